@@ -1,0 +1,203 @@
+//! `mote bench`. `docs/performance.md` gives the method.
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+use serde::Serialize;
+use serde_json::json;
+
+use super::report::{Report, progress, rounded, table};
+use super::trial::{Case, Trial, median_seconds, size_for};
+use crate::device::DeviceKind;
+use crate::gravity::Order::{Eight, Four, Six, Two};
+use crate::gravity::Precision::{Double, DoubleSingle, Single};
+use crate::gravity::{Order, Precision, Settings, oracle};
+use crate::tune::Search;
+use crate::{Device, MAX_BODIES};
+
+/// The schemes that rivals have.
+const ALL_PAIRS: [(Order, Precision); 6] =
+    [(Two, Single), (Two, DoubleSingle), (Two, Double), (Four, DoubleSingle), (Four, Double), (Six, Double)];
+const OTHER_SCHEMES: [(Order, Precision); 6] = [
+    (Four, Single),
+    (Six, Single),
+    (Six, DoubleSingle),
+    (Eight, Single),
+    (Eight, DoubleSingle),
+    (Eight, Double),
+];
+const SINKS: [(Order, Precision); 4] = [(Two, Single), (Four, DoubleSingle), (Four, Double), (Six, Double)];
+
+/// Each sink's list radius is this many times the distance of its nearest neighbour: about 27 entries.
+const LIST_RADIUS: f64 = 3.0;
+
+const RATE: &str = "Ginteractions/s";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to measure.
+    #[arg(default_value = "gravity")]
+    family: Family,
+
+    /// The number of bodies [default: 131072 on a GPU, 4096 on the CPU].
+    #[arg(long, value_name = "N", value_parser = body_count())]
+    bodies: Option<usize>,
+}
+
+pub fn body_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(2..=MAX_BODIES as u64)
+}
+
+pub fn default_bodies(device: &Device) -> usize {
+    size_for(device, [131_072, 4096, 150])
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Family {
+    /// The force kernels.
+    Gravity,
+    /// The autotuner's race, against an exhaustive sweep.
+    Tune,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    value: f64,
+    unit: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameters: Option<String>,
+}
+
+struct Bench<'a> {
+    device: &'a Device,
+    bodies: usize,
+    rows: Vec<Row>,
+    failures: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, device: &Device) -> Result<Report> {
+    let bodies = arguments.bodies.unwrap_or(default_bodies(device));
+    let mut bench = Bench { device, bodies, rows: Vec::new(), failures: Vec::new() };
+    let case = |other_sinks| {
+        move |(order, precision)| Case { settings: Settings::new(order, precision), bodies, other_sinks }
+    };
+    let mut cases = [&ALL_PAIRS.map(case(None))[..], &SINKS.map(case(Some(bodies)))].concat();
+    if let Family::Gravity = arguments.family {
+        cases.extend(OTHER_SCHEMES.map(case(None)));
+    }
+
+    let bar = progress(cases.len());
+    for case in bar.wrap_iter(cases.into_iter()) {
+        bar.set_message(case.name());
+        match arguments.family {
+            Family::Gravity => bench.gravity(case)?,
+            Family::Tune => bench.race(case)?,
+        }
+    }
+    if let (Family::Gravity, DeviceKind::Cpu) = (arguments.family, device.info().kind) {
+        rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| bench.one_core())?;
+    }
+
+    let Bench { rows, failures, .. } = bench;
+    let cells = rows.iter().map(|row| {
+        let error = row.error.map_or(String::new(), |error| format!("{error:.1e}"));
+        [
+            row.name.clone(),
+            rounded(row.value),
+            row.unit.into(),
+            error,
+            row.parameters.clone().unwrap_or_default(),
+        ]
+    });
+    let name = &device.info().name;
+    let text = format!(
+        "{name}, {bodies} bodies\n\n{}",
+        table(["name", "value", "unit", "error", "parameters"], cells)
+    );
+    Ok(Report { text, json: json!({ "device": name, "n": bodies, "rows": rows }), failures })
+}
+
+impl Bench<'_> {
+    fn note(&mut self, name: String, value: f64, unit: &'static str) {
+        self.rows.push(Row { name, value, unit, error: None, parameters: None });
+    }
+
+    fn gravity(&mut self, case: Case) -> Result<()> {
+        let (name, scheme) = (case.name(), (case.settings.order, case.settings.precision));
+        let mut trial = Trial::new(self.device, case)?;
+        let (parameters, value, accuracy) = (trial.tune()?, trial.rate(false)?, trial.accuracy()?);
+        self.failures.extend((!accuracy.passed).then(|| name.clone()));
+        let (error, parameters) = (Some(accuracy.error), Some(parameters));
+        self.rows.push(Row { name: name.clone(), value, unit: RATE, error, parameters });
+
+        if scheme.0 == Two || !ALL_PAIRS.contains(&scheme) {
+            return Ok(());
+        }
+        if scheme.0 == Four && case.other_sinks.is_none() {
+            self.note(
+                format!("{name}/memory"),
+                self.device.bytes_in_use() as f64 / self.bodies as f64,
+                "bytes/body",
+            );
+        }
+        let nearest = trial.gravity.neighbours(|_| 0.0)?.nearest;
+        let radius_squared =
+            |sink: usize| nearest[sink].map_or(0.0, |near| LIST_RADIUS.powi(2) * near.distance_squared);
+        trial.gravity.neighbours(radius_squared)?;
+        self.note(format!("{name}/neighbours"), trial.rate(true)?, RATE);
+        Ok(())
+    }
+
+    /// How much slower the race's winner is than the best, both as the exhaustive sweep timed them.
+    fn race(&mut self, case: Case) -> Result<()> {
+        let sweep = |search| -> Result<_> {
+            let mut trial = Trial::new(self.device, case)?.afresh(search);
+            trial.gravity.tuning.cache = None;
+            Ok((trial.tune()?, trial))
+        };
+        let ((winner, raced), (best, swept)) = (sweep(Search::Race)?, sweep(Search::Exhaustive)?);
+        let name = case.name().replace("gravity", "tune");
+        for (raced, swept) in raced.gravity.tuning.latest().zip(swept.gravity.tuning.latest()) {
+            let scores: Vec<_> =
+                swept.scores().map(|(plan, score)| (plan.to_string(), score.unwrap_or(f64::NAN))).collect();
+            let score_of = |wanted: &str| {
+                scores.iter().find(|(plan, _)| plan == wanted).map_or(f64::NAN, |found| found.1)
+            };
+            let loss = |plan: &str| 100.0 * (score_of(plan) / score_of(&best) - 1.0);
+            self.note(format!("{name}/winner-loss"), loss(&winner), "%");
+            self.note(format!("{name}/default-loss"), loss(&scores[0].0), "%");
+            self.note(
+                format!("{name}/launches"),
+                100.0 * raced.timed_launches() as f64 / (5 * scores.len()) as f64,
+                "%",
+            );
+        }
+        Ok(())
+    }
+
+    /// The `cpu` device against the scalar oracle. Call it in a pool of one thread.
+    fn one_core(&mut self) -> Result<()> {
+        let (settings, bodies) = (Settings::new(Four, Double), self.bodies.min(4096));
+        for other_sinks in [None, Some(bodies)] {
+            let case = Case { settings, bodies, other_sinks };
+            let mut trial = Trial::new(self.device, case)?;
+            trial.gravity.set_cache(None);
+            trial.tune()?;
+            self.note(format!("{}/one-core", case.name()), trial.rate(false)?, RATE);
+            if other_sinks.is_some() {
+                let seconds = median_seconds(self.device, || {
+                    std::hint::black_box(oracle::fields(&settings, &trial.sinks, &trial.sources));
+                    Ok(())
+                })?;
+                self.note(
+                    "gravity/oracle/4/double/one-core".into(),
+                    (bodies * bodies) as f64 / seconds * 1e-9,
+                    RATE,
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! `mote gravity`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::report::Report;
+use crate::formats::{Array, OutputFormat, read_particles, write_arrays};
+use crate::gravity::{Fields, Gravity, Neighbours, Order, Precision, Settings};
+use crate::{Device, DeviceChoice};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Arguments {
+    /// Rows of `m x y z vx vy vz`, CSV with named columns, npy, or a NEMO or Starlab snapshot.
+    file: PathBuf,
+
+    /// 2: potential and acceleration. 4: also jerk. 6: also snap. 8: also crackle.
+    #[arg(long, default_value = "4", value_parser = order)]
+    order: Order,
+
+    /// single, double-single or double.
+    #[arg(long, default_value = "double", value_parser = precision)]
+    precision: Precision,
+
+    /// The Plummer softening length.
+    #[arg(long, value_name = "EPS", default_value = "0", value_parser = softening)]
+    softening: f64,
+
+    /// The gravitational constant in the file's units.
+    #[arg(long = "G", value_name = "G", default_value = "1", value_parser = constant)]
+    g: f64,
+
+    /// Also write the row of each body's nearest neighbour, from 0, and its distance.
+    #[arg(long)]
+    nearest: bool,
+
+    /// Also write the rows of all bodies nearer than R.
+    #[arg(long, value_name = "R", value_parser = radius)]
+    neighbour_radius: Option<f64>,
+
+    /// Give the same bits in every run. Slower on a GPU.
+    #[arg(long)]
+    deterministic: bool,
+
+    /// Write the arrays to OUT.npz or OUT.csv.
+    #[arg(short, long, value_name = "OUT", value_parser = output_path)]
+    output: Option<PathBuf>,
+}
+
+pub fn order(text: &str) -> Result<Order> {
+    Order::ALL.into_iter().find(|order| order.to_string() == text).context("choose 2, 4, 6 or 8")
+}
+
+pub fn precision(text: &str) -> Result<Precision> {
+    let found = Precision::ALL.into_iter().find(|precision| precision.to_string() == text);
+    found.context("choose single, double-single or double")
+}
+
+fn softening(text: &str) -> Result<f64> {
+    let settings = Settings { softening: text.parse()?, ..Settings::default() };
+    Ok(settings.check().map(|()| settings.softening)?)
+}
+
+fn constant(text: &str) -> Result<f64> {
+    let settings = Settings { g: text.parse()?, ..Settings::default() };
+    Ok(settings.check().map(|()| settings.g)?)
+}
+
+fn radius(text: &str) -> Result<f64> {
+    Some(text.parse()?).filter(|radius| *radius >= 0.0).context("a radius is zero or more")
+}
+
+fn output_path(text: &str) -> Result<PathBuf> {
+    OutputFormat::of(text.as_ref())?;
+    Ok(text.into())
+}
+
+pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
+    let &Arguments { order, precision, softening, g, deterministic, neighbour_radius, .. } = arguments;
+    if let Some(output) = &arguments.output {
+        check_destination(output, &arguments.file)?;
+    }
+    let particles = read_particles(&arguments.file)?;
+    if particles.is_empty() {
+        log::warn!("{} holds no bodies", arguments.file.display());
+    }
+
+    let device = Device::open(device)?;
+    let settings = Settings { order, precision, softening, g, deterministic };
+    let mut gravity = Gravity::of_particles(&device, settings, &particles)?;
+    let fields = gravity.fields()?;
+    let (kinetic, potential) = (particles.kinetic_energy(), particles.potential_energy(&fields.potential));
+    ensure!(potential.is_finite(), "the potential energy overflows double precision");
+
+    let wants_neighbours = arguments.nearest || neighbour_radius.is_some();
+    if let Some(output) = &arguments.output {
+        let radius_squared = neighbour_radius.unwrap_or(0.0).powi(2);
+        let neighbours = wants_neighbours.then(|| gravity.neighbours(|_| radius_squared)).transpose()?;
+        write(output, arguments, &fields, neighbours.as_ref())?;
+    } else if wants_neighbours {
+        log::warn!("neighbours go to the output file only: add -o OUT.npz or -o OUT.csv");
+    }
+
+    let (name, count, mass) = (&device.info().name, particles.len(), particles.total_mass());
+    let mut text = format!("{count} bodies, order {order} in {precision} on {name}\n");
+    text += &format!("mass       {mass:?}\nkinetic    {kinetic:?}\npotential  {potential:?}\n");
+    text += &format!("total      {:?}", kinetic + potential);
+    if let Some(output) = &arguments.output {
+        text += &format!("\nwrote {}", output.display());
+    }
+    let json = json!({
+        "n": count,
+        "mass": mass,
+        "kinetic": kinetic,
+        "potential": potential,
+        "order": order.number(),
+        "precision": precision.to_string(),
+        "device": name,
+    });
+    Ok(Report::new(text, json))
+}
+
+/// Catches before the work what would otherwise waste it, or destroy the input.
+fn check_destination(output: &Path, input: &Path) -> Result<()> {
+    let same =
+        output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
+    ensure!(!same, "{} is the input: choose another name for the output", output.display());
+    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", output.display(), folder.display());
+    Ok(())
+}
+
+fn write(path: &Path, arguments: &Arguments, fields: &Fields, neighbours: Option<&Neighbours>) -> Result<()> {
+    let vectors = ["acc", "jerk", "snap", "crackle"].into_iter().zip(fields.vectors().map(Array::Vectors));
+    let mut arrays: Vec<_> = vectors.take(arguments.order.number() as usize / 2).collect();
+    arrays.push(("pot", Array::Numbers(&fields.potential)));
+
+    let (rows, distances, counts): (Vec<i64>, Vec<f64>, Vec<i64>);
+    if let (Some(Neighbours { nearest, .. }), true) = (neighbours, arguments.nearest) {
+        let entry = |near: &Option<crate::gravity::Nearest>| {
+            near.map_or((-1, f64::INFINITY), |near| (near.address.into(), near.distance_squared.sqrt()))
+        };
+        (rows, distances) = nearest.iter().map(entry).unzip();
+        arrays.extend([("nearest", Array::Indices(&rows)), ("nearest_distance", Array::Numbers(&distances))]);
+    }
+    if let (Some(Neighbours { offsets, addresses, .. }), Some(_)) = (neighbours, arguments.neighbour_radius) {
+        counts = offsets.windows(2).map(|ends| (ends[1] - ends[0]) as i64).collect();
+        arrays.push(("neighbour_count", Array::Indices(&counts)));
+        arrays.push(("neighbours", Array::Lists { offsets, values: addresses }));
+    }
+    Ok(write_arrays(path, fields.potential.len(), &arrays)?)
+}

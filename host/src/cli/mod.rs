@@ -1,0 +1,88 @@
+//! The `mote` program: the only code that prints.
+
+mod bench;
+mod devices;
+mod gravity;
+mod report;
+mod tour;
+mod trial;
+mod tune;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::{Device, DeviceChoice};
+use report::Report;
+
+/// GPU particle simulation. With no command, a tour: every kernel is tuned, checked and timed.
+#[derive(Parser)]
+#[command(name = "mote", version)]
+struct Arguments {
+    /// Where to compute: auto, gpu, gpu:N, cpu or emulator.
+    #[arg(long, global = true, env = "MOTE_DEVICE", default_value = "auto")]
+    device: DeviceChoice,
+
+    /// Print one JSON object in place of the table.
+    #[arg(long, global = true)]
+    json: bool,
+
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Gravitational forces and energies of the bodies in a file.
+    Gravity(gravity::Arguments),
+    /// Measure speed, by the path that the other commands take.
+    Bench(bench::Arguments),
+    /// Fill, show, empty or check the autotuner's cache.
+    #[command(subcommand)]
+    Tune(tune::Command),
+    /// List the devices that mote can use.
+    Devices,
+}
+
+/// Runs the program on this process's arguments.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+    let json = arguments.json;
+    match run(arguments).and_then(|report| report.print(json)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            writeln!(io::stderr(), "error: {error:#}").ok();
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Arguments { device, command, .. }: Arguments) -> Result<Report> {
+    match command {
+        None => tour::run(&Device::open(device)?),
+        Some(Command::Gravity(arguments)) => gravity::run(&arguments, device),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, &Device::open(device)?),
+        Some(Command::Tune(command)) => tune::run(&command, device),
+        Some(Command::Devices) => devices::run(device),
+    }
+}
+
+/// Shows the library's warnings on standard error.
+struct Warnings;
+
+impl log::Log for Warnings {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.level() <= log::Level::Warn
+    }
+
+    fn log(&self, record: &log::Record) {
+        writeln!(io::stderr(), "warning: {}", record.args()).ok();
+    }
+
+    fn flush(&self) {}
+}

@@ -1,0 +1,150 @@
+//! `mote tune`.
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::bench::{body_count, default_bodies};
+use super::gravity::{order, precision};
+use super::report::{Report, progress, rounded, table, verdict};
+use super::trial::{Case, Trial, size_for};
+use crate::gravity::{Order, Precision, Settings};
+use crate::tune::{Cache, Search};
+use crate::{Device, DeviceChoice};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Find the fastest parameters for a number of bodies, and keep them.
+    Run {
+        /// The number of bodies [default: 131072 on a GPU, 4096 on the CPU].
+        #[arg(long, value_name = "N", value_parser = body_count())]
+        bodies: Option<usize>,
+        /// Time every candidate in full, even the clear losers.
+        #[arg(long)]
+        exhaustive: bool,
+        #[command(flatten)]
+        filter: Filter,
+    },
+    /// Show the winners that are kept. With --json, every candidate's time too.
+    List,
+    /// Forget them.
+    Clear,
+    /// Check every candidate against the oracle, at sizes that leave blocks partly filled.
+    Verify {
+        #[command(flatten)]
+        filter: Filter,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Filter {
+    /// Only this order: 2, 4, 6 or 8.
+    #[arg(long, value_parser = order)]
+    order: Option<Order>,
+    /// Only this precision: single, double-single or double.
+    #[arg(long, value_parser = precision)]
+    precision: Option<Precision>,
+}
+
+impl Filter {
+    fn settings(&self) -> Vec<Settings> {
+        let orders = Order::ALL.into_iter().filter(|order| self.order.is_none_or(|only| only == *order));
+        let all = orders.flat_map(|order| Precision::ALL.map(|precision| Settings::new(order, precision)));
+        all.filter(|settings| self.precision.is_none_or(|only| only == settings.precision)).collect()
+    }
+}
+
+pub fn run(command: &Command, device: DeviceChoice) -> Result<Report> {
+    let cache = || Cache::of_user().context("there is no home folder for the cache: set MOTE_CACHE_DIR");
+    match command {
+        Command::Run { bodies, exhaustive, filter } => {
+            let search = if *exhaustive { Search::Exhaustive } else { Search::Race };
+            sweep(&Device::open(device)?, *bodies, search, filter)
+        }
+        Command::List => Ok(list(&cache()?)),
+        Command::Clear => {
+            let (folder, removed) =
+                cache().and_then(|cache| Ok((cache.folder().display().to_string(), cache.clear()?)))?;
+            Ok(Report::new(
+                format!("removed {removed} from {folder}"),
+                json!({ "folder": folder, "removed": removed }),
+            ))
+        }
+        Command::Verify { filter } => verify(&Device::open(device)?, filter),
+    }
+}
+
+fn sweep(device: &Device, bodies: Option<usize>, search: Search, filter: &Filter) -> Result<Report> {
+    let (bodies, all_settings) = (bodies.unwrap_or(default_bodies(device)), filter.settings());
+    let (mut rows, mut entries) = (Vec::new(), Vec::new());
+    let bar = progress(all_settings.len());
+    for settings in bar.wrap_iter(all_settings.into_iter()) {
+        let case = Case { settings, bodies, other_sinks: None };
+        bar.set_message(case.name());
+        let mut trial = Trial::new(device, case)?.afresh(search);
+        let (winner, rate) = (trial.tune()?, trial.rate(false)?);
+        let launches: u64 = trial.gravity.tuning.latest().map(|tuner| tuner.timed_launches()).sum();
+        let candidates = trial.gravity.tuning.candidate_count();
+        entries.push(json!({
+            "name": case.name(),
+            "winner": winner,
+            "candidates": candidates,
+            "launches": launches,
+            "value": rate,
+            "unit": "Ginteractions/s",
+        }));
+        rows.push([case.name(), winner, candidates.to_string(), launches.to_string(), rounded(rate)]);
+    }
+    let text = table(["kernel", "winner", "candidates", "launches", "Ginteractions/s"], rows);
+    Ok(Report::new(text, json!({ "device": device.info().name, "n": bodies, "rows": entries })))
+}
+
+fn list(cache: &Cache) -> Report {
+    let (folder, entries) = (cache.folder().display().to_string(), cache.entries());
+    let rows = entries.iter().map(|entry| {
+        [&entry.name, &entry.key.size, &entry.winner, &entry.key.card, &entry.key.driver].map(String::clone)
+    });
+    let text = match entries.len() {
+        0 => format!("no winners in {folder}"),
+        _ => format!("{folder}\n\n{}", table(["kernel", "sinks x sources", "winner", "card", "CUDA"], rows)),
+    };
+    Report::new(text, json!({ "folder": folder, "entries": entries }))
+}
+
+fn verify(device: &Device, filter: &Filter) -> Result<Report> {
+    // Neither is a whole number of warps. On a GPU the larger spans several of the largest blocks.
+    let (few, many) = (33, size_for(device, [7001, 1301, 301]));
+    let sizes = [(few, None), (many, None), (many, Some(few)), (few, Some(many))];
+    let cases = filter.settings().into_iter().flat_map(|settings| {
+        let deterministic =
+            Case { settings: Settings { deterministic: true, ..settings }, bodies: many, other_sinks: None };
+        sizes
+            .map(|(bodies, other_sinks)| Case { settings, bodies, other_sinks })
+            .into_iter()
+            .chain([deterministic])
+    });
+    let cases: Vec<Case> = cases.collect();
+
+    let (mut rows, mut entries, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    let bar = progress(cases.len());
+    for case in bar.wrap_iter(cases.into_iter()) {
+        let name = case.name();
+        bar.set_message(name.clone());
+        let mut trial = Trial::new(device, case)?;
+        let (truth, size) = (trial.truth(), format!("{} x {}", trial.sinks.len(), case.bodies));
+        let (mut candidates, mut error, mut first, mut failed) = (0, 0.0_f64, None, Vec::new());
+        trial.gravity.for_each_candidate(|candidate, fields| {
+            let accuracy = truth.judge(&fields);
+            let repeats =
+                !case.settings.deterministic || *first.get_or_insert_with(|| fields.clone()) == fields;
+            (candidates, error) = (candidates + 1, error.max(accuracy.error));
+            failed.extend((!accuracy.passed || !repeats).then(|| candidate.to_string()));
+        })?;
+        failures.extend(failed.iter().map(|candidate| format!("{name} at {size} with {candidate}")));
+        entries.push(
+            json!({ "name": name, "size": size, "candidates": candidates, "error": error, "failed": failed }),
+        );
+        rows.push([name, size, candidates.to_string(), format!("{error:.1e}"), verdict(failed.is_empty())]);
+    }
+    let text = table(["kernel", "sinks x sources", "candidates", "worst median error", "check"], rows);
+    Ok(Report { text, json: json!({ "device": device.info().name, "rows": entries }), failures })
+}

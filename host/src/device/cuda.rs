@@ -1,0 +1,222 @@
+//! The GPU, through `cust`. `cust::sys` fills the gaps: error names, the JIT's log and copies in a stream.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bytemuck::Pod;
+use cust::context::{Context, CurrentContext};
+use cust::device::DeviceAttribute;
+use cust::error::{CudaError, CudaResult};
+use cust::event::{Event, EventFlags};
+use cust::memory::DeviceBuffer;
+use cust::module::Module;
+use cust::stream::{Stream, StreamFlags};
+use cust::sys::{self, CUjit_option, CUresult};
+
+use super::{DeviceInfo, DeviceKind, Kernel, Shape};
+use crate::{Error, Result};
+
+/// The version of the driver API that the bindings were generated from.
+const OLDEST_CUDA: (i32, i32) = (11, 4);
+
+/// The baseline of the PTX.
+const OLDEST_GPU: i32 = 7;
+
+/// Fields drop in order, and the context must go last.
+pub struct Gpu {
+    name: String,
+    /// By the address of their PTX, since two crates may use one name.
+    modules: Mutex<HashMap<usize, Module>>,
+    stream: Stream,
+    context: Context,
+}
+
+fn failed_to(action: &'static str) -> impl Fn(CudaError) -> Error {
+    move |error| Error::Driver { action, reason: format!("{error:?}") }
+}
+
+fn check(action: &'static str, status: CUresult) -> Result<()> {
+    match status {
+        CUresult::CUDA_SUCCESS => Ok(()),
+        _ => Err(Error::Driver { action, reason: format!("{status:?}") }),
+    }
+}
+
+/// Loads and starts the driver, and returns its CUDA version.
+fn start_driver() -> Result<String> {
+    // SAFETY: loading the driver's library runs only its own initialisers.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::NoDriver);
+    }
+    let version = cust::CudaApiVersion::get().map_err(failed_to("give its version"))?;
+    let found = format!("{}.{}", version.major(), version.minor());
+    if (version.major(), version.minor()) < OLDEST_CUDA {
+        return Err(Error::OldDriver { found, needed: format!("{}.{}", OLDEST_CUDA.0, OLDEST_CUDA.1) });
+    }
+    // SAFETY: no arguments to get wrong. `cust::init` would lose the newer error codes.
+    check("start", unsafe { sys::cuInit(0) })?;
+    Ok(found)
+}
+
+pub fn count() -> Result<u32> {
+    start_driver()?;
+    cust::device::Device::num_devices().map_err(failed_to("count GPUs"))
+}
+
+impl Gpu {
+    pub fn open(number: u32) -> Result<(DeviceInfo, Self)> {
+        let (driver, count) = (start_driver()?, count()?);
+        if number >= count {
+            return Err(Error::NoSuchGpu { wanted: number, count });
+        }
+        let describe = failed_to("describe the GPU");
+        let card = cust::device::Device::get_device(number).map_err(&describe)?;
+        let attribute = |which| card.get_attribute(which).map_err(&describe);
+        let name = card.name().map_err(&describe)?;
+        let major = attribute(DeviceAttribute::ComputeCapabilityMajor)?;
+        if major < OLDEST_GPU {
+            return Err(Error::OldGpu {
+                name,
+                major,
+                minor: attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+            });
+        }
+        let info = DeviceInfo {
+            kind: DeviceKind::Gpu,
+            name: name.clone(),
+            driver,
+            processors: attribute(DeviceAttribute::MultiprocessorCount)? as u32,
+            max_threads: attribute(DeviceAttribute::MaxThreadsPerBlock)? as u32,
+            memory: Some(card.total_memory().map_err(&describe)? as u64),
+        };
+        let context = Context::new(card).map_err(failed_to("open the GPU"))?;
+        let stream = Stream::new(StreamFlags::DEFAULT, None).map_err(failed_to("create a stream"))?;
+        Ok((info, Self { name, modules: Mutex::default(), stream, context }))
+    }
+
+    /// Makes this GPU the calling thread's. Every call into the driver starts here.
+    pub fn enter(&self) -> Result<()> {
+        CurrentContext::set_current(&self.context).map_err(failed_to("select the GPU"))
+    }
+
+    pub fn allocate(&self, bytes: u128) -> Result<DeviceBuffer<u8>> {
+        self.enter()?;
+        // SAFETY: the bytes are only ever read as `Pod`.
+        let memory =
+            isize::try_from(bytes).map(|bytes| unsafe { DeviceBuffer::uninitialized(bytes as usize) });
+        match memory {
+            Ok(Err(CudaError::OutOfMemory)) | Err(_) => {
+                let free = cust::memory::mem_get_info().ok().map(|(free, _)| free as u64);
+                Err(Error::OutOfMemory { device: self.name.clone(), wanted: bytes, free })
+            }
+            Ok(memory) => memory.map_err(failed_to("allocate memory")),
+        }
+    }
+
+    pub fn zero(&self, memory: &mut DeviceBuffer<u8>) -> Result<()> {
+        self.enter()?;
+        let (address, stream) = (memory.as_device_ptr().as_raw(), self.stream.as_inner());
+        // SAFETY: exactly the allocation.
+        check("clear memory", unsafe { sys::cuMemsetD8Async(address, 0, memory.len(), stream) })
+    }
+
+    pub fn upload(&self, memory: &mut DeviceBuffer<u8>, offset: usize, bytes: &[u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= memory.len());
+        self.enter()?;
+        let (address, stream) = (memory.as_device_ptr().as_raw() + offset as u64, self.stream.as_inner());
+        // SAFETY: in bounds. The driver has staged pageable memory by the time it returns.
+        check("copy to the GPU", unsafe {
+            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), stream)
+        })
+    }
+
+    pub fn download(&self, memory: &DeviceBuffer<u8>, bytes: &mut [u8]) -> Result<()> {
+        assert!(bytes.len() <= memory.len());
+        self.enter()?;
+        let (address, stream) = (memory.as_device_ptr().as_raw(), self.stream.as_inner());
+        // SAFETY: in bounds, and `bytes` stays borrowed until the stream has finished.
+        check("copy from the GPU", unsafe {
+            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream)
+        })?;
+        self.synchronize()
+    }
+
+    /// # Safety
+    /// As for [`Device::launch`](super::Device::launch).
+    pub unsafe fn launch<A: Pod>(&self, kernel: &Kernel<A>, shape: Shape, mut args: A) -> Result<()> {
+        self.enter()?;
+        let mut modules = self.modules();
+        let module = match modules.entry(kernel.ptx.as_ptr() as usize) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            Entry::Vacant(place) => place.insert(compile(kernel)?),
+        };
+        let function = module.get_function(kernel.name).map_err(failed_to("find a kernel"))?;
+        let (blocks, args) = ((shape.blocks[0], shape.blocks[1]), [(&raw mut args).cast::<c_void>()]);
+        // SAFETY: the caller's promise. The driver copies the arguments before it returns.
+        unsafe { self.stream.launch(&function, blocks, shape.threads, 0, &args) }.map_err(|error| match error
+        {
+            CudaError::LaunchOutOfResources | CudaError::InvalidValue => {
+                Error::LaunchRefused { kernel: kernel.name, reason: format!("{error:?}") }
+            }
+            _ => failed_to("launch a kernel")(error),
+        })
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.enter()?;
+        self.stream.synchronize().map_err(failed_to("finish its work"))
+    }
+
+    /// Records `spare`, or a new event, behind the work so far.
+    pub fn mark(&self, spare: Option<Event>) -> CudaResult<Event> {
+        CurrentContext::set_current(&self.context)?;
+        let event = spare.map_or_else(|| Event::new(EventFlags::DEFAULT), Ok)?;
+        event.record(&self.stream)?;
+        Ok(event)
+    }
+
+    pub fn modules_loaded(&self) -> usize {
+        self.modules().len()
+    }
+
+    fn modules(&self) -> MutexGuard<'_, HashMap<usize, Module>> {
+        self.modules.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // The modules and the stream are freed in this context. If it is lost, so are they.
+        self.enter().ok();
+    }
+}
+
+fn compile<A>(kernel: &Kernel<A>) -> Result<Module> {
+    let jit_error = |log| Error::Jit { kernel: kernel.name, log };
+    let ptx = CString::new(kernel.ptx).map_err(|error| jit_error(error.to_string()))?;
+    Module::from_ptx_cstr(&ptx, &[]).map_err(|_| jit_error(compiler_log(&ptx)))
+}
+
+/// Compiles again, this time with a log, which `cust` cannot ask for.
+fn compiler_log(ptx: &CStr) -> String {
+    let mut log = [0_u8; 4096];
+    let mut options =
+        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
+    let mut module = ptr::null_mut();
+    // SAFETY: one value an option, and the log's size leaves its last byte at zero.
+    let status = unsafe {
+        sys::cuModuleLoadDataEx(
+            &mut module,
+            ptx.as_ptr().cast(),
+            2,
+            options.as_mut_ptr(),
+            values.as_mut_ptr(),
+        )
+    };
+    let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+    format!("{status:?}\n{}", log.trim())
+}

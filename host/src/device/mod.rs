@@ -1,0 +1,158 @@
+//! Where kernels run: a GPU, the CPU or the emulator, behind one set of buffers and launches.
+//!
+//! Work on a device happens in the order that it is asked for. On a GPU only reading a buffer waits for it.
+
+mod buffer;
+mod choice;
+mod cuda;
+pub(crate) mod lanes;
+mod stopwatch;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+pub use buffer::Buffer;
+pub use choice::DeviceChoice;
+pub use kernels_gpu::simt::{Kernel, Shape, Span};
+
+use crate::tune::Stopwatch;
+use crate::{Error, Result};
+use cuda::Gpu;
+
+/// The most blocks along each axis of a grid, on every device.
+pub(crate) const MAX_BLOCKS: [u32; 2] = [i32::MAX as u32, u16::MAX as u32];
+
+/// The three kinds of device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    /// An NVIDIA card.
+    Gpu,
+    /// All cores, with SIMD loops where they pay.
+    Cpu,
+    /// The GPU's kernels on the CPU, slowly and with checks. It is for tests.
+    Emulator,
+}
+
+/// What a device is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// Its kind.
+    pub kind: DeviceKind,
+    /// The model of the card, or a description.
+    pub name: String,
+    /// The CUDA version that the driver supports. Empty for the other kinds.
+    pub driver: String,
+    /// Multiprocessors of a GPU, or CPU threads.
+    pub processors: u32,
+    /// The largest block.
+    pub max_threads: u32,
+    /// A GPU's memory in bytes.
+    pub memory: Option<u64>,
+}
+
+/// An open device. Clones share it.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    info: DeviceInfo,
+    gpu: Option<Gpu>,
+    bytes_in_use: AtomicU64,
+}
+
+impl Device {
+    /// Opens a device. If [`DeviceChoice::Auto`] settles for the CPU, it logs a warning with the reason.
+    pub fn open(choice: DeviceChoice) -> Result<Self> {
+        let (info, gpu) = match choice {
+            DeviceChoice::Auto => {
+                return Self::open(DeviceChoice::Gpu(0)).or_else(|reason| {
+                    log::warn!("running on the CPU: {reason}");
+                    Self::open(DeviceChoice::Cpu)
+                });
+            }
+            DeviceChoice::Gpu(number) => Gpu::open(number).map(|(info, gpu)| (info, Some(gpu)))?,
+            DeviceChoice::Cpu => (host_info(DeviceKind::Cpu, format!("CPU ({})", simd_name())), None),
+            DeviceChoice::Emulator => (host_info(DeviceKind::Emulator, "emulator".into()), None),
+        };
+        Ok(Self(Arc::new(Shared { info, gpu, bytes_in_use: 0.into() })))
+    }
+
+    /// How many GPUs the driver sees, or why it cannot be asked.
+    pub fn gpu_count() -> Result<u32> {
+        cuda::count()
+    }
+
+    /// What this device is.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// The size of all its buffers together.
+    pub fn bytes_in_use(&self) -> u64 {
+        self.0.bytes_in_use.load(Relaxed)
+    }
+
+    /// Whether both this device and `kernel` allow blocks of `threads`.
+    pub fn allows<A>(&self, kernel: &Kernel<A>, threads: u32) -> bool {
+        (1..=kernel.max_threads.min(self.info().max_threads)).contains(&threads)
+    }
+
+    /// Starts a kernel, after compiling it if this is its first use. An empty grid does nothing.
+    ///
+    /// # Panics
+    /// On the CPU and the emulator, if the kernel indexes out of bounds or misuses a barrier.
+    ///
+    /// # Safety
+    /// The kernel's PTX must take `A`. Every span in `args` must come from a live buffer of this device that
+    /// nothing else is using. With these arguments and this shape the kernel must stay in bounds, be free of
+    /// data races, and bring all threads to each barrier and all lanes to each shuffle.
+    pub unsafe fn launch<A: Pod + Sync>(&self, kernel: &Kernel<A>, shape: Shape, args: A) -> Result<()> {
+        let [columns, rows] = shape.blocks;
+        if !self.allows(kernel, shape.threads) || columns > MAX_BLOCKS[0] || rows > MAX_BLOCKS[1] {
+            let reason =
+                format!("{columns} by {rows} blocks of {} threads are past its limits", shape.threads);
+            return Err(Error::LaunchRefused { kernel: kernel.name, reason });
+        }
+        if columns == 0 || rows == 0 {
+            return Ok(());
+        }
+        if let Some(gpu) = &self.0.gpu {
+            // SAFETY: the caller's promise.
+            return unsafe { gpu.launch(kernel, shape, args) };
+        }
+        (0..columns as usize * rows as usize).into_par_iter().for_each(|block| {
+            let index = [(block % columns as usize) as u32, (block / columns as usize) as u32];
+            // SAFETY: the caller's promise. This device's buffers are host memory.
+            unsafe { kernel.emulate_block(shape, index, args) }
+        });
+        Ok(())
+    }
+
+    /// Waits until all work so far is done.
+    pub fn synchronize(&self) -> Result<()> {
+        self.0.gpu.as_ref().map_or(Ok(()), Gpu::synchronize)
+    }
+
+    /// A stopwatch for work on this device: CUDA events on a GPU, and otherwise the wall clock.
+    pub fn stopwatch(&self) -> Box<dyn Stopwatch> {
+        match self.0.gpu {
+            Some(_) => Box::new(stopwatch::Events::new(self.clone())),
+            None => Box::new(stopwatch::WallClock::default()),
+        }
+    }
+}
+
+fn host_info(kind: DeviceKind, name: String) -> DeviceInfo {
+    let processors = rayon::current_num_threads() as u32;
+    DeviceInfo { kind, name, driver: String::new(), processors, max_threads: 1024, memory: None }
+}
+
+/// The instruction set that SIMD dispatch picks, such as `AVX2`.
+fn simd_name() -> String {
+    let level = format!("{:?}", fearless_simd::Level::new());
+    level.split('(').next().unwrap_or_default().to_uppercase()
+}

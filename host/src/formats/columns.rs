@@ -1,0 +1,77 @@
+//! Which column of a table holds what: by the names in a header, or else by their number.
+
+use super::{Parsed, fault};
+
+/// The quantities of a body, in the order of a table with no header.
+pub const NAMES: [&str; 7] = ["m", "x", "y", "z", "vx", "vy", "vz"];
+
+/// The column of each of [`NAMES`], in rows of `width` fields.
+pub struct Columns {
+    pub places: [usize; 7],
+    pub width: usize,
+    /// There are no names, and the first column is taken for an id.
+    pub assumed_id: bool,
+}
+
+impl Columns {
+    pub fn unnamed(width: usize) -> Option<Self> {
+        let skipped = width.checked_sub(NAMES.len()).filter(|&skipped| skipped <= 1)?;
+        Some(Self { places: std::array::from_fn(|index| skipped + index), width, assumed_id: skipped == 1 })
+    }
+
+    /// Columns with other names are passed over.
+    pub fn named(header: &[String], line: usize) -> Parsed<Self> {
+        let mut places = [0; 7];
+        let mut missing = Vec::new();
+        for (index, name) in NAMES.into_iter().enumerate() {
+            let found: Vec<usize> =
+                (0..header.len()).filter(|&place| quantity(&header[place]) == Some(index)).collect();
+            match found[..] {
+                [] => missing.push(name),
+                [place] => places[index] = place,
+                [first, second, ..] => {
+                    fault!("line {line}: columns {} and {} both stand for {name}", first + 1, second + 1)
+                }
+            }
+        }
+        if !missing.is_empty() {
+            fault!(
+                "line {line}: the header has no column for {}; it needs {}",
+                missing.join(", "),
+                NAMES.join(", ")
+            );
+        }
+        Ok(Self { places, width: header.len(), assumed_id: false })
+    }
+}
+
+/// Which of [`NAMES`] a heading stands for, ignoring case, punctuation and a unit in brackets.
+pub fn quantity(heading: &str) -> Option<usize> {
+    let name: String =
+        without_units(heading).chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+    if matches!(name.as_str(), "m" | "mass") {
+        return Some(0);
+    }
+    let axis = name.find(['x', 'y', 'z'])?;
+    let offset = usize::from(name.as_bytes()[axis] - b'x');
+    match (&name[..axis], &name[axis + 1..]) {
+        ("" | "r" | "pos" | "position", "") | ("", "pos" | "position") => Some(1 + offset),
+        ("v" | "vel" | "velocity", "") | ("", "vel" | "velocity") => Some(4 + offset),
+        _ => None,
+    }
+}
+
+/// `x [pc]` as `x`.
+pub fn without_units(text: &str) -> String {
+    let mut depth = 0_u32;
+    let outside = |c: &char| {
+        let before = depth;
+        match c {
+            '[' | '(' => depth += 1,
+            ']' | ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        before == 0 && depth == 0
+    };
+    text.chars().filter(outside).collect()
+}

@@ -1,0 +1,111 @@
+//! Files to plain data and back. `docs/formats.md` describes what is read.
+
+mod columns;
+mod lines;
+mod nemo;
+mod npy;
+mod output;
+mod starlab;
+mod table;
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+pub use lines::MAX_LINE_BYTES;
+pub(crate) use output::{Array, OutputFormat, write_arrays};
+
+use crate::{Error, MAX_BODIES, Particles, Result};
+use lines::Lines;
+
+/// What is wrong with a file. The caller adds its path.
+struct Fault(String);
+
+type Parsed<T> = std::result::Result<T, Fault>;
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self("the file ends too early: it has been cut short".into()),
+            _ => Self(error.to_string()),
+        }
+    }
+}
+
+/// Returns a [`Fault`].
+macro_rules! fault {
+    ($($message:tt)+) => {
+        return Err($crate::formats::Fault(format!($($message)+)))
+    };
+}
+use fault;
+
+/// Reads a table, a CSV file, an npy array, or a NEMO or Starlab snapshot. The contents tell which it is.
+pub fn read_particles(path: impl AsRef<Path>) -> Result<Particles> {
+    let path = path.as_ref();
+    let parsed = File::open(path).map_err(Fault::from).and_then(parse);
+    parsed.map_err(|Fault(reason)| Error::File { path: path.into(), reason })
+}
+
+fn parse(mut file: File) -> Parsed<Particles> {
+    // A pipe cannot be rewound, so the first bytes are put back in front.
+    let mut start = Vec::new();
+    file.by_ref().take(npy::MAGIC.len() as u64).read_to_end(&mut start)?;
+    let input = BufReader::new(start.as_slice().chain(file));
+    match start.as_slice() {
+        npy::MAGIC => npy::read(input),
+        [0x92, 0x09 | 0x0b, ..] | [0x09 | 0x0b, 0x92, ..] => nemo::read_binary(input),
+        [b'P', b'K', 3, 4, ..] => {
+            fault!("this is a zip archive, such as .npz or .xlsx: save it as .npy or .csv")
+        }
+        [0x1f, 0x8b, ..] => fault!("this is a gzip file: unpack it first"),
+        _ => {
+            let mut lines = Lines::new(input);
+            match lines.peek()?.split_whitespace().collect::<Vec<_>>()[..] {
+                ["(Particle", ..] => starlab::read(lines),
+                ["set", "SnapShot"] => nemo::read_text(lines),
+                ["char", tag, ..] if tag.contains('[') => nemo::read_text(lines),
+                _ => table::read(lines),
+            }
+        }
+    }
+}
+
+/// Refuses a number of bodies that is past the limit, before any of them is read.
+fn check_count(count: u64) -> Parsed<()> {
+    if count > MAX_BODIES as u64 {
+        fault!("{count} bodies are more than the limit of {MAX_BODIES}");
+    }
+    Ok(())
+}
+
+/// Appends a body from `m x y z vx vy vz`. `place` says where in the file it stands.
+fn push(particles: &mut Particles, values: [f64; 7], place: impl Fn() -> String) -> Parsed<()> {
+    if let Some(column) = values.iter().position(|value| !value.is_finite()) {
+        fault!("{}: {} is {}, and must be finite", place(), columns::NAMES[column], values[column]);
+    }
+    let [mass, x, y, z, vx, vy, vz] = values;
+    if mass < 0.0 {
+        fault!("{}: the mass is negative ({mass}); are the columns in the order m x y z vx vy vz?", place());
+    }
+    if particles.len() == MAX_BODIES {
+        fault!("{}: more bodies than the limit of {MAX_BODIES}", place());
+    }
+    particles.push(mass, [x, y, z], [vx, vy, vz]);
+    Ok(())
+}
+
+/// A number as C or Fortran writes it.
+fn number(text: &str) -> Option<f64> {
+    text.parse().ok().or_else(|| text.replace(['D', 'd'], "e").parse().ok())
+}
+
+/// The start of some text from a file, safe to show.
+fn excerpt(text: &str) -> String {
+    let shown: String = text.chars().take(40).collect();
+    format!("`{}{}`", shown.escape_debug(), if shown.len() < text.len() { "..." } else { "" })
+}
+
+fn warn_of_later_snapshots() {
+    log::warn!("the file holds more than one snapshot: using the first");
+}

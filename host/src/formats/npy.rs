@@ -1,0 +1,65 @@
+//! NumPy arrays with a row for each body.
+
+use std::io::Read;
+
+use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
+
+use super::columns::{Columns, NAMES};
+use super::{Parsed, check_count, fault, push};
+use crate::Particles;
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+
+pub fn read(input: impl Read) -> Parsed<Particles> {
+    let file = NpyFile::new(input)?;
+    let (rows, width) = match *file.shape() {
+        [rows, width] => (rows, width),
+        [0] => return Ok(Particles::default()),
+        // What `loadtxt` makes of a single row.
+        [width] => (1, width),
+        _ => (0, 0),
+    };
+    let (DType::Plain(element), Some(columns)) = (file.dtype(), Columns::unnamed(width as usize)) else {
+        let (shape, names) = (file.shape(), NAMES.join(" "));
+        fault!(
+            "the array has shape {shape:?}. It must be plain numbers (N, 7) of {names}, or (N, 8) with an id in front"
+        );
+    };
+    check_count(rows)?;
+
+    let order = file.order();
+    let values = match (element.type_char(), element.size_field()) {
+        (TypeChar::Float, 8) => read_all(file, |value: f64| value),
+        (TypeChar::Float, 4) => read_all(file, |value: f32| value.into()),
+        (TypeChar::Int, 8) => read_all(file, |value: i64| value as f64),
+        (TypeChar::Int, 4) => read_all(file, |value: i32| value.into()),
+        _ => fault!("the array holds `{element}`: save it as float64"),
+    }?;
+    let at = |row: usize, column: usize| match order {
+        Order::C => values[row * columns.width + column],
+        Order::Fortran => values[column * rows as usize + row],
+    };
+
+    let mut particles = Particles::default();
+    for row in 0..rows as usize {
+        if columns.assumed_id && at(row, 0).fract() != 0.0 {
+            fault!(
+                "row {row} (counted from 0): the first of 8 columns should be an id, but is {}",
+                at(row, 0)
+            );
+        }
+        push(&mut particles, columns.places.map(|column| at(row, column)), || {
+            format!("row {row} (counted from 0)")
+        })?;
+    }
+    Ok(particles)
+}
+
+/// Memory grows with what is really there, whatever the header claims.
+fn read_all<T: Deserialize>(file: NpyFile<impl Read>, widen: fn(T) -> f64) -> Parsed<Vec<f64>> {
+    let mut values = Vec::new();
+    for value in file.data().map_err(std::io::Error::other)? {
+        values.push(widen(value?));
+    }
+    Ok(values)
+}

@@ -1,0 +1,248 @@
+//! Forces on the CPU, from the same pair term as the kernels. The work is cut up in a way that does not
+//! depend on the number of threads, so neither do the bits.
+
+use std::marker::PhantomData;
+
+use fearless_simd::{Level, Simd, dispatch};
+use kernels_gpu::gravity::{Body, CHUNK, Double, DoubleSingle, Field, Pair, Precision, Single};
+use kernels_gpu::real::{Scalar, vector};
+use rayon::prelude::*;
+
+use super::unpack;
+use crate::device::lanes::{Element, Lanes};
+use crate::gravity::plan::{Algorithm, Job};
+use crate::gravity::scene::Scene;
+use crate::gravity::set::BodySet;
+
+/// The sums of a job, as one plane of sinks for each component.
+pub fn forces(
+    scene: &Scene,
+    job: &Job,
+    algorithm: Algorithm,
+    tile: usize,
+    softening_squared: f64,
+) -> Vec<Vec<f64>> {
+    macro_rules! of_order {
+        ($rates:literal) => {
+            [run::<Single, $rates>, run::<DoubleSingle, $rates>, run::<Double, $rates>]
+        };
+    }
+    let loops = [of_order!(0), of_order!(1), of_order!(2), of_order!(3)];
+    let run = loops[scene.settings.order as usize][scene.settings.precision as usize];
+    run(scene, job, algorithm, tile, softening_squared)
+}
+
+fn run<P: Precision<Term: Element>, const R: usize>(
+    scene: &Scene,
+    job: &Job,
+    algorithm: Algorithm,
+    tile: usize,
+    softening_squared: f64,
+) -> Vec<Vec<f64>> {
+    let members = |set: &BodySet, first: u32, count: u32| -> Vec<Member<P::Term, R>> {
+        let (quads, ids) = (set.working_quads().on_host(), set.ids.on_host());
+        let member = |index| Member {
+            body: unpack::<P, R>(quads, set.count, index),
+            id: Element::with_bits(ids[index]),
+        };
+        (first as usize..(first + count) as usize).into_par_iter().with_min_len(4096).map(member).collect()
+    };
+    let sources = members(&scene.sources.set, 0, job.sources);
+    let pairs = Pairs::<P, R> {
+        tile,
+        softening_squared: Scalar::round_from(softening_squared),
+        precision: PhantomData,
+    };
+    let mut sums = vec![Field::splat(0.0); job.sinks as usize];
+    match algorithm {
+        Algorithm::Mutual => pairs.within(&sources, &mut sums),
+        Algorithm::OneSided => {
+            pairs.one_sided(&members(scene.sinks(), job.first_sink, job.sinks), &mut sums, &sources)
+        }
+    }
+    let plane = |number| sums.iter_mut().map(|sum| *sum.component(number)).collect();
+    (0..Field::<f64, R>::COMPONENTS).map(plane).collect()
+}
+
+struct Member<T, const R: usize> {
+    body: Body<T, R>,
+    /// The id's bits.
+    id: T,
+}
+
+/// Some bodies and their sums.
+type Side<'a, T, const R: usize> = (&'a [Member<T, R>], &'a mut [Field<f64, R>]);
+
+/// Cuts at a whole number of chunks, so that only the last piece has idle lanes.
+fn halves<'a, T, const R: usize>((members, sums): &'a mut Side<T, R>) -> [Side<'a, T, R>; 2] {
+    let middle = (members.len() / 2).next_multiple_of(CHUNK as usize).min(members.len());
+    let ((first, second), (first_sums, second_sums)) = (members.split_at(middle), sums.split_at_mut(middle));
+    [(first, first_sums), (second, second_sums)]
+}
+
+struct Pairs<P: Precision, const R: usize> {
+    tile: usize,
+    softening_squared: P::Term,
+    precision: PhantomData<fn() -> P>,
+}
+
+impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
+    /// Few sinks would leave threads idle, so their sources are sliced.
+    fn one_sided(
+        &self,
+        sinks: &[Member<P::Term, R>],
+        sums: &mut [Field<f64, R>],
+        sources: &[Member<P::Term, R>],
+    ) {
+        let slices = ((1 << 14) / sinks.len()).clamp(1, 64);
+        let slice_len = sources.len().div_ceil(slices).next_multiple_of(8 * CHUNK as usize);
+        let sums_over = |slice| {
+            let mut sums = vec![Field::splat(0.0); sinks.len()];
+            let tiles = sinks.par_chunks(self.tile).zip(sums.par_chunks_mut(self.tile));
+            tiles.for_each(|tile| self.meet::<false>(tile, (slice, &mut [])));
+            sums
+        };
+        for mut partial_sums in sources.par_chunks(slice_len).map(sums_over).collect::<Vec<_>>() {
+            for (sum, partial) in sums.iter_mut().zip(&mut partial_sums) {
+                (0..Field::<f64, R>::COMPONENTS)
+                    .for_each(|number| *sum.component(number) += *partial.component(number));
+            }
+        }
+    }
+
+    /// Every pair among `members`, once.
+    fn within(&self, members: &[Member<P::Term, R>], sums: &mut [Field<f64, R>]) {
+        if members.len() <= CHUNK as usize {
+            return self.meet::<false>((members, sums), (members, &mut []));
+        }
+        let mut whole = (members, sums);
+        let [first, second] = halves(&mut whole);
+        rayon::join(|| self.within(first.0, first.1), || self.within(second.0, second.1));
+        self.between(first, second);
+    }
+
+    /// Every pair of one from each side, once. Tasks that run together share no body.
+    fn between(&self, mut near: Side<P::Term, R>, mut far: Side<P::Term, R>) {
+        if near.0.len().min(far.0.len()) <= self.tile {
+            for tile in near.0.chunks(self.tile).zip(near.1.chunks_mut(self.tile)) {
+                self.meet::<true>(tile, (far.0, far.1));
+            }
+            return;
+        }
+        let ([a, b], [c, d]) = (halves(&mut near), halves(&mut far));
+        rayon::join(|| self.between((a.0, a.1), (c.0, c.1)), || self.between((b.0, b.1), (d.0, d.1)));
+        rayon::join(|| self.between(a, d), || self.between(b, c));
+    }
+
+    /// Adds the pull of `sources` to the sums of `sinks`, and if `MUTUAL` the reverse.
+    fn meet<const MUTUAL: bool>(&self, sinks: Side<P::Term, R>, sources: Side<P::Term, R>) {
+        dispatch!(Level::new(), simd => self.meet_in_lanes::<_, MUTUAL>(simd, sinks, sources));
+    }
+
+    #[inline(always)]
+    fn meet_in_lanes<S: Simd, const MUTUAL: bool>(
+        &self,
+        simd: S,
+        sinks: Side<P::Term, R>,
+        sources: Side<P::Term, R>,
+    ) {
+        let width = Lanes::<S, P::Term>::LEN;
+        let zero = Field::splat(Lanes::splat(simd, P::Term::ZERO));
+        let softening_squared = Lanes::splat(simd, self.softening_squared);
+        let mut groups = Vec::new();
+        for members in sinks.0.chunks(width) {
+            groups.push(Group::gather::<P>(simd, members));
+        }
+        let mut reactions = vec![zero; if MUTUAL { CHUNK as usize } else { 0 }];
+
+        for (number, chunk) in sources.0.chunks(CHUNK as usize).enumerate() {
+            for (group, sums) in groups.iter().zip(sinks.1.chunks_mut(width)) {
+                let mut field = zero;
+                for (place, source) in chunk.iter().enumerate() {
+                    let body = widen::<S, _, R>(simd, &source.body);
+                    let pair = Pair::between::<P>(
+                        &group.body,
+                        &body,
+                        softening_squared,
+                        #[inline(always)]
+                        |inverse| group.screen::<P>(inverse, Lanes::splat(simd, source.id)),
+                    );
+                    field.add_action(&pair, body.mass);
+                    if MUTUAL {
+                        reactions[place].add_reaction(&pair, group.body.mass);
+                    }
+                }
+                add_lanes(field, |lane| lane, sums);
+            }
+            for (place, reaction) in reactions.iter_mut().enumerate().take(chunk.len()) {
+                add_lanes(std::mem::replace(reaction, zero), |_| number * CHUNK as usize + place, sources.1);
+            }
+        }
+    }
+}
+
+/// One sink in each lane.
+struct Group<S: Simd, T: Element, const R: usize> {
+    body: Body<Lanes<S, T>, R>,
+    id: Lanes<S, T>,
+    /// The largest inverse distance that the precision can resolve.
+    sharpest: Lanes<S, T>,
+}
+
+impl<S: Simd, T: Element, const R: usize> Group<S, T, R> {
+    /// Spare lanes hold massless copies of the last member.
+    #[inline(always)]
+    fn gather<P: Precision>(simd: S, members: &[Member<T, R>]) -> Self {
+        let lanes = |part: &dyn Fn(&Member<T, R>) -> T| {
+            Lanes::from_fn(simd, |lane| part(&members[lane.min(members.len() - 1)]))
+        };
+        let body = Body {
+            position: vector(|axis| lanes(&|member| member.body.position[axis])),
+            position_low: vector(|axis| lanes(&|member| member.body.position_low[axis])),
+            mass: Lanes::from_fn(simd, |lane| members.get(lane).map_or(T::ZERO, |member| member.body.mass)),
+            rates: std::array::from_fn(|level| {
+                vector(|axis| lanes(&|member| member.body.rates[level][axis]))
+            }),
+        };
+        let sharpest = lanes(&|member| T::round_from(member.body.blur::<P>().into().abs().recip()));
+        Self { body, id: lanes(&|member| member.id), sharpest }
+    }
+
+    /// Leaves out a source with the sink's id, and spoils a pair that is too close, so that it is redone.
+    #[inline(always)]
+    fn screen<P: Precision>(&self, inverse: Lanes<S, T>, source_id: Lanes<S, T>) -> Lanes<S, T> {
+        let inverse = if P::ROUNDED { inverse.nan_above(self.sharpest) } else { inverse };
+        inverse.zero_where_same(self.id, source_id)
+    }
+}
+
+/// The same body in every lane.
+#[inline(always)]
+fn widen<S: Simd, T: Element, const R: usize>(simd: S, body: &Body<T, R>) -> Body<Lanes<S, T>, R> {
+    let mass = Lanes::splat(simd, body.mass);
+    let mut wide = Body { position: [mass; 3], position_low: [mass; 3], mass, rates: [[mass; 3]; R] };
+    for axis in 0..3 {
+        wide.position[axis] = Lanes::splat(simd, body.position[axis]);
+        wide.position_low[axis] = Lanes::splat(simd, body.position_low[axis]);
+        for level in 0..R {
+            wide.rates[level][axis] = Lanes::splat(simd, body.rates[level][axis]);
+        }
+    }
+    wide
+}
+
+/// Adds each lane of `field` to the sum that `target` names for it, if there is one.
+#[inline(always)]
+fn add_lanes<S: Simd, T: Element, const R: usize>(
+    mut field: Field<Lanes<S, T>, R>,
+    target: impl Fn(usize) -> usize,
+    sums: &mut [Field<f64, R>],
+) {
+    for number in 0..Field::<f64, R>::COMPONENTS {
+        for (lane, &value) in field.component(number).as_slice().iter().enumerate() {
+            if let Some(sum) = sums.get_mut(target(lane)) {
+                *sum.component(number) += value.into();
+            }
+        }
+    }
+}

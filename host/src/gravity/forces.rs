@@ -1,0 +1,143 @@
+//! The launches of one force evaluation, and reading its results.
+
+use kernels_gpu::gravity::{
+    Bodies, CHUNK, COLLECT, CollectArgs, ForceArgs, Frame, REDO, REDO_THREADS, RedoArgs, Sums,
+};
+
+use super::plan::{Job, Plan};
+use super::scene::Scene;
+use super::set::ITEM_THREADS;
+use super::tuning::Tuning;
+use super::{Fields, cpu};
+use crate::Result;
+use crate::device::{Buffer, Device, DeviceKind, Shape};
+
+pub struct Forces {
+    sums: Buffer<f64>,
+    /// A finished evaluation leaves the sums at zero for the next.
+    sums_are_zero: bool,
+    results: Buffer<f64>,
+}
+
+/// How many copies of each sink's sums there are, and in deterministic mode the chunks that go to each.
+fn slots_and_span(scene: &Scene) -> (u32, Option<u32>) {
+    let (sinks, chunks) = (scene.sinks().count, scene.sources.massive.div_ceil(CHUNK).max(1));
+    let deterministic = scene.settings.deterministic;
+    if scene.device.info().kind == DeviceKind::Cpu {
+        (1, deterministic.then_some(chunks))
+    } else if deterministic {
+        // Enough slices of the sources to fill a large card, whichever card this is.
+        let span = chunks.div_ceil(((1 << 18) / sinks).clamp(1, 128));
+        (chunks.div_ceil(span), Some(span))
+    } else {
+        // With few sinks, all blocks would queue to add to the same few addresses.
+        ((2048 / sinks).clamp(1, 8), None)
+    }
+}
+
+impl Forces {
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self { sums: device.buffer(0)?, sums_are_zero: true, results: device.buffer(0)? })
+    }
+
+    /// Queues the whole evaluation. It waits for nothing.
+    pub fn start(&mut self, scene: &mut Scene, tuning: &mut Tuning) -> Result<()> {
+        let fitted = scene.prepare()?;
+        let rounded = scene.scheme.rounded_quads > 0;
+        let frame = if rounded { fitted } else { Frame::IDENTITY };
+        let (sinks, massive) = (scene.sinks().count, scene.sources.massive);
+        tuning.start_evaluation();
+        if sinks == 0 {
+            return Ok(());
+        }
+
+        let (slots, fixed_span) = slots_and_span(scene);
+        let numbers = sinks as usize * scene.settings.order.components();
+        self.results.reserve(numbers)?;
+        let was_zero = std::mem::take(&mut self.sums_are_zero);
+        if self.sums.reserve(numbers * slots as usize)? || !was_zero {
+            self.sums.zero()?;
+        }
+        let sums = Sums { values: self.sums.first(numbers * slots as usize), stride: sinks, slots };
+
+        let paired = if scene.sinks_are_sources() { massive } else { 0 };
+        let among_sources = Job { first_sink: 0, sinks: paired, sources: massive, mutual: true, fixed_span };
+        let others = Job { first_sink: paired, sinks: sinks - paired, mutual: false, ..among_sources };
+        for job in [among_sources, others].iter().filter(|job| job.sinks > 0 && job.sources > 0) {
+            tuning.run(scene, job, |plan| self.accumulate(scene, &frame, sums, job, plan))?;
+        }
+
+        let shallowest = if rounded && massive > 0 { Frame::SHALLOWEST } else { 0.0 };
+        self.collect(scene, &frame, sums, shallowest)?;
+        self.sums_are_zero = true;
+        if rounded { self.redo(scene) } else { Ok(()) }
+    }
+
+    fn accumulate(&mut self, scene: &Scene, frame: &Frame, sums: Sums, job: &Job, plan: &Plan) -> Result<()> {
+        let softening_squared = (scene.settings.softening * frame.length_scale).powi(2);
+        let plan = match *plan {
+            Plan::Kernel(plan) => plan,
+            Plan::Loop { algorithm, tile } => {
+                let planes = cpu::forces(scene, job, algorithm, tile as usize, softening_squared);
+                return (0..).zip(&planes).try_for_each(|(component, plane)| {
+                    self.sums.write(sums.place(component, 0, job.first_sink) as usize, plane)
+                });
+            }
+        };
+        let args = ForceArgs {
+            sinks: Bodies { count: job.first_sink + job.sinks, ..scene.sinks().working() },
+            sources: Bodies { count: job.sources, ..scene.sources.set.working() },
+            summaries: scene.sources.summaries.span(),
+            sums,
+            softening_squared,
+            mass_scale: frame.mass_scale,
+            first_sink: job.first_sink,
+            span: plan.span(job),
+        };
+        // SAFETY: both sets are prepared and not empty, blocks are whole warps, and the sums, which cover
+        // every sink, are only added to atomically.
+        unsafe { scene.device.launch(&plan.variant(scene.scheme).kernel, plan.shape(job), args) }
+    }
+
+    fn collect(&self, scene: &Scene, frame: &Frame, sums: Sums, shallowest: f64) -> Result<()> {
+        let depth_scale = scene.settings.g * frame.length_scale / frame.mass_scale;
+        let args = CollectArgs {
+            sums,
+            results: self.results.span(),
+            potential_scale: -depth_scale,
+            acceleration_scale: depth_scale * frame.length_scale,
+            rate_scale: frame.time_unit.recip(),
+            shallowest,
+        };
+        let shape =
+            Shape::covering(sums.stride, ITEM_THREADS).with_rows(scene.settings.order.components() as u32);
+        // SAFETY: each thread has one component of one sink to itself, and `start` reserved them all.
+        unsafe { scene.device.launch(&COLLECT, shape, args) }
+    }
+
+    fn redo(&self, scene: &Scene) -> Result<()> {
+        let args = RedoArgs {
+            sinks: scene.sinks().exact(),
+            sources: Bodies { count: scene.sources.massive, ..scene.sources.set.exact() },
+            results: self.results.span(),
+            softening_squared: scene.settings.softening.powi(2),
+            g: scene.settings.g,
+        };
+        let blocks = args.sinks.count.min(4 * scene.device.info().processors);
+        let shape = Shape { blocks: [blocks, 1], threads: REDO_THREADS };
+        // SAFETY: each sink belongs to one block, and the exact bodies are of this order.
+        unsafe { scene.device.launch(&REDO[scene.settings.order as usize], shape, args) }
+    }
+
+    /// Waits for the evaluation of `scene` that was started last. The fields may not be finite.
+    pub fn read(&self, scene: &Scene) -> Result<Fields> {
+        let (sinks, order) = (scene.sinks().count as usize, scene.settings.order);
+        let planes = self.results.read(sinks * order.components())?;
+        let mut fields = Fields { potential: scene.in_rows(|place| planes[place]), ..Fields::default() };
+        for (level, vectors) in fields.vectors_mut().into_iter().enumerate().take(order.rates() + 1) {
+            *vectors =
+                scene.in_rows(|place| [1, 2, 3].map(|axis| planes[(3 * level + axis) * sinks + place]));
+        }
+        Ok(fields)
+    }
+}

@@ -1,0 +1,67 @@
+//! Fits the coordinates that `f32` terms are computed in to the bodies seen so far.
+
+use kernels_gpu::gravity::Frame;
+
+use super::{Body, Order};
+
+/// How far the bodies reach from a centre that was chosen when they were loaded.
+#[derive(Default)]
+pub struct Bounds {
+    origin: [f64; 3],
+    drift: [f64; 3],
+    heaviest: f64,
+    /// The largest component of position, velocity, acceleration and jerk.
+    reach: [f64; 4],
+}
+
+impl Bounds {
+    pub fn around(bodies: &[Body]) -> Self {
+        let origin = median(bodies, |body| body.position);
+        let mut bounds = Self { origin, drift: median(bodies, |body| body.velocity), ..Self::default() };
+        bodies.iter().for_each(|body| bounds.include_source(body));
+        bounds
+    }
+
+    pub fn include_source(&mut self, body: &Body) {
+        self.heaviest = self.heaviest.max(body.mass);
+        self.include_sink(body);
+    }
+
+    pub fn include_sink(&mut self, body: &Body) {
+        let centres = [self.origin, self.drift, [0.0; 3], [0.0; 3]];
+        for ((reach, vector), centre) in self.reach.iter_mut().zip(body.motion()).zip(centres) {
+            *reach = (0..3).fold(*reach, |reach, axis| reach.max((vector[axis] - centre[axis]).abs()));
+        }
+    }
+
+    /// The frame in which position and the derivatives that `order` reads all lie within its extent.
+    pub fn frame(&self, order: Order, softening: f64) -> Frame {
+        let extent = self.reach[0].max(softening);
+        let crossing_times =
+            (1..=order.rates()).map(|level| (extent / self.reach[level]).powf(1.0 / level as f64));
+        Frame {
+            origin: self.origin,
+            drift: self.drift,
+            length_scale: power_of_two_below(Frame::EXTENT / extent),
+            mass_scale: power_of_two_below(Frame::HEAVIEST / self.heaviest),
+            time_unit: power_of_two_below(crossing_times.fold(f64::INFINITY, f64::min)),
+        }
+    }
+}
+
+/// A median of a sample, because an escaper or two must not pull the centre out of the cluster.
+fn median(bodies: &[Body], vector: impl Fn(&Body) -> [f64; 3]) -> [f64; 3] {
+    const SAMPLE: usize = 1024;
+    std::array::from_fn(|axis| {
+        let sample = bodies.iter().step_by(bodies.len() / SAMPLE + 1);
+        let mut values: Vec<f64> = sample.map(|body| vector(body)[axis]).collect();
+        values.sort_by(f64::total_cmp);
+        values.get(values.len() / 2).copied().unwrap_or(0.0)
+    })
+}
+
+/// One, if nothing sets a scale.
+fn power_of_two_below(limit: f64) -> f64 {
+    const EXPONENT_BITS: u64 = 0x7ff << 52;
+    if limit.is_normal() { f64::from_bits(limit.clamp(1e-80, 1e80).to_bits() & EXPONENT_BITS) } else { 1.0 }
+}

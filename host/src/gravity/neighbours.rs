@@ -1,0 +1,131 @@
+//! The launches of one neighbour search, and turning its pairs into lists.
+
+use kernels_gpu::gravity::{
+    self as kernels, CHUNK, MERGE_NEAREST, MergeArgs, SEARCH, SEARCH_SINKS, SearchArgs,
+};
+use kernels_gpu::simt::WARP;
+use rayon::slice::ParallelSliceMut;
+
+use super::scene::Scene;
+use super::set::ITEM_THREADS;
+use super::{Nearest, Neighbours, cpu};
+use crate::Result;
+use crate::device::{Buffer, Device, DeviceKind, Shape};
+use crate::error::require;
+
+/// The most entries of all neighbour lists together.
+pub const MAX_NEIGHBOURS: usize = 1 << 28;
+
+/// What a search finds, with sinks in the device's order: the nearest of each, and `[sink, address]` pairs.
+pub type Found = (Vec<kernels::Nearest>, Vec<[u32; 2]>);
+
+pub struct Search {
+    radii_squared: Buffer<f64>,
+    nearest: Buffer<kernels::Nearest>,
+    pairs: Buffer<[u32; 2]>,
+    pair_count: Buffer<u64>,
+}
+
+pub fn check_total(pairs: usize) -> Result<()> {
+    require!(
+        pairs <= MAX_NEIGHBOURS,
+        "the neighbour lists would hold more than the limit of {MAX_NEIGHBOURS} entries: use a smaller radius"
+    );
+    Ok(())
+}
+
+impl Search {
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            radii_squared: device.buffer(0)?,
+            nearest: device.buffer(0)?,
+            pairs: device.buffer(0)?,
+            pair_count: device.buffer(0)?,
+        })
+    }
+
+    pub fn run(&mut self, scene: &mut Scene, radius_squared: impl Fn(usize) -> f64) -> Result<Neighbours> {
+        scene.prepare()?;
+        let sinks = scene.sinks().count as usize;
+        let mut radii_squared = Vec::with_capacity(sinks);
+        for row in (0..sinks).map(|place| scene.row_of(place)) {
+            let value = radius_squared(row);
+            require!(value >= 0.0, "the squared neighbour radius of body {} is {value}", scene.name_of(row));
+            radii_squared.push(value);
+        }
+        self.radii_squared.assign(&radii_squared)?;
+
+        let (nearest, mut pairs) = match scene.device.info().kind {
+            _ if sinks == 0 || scene.sources.len() == 0 => (vec![kernels::Nearest::NONE; sinks], Vec::new()),
+            DeviceKind::Cpu => cpu::neighbours(scene, &radii_squared)?,
+            _ => self.on_device(scene)?,
+        };
+
+        let mut offsets = vec![0; sinks + 1];
+        for [sink, _] in &mut pairs {
+            *sink = scene.row_of(*sink as usize) as u32;
+            offsets[*sink as usize + 1] += 1;
+        }
+        (0..sinks).for_each(|row| offsets[row + 1] += offsets[row]);
+        pairs.par_sort_unstable_by_key(|&[sink, address]| u64::from(sink) << 32 | u64::from(address));
+        let nearest = scene.in_rows(|place| {
+            let kernels::Nearest { address, distance_squared } = nearest[place];
+            u32::try_from(address).ok().map(|address| Nearest { address, distance_squared })
+        });
+        Ok(Neighbours {
+            nearest,
+            offsets,
+            addresses: pairs.into_iter().map(|[_, address]| address).collect(),
+        })
+    }
+
+    fn on_device(&mut self, scene: &mut Scene) -> Result<Found> {
+        self.pairs.reserve(scene.sinks().count as usize)?;
+        loop {
+            self.start(scene)?;
+            let total = self.pair_count.read(1)?[0] as usize;
+            check_total(total)?;
+            // A buffer that was too small grows, with some slack for next time, and the search is redone.
+            if total <= self.pairs.len() {
+                return Ok((self.nearest.read(scene.sinks().count as usize)?, self.pairs.read(total)?));
+            }
+            self.pairs.reserve(total + total / 8)?;
+        }
+    }
+
+    /// Queues a search with the radii of the last `run`, whose sinks must still be selected.
+    pub fn start(&mut self, scene: &mut Scene) -> Result<()> {
+        let frame = scene.prepare()?;
+        let (sinks, sources) = (scene.sinks().exact(), scene.sources.set.exact());
+        let chunks = sources.count.div_ceil(CHUNK).max(1);
+        // Slices of the sources keep the card busy. Each takes a plane of memory, so their number is capped.
+        let span = chunks.div_ceil(((1 << 20) / sinks.count.max(1)).clamp(1, 256));
+        let planes = chunks.div_ceil(span);
+        self.nearest.reserve(planes as usize * sinks.count as usize)?;
+        self.pair_count.reserve(1)?;
+        self.pair_count.zero()?;
+
+        let args = SearchArgs {
+            sinks,
+            sources,
+            addresses: scene.sources.set.addresses.span(),
+            summaries: scene.sources.summaries.span(),
+            radii_squared: self.radii_squared.first(sinks.count as usize),
+            nearest: self.nearest.span(),
+            pairs: self.pairs.span(),
+            pair_count: self.pair_count.span(),
+            frame,
+            span,
+            padding: 0,
+        };
+        let threads = sinks.count.div_ceil(SEARCH_SINKS as u32 * WARP) * WARP;
+        let shape = Shape::covering(threads, threads.clamp(WARP, 128)).with_rows(planes);
+        let merge = MergeArgs { nearest: self.nearest.span(), sinks: sinks.count, planes };
+        // SAFETY: both sets are prepared. A thread writes only its own sinks in its row's plane, and the pairs
+        // whose places it drew from the counter.
+        unsafe {
+            scene.device.launch(&SEARCH, shape, args)?;
+            scene.device.launch(&MERGE_NEAREST, Shape::covering(sinks.count, ITEM_THREADS), merge)
+        }
+    }
+}

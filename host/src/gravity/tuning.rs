@@ -1,0 +1,108 @@
+//! An autotuner for each size of job that a `Gravity` meets.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::plan::{Job, Plan, candidates};
+use super::scene::Scene;
+use crate::Result;
+use crate::tune::{Autotuner, Cache, Key, Search, size_bucket};
+
+/// Whether the job is mutual, and the buckets of its sinks and sources.
+type Bucket = (bool, u64, u64);
+
+pub struct Tuning {
+    pub cache: Option<Cache>,
+    /// Whether winners in the cache are trusted, or only replaced.
+    pub resume: bool,
+    pub search: Search,
+    /// Bypasses the tuners. The number counts round each job's candidates.
+    pub pinned: Option<usize>,
+    tuners: HashMap<Bucket, Autotuner<Plan>>,
+    /// The jobs of the last evaluation.
+    latest: Vec<Done>,
+}
+
+struct Done {
+    bucket: Bucket,
+    plan: Plan,
+    candidates: usize,
+}
+
+impl Tuning {
+    pub fn new(cache: Option<Cache>) -> Self {
+        let (tuners, latest) = Default::default();
+        Self { cache, resume: true, search: Search::Race, pinned: None, tuners, latest }
+    }
+
+    pub fn start_evaluation(&mut self) {
+        self.latest.clear();
+    }
+
+    /// Does `job` once, by `launch` with a plan of the tuner's choice.
+    pub fn run(
+        &mut self,
+        scene: &Scene,
+        job: &Job,
+        mut launch: impl FnMut(&Plan) -> Result<()>,
+    ) -> Result<()> {
+        let bucket = (job.mutual, size_bucket(job.sinks.into()), size_bucket(job.sources.into()));
+        if let Some(number) = self.pinned {
+            let plans = candidates(&scene.device, scene.scheme, job);
+            let plan = plans[number % plans.len()];
+            self.latest.push(Done { bucket, plan, candidates: plans.len() });
+            return launch(&plan);
+        }
+        let tuner = match self.tuners.entry(bucket) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let mut tuner = new_tuner(scene, job)?.with_search(self.search);
+                if let Some(cache) = &self.cache {
+                    tuner = tuner.with_cache(cache.clone(), key(scene, bucket));
+                }
+                if !self.resume {
+                    tuner.restart();
+                }
+                place.insert(tuner)
+            }
+        };
+        tuner.set_work(f64::from(job.sinks) * f64::from(job.sources));
+        let plan = tuner.run(|plan| launch(plan).map(|()| *plan))?;
+        self.latest.push(Done { bucket, plan, candidates: tuner.scores().count() });
+        Ok(())
+    }
+
+    /// The tuners of the last evaluation.
+    pub fn latest(&self) -> impl Iterator<Item = &Autotuner<Plan>> {
+        self.latest.iter().filter_map(|done| self.tuners.get(&done.bucket))
+    }
+
+    /// The plans of the last evaluation.
+    pub fn plans(&self) -> String {
+        self.latest.iter().map(|done| done.plan.to_string()).collect::<Vec<_>>().join(", then ")
+    }
+
+    /// The most candidates that a job of the last evaluation had.
+    pub fn candidate_count(&self) -> usize {
+        self.latest.iter().map(|done| done.candidates).max().unwrap_or(0)
+    }
+}
+
+fn new_tuner(scene: &Scene, job: &Job) -> Result<Autotuner<Plan>> {
+    let Scene { device, settings, scheme, .. } = scene;
+    let sinks = if job.mutual { "all-pairs" } else { "sinks" };
+    let mode = if settings.deterministic { "/deterministic" } else { "" };
+    let name = format!("gravity/{sinks}/{}/{}{mode}", settings.order, settings.precision);
+    Autotuner::new(&name, candidates(device, scheme, job), device.stopwatch())
+}
+
+fn key(scene: &Scene, (_, sinks, sources): Bucket) -> Key {
+    let (info, scheme) = (scene.device.info(), scene.scheme);
+    let code = scheme.one_sided.iter().chain(scheme.mutual).map(|variant| variant.kernel.ptx);
+    Key::new(
+        &format!("{} x{}", info.name, info.processors),
+        &info.driver,
+        code,
+        &format!("{sinks} x {sources}"),
+    )
+}

@@ -1,0 +1,27 @@
+//! GPU particle simulation in pure Rust. Without an NVIDIA driver it runs on the CPU.
+//!
+//! ```
+//! use mote::gravity::{Gravity, Settings};
+//! use mote::{Device, DeviceChoice, Particles};
+//!
+//! let device = Device::open(DeviceChoice::Auto)?;
+//! let stars = Particles::plummer(1000, 1);
+//! let fields = Gravity::of_particles(&device, Settings::default(), &stars)?.fields()?;
+//! assert!((stars.potential_energy(&fields.potential) + 0.5).abs() < 0.05);
+//! # Ok::<(), mote::Error>(())
+//! ```
+//!
+//! The library prints nothing. Warnings go to the [`log`] facade.
+
+#[doc(hidden)]
+pub mod cli;
+pub mod device;
+mod error;
+pub mod formats;
+pub mod gravity;
+mod particles;
+pub mod tune;
+
+pub use device::{Device, DeviceChoice};
+pub use error::{Error, Result};
+pub use particles::{MAX_BODIES, Particles};

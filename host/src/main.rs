@@ -1,0 +1,5 @@
+//! The `mote` program.
+
+fn main() -> std::process::ExitCode {
+    mote::cli::main()
+}

@@ -1,0 +1,197 @@
+//! The pull of one point mass on another and its time derivatives: the only copy of the physics.
+//!
+//! `R` counts the derivatives of acceleration that are wanted: 0 at order 2, up to 3 (crackle) at order 8.
+
+use crate::real::{Real, Scalar, Vector, difference, dot, dot_add, scale_add};
+
+/// How positions are held and pair terms computed. Sums of more than a few hundred terms are always `f64`.
+pub trait Precision: 'static {
+    /// The type of a pair term.
+    type Term: Scalar;
+
+    /// Whether a position is the sum of two terms, which doubles its digits.
+    const SPLIT: bool;
+
+    /// Two bodies closer than this fraction of their distance from the frame's origin have lost too many
+    /// digits of their separation, and are redone in `f64`. Zero if positions are not rounded at all.
+    const RESOLUTION: f64;
+
+    /// Whether bodies are moved into a [`Frame`](super::Frame) and rounded.
+    const ROUNDED: bool = Self::RESOLUTION > 0.0;
+}
+
+/// Positions and terms in `f32`.
+pub struct Single;
+
+/// Positions as two `f32`, terms in `f32`.
+pub struct DoubleSingle;
+
+/// Positions and terms in `f64`.
+pub struct Double;
+
+impl Precision for Single {
+    type Term = f32;
+    const SPLIT: bool = false;
+    const RESOLUTION: f64 = 1.0 / (1 << 13) as f64;
+}
+
+impl Precision for DoubleSingle {
+    type Term = f32;
+    const SPLIT: bool = true;
+    const RESOLUTION: f64 = 1.0 / (1 << 26) as f64;
+}
+
+impl Precision for Double {
+    type Term = f64;
+    const SPLIT: bool = false;
+    const RESOLUTION: f64 = 0.0;
+}
+
+/// A point mass as the pair term sees it.
+#[derive(Clone, Copy)]
+pub struct Body<T, const R: usize> {
+    /// The position, or its leading part.
+    pub position: Vector<T>,
+    /// What rounding took from `position`. Only a split precision reads it.
+    pub position_low: Vector<T>,
+    /// The mass.
+    pub mass: T,
+    /// Velocity, acceleration and jerk: the first `R` of them.
+    pub rates: [Vector<T>; R],
+}
+
+impl<T: Real, const R: usize> Body<T, R> {
+    /// The vector from this body to `other`.
+    #[inline(always)]
+    pub fn separation<P: Precision>(&self, other: &Self) -> Vector<T> {
+        let high = difference(other.position, self.position);
+        if !P::SPLIT {
+            return high;
+        }
+        let low = difference(other.position_low, self.position_low);
+        [high[0] + low[0], high[1] + low[1], high[2] + low[2]]
+    }
+}
+
+impl<T: Scalar, const R: usize> Body<T, R> {
+    /// The softened distance below which precision `P` cannot place another body relative to this one.
+    #[inline(always)]
+    pub fn blur<P: Precision>(&self) -> T {
+        let [x, y, z] = self.position;
+        let larger = |a: T, b: T| if a > b { a } else { b };
+        larger(larger(larger(x, -x), larger(y, -y)), larger(z, -z)) * T::round_from(P::RESOLUTION)
+    }
+}
+
+/// Everything about a pair that does not depend on the masses, so that both bodies can use it.
+pub struct Pair<T, const R: usize> {
+    inverse: T,
+    inverse_cubed: T,
+    /// Acceleration over `mass / distance^3`.
+    separation: Vector<T>,
+    /// Jerk, snap and crackle, over the same factor.
+    derivatives: [Vector<T>; R],
+}
+
+impl<T: Real, const R: usize> Pair<T, R> {
+    /// The pair seen from `sink`. `screen` gets the inverse softened distance and returns it, or zero to
+    /// leave the pair out.
+    ///
+    /// With r, v, a and j the differences source minus sink, and s^2 = r.r + softening^2
+    /// (Nitadori & Makino 2008, New Astronomy 13, 498):
+    ///
+    /// ```text
+    /// alpha = r.v / s^2                                               J = v - 3 alpha r
+    /// beta  = (v.v + r.a) / s^2 + alpha^2                             S = a - 6 alpha J - 3 beta r
+    /// gamma = (3 v.a + r.j) / s^2 + alpha (3 beta - 4 alpha^2)        C = j - 9 alpha S - 9 beta J - 3 gamma r
+    /// ```
+    #[inline(always)]
+    pub fn between<P: Precision>(
+        sink: &Body<T, R>,
+        source: &Body<T, R>,
+        softening_squared: T,
+        screen: impl FnOnce(T) -> T,
+    ) -> Self {
+        let r = sink.separation::<P>(source);
+        let inverse = screen(dot_add(r, r, softening_squared).rsqrt());
+        let inverse_squared = inverse * inverse;
+        let number = |value| inverse.constant(value);
+
+        let mut derivatives = [r; R];
+        if R >= 1 {
+            let v = difference(source.rates[0], sink.rates[0]);
+            let alpha = dot(r, v) * inverse_squared;
+            let jerk = scale_add(number(-3.0) * alpha, r, v);
+            derivatives[0] = jerk;
+            if R >= 2 {
+                let a = difference(source.rates[1], sink.rates[1]);
+                let alpha_squared = alpha * alpha;
+                let beta = dot_add(r, a, dot(v, v)).mul_add(inverse_squared, alpha_squared);
+                let snap = scale_add(number(-3.0) * beta, r, scale_add(number(-6.0) * alpha, jerk, a));
+                derivatives[1] = snap;
+                if R >= 3 {
+                    let j = difference(source.rates[2], sink.rates[2]);
+                    let lower = alpha * number(-4.0).mul_add(alpha_squared, number(3.0) * beta);
+                    let gamma = dot_add(r, j, number(3.0) * dot(v, a)).mul_add(inverse_squared, lower);
+                    let crackle =
+                        scale_add(number(-9.0) * beta, jerk, scale_add(number(-9.0) * alpha, snap, j));
+                    derivatives[2] = scale_add(number(-3.0) * gamma, r, crackle);
+                }
+            }
+        }
+        Self { inverse, inverse_cubed: inverse_squared * inverse, separation: r, derivatives }
+    }
+}
+
+/// A running sum of pair terms at one body, with G = 1.
+#[derive(Clone, Copy)]
+pub struct Field<T, const R: usize> {
+    /// The sum of mass over distance: minus the potential.
+    pub depth: T,
+    /// The acceleration.
+    pub acceleration: Vector<T>,
+    /// Jerk, snap and crackle: the first `R` of them.
+    pub derivatives: [Vector<T>; R],
+}
+
+impl<T: Real, const R: usize> Field<T, R> {
+    /// How many numbers a field has.
+    pub const COMPONENTS: usize = 4 + 3 * R;
+
+    /// A field with `value` in every component.
+    #[inline(always)]
+    pub fn splat(value: T) -> Self {
+        Self { depth: value, acceleration: [value; 3], derivatives: [[value; 3]; R] }
+    }
+
+    /// The components by number: depth, acceleration, then each derivative.
+    #[inline(always)]
+    pub fn component(&mut self, number: usize) -> &mut T {
+        match number {
+            0 => &mut self.depth,
+            1..4 => &mut self.acceleration[number - 1],
+            _ => &mut self.derivatives[(number - 4) / 3][(number - 4) % 3],
+        }
+    }
+
+    /// Adds what the pair's sink feels from its source, which has `mass`.
+    #[inline(always)]
+    pub fn add_action(&mut self, pair: &Pair<T, R>, mass: T) {
+        self.add(pair, mass, mass * pair.inverse_cubed);
+    }
+
+    /// Adds what the pair's source feels from its sink, which has `mass`.
+    #[inline(always)]
+    pub fn add_reaction(&mut self, pair: &Pair<T, R>, mass: T) {
+        self.add(pair, mass, -(mass * pair.inverse_cubed));
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pair: &Pair<T, R>, mass: T, weight: T) {
+        self.depth = mass.mul_add(pair.inverse, self.depth);
+        self.acceleration = scale_add(weight, pair.separation, self.acceleration);
+        for level in 0..R {
+            self.derivatives[level] = scale_add(weight, pair.derivatives[level], self.derivatives[level]);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! `simt` on the CPU: each operation as one emulated thread sees it. `block` schedules the threads.
+
+mod block;
+
+use core::panic::Location;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::Pod;
+
+use block::{Wait, with_thread};
+
+/// The byte that fills fresh memory: NaN as a float, and far out of bounds as an index.
+pub const POISON: u8 = 0xff;
+
+/// This thread's place in its block.
+#[inline]
+pub fn thread_index() -> u32 {
+    with_thread(|thread| thread.index)
+}
+
+/// Threads in a block.
+#[inline]
+pub fn block_size() -> u32 {
+    with_thread(|thread| thread.block.shape.threads)
+}
+
+/// This block's place in the grid.
+#[inline]
+pub fn block_index() -> [u32; 2] {
+    with_thread(|thread| thread.block.index)
+}
+
+/// Blocks along each axis of the grid.
+#[inline]
+pub fn grid_size() -> [u32; 2] {
+    with_thread(|thread| thread.block.shape.blocks)
+}
+
+/// Waits for every thread of the block, and makes their writes visible.
+#[track_caller]
+pub fn barrier() {
+    let site = Location::caller();
+    with_thread(|thread| thread.wait(Wait::Barrier(site)));
+}
+
+/// One bit for each lane in which `vote` holds. The whole warp must call it.
+#[track_caller]
+pub fn ballot(vote: bool) -> u32 {
+    let site = Location::caller();
+    with_thread(|thread| {
+        let votes = thread.exchange(u64::from(vote), site);
+        votes.iter().rev().fold(0, |bits, vote| bits << 1 | vote.get() as u32)
+    })
+}
+
+#[track_caller]
+pub fn shuffle_xor_32(value: u32, mask: u32) -> u32 {
+    shuffle_xor_64(u64::from(value), mask) as u32
+}
+
+#[track_caller]
+pub fn shuffle_xor_64(value: u64, mask: u32) -> u64 {
+    let site = Location::caller();
+    with_thread(|thread| thread.exchange(value, site)[((thread.index ^ mask) % super::WARP) as usize].get())
+}
+
+#[inline(always)]
+pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+#[inline(always)]
+pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
+    a.mul_add(b, c)
+}
+
+#[inline(always)]
+pub fn min_f32(a: f32, b: f32) -> f32 {
+    a.min(b)
+}
+
+#[inline(always)]
+pub fn max_f32(a: f32, b: f32) -> f32 {
+    a.max(b)
+}
+
+#[inline(always)]
+pub fn sqrt_f64(x: f64) -> f64 {
+    x.sqrt()
+}
+
+/// Like the GPU's, this takes a subnormal for zero.
+#[inline(always)]
+pub fn rsqrt_f32(x: f32) -> f32 {
+    if x.is_subnormal() { f32::INFINITY } else { x.sqrt().recip() }
+}
+
+#[inline(always)]
+pub fn rsqrt_f64(x: f64) -> f64 {
+    x.sqrt().recip()
+}
+
+/// Guards every access below: it must be in bounds, and inside a launch.
+#[inline]
+#[track_caller]
+pub fn check_index(space: &str, index: u32, len: u64) {
+    let (thread, block) = with_thread(|thread| (thread.index, thread.block.index));
+    assert!(
+        u64::from(index) < len,
+        "thread {thread} of block {block:?} is out of bounds in {space} memory: index {index}, length {len}"
+    );
+}
+
+pub type SharedAddress = u64;
+
+pub fn declare_shared<T, const LEN: u32>() -> SharedAddress {
+    with_thread(|thread| thread.next_shared_array(LEN as usize * size_of::<T>()))
+}
+
+#[inline]
+pub fn load_global<T: Pod>(address: u64) -> T {
+    // SAFETY: `check_index` passed, and the launch vouches that the array is alive and free of races.
+    unsafe { (address as *const T).read() }
+}
+
+#[inline]
+pub fn store_global<T: Pod>(address: u64, value: T) {
+    // SAFETY: as for a load.
+    unsafe { (address as *mut T).write(value) }
+}
+
+pub use {load_global as load_shared, store_global as store_shared};
+
+pub fn atomic_add_f64(address: u64, value: f64) {
+    // SAFETY: as for a load.
+    let bits = unsafe { AtomicU64::from_ptr(address as *mut u64) };
+    bits.update(Relaxed, Relaxed, |bits| (f64::from_bits(bits) + value).to_bits());
+}
+
+pub fn atomic_add_u64(address: u64, value: u64) -> u64 {
+    // SAFETY: as for a load.
+    unsafe { AtomicU64::from_ptr(address as *mut u64) }.fetch_add(value, Relaxed)
+}

@@ -1,0 +1,58 @@
+//! A kernel as a value: its PTX, its CPU form and the type of its arguments.
+
+/// An entry point that takes one `#[repr(C)]` struct `A`. Made by [`kernel!`](crate::kernel).
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel<A> {
+    /// The entry's name in the PTX.
+    pub name: &'static str,
+    /// A module that holds this entry alone.
+    pub ptx: &'static str,
+    /// The largest block that the kernel may be launched with.
+    pub max_threads: u32,
+    /// What one thread does, compiled for the CPU.
+    pub thread: fn(A),
+}
+
+/// The size of a launch: a two-dimensional grid of one-dimensional blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Blocks along each axis.
+    pub blocks: [u32; 2],
+    /// Threads in a block.
+    pub threads: u32,
+}
+
+impl Shape {
+    /// One row of blocks, with a thread for each of `items`.
+    pub fn covering(items: u32, threads: u32) -> Self {
+        Self { blocks: [items.div_ceil(threads), 1], threads }
+    }
+
+    /// The same row of blocks, `rows` times over.
+    pub fn with_rows(self, rows: u32) -> Self {
+        Self { blocks: [self.blocks[0], rows], ..self }
+    }
+}
+
+/// Makes a function an entry point, and evaluates to its [`Kernel`].
+///
+/// `kernel!(scale_f32, max_threads = 256, scale::<f32> => ScaleArgs)` exports `scale_f32` when built for the
+/// GPU. Built for the CPU it embeds `ptx/scale_f32.ptx`, which `cargo xtask build-ptx` writes.
+#[macro_export]
+macro_rules! kernel {
+    ($name:ident, max_threads = $max_threads:expr, $function:expr => $args:ty) => {{
+        #[cfg(target_os = "cuda")]
+        #[cuda_std::kernel]
+        unsafe fn $name(args: $args) {
+            $crate::simt::declare_max_threads::<{ $max_threads }>();
+            $function(args)
+        }
+
+        let name = stringify!($name);
+        #[cfg(target_os = "cuda")]
+        let ptx = "";
+        #[cfg(not(target_os = "cuda"))]
+        let ptx = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", stringify!($name), ".ptx"));
+        $crate::simt::Kernel::<$args> { name, ptx, max_threads: $max_threads, thread: $function }
+    }};
+}

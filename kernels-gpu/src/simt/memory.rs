@@ -1,0 +1,128 @@
+//! Typed views of global and shared memory.
+
+use core::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::machine;
+
+/// An array in device memory, as a kernel argument. The emulator checks every index; the GPU does not.
+///
+/// An element is 4, 8 or 16 bytes, and moves in one instruction.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Span<T> {
+    address: u64,
+    len: u64,
+    element: PhantomData<T>,
+}
+
+// SAFETY: two integers, for which zero is valid.
+unsafe impl<T: Pod> Zeroable for Span<T> {}
+// SAFETY: two integers and no padding. A made-up address does nothing until an `unsafe` launch uses it.
+unsafe impl<T: Pod> Pod for Span<T> {}
+
+impl<T: Pod> Span<T> {
+    /// The `len` elements at a device address, which is aligned to the element's size.
+    pub fn from_raw_parts(address: u64, len: u64) -> Self {
+        Self { address, len, element: PhantomData }
+    }
+
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(self) -> u64 {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The same memory as elements of another type of the same size.
+    #[inline(always)]
+    pub fn cast<U: Pod>(self) -> Span<U> {
+        const { assert!(size_of::<T>() == size_of::<U>()) };
+        Span::from_raw_parts(self.address, self.len)
+    }
+
+    /// Reads an element.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn get(self, index: u32) -> T {
+        machine::load_global(self.address_of(index))
+    }
+
+    /// Writes an element.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn set(self, index: u32, value: T) {
+        machine::store_global(self.address_of(index), value);
+    }
+
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    fn address_of(self, index: u32) -> u64 {
+        const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
+        machine::check_index("global", index, self.len);
+        self.address + u64::from(index) * size_of::<T>() as u64
+    }
+}
+
+impl Span<f64> {
+    /// Adds to an element atomically. One thread's additions to one element happen in program order.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn add(self, index: u32, value: f64) {
+        machine::atomic_add_f64(self.address_of(index), value);
+    }
+}
+
+impl Span<u64> {
+    /// Adds to an element atomically, and returns what it held.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn fetch_add(self, index: u32, value: u64) -> u64 {
+        machine::atomic_add_u64(self.address_of(index), value)
+    }
+}
+
+/// An array that the threads of one block share. It starts with no defined contents.
+#[derive(Clone, Copy)]
+pub struct Shared<T> {
+    address: machine::SharedAddress,
+    len: u32,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Shared<T> {
+    /// Declares an array of `LEN` elements. Every thread must do so, outside any loop or branch.
+    #[inline(always)]
+    pub fn declare<const LEN: u32>() -> Self {
+        let address = machine::declare_shared::<T, LEN>();
+        Self { address, len: LEN, element: PhantomData }
+    }
+
+    /// Reads an element.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn get(self, index: u32) -> T {
+        machine::load_shared(self.address_of(index))
+    }
+
+    /// Writes an element.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn set(self, index: u32, value: T) {
+        machine::store_shared(self.address_of(index), value);
+    }
+
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    fn address_of(self, index: u32) -> machine::SharedAddress {
+        const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
+        machine::check_index("shared", index, u64::from(self.len));
+        self.address + (index * size_of::<T>() as u32) as machine::SharedAddress
+    }
+}

@@ -1,0 +1,200 @@
+//! `simt` on the GPU.
+//!
+//! Barriers, shuffles and votes are LLVM intrinsics, never `asm!`: only then does LLVM know that it must
+//! not copy them into divergent branches. Memory goes through `asm!`, which names the address space.
+
+use core::arch::asm;
+
+use bytemuck::{Pod, cast};
+use cuda_std::thread;
+
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
+    safe fn shuffle_butterfly(members: u32, value: u32, mask: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote_ballot(members: u32, vote: bool) -> u32;
+    #[link_name = "llvm.fma.f32"]
+    pub safe fn fma_f32(a: f32, b: f32, c: f32) -> f32;
+    #[link_name = "llvm.fma.f64"]
+    pub safe fn fma_f64(a: f64, b: f64, c: f64) -> f64;
+    #[link_name = "llvm.minnum.f32"]
+    pub safe fn min_f32(a: f32, b: f32) -> f32;
+    #[link_name = "llvm.maxnum.f32"]
+    pub safe fn max_f32(a: f32, b: f32) -> f32;
+    #[link_name = "llvm.sqrt.f64"]
+    pub safe fn sqrt_f64(x: f64) -> f64;
+    #[link_name = "llvm.nvvm.rsqrt.approx.ftz.f"]
+    pub safe fn rsqrt_f32(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.rsqrt.approx.ftz.d"]
+    safe fn rsqrt_estimate_f64(x: f64) -> f64;
+}
+
+const WHOLE_WARP: u32 = !0;
+
+/// This thread's place in its block.
+#[inline(always)]
+pub fn thread_index() -> u32 {
+    thread::thread_idx_x()
+}
+
+/// Threads in a block.
+#[inline(always)]
+pub fn block_size() -> u32 {
+    thread::block_dim_x()
+}
+
+/// This block's place in the grid.
+#[inline(always)]
+pub fn block_index() -> [u32; 2] {
+    [thread::block_idx_x(), thread::block_idx_y()]
+}
+
+/// Blocks along each axis of the grid.
+#[inline(always)]
+pub fn grid_size() -> [u32; 2] {
+    [thread::grid_dim_x(), thread::grid_dim_y()]
+}
+
+/// Waits for every thread of the block, and makes their writes visible.
+#[inline(always)]
+pub fn barrier() {
+    thread::sync_threads();
+}
+
+/// One bit for each lane in which `vote` holds. The whole warp must call it.
+#[inline(always)]
+pub fn ballot(vote: bool) -> u32 {
+    vote_ballot(WHOLE_WARP, vote)
+}
+
+#[inline(always)]
+pub fn shuffle_xor_32(value: u32, mask: u32) -> u32 {
+    shuffle_butterfly(WHOLE_WARP, value, mask, super::WARP - 1)
+}
+
+#[inline(always)]
+pub fn shuffle_xor_64(value: u64, mask: u32) -> u64 {
+    let (low, high): (u32, u32);
+    let joined;
+    // SAFETY: register moves. Written as shifts, the halves would cost real instructions.
+    unsafe {
+        asm!("mov.b64 {{{}, {}}}, {};", out(reg32) low, out(reg32) high, in(reg64) value,
+            options(pure, nomem, nostack));
+        asm!("mov.b64 {}, {{{}, {}}};", out(reg64) joined, in(reg32) shuffle_xor_32(low, mask),
+            in(reg32) shuffle_xor_32(high, mask), options(pure, nomem, nostack));
+    }
+    joined
+}
+
+/// The hardware's 20-bit estimate and one third-order step, which leaves only rounding error.
+#[inline(always)]
+pub fn rsqrt_f64(x: f64) -> f64 {
+    let estimate = rsqrt_estimate_f64(x);
+    let residual = fma_f64(-x, estimate * estimate, 1.0);
+    fma_f64(fma_f64(residual, 0.375, 0.5), residual * estimate, estimate)
+}
+
+/// Leaves a comment that `build-ptx` turns into the entry's `.maxntid`.
+#[inline(always)]
+pub fn declare_max_threads<const THREADS: u32>() {
+    // SAFETY: a comment.
+    unsafe { asm!("// max_threads {}", const THREADS, options(nomem, nostack)) };
+}
+
+#[inline(always)]
+pub fn check_index(_space: &str, _index: u32, _len: u64) {}
+
+pub type SharedAddress = u32;
+
+#[inline(always)]
+pub fn declare_shared<T, const LEN: u32>() -> SharedAddress {
+    let address;
+    // SAFETY: declares a variable and takes its address.
+    unsafe {
+        asm!("{{ .shared .align 16 .b8 array[{}]; mov.u32 {}, array; }}",
+            const LEN as usize * size_of::<T>(), out(reg32) address, options(nomem, nostack));
+    }
+    address
+}
+
+/// Defines the load and the store of one address space. The register width follows the type's alignment.
+macro_rules! accessors {
+    ($load:ident, $store:ident, $space:literal, $address:ty, $register:ident) => {
+        #[inline(always)]
+        pub fn $load<T: Pod>(address: $address) -> T {
+            // SAFETY: the launch vouches for the address, and any bits are a valid `T`.
+            unsafe {
+                match (size_of::<T>(), align_of::<T>()) {
+                    (4, _) => {
+                        let word: u32;
+                        asm!(concat!("ld.", $space, ".b32 {}, [{}];"), out(reg32) word,
+                            in($register) address, options(pure, readonly, nostack));
+                        cast(word)
+                    }
+                    (8, _) => {
+                        let word: u64;
+                        asm!(concat!("ld.", $space, ".b64 {}, [{}];"), out(reg64) word,
+                            in($register) address, options(pure, readonly, nostack));
+                        cast(word)
+                    }
+                    (_, 8) => {
+                        let (a, b): (u64, u64);
+                        asm!(concat!("ld.", $space, ".v2.b64 {{{}, {}}}, [{}];"), out(reg64) a, out(reg64) b,
+                            in($register) address, options(pure, readonly, nostack));
+                        cast([a, b])
+                    }
+                    _ => {
+                        let (a, b, c, d): (u32, u32, u32, u32);
+                        asm!(concat!("ld.", $space, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"),
+                            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d,
+                            in($register) address, options(pure, readonly, nostack));
+                        cast([a, b, c, d])
+                    }
+                }
+            }
+        }
+
+        #[inline(always)]
+        pub fn $store<T: Pod>(address: $address, value: T) {
+            // SAFETY: the launch vouches for the address.
+            unsafe {
+                match (size_of::<T>(), align_of::<T>()) {
+                    (4, _) => asm!(concat!("st.", $space, ".b32 [{}], {};"), in($register) address,
+                        in(reg32) cast::<T, u32>(value), options(nostack)),
+                    (8, _) => asm!(concat!("st.", $space, ".b64 [{}], {};"), in($register) address,
+                        in(reg64) cast::<T, u64>(value), options(nostack)),
+                    (_, 8) => {
+                        let [a, b]: [u64; 2] = cast(value);
+                        asm!(concat!("st.", $space, ".v2.b64 [{}], {{{}, {}}};"), in($register) address,
+                            in(reg64) a, in(reg64) b, options(nostack));
+                    }
+                    _ => {
+                        let [a, b, c, d]: [u32; 4] = cast(value);
+                        asm!(concat!("st.", $space, ".v4.b32 [{}], {{{}, {}, {}, {}}};"), in($register) address,
+                            in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+                    }
+                }
+            }
+        }
+    };
+}
+
+accessors!(load_global, store_global, "global", u64, reg64);
+accessors!(load_shared, store_shared, "shared", SharedAddress, reg32);
+
+#[inline(always)]
+pub fn atomic_add_f64(address: u64, value: f64) {
+    // SAFETY: the launch vouches for the address.
+    unsafe { asm!("red.global.add.f64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack)) };
+}
+
+#[inline(always)]
+pub fn atomic_add_u64(address: u64, value: u64) -> u64 {
+    let before;
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        asm!("atom.global.add.u64 {}, [{}], {};", out(reg64) before, in(reg64) address, in(reg64) value,
+            options(nostack));
+    }
+    before
+}
