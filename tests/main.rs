@@ -1,1 +1,13 @@
+//! One suite for every device. It runs on `MOTE_DEVICE`, or else on both the CPU and the emulator.
 
+mod cli;
+mod common;
+mod device;
+#[cfg(target_os = "linux")]
+mod driver;
+mod emulator;
+mod formats;
+mod gravity;
+mod reference;
+mod snapshots;
+mod tune;

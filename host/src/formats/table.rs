@@ -20,9 +20,11 @@ pub fn read(mut lines: Lines<impl Read>) -> Parsed<Particles> {
     let mut preamble = Preamble::default();
     let mut rows = loop {
         let Some((line, text)) = lines.next()? else { return preamble.without_rows() };
-        let separator = separator_of(text);
+        let header = preamble.header.as_ref().filter(|header| !header.in_comment);
+        let separator = header.and_then(|header| header.separator).or_else(|| separator_of(text));
         let fields = Splitter::new(separator).split(text).to_vec();
-        if is_row(&fields) {
+        // Below a header only a line without numbers, such as one of units, is passed over.
+        if is_row(&fields) || header.is_some() && fields.iter().any(|field| looks_numeric(field)) {
             let columns = preamble.columns(line, &fields, separator)?;
             let mut rows =
                 Rows { splitter: Splitter::new(separator), columns, particles: Particles::default() };
@@ -43,32 +45,41 @@ pub fn read(mut lines: Lines<impl Read>) -> Parsed<Particles> {
     }
 }
 
-/// A line's text before any comment. Within a line a mark counts only after white space, since a name or a
-/// spreadsheet's `#N/A` may hold one.
+/// A line's text before any comment. Within a line a mark counts only after white space and outside quotes,
+/// since a name or a spreadsheet's `#N/A` may hold one.
 fn before_comment(text: &str) -> &str {
-    let starts = |mark| {
-        text.match_indices(mark).map(|(at, _)| at).find(|&at| at == 0 || text[..at].ends_with([' ', '\t']))
+    let opens_comment = |&at: &usize| {
+        let (before, rest) = text.split_at(at);
+        COMMENT_MARKS.iter().any(|mark| rest.starts_with(mark))
+            && (at == 0 || before.ends_with([' ', '\t']))
+            && before.matches('"').count() % 2 == 0
     };
-    &text[..COMMENT_MARKS.into_iter().filter_map(starts).min().unwrap_or(text.len())]
+    let end = text.match_indices(['#', '%', '!', '/']).map(|(at, _)| at).find(opens_comment);
+    &text[..end.unwrap_or(text.len())]
 }
 
 fn separator_of(text: &str) -> Separator {
-    let text = before_comment(text);
+    let text = before_comment(text).trim();
     // Decimal commas between white space are no separators.
-    let spaced = text.split_whitespace().filter(|field| number(&field.replacen(',', ".", 1)).is_some());
-    if spaced.filter(|field| !field.ends_with(',')).count() >= NAMES.len() {
+    let is_spaced_number = |field: &str| field.trim_matches(',') == field && looks_numeric(field);
+    if text.contains(char::is_whitespace) && text.split_whitespace().all(is_spaced_number) {
         return None;
     }
     [b';', b','].into_iter().find(|&separator| text.contains(char::from(separator)))
 }
 
-/// Mostly numbers: a row with a typing error must be reported, not skipped as a title.
+/// A number, even if it is written in a way that will be refused.
+fn looks_numeric(field: &str) -> bool {
+    number(&field.replacen(',', ".", 1).replace('\u{2212}', "-")).is_some()
+}
+
+/// Tells a row from a title. A damaged row must be reported, not skipped, so doubt favours the row.
 fn is_row(fields: &[String]) -> bool {
-    let is_number = |field: &String| number(&field.replace(',', ".").replace('\u{2212}', "-")).is_some();
-    let numbers = fields.iter().filter(|field| is_number(field)).count();
-    numbers >= 2 && 2 * numbers > fields.len() && is_number(&fields[0])
-        || numbers >= 5 && 3 * numbers > 2 * fields.len()
-        || numbers >= NAMES.len()
+    let numbers = fields.iter().filter(|field| looks_numeric(field)).count();
+    let words =
+        fields.iter().filter(|field| field.contains(char::is_alphabetic) && !looks_numeric(field)).count();
+    let starts_as_one = filled(fields) >= 2 && looks_numeric(&fields[0]) && numbers > words;
+    starts_as_one || numbers >= NAMES.len() || numbers >= 4 && numbers > 2 * words
 }
 
 struct Splitter {
@@ -86,6 +97,7 @@ impl Splitter {
 
     /// The fields before any comment, trimmed. A line of empty fields has none.
     fn split(&mut self, text: &str) -> &[String] {
+        let text = before_comment(text);
         let mut count = 0;
         let mut keep = |field: &str| {
             self.fields.resize(self.fields.len().max(count + 1), String::new());
@@ -93,7 +105,7 @@ impl Splitter {
             count += 1;
         };
         if let Some(csv) = &mut self.csv {
-            let mut rest = if before_comment(text).trim().is_empty() { &[] } else { text.as_bytes() };
+            let mut rest = text.as_bytes();
             self.unquoted.resize(rest.len() + 1, 0);
             csv.reset();
             let mut filled = 0;
@@ -108,11 +120,8 @@ impl Splitter {
                     _ => break,
                 }
             }
-            if let Some(last) = self.fields[..count].last_mut().filter(|last| !last.starts_with('#')) {
-                last.truncate(before_comment(last).trim_end().len());
-            }
         } else {
-            before_comment(text).split_whitespace().for_each(|field| keep(field.trim_matches('"')));
+            text.split_whitespace().for_each(|field| keep(field.trim_matches('"')));
         }
         if self.fields[..count].iter().all(String::is_empty) { &[] } else { &self.fields[..count] }
     }
@@ -127,6 +136,7 @@ struct Header {
     line: usize,
     names: Vec<String>,
     in_comment: bool,
+    separator: Separator,
 }
 
 /// What came before the first row.
@@ -154,7 +164,10 @@ impl Preamble {
         let in_comment = fields.is_empty();
         if names.iter().filter_map(|name| quantity(name)).count() >= NAMES_IN_A_HEADER {
             if !in_comment || self.header.as_ref().is_none_or(|header| header.in_comment) {
-                self.header = Some(Header { line, names, in_comment });
+                // Tabs alone separate the fields under a header that they separate: a name may hold a space.
+                let tabbed = words.trim_end().split('\t').map(str::trim).eq(&names);
+                let separator = separator_of(&words).or(tabbed.then_some(b'\t'));
+                self.header = Some(Header { line, names, in_comment, separator });
             }
         } else if !in_comment {
             self.title = Some((line, filled(fields)));
