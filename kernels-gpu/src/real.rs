@@ -2,7 +2,7 @@
 
 use core::ops::{Add, IndexMut, Mul, Neg, Sub};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use crate::simt;
 
@@ -66,6 +66,28 @@ macro_rules! scalar {
 
 scalar!(f32, fma_f32, rsqrt_f32);
 scalar!(f64, fma_f64, rsqrt_f64);
+
+/// A kernel's argument in both widths. Converted in the kernel it would take a register; as it is, an
+/// instruction reads it straight from the arguments.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Constant {
+    wide: f64,
+    narrow: [f32; 2],
+}
+
+impl Constant {
+    /// Holds `value`.
+    pub fn new(value: f64) -> Self {
+        Self { wide: value, narrow: [value as f32, 0.0] }
+    }
+
+    /// The value as a `T`.
+    #[inline(always)]
+    pub fn get<T: Scalar>(self) -> T {
+        bytemuck::try_cast(self.narrow[0]).unwrap_or_else(|_| T::round_from(self.wide))
+    }
+}
 
 /// A vector in three dimensions.
 pub type Vector<T> = [T; 3];

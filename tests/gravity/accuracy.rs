@@ -70,6 +70,20 @@ fn a_plummer_sphere_of_1024_meets_the_bounds_even_far_from_the_origin() {
 }
 
 #[test]
+fn masses_that_single_precision_rounds_leave_no_bias() {
+    for (device, settings) in precisions(Order::Two) {
+        for mass in [1.0 + 0.99 * f64::from(f32::EPSILON) / 2.0, 1e-3, 0.7] {
+            let bodies: Vec<Body> = sphere(1024).into_iter().map(|body| Body { mass, ..body }).collect();
+            let (found, truth) = (
+                load(device, settings, &bodies).fields().unwrap(),
+                oracle::fields(&settings, &bodies, &bodies),
+            );
+            assert!(median_error(&found.acceleration, &truth.acceleration) <= limit(settings.precision));
+        }
+    }
+}
+
+#[test]
 fn a_plummer_sphere_of_131073_meets_the_bounds() {
     let mut bodies = bare(&Particles::plummer(131_073, 3));
     bodies.iter_mut().for_each(|body| body.position[0] += 100.0);

@@ -120,6 +120,22 @@ fn a_body_far_away_and_a_mass_far_smaller_are_right() {
 }
 
 #[test]
+fn products_of_small_masses_do_not_underflow_in_any_candidate() {
+    // A heavy body far off sets the scale, yet the light ones feel mostly each other.
+    for (heavy, light) in [(1.0, 1e-12), (1.0, 1e-25), (1e-170, 1e-171)] {
+        let mut bodies: Vec<Body> =
+            sphere(140).into_iter().map(|body| Body { mass: light, ..body }).collect();
+        bodies[70] = Body { mass: heavy, position: [10.0 * (heavy / light).sqrt(), 0.0, 0.0], ..bodies[70] };
+        for (device, settings) in precisions(Order::Four) {
+            let truth = oracle::fields(&settings, &bodies, &bodies);
+            load(device, settings, &bodies)
+                .for_each_candidate(|_, found| assert_close(&found, &truth, device, settings))
+                .unwrap();
+        }
+    }
+}
+
+#[test]
 fn two_bodies_at_one_point_are_named_unless_softened() {
     for mass in [0.01, 0.0] {
         let mut bodies = sphere(150);

@@ -31,10 +31,11 @@ fn module(header: &str, entry: &str) -> Result<(String, String)> {
     let (name, _) = entry.split_once('(').context("an entry has no parameters")?;
     let (signature, rest) = entry.split_once("\n{\n").with_context(|| format!("{name} has no body"))?;
     let (body, _) = rest.split_once("\n}").with_context(|| format!("{name} has no end"))?;
-    let max_threads = body.lines().find_map(|line| line.trim().strip_prefix("// max_threads "));
-    let max_threads = max_threads.with_context(|| format!("{name} was not made by `kernel!`"))?;
+    let directives: Vec<&str> =
+        body.lines().filter_map(|line| line.trim().strip_prefix("// directive ")).collect();
+    ensure!(!directives.is_empty(), "{name} was not made by `kernel!`");
 
-    let mut text = format!("{header}\n.visible .entry {signature}\n.maxntid {max_threads}, 1, 1\n{{\n");
+    let mut text = format!("{header}\n.visible .entry {signature}\n{}\n{{\n", directives.join("\n"));
     for line in body.lines() {
         let code = line.split("//").next().unwrap_or_default().trim_end();
         if !code.is_empty() {
@@ -113,7 +114,9 @@ mod tests {
 
     fn compiled(canary_body: &str, other_body: &str) -> Modules {
         let entry = |name, body| {
-            format!("\n.visible .entry {name}(\n\t.param .u64 p\n)\n{{\n\t// max_threads 64\n{body}\n}}\n")
+            format!(
+                "\n.visible .entry {name}(\n\t.param .u64 p\n)\n{{\n\t// directive .maxntid 64, 1, 1\n{body}\n}}\n"
+            )
         };
         let header = ".version 7.0\n.target sm_70\n.address_size 64\n";
         split(&format!("{header}{}{}", entry(CANARY, canary_body), entry("other", other_body))).unwrap()

@@ -27,7 +27,7 @@ const OTHER_SCHEMES: [(Order, Precision); 6] = [
 ];
 const SINKS: [(Order, Precision); 4] = [(Two, Single), (Four, DoubleSingle), (Four, Double), (Six, Double)];
 
-/// Each sink's list radius is this many times the distance of its nearest neighbour: about 27 entries.
+/// The radius of the neighbour lists is this over the cube root of N, which makes them about 32 long on average.
 const LIST_RADIUS: f64 = 3.0;
 
 const RATE: &str = "Ginteractions/s";
@@ -142,11 +142,18 @@ impl Bench<'_> {
                 "bytes/body",
             );
         }
-        let nearest = trial.gravity.neighbours(|_| 0.0)?.nearest;
-        let radius_squared =
-            |sink: usize| nearest[sink].map_or(0.0, |near| LIST_RADIUS.powi(2) * near.distance_squared);
-        trial.gravity.neighbours(radius_squared)?;
-        self.note(format!("{name}/neighbours"), trial.rate(true)?, RATE);
+        for (suffix, radius) in [("nearest", 0.0), ("neighbours", LIST_RADIUS / (self.bodies as f64).cbrt())]
+        {
+            let entries = trial.gravity.neighbours(|_| radius * radius)?.addresses.len();
+            let parameters = Some(format!("lists of {:.0} on average", entries as f64 / self.bodies as f64));
+            self.rows.push(Row {
+                name: format!("{name}/{suffix}"),
+                value: trial.rate(true)?,
+                unit: RATE,
+                error: None,
+                parameters,
+            });
+        }
         Ok(())
     }
 

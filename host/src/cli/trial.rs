@@ -80,7 +80,7 @@ impl Trial {
             self.gravity.predict(0.0)?;
             self.gravity.start()?;
             if with_neighbours {
-                self.gravity.restart_search()?;
+                self.gravity.repeat_search()?;
             }
             Ok(())
         })?;

@@ -159,6 +159,14 @@ impl<T: Pod> Buffer<T> {
         let Memory::Host { words, .. } = &self.memory else { panic!("a GPU's buffer is not host memory") };
         bytemuck::cast_slice(&bytemuck::cast_slice::<_, u8>(words)[..self.len * size_of::<T>()])
     }
+
+    /// Likewise.
+    pub(crate) fn on_host_mut(&mut self) -> &mut [T] {
+        let Memory::Host { words, .. } = &mut self.memory else {
+            panic!("a GPU's buffer is not host memory")
+        };
+        bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<_, u8>(words)[..self.len * size_of::<T>()])
+    }
 }
 
 impl<T> Drop for Buffer<T> {

@@ -4,6 +4,9 @@ use kernels_gpu::gravity::{
     Bodies, CHUNK, COLLECT, CollectArgs, ForceArgs, Frame, REDO, REDO_THREADS, RedoArgs, Sums,
 };
 
+use kernels_gpu::real::Constant;
+use kernels_gpu::simt::WARP;
+
 use super::plan::{Job, Plan};
 use super::scene::Scene;
 use super::set::ITEM_THREADS;
@@ -11,6 +14,9 @@ use super::tuning::Tuning;
 use super::{Fields, cpu};
 use crate::Result;
 use crate::device::{Buffer, Device, DeviceKind, Shape};
+
+/// In double, products of masses may underflow if one is lighter than this.
+const LIGHTEST_PAIRED: f64 = 1e-40;
 
 pub struct Forces {
     sums: Buffer<f64>,
@@ -27,11 +33,11 @@ fn slots_and_span(scene: &Scene) -> (u32, Option<u32>) {
         (1, deterministic.then_some(chunks))
     } else if deterministic {
         // Enough slices of the sources to fill a large card, whichever card this is.
-        let span = chunks.div_ceil(((1 << 18) / sinks).clamp(1, 128));
-        (chunks.div_ceil(span), Some(span))
+        let slots = ((1 << 18) / sinks).clamp(1, 128).min(chunks).next_power_of_two();
+        (slots, Some(chunks.div_ceil(slots)))
     } else {
         // With few sinks, all blocks would queue to add to the same few addresses.
-        ((2048 / sinks).clamp(1, 8), None)
+        ((2048 / sinks).clamp(1, 8).next_power_of_two(), None)
     }
 }
 
@@ -52,15 +58,19 @@ impl Forces {
         }
 
         let (slots, fixed_span) = slots_and_span(scene);
-        let numbers = sinks as usize * scene.settings.order.components();
-        self.results.reserve(numbers)?;
+        let components = scene.settings.order.components();
+        self.results.reserve(sinks as usize * components)?;
+        let slot_len = sinks.next_multiple_of(WARP) * components as u32;
         let was_zero = std::mem::take(&mut self.sums_are_zero);
-        if self.sums.reserve(numbers * slots as usize)? || !was_zero {
+        if self.sums.reserve((slots * slot_len) as usize)? || !was_zero {
             self.sums.zero()?;
         }
-        let sums = Sums { values: self.sums.first(numbers * slots as usize), stride: sinks, slots };
+        let sums = Sums { values: self.sums.first((slots * slot_len) as usize), slot_len, slots };
 
-        let paired = if scene.sinks_are_sources() { massive } else { 0 };
+        let lightest_paired =
+            if rounded { Frame::LIGHTEST_PAIRED / frame.mass_scale } else { LIGHTEST_PAIRED };
+        let can_pair = scene.sinks_are_sources() && scene.sources.lightest >= lightest_paired;
+        let paired = if can_pair { massive } else { 0 };
         let among_sources = Job { first_sink: 0, sinks: paired, sources: massive, mutual: true, fixed_span };
         let others = Job { first_sink: paired, sinks: sinks - paired, mutual: false, ..among_sources };
         for job in [among_sources, others].iter().filter(|job| job.sinks > 0 && job.sources > 0) {
@@ -78,10 +88,15 @@ impl Forces {
         let plan = match *plan {
             Plan::Kernel(plan) => plan,
             Plan::Loop { algorithm, tile } => {
-                let planes = cpu::forces(scene, job, algorithm, tile as usize, softening_squared);
-                return (0..).zip(&planes).try_for_each(|(component, plane)| {
-                    self.sums.write(sums.place(component, 0, job.first_sink) as usize, plane)
-                });
+                cpu::add_forces(
+                    scene,
+                    job,
+                    algorithm,
+                    tile as usize,
+                    softening_squared,
+                    self.sums.on_host_mut(),
+                );
+                return Ok(());
             }
         };
         let args = ForceArgs {
@@ -89,7 +104,7 @@ impl Forces {
             sources: Bodies { count: job.sources, ..scene.sources.set.working() },
             summaries: scene.sources.summaries.span(),
             sums,
-            softening_squared,
+            softening_squared: Constant::new(softening_squared),
             mass_scale: frame.mass_scale,
             first_sink: job.first_sink,
             span: plan.span(job),
@@ -108,9 +123,10 @@ impl Forces {
             acceleration_scale: depth_scale * frame.length_scale,
             rate_scale: frame.time_unit.recip(),
             shallowest,
+            sinks: scene.sinks().count,
+            components: scene.settings.order.components() as u32,
         };
-        let shape =
-            Shape::covering(sums.stride, ITEM_THREADS).with_rows(scene.settings.order.components() as u32);
+        let shape = Shape::covering(args.sinks, ITEM_THREADS).with_rows(args.components);
         // SAFETY: each thread has one component of one sink to itself, and `start` reserved them all.
         unsafe { scene.device.launch(&COLLECT, shape, args) }
     }

@@ -4,6 +4,9 @@ use kernels_gpu::gravity::Frame;
 
 use super::{Body, Order};
 
+/// Scales stay between this and its inverse, so that products of three do not overflow.
+const SMALLEST: f64 = 1e-80;
+
 /// How far the bodies reach from a centre that was chosen when they were loaded.
 #[derive(Default)]
 pub struct Bounds {
@@ -43,7 +46,8 @@ impl Bounds {
             origin: self.origin,
             drift: self.drift,
             length_scale: power_of_two_below(Frame::EXTENT / extent),
-            mass_scale: power_of_two_below(Frame::HEAVIEST / self.heaviest),
+            // Not a power of two, so that equal masses and their products are exact.
+            mass_scale: Frame::HEAVIEST / self.heaviest.max(SMALLEST),
             time_unit: power_of_two_below(crossing_times.fold(f64::INFINITY, f64::min)),
         }
     }
@@ -63,5 +67,9 @@ fn median(bodies: &[Body], vector: impl Fn(&Body) -> [f64; 3]) -> [f64; 3] {
 /// One, if nothing sets a scale.
 fn power_of_two_below(limit: f64) -> f64 {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
-    if limit.is_normal() { f64::from_bits(limit.clamp(1e-80, 1e80).to_bits() & EXPONENT_BITS) } else { 1.0 }
+    if limit.is_normal() {
+        f64::from_bits(limit.clamp(SMALLEST, SMALLEST.recip()).to_bits() & EXPONENT_BITS)
+    } else {
+        1.0
+    }
 }

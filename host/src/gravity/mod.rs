@@ -147,8 +147,8 @@ impl Gravity {
     }
 
     /// Queues the last neighbour search again, and reads nothing back.
-    pub(crate) fn restart_search(&mut self) -> Result<()> {
-        self.search.start(&mut self.scene)
+    pub(crate) fn repeat_search(&mut self) -> Result<()> {
+        self.search.repeat(&mut self.scene)
     }
 
     fn explain_infinity(&mut self, row: usize) -> Result<Error> {

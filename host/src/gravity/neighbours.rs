@@ -93,8 +93,18 @@ impl Search {
         }
     }
 
-    /// Queues a search with the radii of the last `run`, whose sinks must still be selected.
-    pub fn start(&mut self, scene: &mut Scene) -> Result<()> {
+    /// Does the device's part of the last `run` again, whose sinks must still be selected.
+    pub fn repeat(&mut self, scene: &mut Scene) -> Result<()> {
+        match scene.device.info().kind {
+            DeviceKind::Cpu => {
+                cpu::neighbours(scene, &self.radii_squared.on_host()[..scene.sinks().count as usize])
+                    .map(drop)
+            }
+            _ => self.start(scene),
+        }
+    }
+
+    fn start(&mut self, scene: &mut Scene) -> Result<()> {
         let frame = scene.prepare()?;
         let (sinks, sources) = (scene.sinks().exact(), scene.sources.set.exact());
         let chunks = sources.count.div_ceil(CHUNK).max(1);

@@ -55,14 +55,18 @@ fn field_at<const LEVELS: usize>(sink: &Body, sources: &[Body], softening: f64) 
             f0 * (3.75 * q1 * q1 - 1.5 * q2),
             f0 * (-13.125 * q1 * q1 * q1 + 11.25 * q1 * q2 - 1.5 * q3),
         ];
-        // The acceleration is f r, and Leibniz's rule gives its derivatives.
-        const BINOMIAL: [[f64; 4]; 4] =
-            [[1.0, 0.0, 0.0, 0.0], [1.0, 1.0, 0.0, 0.0], [1.0, 2.0, 1.0, 0.0], [1.0, 3.0, 3.0, 1.0]];
         potential.add(-depth);
-        for level in 0..LEVELS {
-            for axis in 0..3 {
-                sums[level][axis]
-                    .add((0..level + 1).map(|k| BINOMIAL[level][k] * f[k] * r[level - k][axis]).sum());
+        for axis in 0..3 {
+            // The acceleration is f r, and Leibniz's rule gives its derivatives.
+            let [x, v, a, j] = [r[0][axis], r[1][axis], r[2][axis], r[3][axis]];
+            let terms = [
+                f[0] * x,
+                f[0] * v + f[1] * x,
+                f[0] * a + 2.0 * f[1] * v + f[2] * x,
+                f[0] * j + 3.0 * f[1] * a + 3.0 * f[2] * v + f[3] * x,
+            ];
+            for level in 0..LEVELS {
+                sums[level][axis].add(terms[level]);
             }
         }
     }

@@ -21,6 +21,8 @@ pub struct Sources {
     /// The addresses of the massive sources, then of the massless ones, which force loops never reach.
     pub roster: Vec<u32>,
     pub massive: u32,
+    /// The smallest mass that is not zero.
+    pub lightest: f64,
     /// In the roster's order.
     pub set: BodySet,
     pub summaries: Buffer<ChunkSummary>,
@@ -46,6 +48,7 @@ impl Sources {
             masses: bodies.iter().map(|body| body.mass).collect(),
             roster: Vec::new(),
             massive: 0,
+            lightest: f64::INFINITY,
             set: BodySet::new(device, scheme)?,
             summaries: device.buffer(0)?,
             roster_is_stale: true,
@@ -114,7 +117,9 @@ impl Sources {
             highest_id: ids.iter().copied().fold(0, u32::max),
             lightest: addresses.iter().map(mass).filter(|&mass| mass > 0.0).fold(f64::INFINITY, f64::min),
         });
-        self.summaries.assign(&summaries.collect::<Vec<_>>())?;
+        let summaries: Vec<ChunkSummary> = summaries.collect();
+        self.lightest = summaries.iter().map(|summary| summary.lightest).fold(f64::INFINITY, f64::min);
+        self.summaries.assign(&summaries)?;
         self.set.enrol(&self.roster, &ids)?;
         self.roster_is_stale = false;
         Ok(())

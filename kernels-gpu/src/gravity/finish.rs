@@ -29,20 +29,25 @@ pub struct CollectArgs {
     pub rate_scale: f64,
     /// A depth below this is not trusted.
     pub shallowest: f64,
+    /// The number of sinks.
+    pub sinks: u32,
+    /// Numbers in a field.
+    pub components: u32,
 }
 
 #[inline(always)]
 pub(super) fn collect(args: CollectArgs) {
     let (sink, component, sums) = (global_index(), block_index()[1], args.sums);
-    if sink >= sums.stride {
+    if sink >= args.sinks {
         return;
     }
+    let copies = sums.values.skip(Sums::place(args.components, sink, component));
     let mut total = 0.0;
     for slot in 0..sums.slots {
-        total += sums.values.get(sums.place(component, slot, sink));
+        total += copies.get(slot * sums.slot_len);
     }
     for slot in 0..sums.slots {
-        sums.values.set(sums.place(component, slot, sink), 0.0);
+        copies.set(slot * sums.slot_len, 0.0);
     }
     if component == 0 {
         total = if total < args.shallowest { f64::NAN } else { total * args.potential_scale };
@@ -53,7 +58,7 @@ pub(super) fn collect(args: CollectArgs) {
         }
     }
     // Adding zero turns a negative zero into a plain one.
-    args.results.set(component * sums.stride + sink, total + 0.0);
+    args.results.set(component * args.sinks + sink, total + 0.0);
 }
 
 /// The block size of a scheme's `redo`.
@@ -122,7 +127,7 @@ fn redo_sink<const R: usize>(args: &RedoArgs, sink: u32, partial_sums: Shared<f6
     while index < args.sources.count {
         let (source, counts) = (args.sources.get::<Double, R>(index), args.sources.ids.get(index) != id);
         let pair = Pair::between::<Double>(&body, &source, args.softening_squared, |x| only_if(counts, x));
-        field.add_action(&pair, source.mass);
+        field.add(&pair, source.mass);
         index += REDO_THREADS;
     }
 

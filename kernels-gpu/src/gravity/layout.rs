@@ -1,10 +1,10 @@
-//! How bodies and sums lie in memory. Both are stored in planes, so that a warp's accesses coalesce.
+//! How bodies and sums lie in memory. A warp's accesses to either coalesce.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::term::{Body, Field, Precision};
-use crate::real::{Scalar, Vector, vector};
-use crate::simt::Span;
+use crate::real::{Real, Scalar, Vector, vector};
+use crate::simt::{Span, WARP};
 use crate::unroll;
 
 /// Sources are taken this many at a time. It is also the longest run of terms that a sink sums in `f32`.
@@ -36,13 +36,17 @@ impl<T: Scalar, const R: usize> Body<T, R> {
         unroll!(for number in 0..(Self::quads::<P>()) {
             quads[number] = quad(number as u32);
         });
-        let word = |index: usize| quads[index / Self::PER_QUAD][index % Self::PER_QUAD];
+        Self::from_words::<P>(|index| quads[index / Self::PER_QUAD][index % Self::PER_QUAD])
+    }
+
+    #[inline(always)]
+    fn from_words<P: Precision>(word: impl Fn(usize) -> T) -> Self {
         let mut rates = [[T::ZERO; 3]; R];
         unroll!(for level in 0..R {
             rates[level] = vector(|axis| word(Self::first_rate::<P>() + 3 * level + axis));
         });
         let position_low = if P::SPLIT { vector(|axis| word(4 + axis)) } else { [T::ZERO; 3] };
-        Self { position: vector(word), position_low, mass: word(3), rates }
+        Self { position: vector(&word), position_low, mass: word(3), rates }
     }
 
     #[inline(always)]
@@ -90,6 +94,19 @@ impl Bodies {
         Body::unpack::<P>(|number| self.quad::<P::Term>(index, number))
     }
 
+    /// Reads a body that will stay in registers for long.
+    ///
+    /// A wide load fixes which register bank each word lands in, and puts a sink's x in the same bank as the
+    /// source's. Reading word by word lets the GPU's compiler avoid that clash.
+    #[inline(always)]
+    pub fn get_by_words<P: Precision, const R: usize>(&self, index: u32) -> Body<P::Term, R> {
+        let per_quad = Body::<P::Term, R>::PER_QUAD;
+        Body::from_words::<P>(|word| {
+            let quad = self.quads.skip((word / per_quad) as u32 * self.stride + index);
+            quad.cast().get((word % per_quad) as u32)
+        })
+    }
+
     /// Writes a body.
     #[inline(always)]
     pub fn set<P: Precision, const R: usize>(&self, index: u32, body: &Body<P::Term, R>) {
@@ -127,41 +144,66 @@ impl ChunkSummary {
 }
 
 /// `f64` accumulators, zero between evaluations. There are `slots` copies of every sink's field.
+///
+/// A slot is a run of groups of 32 sinks, and a group is a run of 32 numbers for each component. So all the
+/// sums of one thread lie at constant offsets from one address.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sums {
-    /// Component `c` of sink `i` in slot `s` is at `(c * slots + s) * stride + i`.
+    /// All slots.
     pub values: Span<f64>,
-    /// The length of a plane.
-    pub stride: u32,
+    /// Numbers in a slot.
+    pub slot_len: u32,
     /// The number of copies.
     pub slots: u32,
 }
 
 impl Sums {
-    /// Where one number lies in `values`.
+    /// Where in a slot one component of a sink lies, if a field has `components`.
     #[inline(always)]
-    pub fn place(&self, component: u32, slot: u32, sink: u32) -> u32 {
-        (component * self.slots + slot) * self.stride + sink
+    pub const fn place(components: u32, sink: u32, component: u32) -> u32 {
+        (sink / WARP * components + component) * WARP + sink % WARP
     }
 
-    /// Adds a partial sum.
+    /// The sums of `sink` in `slot`.
     #[inline(always)]
-    pub fn add<T: Scalar, const R: usize>(&self, slot: u32, sink: u32, mut field: Field<T, R>) {
-        unroll!(for number in 0..(Field::<T, R>::COMPONENTS) {
-            self.values.add(self.place(number as u32, slot, sink), (*field.component(number)).into());
-        });
-    }
-
-    /// Spoils a sink's sum, so that it is redone in `f64`.
-    #[inline(always)]
-    pub fn spoil(&self, sink: u32) {
-        self.values.add(self.place(0, 0, sink), f64::NAN);
+    pub(super) fn of<const R: usize>(&self, slot: u32, sink: u32) -> SinkSums<R> {
+        SinkSums(self.values.skip(slot * self.slot_len + Self::place(SinkSums::<R>::COMPONENTS, sink, 0)))
     }
 }
 
-/// The coordinates in which `f32` terms are computed: centred on the bodies, which saves digits, and scaled
-/// by powers of two, which keeps any units within range and changes no digit.
+/// The accumulators of one sink in one slot.
+#[derive(Clone, Copy)]
+pub(super) struct SinkSums<const R: usize>(Span<f64>);
+
+impl<const R: usize> SinkSums<R> {
+    const COMPONENTS: u32 = Field::<f64, R>::COMPONENTS as u32;
+
+    /// Those of the sink that comes `warps` warps later.
+    #[inline(always)]
+    pub fn later(self, warps: usize) -> Self {
+        Self(self.0.skip(Sums::place(Self::COMPONENTS, warps as u32 * WARP, 0)))
+    }
+
+    /// Adds a partial sum, which if `WEIGHTED` is a field times `mass`.
+    #[inline(always)]
+    pub fn add<T: Scalar, const WEIGHTED: bool>(self, mut field: Field<T, R>, mass: T) {
+        // Far fewer instructions than a division.
+        let root = if WEIGHTED { Real::rsqrt(mass.into()) } else { 1.0 };
+        unroll!(for number in 0..(Field::<T, R>::COMPONENTS) {
+            self.0.add(number as u32 * WARP, (*field.component(number)).into() * (root * root));
+        });
+    }
+
+    /// Spoils the sum, so that the sink is redone in `f64`.
+    #[inline(always)]
+    pub fn spoil(self) {
+        self.0.add(0, f64::NAN);
+    }
+}
+
+/// The coordinates in which `f32` terms are computed: centred on the bodies, which saves digits, and scaled,
+/// which keeps any units within range.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Frame {
@@ -186,7 +228,10 @@ impl Frame {
     pub const EXTENT: f64 = (1 << 20) as f64;
 
     /// The largest mass of a fitted frame.
-    pub const HEAVIEST: f64 = (1 << 30) as f64;
+    pub const HEAVIEST: f64 = (1 << 10) as f64;
+
+    /// Products of masses may underflow if one is lighter than this.
+    pub const LIGHTEST_PAIRED: f64 = 1.0 / (1_u64 << 40) as f64;
 
     /// Terms may have underflowed if a prediction carried a body beyond this coordinate.
     pub const HORIZON: f64 = (1 << 26) as f64;

@@ -61,15 +61,16 @@ pub struct Scheme {
     pub exact_quads: u32,
     /// Predicts stored records, and rounds them.
     pub predict: Kernel<PredictArgs>,
-    /// For any sinks. The first is the best guess for many sinks, and the last for few.
+    /// For any sinks. The first is the best guess for many sinks.
     pub one_sided: &'static [Variant],
     /// For sinks that are the sources, likewise.
     pub mutual: &'static [Variant],
 }
 
-/// `K x STEPS` is a variant with `K` sinks a thread, whose loop is unrolled `STEPS` times.
+/// A variant is (sinks a thread, steps that its loop is unrolled, any limit on registers). Limits are those at
+/// which a multiprocessor holds another four warps. The first variants won a sweep on an H100.
 macro_rules! scheme {
-    ($name:literal, $precision:ty, $rates:literal, $($algorithm:ident: [$($k:literal x $steps:literal),*]),*) => {
+    ($name:literal, $precision:ty, $rates:literal, $($algorithm:ident: [$(($k:literal, $steps:literal $(, $registers:literal)?)),*]),*) => {
         pastey::paste!(Scheme {
             rounded_quads: match <$precision>::ROUNDED {
                 true => Body::<f32, $rates>::quads::<$precision>() as u32,
@@ -87,6 +88,7 @@ macro_rules! scheme {
                     [<gravity_ $name _ $algorithm _ $k>],
                     max_threads = 256,
                     $algorithm::$algorithm::<$precision, $rates, $k, $steps> => ForceArgs
+                    $(, max_registers = $registers)?
                 ),
             }),*]),*
         })
@@ -96,23 +98,23 @@ macro_rules! scheme {
 /// Every scheme, by order from 2, then single, double-single and double.
 pub static SCHEMES: [[Scheme; 3]; 4] = [
     [
-        scheme!("2_single", Single, 0, one_sided: [8 x 4, 4 x 8, 1 x 8], mutual: [8 x 4, 12 x 2]),
-        scheme!("2_double_single", DoubleSingle, 0, one_sided: [4 x 4, 1 x 8], mutual: [8 x 2, 4 x 4]),
-        scheme!("2_double", Double, 0, one_sided: [4 x 2, 1 x 4], mutual: [4 x 2, 6 x 2]),
+        scheme!("2_single", Single, 0, one_sided: [(4, 8), (1, 8)], mutual: [(6, 8, 96), (10, 4, 168)]),
+        scheme!("2_double_single", DoubleSingle, 0, one_sided: [(4, 8, 96), (1, 8)], mutual: [(6, 8), (8, 4)]),
+        scheme!("2_double", Double, 0, one_sided: [(2, 8), (1, 8)], mutual: [(4, 8), (3, 8, 96)]),
     ],
     [
-        scheme!("4_single", Single, 1, one_sided: [4 x 4, 1 x 4], mutual: [8 x 2, 4 x 2]),
-        scheme!("4_double_single", DoubleSingle, 1, one_sided: [4 x 4, 2 x 4, 1 x 4], mutual: [6 x 2, 4 x 2, 8 x 1]),
-        scheme!("4_double", Double, 1, one_sided: [2 x 4, 4 x 2, 1 x 4], mutual: [4 x 1, 3 x 2, 2 x 2]),
+        scheme!("4_single", Single, 1, one_sided: [(2, 8), (1, 8)], mutual: [(4, 4), (8, 4, 168)]),
+        scheme!("4_double_single", DoubleSingle, 1, one_sided: [(4, 2, 168), (1, 8)], mutual: [(4, 4, 168), (5, 4, 168)]),
+        scheme!("4_double", Double, 1, one_sided: [(2, 4, 96), (1, 8)], mutual: [(4, 2), (3, 2, 168)]),
     ],
     [
-        scheme!("6_single", Single, 2, one_sided: [4 x 2, 1 x 4], mutual: [4 x 1]),
-        scheme!("6_double_single", DoubleSingle, 2, one_sided: [4 x 2, 1 x 4], mutual: [4 x 1]),
-        scheme!("6_double", Double, 2, one_sided: [2 x 2, 3 x 2, 1 x 2], mutual: [3 x 1, 2 x 2, 4 x 1]),
+        scheme!("6_single", Single, 2, one_sided: [(2, 4), (1, 4)], mutual: [(5, 2, 168)]),
+        scheme!("6_double_single", DoubleSingle, 2, one_sided: [(3, 4), (1, 4)], mutual: [(5, 2, 168)]),
+        scheme!("6_double", Double, 2, one_sided: [(2, 2), (1, 2, 80)], mutual: [(2, 2, 168), (3, 2)]),
     ],
     [
-        scheme!("8_single", Single, 3, one_sided: [2 x 2, 1 x 2], mutual: [4 x 1]),
-        scheme!("8_double_single", DoubleSingle, 3, one_sided: [2 x 2, 1 x 2], mutual: [4 x 1]),
-        scheme!("8_double", Double, 3, one_sided: [2 x 1, 1 x 2], mutual: [2 x 1]),
+        scheme!("8_single", Single, 3, one_sided: [(2, 4), (1, 2)], mutual: [(4, 2, 168)]),
+        scheme!("8_double_single", DoubleSingle, 3, one_sided: [(2, 4), (1, 2)], mutual: [(4, 2)]),
+        scheme!("8_double", Double, 3, one_sided: [(2, 2), (1, 2)], mutual: [(2, 4)]),
     ],
 ];

@@ -8,10 +8,10 @@ use super::layout::CHUNK;
 use super::term::{Field, Pair, Precision};
 use super::tile::{ForceArgs, Own, Tile, chunks_of_row, only_if};
 use crate::real::Scalar;
-use crate::simt::{WARP, block_index, block_size, lane, shuffle_xor};
+use crate::simt::{WARP, any, block_index, block_size, lane, shuffle_xor};
 use crate::unroll;
 
-/// `STEPS` steps are written out in the loop's body, to spread its overhead.
+/// `STEPS` steps, a power of two, are written out in the loop's body to spread its overhead.
 #[inline(always)]
 pub(super) fn mutual<P: Precision, const R: usize, const K: usize, const STEPS: usize>(args: ForceArgs) {
     let tile = Tile::<P, R>::declare();
@@ -27,11 +27,12 @@ pub(super) fn mutual<P: Precision, const R: usize, const K: usize, const STEPS: 
     for chunk in chunks {
         tile.load(&args.sources, chunk);
         let (start, end) = (chunk * CHUNK, (chunk + 1) * CHUNK);
-        if end <= warp_start {
+        // All lanes agree, but only a vote proves that to the compiler, which then needs no divergent shuffles.
+        if any(end <= warp_start) {
             continue;
         }
         let summary = args.summaries.get(chunk);
-        let screened = own.may_meet_itself(&summary) || start < warp_end || end > args.sources.count;
+        let screened = any(own.may_meet_itself(&summary) | (start < warp_end) | (end > args.sources.count));
         for group in 0..CHUNK / WARP {
             let home = group * WARP + lane();
             let reaction = if screened {
@@ -40,14 +41,14 @@ pub(super) fn mutual<P: Precision, const R: usize, const K: usize, const STEPS: 
                 circulate::<P, R, K, STEPS, false>(&args, &mut own, &tile, start, home)
             };
             if start + home < args.sources.count {
-                args.sums.add(args.slot(), start + home, reaction);
+                args.sums.of(args.slot(), start + home).add::<_, true>(reaction, tile.body(home).mass);
             }
         }
         own.flush::<true>(&args, chunk, &summary);
     }
 }
 
-/// Meets a warp's worth of sources, and returns the whole warp's pull on the one at place `home` of the tile.
+/// Meets a warp's worth of sources, and returns the whole warp's reaction on the one at place `home`.
 #[inline(always)]
 fn circulate<P: Precision, const R: usize, const K: usize, const STEPS: usize, const SCREENED: bool>(
     args: &ForceArgs,
@@ -56,12 +57,13 @@ fn circulate<P: Precision, const R: usize, const K: usize, const STEPS: usize, c
     tile_start: u32,
     home: u32,
 ) -> Field<P::Term, R> {
-    let softening_squared = P::Term::round_from(args.softening_squared);
+    let softening_squared = args.softening_squared.get();
     let mut reaction = Field::splat(Scalar::ZERO);
     for round in 0..WARP / STEPS as u32 {
         unroll!(for offset in 0..STEPS {
-            let step = round * STEPS as u32 + offset as u32;
-            let place = home ^ step;
+            // Step s meets the source of lane `lane ^ s`. Split like this, most of the arithmetic is constant.
+            let (first_step, offset) = (round * STEPS as u32, offset as u32);
+            let place = home ^ first_step ^ offset;
             let source = tile.body(place);
             let index = tile_start + place;
             unroll!(for k in 0..K {
@@ -69,10 +71,10 @@ fn circulate<P: Precision, const R: usize, const K: usize, const STEPS: usize, c
                     || (index > own.index(k)) & (index < args.sources.count) & (tile.id(place) != own.ids[k]);
                 let pair =
                     Pair::between::<P>(&own.bodies[k], &source, softening_squared, |x| only_if(counts, x));
-                own.fields[k].add_action(&pair, source.mass);
-                reaction.add_reaction(&pair, own.bodies[k].mass);
+                Field::add_mutual(&mut own.fields[k], &mut reaction, &pair, own.bodies[k].mass * source.mass);
             });
             // Fetch the reaction on the next source. After the last step this brings each one home.
+            let step = if offset + 1 < STEPS as u32 { offset } else { first_step + offset };
             let partner = (step ^ (step + 1)) % WARP;
             unroll!(for number in 0..(Field::<P::Term, R>::COMPONENTS) {
                 let component = reaction.component(number);

@@ -6,7 +6,8 @@
 use super::layout::CHUNK;
 use super::term::{Pair, Precision};
 use super::tile::{ForceArgs, Own, Tile, chunks_of_row, only_if};
-use crate::real::Scalar;
+
+use crate::simt::any;
 use crate::unroll;
 
 /// `STEPS` sources are written out in the loop's body, to spread its overhead.
@@ -14,13 +15,13 @@ use crate::unroll;
 pub(super) fn one_sided<P: Precision, const R: usize, const K: usize, const STEPS: usize>(args: ForceArgs) {
     let tile = Tile::<P, R>::declare();
     let mut own = Own::<P, R, K>::load(&args);
-    let softening_squared = P::Term::round_from(args.softening_squared);
+    let softening_squared = args.softening_squared.get();
 
     for chunk in chunks_of_row(&args.sources, args.span) {
         tile.load(&args.sources, chunk);
         let summary = args.summaries.get(chunk);
         let present = CHUNK.min(args.sources.count - chunk * CHUNK);
-        if own.may_meet_itself(&summary) || present < CHUNK {
+        if any(own.may_meet_itself(&summary)) || present < CHUNK {
             for place in 0..present {
                 feel::<P, R, K, true>(&mut own, &tile, place, softening_squared);
             }
@@ -52,6 +53,6 @@ fn feel<P: Precision, const R: usize, const K: usize, const SCREENED: bool>(
     unroll!(for k in 0..K {
         let counts = !SCREENED || tile.id(place) != own.ids[k];
         let pair = Pair::between::<P>(&own.bodies[k], &source, softening_squared, |x| only_if(counts, x));
-        own.fields[k].add_action(&pair, source.mass);
+        own.fields[k].add(&pair, source.mass);
     });
 }

@@ -86,7 +86,7 @@ impl<T: Scalar, const R: usize> Body<T, R> {
 /// Everything about a pair that does not depend on the masses, so that both bodies can use it.
 pub struct Pair<T, const R: usize> {
     inverse: T,
-    inverse_cubed: T,
+    inverse_squared: T,
     /// Acceleration over `mass / distance^3`.
     separation: Vector<T>,
     /// Jerk, snap and crackle, over the same factor.
@@ -139,7 +139,7 @@ impl<T: Real, const R: usize> Pair<T, R> {
                 }
             }
         }
-        Self { inverse, inverse_cubed: inverse_squared * inverse, separation: r, derivatives }
+        Self { inverse, inverse_squared, separation: r, derivatives }
     }
 }
 
@@ -174,21 +174,29 @@ impl<T: Real, const R: usize> Field<T, R> {
         }
     }
 
-    /// Adds what the pair's sink feels from its source, which has `mass`.
+    /// Adds what the pair's sink feels from a source of `mass`.
     #[inline(always)]
-    pub fn add_action(&mut self, pair: &Pair<T, R>, mass: T) {
-        self.add(pair, mass, mass * pair.inverse_cubed);
+    pub fn add(&mut self, pair: &Pair<T, R>, mass: T) {
+        let depth = mass * pair.inverse;
+        self.add_weighted(pair, depth, depth * pair.inverse_squared);
     }
 
-    /// Adds what the pair's source feels from its sink, which has `mass`.
+    /// Adds a pair to both its bodies, given the product of their masses. Each sum gains its field **times its
+    /// own mass**, which must be divided out later.
+    ///
+    /// The two terms are then equal and opposite, so their instructions share operands. That matters on a GPU,
+    /// whose registers cannot supply three fresh operands every cycle.
     #[inline(always)]
-    pub fn add_reaction(&mut self, pair: &Pair<T, R>, mass: T) {
-        self.add(pair, mass, -(mass * pair.inverse_cubed));
+    pub fn add_mutual(sink: &mut Self, source: &mut Self, pair: &Pair<T, R>, mass_product: T) {
+        let depth = mass_product * pair.inverse;
+        let weight = depth * pair.inverse_squared;
+        sink.add_weighted(pair, depth, weight);
+        source.add_weighted(pair, depth, -weight);
     }
 
     #[inline(always)]
-    fn add(&mut self, pair: &Pair<T, R>, mass: T, weight: T) {
-        self.depth = mass.mul_add(pair.inverse, self.depth);
+    fn add_weighted(&mut self, pair: &Pair<T, R>, depth: T, weight: T) {
+        self.depth = self.depth + depth;
         self.acceleration = scale_add(weight, pair.separation, self.acceleration);
         for level in 0..R {
             self.derivatives[level] = scale_add(weight, pair.derivatives[level], self.derivatives[level]);

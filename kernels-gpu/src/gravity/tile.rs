@@ -6,10 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::layout::{Bodies, CHUNK, ChunkSummary, Sums};
 use super::term::{Body, Field, Precision};
-use crate::real::{Scalar, dot_add};
-use crate::simt::{
-    Shared, Span, WARP, any, barrier, block_index, block_size, global_index, lane, thread_index,
-};
+use crate::real::{Constant, Scalar, dot_add};
+use crate::simt::{Shared, Span, WARP, barrier, block_index, block_size, global_index, lane, thread_index};
 use crate::unroll;
 
 /// Arguments of the force kernels.
@@ -25,10 +23,10 @@ pub struct ForceArgs {
     pub sources: Bodies,
     /// One summary a chunk of sources.
     pub summaries: Span<ChunkSummary>,
-    /// Block row `y` adds to slot `y % slots`.
+    /// Block row `y` adds to slot `y % slots`, where `slots` is a power of two.
     pub sums: Sums,
     /// In the bodies' frame.
-    pub softening_squared: f64,
+    pub softening_squared: Constant,
     /// Takes a summary's mass to the bodies' frame.
     pub mass_scale: f64,
     /// The first of `sinks` to work on.
@@ -41,7 +39,7 @@ impl ForceArgs {
     /// The slot that this block adds to.
     #[inline(always)]
     pub(super) fn slot(&self) -> u32 {
-        block_index()[1] % self.sums.slots.max(1)
+        block_index()[1] & (self.sums.slots - 1)
     }
 }
 
@@ -125,7 +123,7 @@ impl<P: Precision, const R: usize, const K: usize> Own<P, R, K> {
             Self { first, bodies: [blank; K], ids: [0; K], fields: [Field::splat(Scalar::ZERO); K] };
         unroll!(for k in 0..K {
             let index = args.sinks.clamp(own.index(k));
-            own.bodies[k] = args.sinks.get::<P, R>(index);
+            own.bodies[k] = args.sinks.get_by_words::<P, R>(index);
             own.ids[k] = args.sinks.ids.get(index);
         });
         own
@@ -136,52 +134,59 @@ impl<P: Precision, const R: usize, const K: usize> Own<P, R, K> {
         self.first + k as u32 * WARP
     }
 
-    /// Whether a source in the chunk may share its id with a sink of this warp. Usually none can, and the
-    /// pair loop need not compare ids.
+    /// Whether a source in the chunk may share its id with one of these sinks. Usually none can in the whole
+    /// warp, and the pair loop need not compare ids.
     #[inline(always)]
     pub fn may_meet_itself(&self, summary: &ChunkSummary) -> bool {
         let mut met = false;
         unroll!(for k in 0..K {
             met |= summary.may_hold(self.ids[k]);
         });
-        any(met)
+        met
     }
 
     /// Moves the sums over one chunk to the `f64` accumulators, and spoils those of pairs that are too close
-    /// for `P`. `MUTUAL` says that the sinks are the sources.
+    /// for `P`. `MUTUAL` says that the sums come from [`Field::add_mutual`].
     #[inline(always)]
     pub fn flush<const MUTUAL: bool>(&mut self, args: &ForceArgs, chunk: u32, summary: &ChunkSummary) {
         // A source at distance d adds at least `lightest / d` to the depth. So the depth, which the pair
         // loop sums anyway, clears nearly every sink at no cost. The half allows for rounding.
         let lightest = P::Term::round_from(0.5 * summary.lightest * args.mass_scale);
+        let sums = args.sums.of::<R>(args.slot(), self.first);
         let mut suspects = 0_u32;
         unroll!(for k in 0..K {
             if self.index(k) < args.sinks.count {
-                args.sums.add(args.slot(), self.index(k), self.fields[k]);
-                if P::ROUNDED && self.fields[k].depth * self.bodies[k].blur::<P>() >= lightest {
+                let (body, field) = (&self.bodies[k], self.fields[k]);
+                sums.later(k).add::<_, MUTUAL>(field, body.mass);
+                let least = if MUTUAL { lightest * body.mass } else { lightest };
+                if P::ROUNDED && field.depth * body.blur::<P>() >= least {
                     suspects |= 1 << k;
                 }
             }
             self.fields[k] = Field::splat(Scalar::ZERO);
         });
         while suspects != 0 {
-            spoil_close_pairs::<P, MUTUAL>(args, self.index(suspects.trailing_zeros() as usize), chunk);
+            spoil_close_pairs::<P, R, MUTUAL>(args, self.index(suspects.trailing_zeros() as usize), chunk);
             suspects &= suspects - 1;
         }
     }
 }
 
 #[inline(always)]
-fn spoil_close_pairs<P: Precision, const MUTUAL: bool>(args: &ForceArgs, sink: u32, chunk: u32) {
+fn spoil_close_pairs<P: Precision, const R: usize, const MUTUAL: bool>(
+    args: &ForceArgs,
+    sink: u32,
+    chunk: u32,
+) {
     let body = args.sinks.get::<P, 0>(sink);
     let blur = body.blur::<P>();
     for source in chunk * CHUNK..args.sources.count.min((chunk + 1) * CHUNK) {
         let r = body.separation::<P>(&args.sources.get::<P, 0>(source));
-        let too_close = dot_add(r, r, Scalar::round_from(args.softening_squared)) < blur * blur;
+        let too_close = dot_add(r, r, args.softening_squared.get()) < blur * blur;
         if too_close && args.sources.ids.get(source) != args.sinks.ids.get(sink) {
-            args.sums.spoil(sink);
+            args.sums.of::<R>(0, sink).spoil();
             if MUTUAL {
-                args.sums.spoil(source);
+                args.sums.of::<R>(0, source).spoil();
             }
         }
     }

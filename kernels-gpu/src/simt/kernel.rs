@@ -38,13 +38,16 @@ impl Shape {
 ///
 /// `kernel!(scale_f32, max_threads = 256, scale::<f32> => ScaleArgs)` exports `scale_f32` when built for the
 /// GPU. Built for the CPU it embeds `ptx/scale_f32.ptx`, which `cargo xtask build-ptx` writes.
+///
+/// A last argument `max_registers = N` limits the registers of a thread, so that more warps fit.
 #[macro_export]
 macro_rules! kernel {
-    ($name:ident, max_threads = $max_threads:expr, $function:expr => $args:ty) => {{
+    ($name:ident, max_threads = $max_threads:expr, $function:expr => $args:ty $(, max_registers = $registers:literal)?) => {{
         #[cfg(target_os = "cuda")]
         #[cuda_std::kernel]
         unsafe fn $name(args: $args) {
             $crate::simt::declare_max_threads::<{ $max_threads }>();
+            $($crate::simt::declare_max_registers::<$registers>();)?
             $function(args)
         }
 

@@ -40,11 +40,18 @@ impl<T: Pod> Span<T> {
         self.len == 0
     }
 
-    /// The same memory as elements of another type of the same size.
+    /// The same memory as elements of another type, which is no larger.
     #[inline(always)]
     pub fn cast<U: Pod>(self) -> Span<U> {
-        const { assert!(size_of::<T>() == size_of::<U>()) };
-        Span::from_raw_parts(self.address, self.len)
+        const { assert!(size_of::<T>().is_multiple_of(size_of::<U>())) };
+        Span::from_raw_parts(self.address, self.len * (size_of::<T>() / size_of::<U>()) as u64)
+    }
+
+    /// The elements from `count` on. Constant indices into those cost the GPU no arithmetic.
+    #[inline(always)]
+    pub fn skip(self, count: u32) -> Self {
+        let count = u64::from(count);
+        Self::from_raw_parts(self.address + count * size_of::<T>() as u64, self.len.saturating_sub(count))
     }
 
     /// Reads an element.

@@ -23,10 +23,10 @@ use bytemuck::Pod;
 pub use kernel::{Kernel, Shape};
 #[cfg(not(target_os = "cuda"))]
 pub use machine::POISON;
+pub use machine::{ballot, barrier, block_index, block_size, grid_size, thread_index};
 #[cfg(target_os = "cuda")]
 #[doc(hidden)]
-pub use machine::declare_max_threads;
-pub use machine::{ballot, barrier, block_index, block_size, grid_size, thread_index};
+pub use machine::{declare_max_registers, declare_max_threads};
 pub(crate) use machine::{fma_f32, fma_f64, max_f32, min_f32, rsqrt_f32, rsqrt_f64, sqrt_f64};
 pub use memory::{Shared, Span};
 

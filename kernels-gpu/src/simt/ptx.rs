@@ -94,11 +94,18 @@ pub fn rsqrt_f64(x: f64) -> f64 {
     fma_f64(fma_f64(residual, 0.375, 0.5), residual * estimate, estimate)
 }
 
-/// Leaves a comment that `build-ptx` turns into the entry's `.maxntid`.
+/// Leaves a comment that `build-ptx` moves to the head of the entry, as a directive.
 #[inline(always)]
 pub fn declare_max_threads<const THREADS: u32>() {
     // SAFETY: a comment.
-    unsafe { asm!("// max_threads {}", const THREADS, options(nomem, nostack)) };
+    unsafe { asm!("// directive .maxntid {}, 1, 1", const THREADS, options(nomem, nostack)) };
+}
+
+/// Likewise.
+#[inline(always)]
+pub fn declare_max_registers<const REGISTERS: u32>() {
+    // SAFETY: a comment.
+    unsafe { asm!("// directive .maxnreg {}", const REGISTERS, options(nomem, nostack)) };
 }
 
 #[inline(always)]

@@ -2,9 +2,10 @@
 //! depend on the number of threads, so neither do the bits.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
-use kernels_gpu::gravity::{Body, CHUNK, Double, DoubleSingle, Field, Pair, Precision, Single};
+use kernels_gpu::gravity::{Body, CHUNK, Double, DoubleSingle, Field, Pair, Precision, Single, Sums};
 use kernels_gpu::real::{Scalar, vector};
 use rayon::prelude::*;
 
@@ -14,14 +15,15 @@ use crate::gravity::plan::{Algorithm, Job};
 use crate::gravity::scene::Scene;
 use crate::gravity::set::BodySet;
 
-/// The sums of a job, as one plane of sinks for each component.
-pub fn forces(
+/// Adds the fields of a job to `slot`, which is laid out as in [`Sums`].
+pub fn add_forces(
     scene: &Scene,
     job: &Job,
     algorithm: Algorithm,
     tile: usize,
     softening_squared: f64,
-) -> Vec<Vec<f64>> {
+    slot: &mut [f64],
+) {
     macro_rules! of_order {
         ($rates:literal) => {
             [run::<Single, $rates>, run::<DoubleSingle, $rates>, run::<Double, $rates>]
@@ -29,7 +31,7 @@ pub fn forces(
     }
     let loops = [of_order!(0), of_order!(1), of_order!(2), of_order!(3)];
     let run = loops[scene.settings.order as usize][scene.settings.precision as usize];
-    run(scene, job, algorithm, tile, softening_squared)
+    run(scene, job, algorithm, tile, softening_squared, slot);
 }
 
 fn run<P: Precision<Term: Element>, const R: usize>(
@@ -38,7 +40,8 @@ fn run<P: Precision<Term: Element>, const R: usize>(
     algorithm: Algorithm,
     tile: usize,
     softening_squared: f64,
-) -> Vec<Vec<f64>> {
+    slot: &mut [f64],
+) {
     let members = |set: &BodySet, first: u32, count: u32| -> Vec<Member<P::Term, R>> {
         let (quads, ids) = (set.working_quads().on_host(), set.ids.on_host());
         let member = |index| Member {
@@ -60,8 +63,12 @@ fn run<P: Precision<Term: Element>, const R: usize>(
             pairs.one_sided(&members(scene.sinks(), job.first_sink, job.sinks), &mut sums, &sources)
         }
     }
-    let plane = |number| sums.iter_mut().map(|sum| *sum.component(number)).collect();
-    (0..Field::<f64, R>::COMPONENTS).map(plane).collect()
+    let components = Field::<f64, R>::COMPONENTS as u32;
+    for (sink, sum) in (job.first_sink..).zip(&mut sums) {
+        for number in 0..components {
+            slot[Sums::place(components, sink, number) as usize] += *sum.component(number as usize);
+        }
+    }
 }
 
 struct Member<T, const R: usize> {
@@ -156,7 +163,7 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
         let mut reactions = vec![zero; if MUTUAL { CHUNK as usize } else { 0 }];
 
         for (number, chunk) in sources.0.chunks(CHUNK as usize).enumerate() {
-            for (group, sums) in groups.iter().zip(sinks.1.chunks_mut(width)) {
+            for (first, group) in (0..).step_by(width).zip(&groups) {
                 let mut field = zero;
                 for (place, source) in chunk.iter().enumerate() {
                     let body = widen::<S, _, R>(simd, &source.body);
@@ -167,15 +174,30 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
                         #[inline(always)]
                         |inverse| group.screen::<P>(inverse, Lanes::splat(simd, source.id)),
                     );
-                    field.add_action(&pair, body.mass);
                     if MUTUAL {
-                        reactions[place].add_reaction(&pair, group.body.mass);
+                        Field::add_mutual(
+                            &mut field,
+                            &mut reactions[place],
+                            &pair,
+                            group.body.mass * body.mass,
+                        );
+                    } else {
+                        field.add(&pair, body.mass);
                     }
                 }
-                add_lanes(field, |lane| lane, sums);
+                for (lane, index) in (first..sinks.0.len()).take(width).enumerate() {
+                    let scale = if MUTUAL { sinks.0[index].body.mass.into().recip() } else { 1.0 };
+                    add_lanes(&mut sinks.1[index], &mut field, lane..lane + 1, scale);
+                }
             }
-            for (place, reaction) in reactions.iter_mut().enumerate().take(chunk.len()) {
-                add_lanes(std::mem::replace(reaction, zero), |_| number * CHUNK as usize + place, sources.1);
+            for (place, (source, reaction)) in chunk.iter().zip(&mut reactions).enumerate() {
+                let sum = &mut sources.1[number * CHUNK as usize + place];
+                add_lanes(
+                    sum,
+                    &mut std::mem::replace(reaction, zero),
+                    0..width,
+                    source.body.mass.into().recip(),
+                );
             }
         }
     }
@@ -231,18 +253,16 @@ fn widen<S: Simd, T: Element, const R: usize>(simd: S, body: &Body<T, R>) -> Bod
     wide
 }
 
-/// Adds each lane of `field` to the sum that `target` names for it, if there is one.
+/// Adds `scale` times some lanes of `field` to `sum`.
 #[inline(always)]
 fn add_lanes<S: Simd, T: Element, const R: usize>(
-    mut field: Field<Lanes<S, T>, R>,
-    target: impl Fn(usize) -> usize,
-    sums: &mut [Field<f64, R>],
+    sum: &mut Field<f64, R>,
+    field: &mut Field<Lanes<S, T>, R>,
+    lanes: Range<usize>,
+    scale: f64,
 ) {
     for number in 0..Field::<f64, R>::COMPONENTS {
-        for (lane, &value) in field.component(number).as_slice().iter().enumerate() {
-            if let Some(sum) = sums.get_mut(target(lane)) {
-                *sum.component(number) += value.into();
-            }
-        }
+        let values = &field.component(number).as_slice()[lanes.clone()];
+        *sum.component(number) += scale * values.iter().map(|&value| value.into()).sum::<f64>();
     }
 }
