@@ -67,10 +67,8 @@ fn exhausted_memory_gives_the_bytes_wanted_and_the_device_goes_on() {
 
 #[test]
 fn broken_ptx_gives_the_compilers_log_where_there_is_a_compiler() {
-    let broken = Kernel {
-        ptx: ".version 7.0\n.target sm_70\n.address_size 64\n.entry k() { frobnicate; }",
-        ..BARRIER_CANARY
-    };
+    let mut broken = BARRIER_CANARY;
+    broken.ptx = ".version 7.0\n.target sm_70\n.address_size 64\n.entry k() { frobnicate; }";
     for device in devices() {
         let result = run_canary(device, &broken, 2);
         match device.info().kind {

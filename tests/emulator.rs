@@ -10,9 +10,9 @@ use mote::{Device, DeviceChoice};
 fn emulate(threads: u32, thread: fn(Span<f64>)) -> Vec<f64> {
     let device = Device::open(DeviceChoice::Emulator).unwrap();
     let buffer = device.buffer(128).unwrap();
-    let kernel = Kernel { name: "test", ptx: "", max_threads: 1024, thread };
+    let kernel = Kernel::new("test", "", 1024, thread);
     // SAFETY: the emulator checks bounds and barriers, and no two blocks write one element.
-    unsafe { device.launch(&kernel, Shape { blocks: [2, 1], threads }, buffer.span()) }.unwrap();
+    unsafe { device.launch(&kernel, Shape::row(2, threads), buffer.span()) }.unwrap();
     buffer.read(128).unwrap()
 }
 

@@ -140,7 +140,7 @@ impl Forces {
             g: scene.settings.g,
         };
         let blocks = args.sinks.count.min(4 * scene.device.info().processors);
-        let shape = Shape { blocks: [blocks, 1], threads: REDO_THREADS };
+        let shape = Shape::row(blocks, REDO_THREADS);
         // SAFETY: each sink belongs to one block, and the exact bodies are of this order.
         unsafe { scene.device.launch(&REDO[scene.settings.order as usize], shape, args) }
     }

@@ -168,6 +168,7 @@ impl Body {
 
 /// The bodies at which fields are wanted.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Sinks<'a> {
     /// Every source, as predicted. Each pair is evaluated once.
     Sources,

@@ -12,16 +12,16 @@ use super::term::Double;
 use super::tile::{chunks_of_row, first_of_thread};
 use crate::real::{Vector, difference, dot, vector};
 use crate::simt::{
-    Shared, Span, WARP, barrier, block_index, block_size, global_index, max_f32, min_f32, sqrt_f64,
-    thread_index,
+    Shared, Span, WARP, any, ballot, barrier, block_index, block_size, global_index, lane, max_f32, min_f32,
+    sqrt_f64, thread_index,
 };
 use crate::unroll;
 
 /// Sinks a thread in [`SEARCH`](super::SEARCH).
 pub const SEARCH_SINKS: usize = 4;
 
-/// Sources that share one `f32` verdict.
-const GROUP: usize = 16;
+/// Sources that share one `f32` verdict. When a sink needs a closer look, each lane takes one of them.
+const GROUP: u32 = WARP;
 
 /// A source, and how far it is from some sink.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -108,21 +108,24 @@ pub(super) fn search(args: SearchArgs) {
     for chunk in chunks.clone() {
         load_tile(&args, tile, chunk);
         let summary = args.summaries.get(chunk);
-        for group in 0..CHUNK / GROUP as u32 {
-            let mut least = [f32::INFINITY; SEARCH_SINKS];
-            unroll!(for member in 0..GROUP {
-                let [x, y, z, _] = tile.get(group * GROUP as u32 + member as u32);
-                unroll!(for k in 0..SEARCH_SINKS {
-                    let r = difference([x, y, z], seekers[k].position);
-                    least[k] = min_f32(least[k], dot(r, r));
-                });
-            });
-            let start = chunk * CHUNK + group * GROUP as u32;
+        let mut may_meet_itself = false;
+        unroll!(for k in 0..SEARCH_SINKS {
+            may_meet_itself |= summary.may_hold(seekers[k].id);
+        });
+        let screened = any(may_meet_itself);
+        for group in 0..CHUNK / GROUP {
+            let least = match screened {
+                true => least_in_group::<1, true>(&seekers, tile, group),
+                false => least_in_group::<8, false>(&seekers, tile, group),
+            };
+            let start = chunk * CHUNK + group * GROUP;
             unroll!(for k in 0..SEARCH_SINKS {
-                if least[k] < seekers[k].list_reach || summary.may_hold(seekers[k].id) {
-                    least[k] = seekers[k].inspect(&args, tile, sink(k), start);
-                }
                 seekers[k].rank(least[k], start);
+                let mut lanes = ballot(least[k] < seekers[k].list_reach);
+                while lanes != 0 {
+                    list_if_inside(&args, sink(k) - lane() + lanes.trailing_zeros(), start + lane());
+                    lanes &= lanes - 1;
+                }
             });
         }
     }
@@ -134,6 +137,28 @@ pub(super) fn search(args: SearchArgs) {
             args.nearest.set(block_index()[1] * args.sinks.count + sink(k), nearest);
         }
     });
+}
+
+/// The least squared distance from each seeker to a group of the tile. `SCREENED` passes over its own id.
+#[inline(always)]
+fn least_in_group<const STEPS: usize, const SCREENED: bool>(
+    seekers: &[Seeker; SEARCH_SINKS],
+    tile: Shared<[f32; 4]>,
+    group: u32,
+) -> [f32; SEARCH_SINKS] {
+    let mut least = [f32::INFINITY; SEARCH_SINKS];
+    for round in 0..GROUP / STEPS as u32 {
+        unroll!(for step in 0..STEPS {
+            let [x, y, z, id] = tile.get(group * GROUP + round * STEPS as u32 + step as u32);
+            unroll!(for k in 0..SEARCH_SINKS {
+                let r = difference([x, y, z], seekers[k].position);
+                if !SCREENED || id.to_bits() != seekers[k].id {
+                    least[k] = min_f32(least[k], dot(r, r));
+                }
+            });
+        });
+    }
+    least
 }
 
 /// Places past the last source hold NaN, which every minimum and comparison passes over.
@@ -190,24 +215,6 @@ impl Seeker {
         reach * reach + f32::MIN_POSITIVE
     }
 
-    /// Goes through a group one source at a time: lists the neighbours, and returns how near the group comes
-    /// without the sink itself.
-    #[inline(always)]
-    fn inspect(&self, args: &SearchArgs, tile: Shared<[f32; 4]>, sink: u32, start: u32) -> f32 {
-        let mut least = f32::INFINITY;
-        for index in start..args.sources.count.min(start + GROUP as u32) {
-            let [x, y, z, id] = tile.get(index % CHUNK);
-            let r = difference([x, y, z], self.position);
-            if id.to_bits() != self.id {
-                least = min_f32(least, dot(r, r));
-                if dot(r, r) < self.list_reach {
-                    list_if_inside(args, sink, index);
-                }
-            }
-        }
-        least
-    }
-
     #[inline(always)]
     fn rank(&mut self, least: f32, start: u32) {
         self.runner_up = min_f32(self.runner_up, max_f32(self.best, least));
@@ -220,7 +227,7 @@ impl Seeker {
     fn settle(&self, args: &SearchArgs, sink: u32, covered: Range<u32>) -> Nearest {
         let position = exact_position(&args.sinks, sink);
         let start = self.best_start.max(covered.start);
-        let nearest = self.nearest_of(args, position, start..covered.end.min(start + GROUP as u32));
+        let nearest = self.nearest_of(args, position, start..covered.end.min(start + GROUP));
         if self.runner_up < self.reach(args, nearest.distance_squared) {
             return self.nearest_of(args, position, covered);
         }
@@ -242,9 +249,11 @@ impl Seeker {
 
 #[inline(always)]
 fn list_if_inside(args: &SearchArgs, sink: u32, source: u32) {
+    let (present, source) = (source < args.sources.count, args.sources.clamp(source));
     let separation =
         distance_squared(exact_position(&args.sinks, sink), exact_position(&args.sources, source));
-    if separation < args.radii_squared.get(sink) {
+    let inside = separation < args.radii_squared.get(sink);
+    if present & inside & (args.sources.ids.get(source) != args.sinks.ids.get(sink)) {
         let place = args.pair_count.fetch_add(0, 1);
         if place < args.pairs.len() {
             args.pairs.set(place as u32, [sink, args.addresses.get(source)]);

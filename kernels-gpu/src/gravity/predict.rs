@@ -92,10 +92,7 @@ fn predicted<const R: usize>(records: Span<f64>, address: u32, time: f64) -> Bod
             }
         });
     });
-    let mut rates = [[0.0; 3]; R];
-    unroll!(for level in 0..R {
-        rates[level] = series[level + 1];
-    });
+    let rates = core::array::from_fn(|level| series[level + 1]);
     Body { position: series[0], position_low: [0.0; 3], mass: records.get(first), rates }
 }
 

@@ -2,6 +2,7 @@
 
 /// An entry point that takes one `#[repr(C)]` struct `A`. Made by [`kernel!`](crate::kernel).
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Kernel<A> {
     /// The entry's name in the PTX.
     pub name: &'static str,
@@ -13,8 +14,16 @@ pub struct Kernel<A> {
     pub thread: fn(A),
 }
 
+impl<A> Kernel<A> {
+    /// A kernel from its parts.
+    pub const fn new(name: &'static str, ptx: &'static str, max_threads: u32, thread: fn(A)) -> Self {
+        Self { name, ptx, max_threads, thread }
+    }
+}
+
 /// The size of a launch: a two-dimensional grid of one-dimensional blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Shape {
     /// Blocks along each axis.
     pub blocks: [u32; 2],
@@ -23,9 +32,14 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// One row of `blocks`.
+    pub fn row(blocks: u32, threads: u32) -> Self {
+        Self { blocks: [blocks, 1], threads }
+    }
+
     /// One row of blocks, with a thread for each of `items`.
     pub fn covering(items: u32, threads: u32) -> Self {
-        Self { blocks: [items.div_ceil(threads), 1], threads }
+        Self::row(items.div_ceil(threads), threads)
     }
 
     /// The same row of blocks, `rows` times over.
@@ -56,6 +70,6 @@ macro_rules! kernel {
         let ptx = "";
         #[cfg(not(target_os = "cuda"))]
         let ptx = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", stringify!($name), ".ptx"));
-        $crate::simt::Kernel::<$args> { name, ptx, max_threads: $max_threads, thread: $function }
+        $crate::simt::Kernel::<$args>::new(name, ptx, $max_threads, $function)
     }};
 }
