@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use approx::assert_relative_eq;
 use mote::formats::read_particles;
-use mote::gravity::{Gravity, Order, Precision, Settings, oracle};
+use mote::gravity::{Gravity, Order, Precision, Settings, bodies_of, oracle};
 
 use crate::common::{Scratch, devices, json_of, npz_array};
 
@@ -49,6 +49,27 @@ fn every_file_has_its_energies() {
                     max_relative = tolerance
                 );
             }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs MOTE_REFERENCE_DIR"]
+fn mclusters_binaries_leave_every_derivative_right_in_double_single() {
+    let particles = read_particles(reference("mcluster.dat.10")).unwrap();
+    for device in devices() {
+        let settings = Settings::new(Order::Eight, Precision::DoubleSingle);
+        let bodies = bodies_of(device, settings, &particles).unwrap();
+        let truth = oracle::fields(&settings, &bodies, &bodies);
+        let found = Gravity::of_particles(device, settings, &particles).unwrap().fields().unwrap();
+        for (level, (found, truth)) in found.vectors().into_iter().zip(truth.vectors()).enumerate() {
+            let errors = oracle::relative_errors(found, truth);
+            assert!(
+                errors[500] < 1e-5 && errors[999] < 1e-3,
+                "derivative {level}: {:e}, at worst {:e}",
+                errors[500],
+                errors[999]
+            );
         }
     }
 }

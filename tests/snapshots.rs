@@ -51,7 +51,7 @@ fn a_wrong_npy_array_is_explained() {
         &["row 1", "NaN"],
     );
     assert_mentions(&message(read(npy("'<c16'", "False", "(1, 7)", [0; 112]))), &["<c16", "float64"]);
-    assert_mentions(&message(read(npy("[('m', '<f8')]", "False", "(7,)", [0; 56]))), &["plain numbers"]);
+    assert_mentions(&message(read(npy("[('m', '<f8')]", "False", "(7,)", [0; 56]))), &["named fields"]);
 }
 
 const NEMO_TEXT: &str = "char History[9] \"by hand\"

@@ -16,6 +16,9 @@ pub trait Real:
     /// `self * factor + term`, rounded once.
     fn mul_add(self, factor: Self, term: Self) -> Self;
 
+    /// The absolute value.
+    fn magnitude(self) -> Self;
+
     /// `1 / sqrt(self)` within two units in the last place. Not finite at zero.
     fn rsqrt(self) -> Self;
 }
@@ -43,6 +46,11 @@ macro_rules! scalar {
             #[inline(always)]
             fn mul_add(self, factor: Self, term: Self) -> Self {
                 simt::$fma(self, factor, term)
+            }
+
+            #[inline(always)]
+            fn magnitude(self) -> Self {
+                self.abs()
             }
 
             #[inline(always)]
@@ -114,6 +122,12 @@ pub fn dot<T: Real>(a: Vector<T>, b: Vector<T>) -> T {
 #[inline(always)]
 pub fn dot_add<T: Real>(a: Vector<T>, b: Vector<T>, term: T) -> T {
     a[2].mul_add(b[2], a[1].mul_add(b[1], a[0].mul_add(b[0], term)))
+}
+
+/// The sum of the components' magnitudes, which is within a factor of two of the length.
+#[inline(always)]
+pub fn size<T: Real>(a: Vector<T>) -> T {
+    a[0].magnitude() + a[1].magnitude() + a[2].magnitude()
 }
 
 /// `factor * a + b`.

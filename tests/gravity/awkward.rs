@@ -1,6 +1,6 @@
 //! Inputs that other codes answer with NaN or a wrong number.
 
-use mote::gravity::{Body, Gravity, Order, Settings, Sinks, oracle};
+use mote::gravity::{Body, Gravity, Order, Precision, Settings, Sinks, oracle};
 use mote::{Error, Particles};
 
 use super::{accelerated, assert_close, bare, check_all_pairs, load, precisions, schemes, sphere};
@@ -82,6 +82,33 @@ fn a_close_pair_is_right_at_any_separation_and_anywhere() {
         bodies[139].position = [centre + 0.6 * gap, -0.7 * centre + 0.8 * gap, 0.2];
         for (device, settings) in schemes() {
             check_all_pairs(device, settings, &bodies);
+        }
+    }
+}
+
+#[test]
+fn a_close_pair_does_not_drown_the_snap_and_crackle_of_the_others() {
+    // The accelerations are the true ones: huge and opposite. A massless partner's are only huge.
+    for (count, gap, mass) in [(3, 1e-8, 1.0), (140, 1e-8, 1.0), (140, 1e-5, 1.0), (140, 1e-13, 0.0)] {
+        let mut bodies = sphere(count);
+        bodies[0].position = [0.0; 3];
+        bodies[count - 1].position = [gap, 0.0, 0.0];
+        bodies[count - 1].mass *= mass;
+        let bodies = accelerated(Settings::default(), bodies);
+        for (device, settings) in schemes().filter(|(_, settings)| settings.precision != Precision::Double) {
+            // Double has the same cancellation with more digits to lose, so it is the measure here.
+            let mut double = settings;
+            double.precision = Precision::Double;
+            let truth = load(device, double, &bodies).fields().unwrap();
+            let found = load(device, settings, &bodies).fields().unwrap();
+            for (found, truth) in found.vectors().into_iter().zip(truth.vectors()) {
+                let errors = oracle::relative_errors(found, truth);
+                assert!(
+                    errors.last().is_none_or(|&worst| worst < 1e-3),
+                    "{:?} with {settings:?}",
+                    errors.last()
+                );
+            }
         }
     }
 }

@@ -148,6 +148,23 @@ fn every_call_does_its_work_once_though_candidates_cannot_launch() {
 }
 
 #[test]
+fn when_every_leader_stops_launching_the_next_best_wins() {
+    let script = Script::default();
+    let mut tuner = script.tuner(4);
+    for call in 0..30 {
+        let launch = |&candidate: &usize| {
+            if call >= 4 && candidate % 3 == 0 {
+                return Err(refusal());
+            }
+            script.launch([1.0, 3.0, 2.0, 1.0][candidate]);
+            Ok(())
+        };
+        tuner.run(launch).unwrap();
+    }
+    assert!(tuner.is_complete() && tuner.best() == 2);
+}
+
+#[test]
 fn errors_come_out_when_no_candidate_is_left_or_none_is_to_blame() {
     let script = Script::default();
     let mut attempts = 0;

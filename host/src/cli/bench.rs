@@ -135,13 +135,6 @@ impl Bench<'_> {
         if scheme.0 == Two || !ALL_PAIRS.contains(&scheme) {
             return Ok(());
         }
-        if scheme.0 == Four && case.other_sinks.is_none() {
-            self.note(
-                format!("{name}/memory"),
-                self.device.bytes_in_use() as f64 / self.bodies as f64,
-                "bytes/body",
-            );
-        }
         for (suffix, radius) in [("nearest", 0.0), ("neighbours", LIST_RADIUS / (self.bodies as f64).cbrt())]
         {
             let entries = trial.gravity.neighbours(|_| radius * radius)?.addresses.len();
@@ -153,6 +146,13 @@ impl Bench<'_> {
                 error: None,
                 parameters,
             });
+            if radius == 0.0 && scheme.0 == Four && case.other_sinks.is_none() {
+                self.note(
+                    format!("{name}/memory"),
+                    self.device.bytes_in_use() as f64 / self.bodies as f64,
+                    "bytes/body",
+                );
+            }
         }
         Ok(())
     }

@@ -110,6 +110,11 @@ impl<S: Simd, T: Element> Real for Lanes<S, T> {
     }
 
     #[inline(always)]
+    fn magnitude(self) -> Self {
+        Self::new(self.0.abs())
+    }
+
+    #[inline(always)]
     fn rsqrt(self) -> Self {
         Self::new(self.0.sqrt().recip())
     }

@@ -45,6 +45,11 @@ impl Columns {
     }
 }
 
+/// Whether a number can be an id. Every mass in kilograms is a whole number too, but a far larger one.
+pub fn is_id(value: f64) -> bool {
+    value.fract() == 0.0 && value.abs() < u64::MAX as f64
+}
+
 /// Which of [`NAMES`] a heading stands for, ignoring case, punctuation and a unit in brackets.
 pub fn quantity(heading: &str) -> Option<usize> {
     let name: String =

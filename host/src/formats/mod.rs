@@ -1,10 +1,12 @@
 //! Files to plain data and back. `docs/formats.md` describes what is read.
 
 mod columns;
+mod fields;
 mod lines;
 mod nemo;
 mod npy;
 mod output;
+mod preamble;
 mod starlab;
 mod table;
 
@@ -95,9 +97,16 @@ fn push(particles: &mut Particles, values: [f64; 7], place: impl Fn() -> String)
     Ok(())
 }
 
-/// A number as C or Fortran writes it.
+/// A number as C or Fortran writes it. Fortran has `D` exponents, and drops the letter from one of three digits.
 fn number(text: &str) -> Option<f64> {
-    text.parse().ok().or_else(|| text.replace(['D', 'd'], "e").parse().ok())
+    let long_exponent = || {
+        let (mantissa, exponent) = text.split_at_checked(text.len().checked_sub(4)?)?;
+        (mantissa.contains('.') && exponent.starts_with(['+', '-'])).then(|| format!("{mantissa}e{exponent}"))
+    };
+    text.parse()
+        .ok()
+        .or_else(|| text.replace(['D', 'd'], "e").parse().ok())
+        .or_else(|| long_exponent()?.parse().ok())
 }
 
 /// The start of some text from a file, safe to show.

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
 
-use super::columns::{Columns, NAMES};
+use super::columns::{Columns, NAMES, is_id};
 use super::{Parsed, check_count, fault, push};
 use crate::Particles;
 
@@ -19,11 +19,14 @@ pub fn read(input: impl Read) -> Parsed<Particles> {
         [width] => (1, width),
         _ => (0, 0),
     };
-    let (DType::Plain(element), Some(columns)) = (file.dtype(), Columns::unnamed(width as usize)) else {
-        let (shape, names) = (file.shape(), NAMES.join(" "));
+    let DType::Plain(element) = file.dtype() else {
         fault!(
-            "the array has shape {shape:?}. It must be plain numbers (N, 7) of {names}, or (N, 8) with an id in front"
+            "the array has named fields: save plain numbers, with `structured_to_unstructured`, or write CSV"
         );
+    };
+    let Some(columns) = Columns::unnamed(width as usize) else {
+        let (shape, names) = (file.shape(), NAMES.join(" "));
+        fault!("the array has shape {shape:?}. It must be (N, 7) of {names}, or (N, 8) with an id in front");
     };
     check_count(rows)?;
 
@@ -42,7 +45,7 @@ pub fn read(input: impl Read) -> Parsed<Particles> {
 
     let mut particles = Particles::default();
     for row in 0..rows as usize {
-        if columns.assumed_id && at(row, 0).fract() != 0.0 {
+        if columns.assumed_id && !is_id(at(row, 0)) {
             fault!(
                 "row {row} (counted from 0): the first of 8 columns should be an id, but is {}",
                 at(row, 0)

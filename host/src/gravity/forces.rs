@@ -58,9 +58,8 @@ impl Forces {
         }
 
         let (slots, fixed_span) = slots_and_span(scene);
-        let components = scene.settings.order.components();
-        self.results.reserve(sinks as usize * components)?;
-        let slot_len = sinks.next_multiple_of(WARP) * components as u32;
+        self.results.reserve((sinks * scene.scheme.summed) as usize)?;
+        let slot_len = sinks.next_multiple_of(WARP) * scene.scheme.summed;
         let was_zero = std::mem::take(&mut self.sums_are_zero);
         if self.sums.reserve((slots * slot_len) as usize)? || !was_zero {
             self.sums.zero()?;
@@ -77,8 +76,7 @@ impl Forces {
             tuning.run(scene, job, |plan| self.accumulate(scene, &frame, sums, job, plan))?;
         }
 
-        let shallowest = if rounded && massive > 0 { Frame::SHALLOWEST } else { 0.0 };
-        self.collect(scene, &frame, sums, shallowest)?;
+        self.collect(scene, &frame, sums)?;
         self.sums_are_zero = true;
         if rounded { self.redo(scene) } else { Ok(()) }
     }
@@ -114,7 +112,9 @@ impl Forces {
         unsafe { scene.device.launch(&plan.variant(scene.scheme).kernel, plan.shape(job), args) }
     }
 
-    fn collect(&self, scene: &Scene, frame: &Frame, sums: Sums, shallowest: f64) -> Result<()> {
+    fn collect(&self, scene: &Scene, frame: &Frame, sums: Sums) -> Result<()> {
+        // Without sources every sum is rightly zero, and without motion the crackle is.
+        let may_underflow = scene.scheme.rounded_quads > 0 && scene.sources.massive > 0;
         let depth_scale = scene.settings.g * frame.length_scale / frame.mass_scale;
         let args = CollectArgs {
             sums,
@@ -122,16 +122,21 @@ impl Forces {
             potential_scale: -depth_scale,
             acceleration_scale: depth_scale * frame.length_scale,
             rate_scale: frame.time_unit.recip(),
-            shallowest,
+            shallowest: if may_underflow { Frame::SHALLOWEST } else { 0.0 },
+            faintest: if may_underflow && scene.bounds.has_motion() { Frame::FAINTEST } else { 0.0 },
             sinks: scene.sinks().count,
             components: scene.settings.order.components() as u32,
         };
-        let shape = Shape::covering(args.sinks, ITEM_THREADS).with_rows(args.components);
+        let shape = Shape::covering(args.sinks, ITEM_THREADS).with_rows(scene.scheme.summed);
         // SAFETY: each thread has one component of one sink to itself, and `start` reserved them all.
         unsafe { scene.device.launch(&COLLECT, shape, args) }
     }
 
-    fn redo(&self, scene: &Scene) -> Result<()> {
+    fn redo(&mut self, scene: &Scene) -> Result<()> {
+        if scene.device.info().kind == DeviceKind::Cpu {
+            cpu::redo(scene, self.results.on_host_mut());
+            return Ok(());
+        }
         let args = RedoArgs {
             sinks: scene.sinks().exact(),
             sources: Bodies { count: scene.sources.massive, ..scene.sources.set.exact() },

@@ -37,6 +37,11 @@ impl Bounds {
         }
     }
 
+    /// Whether any two velocities differ.
+    pub fn has_motion(&self) -> bool {
+        self.reach[1] > 0.0
+    }
+
     /// The frame in which position and the derivatives that `order` reads all lie within its extent.
     pub fn frame(&self, order: Order, softening: f64) -> Frame {
         let extent = self.reach[0].max(softening);

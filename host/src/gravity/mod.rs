@@ -169,6 +169,7 @@ impl Gravity {
 /// Particles as bodies at time zero, each with its row as its id.
 ///
 /// Orders 6 and 8 need each body's acceleration and jerk, which this finds by an evaluation of lower order.
+/// That is always in double: the rounding error of a binary's accelerations could exceed every other body's.
 pub fn bodies_of(device: &Device, settings: Settings, particles: &Particles) -> Result<Vec<Body>> {
     let Particles { mass, position, velocity } = particles;
     let lengths = [mass.len(), position.len(), velocity.len()];
@@ -183,7 +184,9 @@ pub fn bodies_of(device: &Device, settings: Settings, particles: &Particles) -> 
     let mut bodies: Vec<Body> = (0..particles.len()).map(body).collect();
 
     if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
-        let fields = Gravity::new(device, Settings { order, ..settings }, &bodies)?.fields()?;
+        let fields =
+            Gravity::new(device, Settings { order, precision: Precision::Double, ..settings }, &bodies)?
+                .fields()?;
         for (level, vectors) in fields.vectors().into_iter().enumerate() {
             bodies.iter_mut().zip(vectors).for_each(|(body, vector)| body.derivatives[level] = *vector);
         }

@@ -109,7 +109,7 @@ impl Search {
         let (sinks, sources) = (scene.sinks().exact(), scene.sources.set.exact());
         let chunks = sources.count.div_ceil(CHUNK).max(1);
         // Slices of the sources keep the card busy. Each takes a plane of memory, so their number is capped.
-        let span = chunks.div_ceil(((1 << 20) / sinks.count.max(1)).clamp(1, 256));
+        let span = chunks.div_ceil(((1 << 19) / sinks.count.max(1)).clamp(1, 256));
         let planes = chunks.div_ceil(span);
         self.nearest.reserve(planes as usize * sinks.count as usize)?;
         self.pair_count.reserve(1)?;

@@ -26,7 +26,7 @@ pub struct Scene {
     /// The sinks, unless they are the sources.
     other_sinks: BodySet,
     given_records: Buffer<f64>,
-    bounds: Bounds,
+    pub bounds: Bounds,
     time: f64,
 }
 

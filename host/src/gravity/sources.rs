@@ -1,5 +1,7 @@
 //! The sources on the device: their stored records, and the order in which the pair loops meet them.
 
+use std::cmp::Reverse;
+
 use kernels_gpu::gravity::{CHUNK, ChunkSummary, Frame, STORE, Scheme, StoreArgs, record_len};
 
 use super::set::{BodySet, ITEM_THREADS, records};
@@ -10,6 +12,12 @@ use crate::device::{Buffer, Device, Shape};
 /// Records go to the device this many at a time, so that staging them takes little memory.
 const BATCH: usize = 1 << 14;
 
+/// Masses in one class differ by less than a factor of four. A chunk of mixed masses would keep raising the
+/// force kernels' suspicion of close pairs, since a heavy body nearby looks like a light one very close.
+fn mass_class(mass: f64) -> Option<u64> {
+    (mass > 0.0).then_some(mass.to_bits() >> f64::MANTISSA_DIGITS)
+}
+
 pub struct Sources {
     device: Device,
     order: Order,
@@ -18,7 +26,7 @@ pub struct Sources {
     pub ids: Vec<u32>,
     masses: Vec<f64>,
 
-    /// The addresses of the massive sources, then of the massless ones, which force loops never reach.
+    /// Addresses by falling class of mass. Force loops never reach the massless ones at the end.
     pub roster: Vec<u32>,
     pub massive: u32,
     /// The smallest mass that is not zero.
@@ -106,9 +114,9 @@ impl Sources {
 
     fn draw_up_roster(&mut self) -> Result<()> {
         let mass = |address: &u32| self.masses[*address as usize];
-        let (massive, massless): (Vec<u32>, Vec<u32>) = (0..self.len() as u32).partition(|at| mass(at) > 0.0);
-        self.massive = massive.len() as u32;
-        self.roster = [massive, massless].concat();
+        self.roster = (0..self.len() as u32).collect();
+        self.roster.sort_by_key(|address| Reverse(mass_class(mass(address))));
+        self.massive = self.roster.partition_point(|address| mass(address) > 0.0) as u32;
 
         let ids = self.ids_at(&self.roster);
         let chunks = self.roster.chunks(CHUNK as usize).zip(ids.chunks(CHUNK as usize));

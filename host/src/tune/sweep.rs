@@ -112,7 +112,11 @@ impl Sweep {
             self.cut();
         }
         if self.quota == self.options.samples || self.runners.len() == 1 {
-            return Some(self.runners[0]);
+            // If every runner has been rejected, the best of those that were cut earlier steps in.
+            let finished = self.runners.iter().copied().find(|&runner| self.scores[runner].is_finite());
+            return finished.or_else(|| {
+                (0..self.scores.len()).min_by(|&a, &b| self.scores[a].total_cmp(&self.scores[b]))
+            });
         }
         self.start_round();
         None

@@ -1,19 +1,21 @@
 //! From accumulators to results, and the second try in `f64` for sinks that `f32` could not serve.
 //!
-//! Results are planes: component `c` of sink `i` is at `c * sinks + i`, potential first.
+//! Results are planes: component `c` of sink `i` is at `c * sinks + i`, numbered as in [`Field`].
 
 use bytemuck::{Pod, Zeroable};
 
 use super::layout::{Bodies, Sums};
-use super::term::{Double, Field, Pair};
+use super::term::{Double, Field, Pair, Single};
 use super::tile::only_if;
+use crate::real::size;
 use crate::simt::{
     Shared, Span, WARP, ballot, barrier, block_index, global_index, grid_size, lane, shuffle_xor,
     thread_index,
 };
 use crate::unroll;
 
-/// Arguments of [`COLLECT`](super::COLLECT). Launch a thread a sink, and a block row a component.
+/// Arguments of [`COLLECT`](super::COLLECT). Launch a thread a sink, and a block row for each number
+/// that is summed.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct CollectArgs {
@@ -33,6 +35,8 @@ pub struct CollectArgs {
     pub sinks: u32,
     /// Numbers in a field.
     pub components: u32,
+    /// Nor is a gross sum below this.
+    pub faintest: f64,
 }
 
 #[inline(always)]
@@ -41,7 +45,7 @@ pub(super) fn collect(args: CollectArgs) {
     if sink >= args.sinks {
         return;
     }
-    let copies = sums.values.skip(Sums::place(args.components, sink, component));
+    let copies = sums.values.skip(Sums::place(grid_size()[1], sink, component));
     let mut total = 0.0;
     for slot in 0..sums.slots {
         total += copies.get(slot * sums.slot_len);
@@ -52,8 +56,9 @@ pub(super) fn collect(args: CollectArgs) {
     if component == 0 {
         total = if total < args.shallowest { f64::NAN } else { total * args.potential_scale };
     } else {
-        total *= args.acceleration_scale;
-        for _ in 0..(component - 1) / 3 {
+        let is_gross = component >= args.components;
+        total = if is_gross && total < args.faintest { f64::NAN } else { total * args.acceleration_scale };
+        for _ in 0..if is_gross { component - args.components + 2 } else { (component - 1) / 3 } {
             total *= args.rate_scale;
         }
     }
@@ -74,7 +79,7 @@ pub struct RedoArgs {
     pub sinks: Bodies,
     /// In double.
     pub sources: Bodies,
-    /// Sinks with a component that is not finite are computed again.
+    /// From `f32` terms. The sinks that [`is_spoiled`] picks are computed again.
     pub results: Span<f64>,
     /// The softening length, squared.
     pub softening_squared: f64,
@@ -90,7 +95,9 @@ pub(super) fn redo<const R: usize>(args: RedoArgs) {
     let blocks = grid_size()[0];
     let mut first = block_index()[0];
     while first < args.sinks.count {
-        let spoiled = ballot(is_spoiled::<R>(&args, first + thread_index() * blocks));
+        let (sink, sinks) = (first + thread_index() * blocks, args.sinks.count);
+        let spoiled =
+            ballot(sink < sinks && is_spoiled::<R>(|number| args.results.get(number as u32 * sinks + sink)));
         barrier();
         if lane() == 0 {
             spoiled_of_warp.set(thread_index() / WARP, spoiled);
@@ -107,14 +114,20 @@ pub(super) fn redo<const R: usize>(args: RedoArgs) {
     }
 }
 
+/// Whether a result from `f32` terms, given by component, is not finite or has lost too many digits to
+/// cancellation.
 #[inline(always)]
-fn is_spoiled<const R: usize>(args: &RedoArgs, sink: u32) -> bool {
+pub fn is_spoiled<const R: usize>(result: impl Fn(usize) -> f64) -> bool {
+    const MOST_CANCELLATION: f64 = 256.0;
+    let mut field = Field::<f64, R>::splat(0.0);
     let mut spoiled = false;
-    if sink < args.sinks.count {
-        unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {
-            spoiled |= !args.results.get(number as u32 * args.sinks.count + sink).is_finite();
-        });
-    }
+    unroll!(for number in 0..(Field::<f64, R>::summed::<Single>()) {
+        *field.component(number) = result(number);
+        spoiled |= !field.component(number).is_finite();
+    });
+    unroll!(for level in 0..R {
+        spoiled |= field.gross[level] > MOST_CANCELLATION * size(field.derivatives[level]);
+    });
     spoiled
 }
 

@@ -1,5 +1,7 @@
 //! How bodies and sums lie in memory. A warp's accesses to either coalesce.
 
+use core::marker::PhantomData;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::term::{Body, Field, Precision};
@@ -167,30 +169,32 @@ impl Sums {
 
     /// The sums of `sink` in `slot`.
     #[inline(always)]
-    pub(super) fn of<const R: usize>(&self, slot: u32, sink: u32) -> SinkSums<R> {
-        SinkSums(self.values.skip(slot * self.slot_len + Self::place(SinkSums::<R>::COMPONENTS, sink, 0)))
+    pub(super) fn of<P: Precision, const R: usize>(&self, slot: u32, sink: u32) -> SinkSums<P, R> {
+        SinkSums(
+            self.values.skip(slot * self.slot_len + Self::place(SinkSums::<P, R>::COMPONENTS, sink, 0)),
+            PhantomData,
+        )
     }
 }
 
 /// The accumulators of one sink in one slot.
-#[derive(Clone, Copy)]
-pub(super) struct SinkSums<const R: usize>(Span<f64>);
+pub(super) struct SinkSums<P, const R: usize>(Span<f64>, PhantomData<P>);
 
-impl<const R: usize> SinkSums<R> {
-    const COMPONENTS: u32 = Field::<f64, R>::COMPONENTS as u32;
+impl<P: Precision, const R: usize> SinkSums<P, R> {
+    const COMPONENTS: u32 = Field::<f64, R>::summed::<P>() as u32;
 
     /// Those of the sink that comes `warps` warps later.
     #[inline(always)]
-    pub fn later(self, warps: usize) -> Self {
-        Self(self.0.skip(Sums::place(Self::COMPONENTS, warps as u32 * WARP, 0)))
+    pub fn later(&self, warps: usize) -> Self {
+        Self(self.0.skip(Sums::place(Self::COMPONENTS, warps as u32 * WARP, 0)), PhantomData)
     }
 
     /// Adds a partial sum, which if `WEIGHTED` is a field times `mass`.
     #[inline(always)]
-    pub fn add<T: Scalar, const WEIGHTED: bool>(self, mut field: Field<T, R>, mass: T) {
+    pub fn add<const WEIGHTED: bool>(self, mut field: Field<P::Term, R>, mass: P::Term) {
         // Far fewer instructions than a division.
         let root = if WEIGHTED { Real::rsqrt(mass.into()) } else { 1.0 };
-        unroll!(for number in 0..(Field::<T, R>::COMPONENTS) {
+        unroll!(for number in 0..(Self::COMPONENTS as usize) {
             self.0.add(number as u32 * WARP, (*field.component(number)).into() * (root * root));
         });
     }
@@ -238,6 +242,9 @@ impl Frame {
 
     /// Terms may have underflowed if a sink's potential is shallower than this.
     pub const SHALLOWEST: f64 = 1.0 / (1_u64 << 40) as f64;
+
+    /// Likewise if the gross sum of its snap or crackle is less than this.
+    pub const FAINTEST: f64 = 1.0 / (1_u128 << 90) as f64;
 
     /// A position in this frame.
     #[inline(always)]

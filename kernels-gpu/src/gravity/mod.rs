@@ -11,7 +11,7 @@ mod predict;
 mod term;
 mod tile;
 
-pub use finish::{CollectArgs, REDO_THREADS, RedoArgs};
+pub use finish::{CollectArgs, REDO_THREADS, RedoArgs, is_spoiled};
 pub use layout::{Bodies, CHUNK, ChunkSummary, Frame, Quad, Sums};
 pub use neighbours::{MergeArgs, Nearest, SEARCH_SINKS, SearchArgs, distance_squared};
 pub use predict::{PredictArgs, StoreArgs, record_len};
@@ -59,6 +59,8 @@ pub struct Scheme {
     pub rounded_quads: u32,
     /// Quads in an exact body.
     pub exact_quads: u32,
+    /// Numbers that are summed for a sink.
+    pub summed: u32,
     /// Predicts stored records, and rounds them.
     pub predict: Kernel<PredictArgs>,
     /// For any sinks. The first is the best guess for many sinks.
@@ -77,6 +79,7 @@ macro_rules! scheme {
                 false => 0,
             },
             exact_quads: Body::<f64, $rates>::quads::<Double>() as u32,
+            summed: Field::<f64, $rates>::summed::<$precision>() as u32,
             predict: kernel!(
                 [<gravity_ $name _predict>],
                 max_threads = 256,
@@ -108,12 +111,12 @@ pub static SCHEMES: [[Scheme; 3]; 4] = [
         scheme!("4_double", Double, 1, one_sided: [(2, 4, 96), (1, 8)], mutual: [(4, 2), (3, 2, 168)]),
     ],
     [
-        scheme!("6_single", Single, 2, one_sided: [(2, 4), (1, 4)], mutual: [(5, 2, 168)]),
-        scheme!("6_double_single", DoubleSingle, 2, one_sided: [(3, 4), (1, 4)], mutual: [(5, 2, 168)]),
+        scheme!("6_single", Single, 2, one_sided: [(2, 4), (1, 4)], mutual: [(4, 2, 168)]),
+        scheme!("6_double_single", DoubleSingle, 2, one_sided: [(3, 4), (1, 4)], mutual: [(4, 2, 168)]),
         scheme!("6_double", Double, 2, one_sided: [(2, 2), (1, 2, 80)], mutual: [(2, 2, 168), (3, 2)]),
     ],
     [
-        scheme!("8_single", Single, 3, one_sided: [(2, 4), (1, 2)], mutual: [(4, 2, 168)]),
+        scheme!("8_single", Single, 3, one_sided: [(2, 4), (1, 2)], mutual: [(3, 2, 168)]),
         scheme!("8_double_single", DoubleSingle, 3, one_sided: [(2, 4), (1, 2)], mutual: [(4, 2)]),
         scheme!("8_double", Double, 3, one_sided: [(2, 2), (1, 2)], mutual: [(2, 4)]),
     ],

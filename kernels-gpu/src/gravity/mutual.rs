@@ -41,7 +41,7 @@ pub(super) fn mutual<P: Precision, const R: usize, const K: usize, const STEPS: 
                 circulate::<P, R, K, STEPS, false>(&args, &mut own, &tile, start, home)
             };
             if start + home < args.sources.count {
-                args.sums.of(args.slot(), start + home).add::<_, true>(reaction, tile.body(home).mass);
+                args.sums.of::<P, R>(args.slot(), start + home).add::<true>(reaction, tile.body(home).mass);
             }
         }
         own.flush::<true>(&args, chunk, &summary);
@@ -76,7 +76,7 @@ fn circulate<P: Precision, const R: usize, const K: usize, const STEPS: usize, c
             // Fetch the reaction on the next source. After the last step this brings each one home.
             let step = if offset + 1 < STEPS as u32 { offset } else { first_step + offset };
             let partner = (step ^ (step + 1)) % WARP;
-            unroll!(for number in 0..(Field::<P::Term, R>::COMPONENTS) {
+            unroll!(for number in 0..(Field::<P::Term, R>::summed::<P>()) {
                 let component = reaction.component(number);
                 *component = shuffle_xor(*component, partner);
             });

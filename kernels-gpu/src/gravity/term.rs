@@ -2,7 +2,7 @@
 //!
 //! `R` counts the derivatives of acceleration that are wanted: 0 at order 2, up to 3 (crackle) at order 8.
 
-use crate::real::{Real, Scalar, Vector, difference, dot, dot_add, scale_add};
+use crate::real::{Real, Scalar, Vector, difference, dot, dot_add, scale_add, size};
 
 /// How positions are held and pair terms computed. Sums of more than a few hundred terms are always `f64`.
 pub trait Precision: 'static {
@@ -79,7 +79,7 @@ impl<T: Scalar, const R: usize> Body<T, R> {
     pub fn blur<P: Precision>(&self) -> T {
         let [x, y, z] = self.position;
         let larger = |a: T, b: T| if a > b { a } else { b };
-        larger(larger(larger(x, -x), larger(y, -y)), larger(z, -z)) * T::round_from(P::RESOLUTION)
+        larger(larger(x.magnitude(), y.magnitude()), z.magnitude()) * T::round_from(P::RESOLUTION)
     }
 }
 
@@ -91,6 +91,8 @@ pub struct Pair<T, const R: usize> {
     separation: Vector<T>,
     /// Jerk, snap and crackle, over the same factor.
     derivatives: [Vector<T>; R],
+    /// A constant, once inlined: whether sums keep [`Field::gross`].
+    rounded: bool,
 }
 
 impl<T: Real, const R: usize> Pair<T, R> {
@@ -139,7 +141,7 @@ impl<T: Real, const R: usize> Pair<T, R> {
                 }
             }
         }
-        Self { inverse, inverse_squared, separation: r, derivatives }
+        Self { inverse, inverse_squared, separation: r, derivatives, rounded: P::ROUNDED }
     }
 }
 
@@ -152,24 +154,33 @@ pub struct Field<T, const R: usize> {
     pub acceleration: Vector<T>,
     /// Jerk, snap and crackle: the first `R` of them.
     pub derivatives: [Vector<T>; R],
+    /// For snap and crackle from `f32` terms, the sum of the terms' sizes. The members of a tight binary have huge,
+    /// opposite accelerations, whose terms cancel at every other body; this tells how many digits that has left.
+    pub gross: [T; R],
 }
 
 impl<T: Real, const R: usize> Field<T, R> {
     /// How many numbers a field has.
     pub const COMPONENTS: usize = 4 + 3 * R;
 
+    /// How many are summed in precision `P`: those, and any gross sums.
+    pub const fn summed<P: Precision>() -> usize {
+        Self::COMPONENTS + if P::ROUNDED { R.saturating_sub(1) } else { 0 }
+    }
+
     /// A field with `value` in every component.
     #[inline(always)]
     pub fn splat(value: T) -> Self {
-        Self { depth: value, acceleration: [value; 3], derivatives: [[value; 3]; R] }
+        Self { depth: value, acceleration: [value; 3], derivatives: [[value; 3]; R], gross: [value; R] }
     }
 
-    /// The components by number: depth, acceleration, then each derivative.
+    /// The components by number: depth, acceleration, each derivative, then the gross sums from snap on.
     #[inline(always)]
     pub fn component(&mut self, number: usize) -> &mut T {
         match number {
             0 => &mut self.depth,
             1..4 => &mut self.acceleration[number - 1],
+            _ if number >= Self::COMPONENTS => &mut self.gross[number - Self::COMPONENTS + 1],
             _ => &mut self.derivatives[(number - 4) / 3][(number - 4) % 3],
         }
     }
@@ -200,6 +211,10 @@ impl<T: Real, const R: usize> Field<T, R> {
         self.acceleration = scale_add(weight, pair.separation, self.acceleration);
         for level in 0..R {
             self.derivatives[level] = scale_add(weight, pair.derivatives[level], self.derivatives[level]);
+            if pair.rounded && level > 0 {
+                self.gross[level] =
+                    weight.magnitude().mul_add(size(pair.derivatives[level]), self.gross[level]);
+            }
         }
     }
 }

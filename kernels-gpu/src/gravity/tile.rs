@@ -152,12 +152,12 @@ impl<P: Precision, const R: usize, const K: usize> Own<P, R, K> {
         // A source at distance d adds at least `lightest / d` to the depth. So the depth, which the pair
         // loop sums anyway, clears nearly every sink at no cost. The half allows for rounding.
         let lightest = P::Term::round_from(0.5 * summary.lightest * args.mass_scale);
-        let sums = args.sums.of::<R>(args.slot(), self.first);
+        let sums = args.sums.of::<P, R>(args.slot(), self.first);
         let mut suspects = 0_u32;
         unroll!(for k in 0..K {
             if self.index(k) < args.sinks.count {
                 let (body, field) = (&self.bodies[k], self.fields[k]);
-                sums.later(k).add::<_, MUTUAL>(field, body.mass);
+                sums.later(k).add::<MUTUAL>(field, body.mass);
                 let least = if MUTUAL { lightest * body.mass } else { lightest };
                 if P::ROUNDED && field.depth * body.blur::<P>() >= least {
                     suspects |= 1 << k;
@@ -184,9 +184,9 @@ fn spoil_close_pairs<P: Precision, const R: usize, const MUTUAL: bool>(
         let r = body.separation::<P>(&args.sources.get::<P, 0>(source));
         let too_close = dot_add(r, r, args.softening_squared.get()) < blur * blur;
         if too_close && args.sources.ids.get(source) != args.sinks.ids.get(sink) {
-            args.sums.of::<R>(0, sink).spoil();
+            args.sums.of::<P, R>(0, sink).spoil();
             if MUTUAL {
-                args.sums.of::<R>(0, source).spoil();
+                args.sums.of::<P, R>(0, source).spoil();
             }
         }
     }

@@ -1,15 +1,17 @@
 //! Forces on the CPU, from the same pair term as the kernels. The work is cut up in a way that does not
 //! depend on the number of threads, so neither do the bits.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
-use kernels_gpu::gravity::{Body, CHUNK, Double, DoubleSingle, Field, Pair, Precision, Single, Sums};
+use kernels_gpu::gravity::{
+    Body, CHUNK, Double, DoubleSingle, Field, Pair, Precision, Quad, Single, Sums, is_spoiled,
+};
 use kernels_gpu::real::{Scalar, vector};
 use rayon::prelude::*;
 
 use super::unpack;
+use crate::device::Buffer;
 use crate::device::lanes::{Element, Lanes};
 use crate::gravity::plan::{Algorithm, Job};
 use crate::gravity::scene::Scene;
@@ -42,20 +44,10 @@ fn run<P: Precision<Term: Element>, const R: usize>(
     softening_squared: f64,
     slot: &mut [f64],
 ) {
-    let members = |set: &BodySet, first: u32, count: u32| -> Vec<Member<P::Term, R>> {
-        let (quads, ids) = (set.working_quads().on_host(), set.ids.on_host());
-        let member = |index| Member {
-            body: unpack::<P, R>(quads, set.count, index),
-            id: Element::with_bits(ids[index]),
-        };
-        (first as usize..(first + count) as usize).into_par_iter().with_min_len(4096).map(member).collect()
-    };
+    let members =
+        |set: &BodySet, first, count| members::<P, R>(set, set.working_quads(), first..first + count);
     let sources = members(&scene.sources.set, 0, job.sources);
-    let pairs = Pairs::<P, R> {
-        tile,
-        softening_squared: Scalar::round_from(softening_squared),
-        precision: PhantomData,
-    };
+    let pairs = Pairs::<P, R> { tile, softening_squared: Scalar::round_from(softening_squared) };
     let mut sums = vec![Field::splat(0.0); job.sinks as usize];
     match algorithm {
         Algorithm::Mutual => pairs.within(&sources, &mut sums),
@@ -63,12 +55,50 @@ fn run<P: Precision<Term: Element>, const R: usize>(
             pairs.one_sided(&members(scene.sinks(), job.first_sink, job.sinks), &mut sums, &sources)
         }
     }
-    let components = Field::<f64, R>::COMPONENTS as u32;
+    let components = scene.scheme.summed;
     for (sink, sum) in (job.first_sink..).zip(&mut sums) {
         for number in 0..components {
             slot[Sums::place(components, sink, number) as usize] += *sum.component(number as usize);
         }
     }
+}
+
+/// Computes again in double the spoiled sinks of `results`, which are planes as `COLLECT` writes them.
+pub fn redo(scene: &Scene, results: &mut [f64]) {
+    [redo_at::<0>, redo_at::<1>, redo_at::<2>, redo_at::<3>][scene.settings.order as usize](scene, results);
+}
+
+fn redo_at<const R: usize>(scene: &Scene, results: &mut [f64]) {
+    let (sinks, sources, settings) = (scene.sinks(), &scene.sources, scene.settings);
+    let place = |number: usize, sink: u32| number * sinks.count as usize + sink as usize;
+    let spoiled: Vec<u32> =
+        (0..sinks.count).filter(|&sink| is_spoiled::<R>(|number| results[place(number, sink)])).collect();
+    if spoiled.is_empty() {
+        return;
+    }
+    let mut sums = vec![Field::splat(0.0); spoiled.len()];
+    Pairs::<Double, R> { tile: CHUNK as usize, softening_squared: settings.softening.powi(2) }.one_sided(
+        &members::<Double, R>(sinks, &sinks.exact_quads, spoiled.iter().copied()),
+        &mut sums,
+        &members::<Double, R>(&sources.set, &sources.set.exact_quads, 0..sources.massive),
+    );
+    for (&sink, sum) in spoiled.iter().zip(&mut sums) {
+        sum.depth = -sum.depth;
+        for number in 0..Field::<f64, R>::COMPONENTS {
+            results[place(number, sink)] = settings.g * *sum.component(number) + 0.0;
+        }
+    }
+}
+
+fn members<P: Precision<Term: Element>, const R: usize>(
+    set: &BodySet,
+    quads: &Buffer<Quad>,
+    indices: impl Iterator<Item = u32>,
+) -> Vec<Member<P::Term, R>> {
+    let (quads, ids) = (quads.on_host(), set.ids.on_host());
+    let member =
+        |index| Member { body: unpack::<P, R>(quads, set.count, index), id: Element::with_bits(ids[index]) };
+    indices.map(|index| member(index as usize)).collect()
 }
 
 struct Member<T, const R: usize> {
@@ -90,7 +120,6 @@ fn halves<'a, T, const R: usize>((members, sums): &'a mut Side<T, R>) -> [Side<'
 struct Pairs<P: Precision, const R: usize> {
     tile: usize,
     softening_squared: P::Term,
-    precision: PhantomData<fn() -> P>,
 }
 
 impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
@@ -102,7 +131,7 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
         sources: &[Member<P::Term, R>],
     ) {
         let slices = ((1 << 14) / sinks.len()).clamp(1, 64);
-        let slice_len = sources.len().div_ceil(slices).next_multiple_of(8 * CHUNK as usize);
+        let slice_len = sources.len().div_ceil(slices).max(1).next_multiple_of(8 * CHUNK as usize);
         let sums_over = |slice| {
             let mut sums = vec![Field::splat(0.0); sinks.len()];
             let tiles = sinks.par_chunks(self.tile).zip(sums.par_chunks_mut(self.tile));
@@ -111,7 +140,7 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
         };
         for mut partial_sums in sources.par_chunks(slice_len).map(sums_over).collect::<Vec<_>>() {
             for (sum, partial) in sums.iter_mut().zip(&mut partial_sums) {
-                (0..Field::<f64, R>::COMPONENTS)
+                (0..Field::<f64, R>::summed::<P>())
                     .for_each(|number| *sum.component(number) += *partial.component(number));
             }
         }
@@ -187,12 +216,12 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
                 }
                 for (lane, index) in (first..sinks.0.len()).take(width).enumerate() {
                     let scale = if MUTUAL { sinks.0[index].body.mass.into().recip() } else { 1.0 };
-                    add_lanes(&mut sinks.1[index], &mut field, lane..lane + 1, scale);
+                    add_lanes::<_, P, R>(&mut sinks.1[index], &mut field, lane..lane + 1, scale);
                 }
             }
             for (place, (source, reaction)) in chunk.iter().zip(&mut reactions).enumerate() {
                 let sum = &mut sources.1[number * CHUNK as usize + place];
-                add_lanes(
+                add_lanes::<_, P, R>(
                     sum,
                     &mut std::mem::replace(reaction, zero),
                     0..width,
@@ -255,13 +284,13 @@ fn widen<S: Simd, T: Element, const R: usize>(simd: S, body: &Body<T, R>) -> Bod
 
 /// Adds `scale` times some lanes of `field` to `sum`.
 #[inline(always)]
-fn add_lanes<S: Simd, T: Element, const R: usize>(
+fn add_lanes<S: Simd, P: Precision<Term: Element>, const R: usize>(
     sum: &mut Field<f64, R>,
-    field: &mut Field<Lanes<S, T>, R>,
+    field: &mut Field<Lanes<S, P::Term>, R>,
     lanes: Range<usize>,
     scale: f64,
 ) {
-    for number in 0..Field::<f64, R>::COMPONENTS {
+    for number in 0..Field::<f64, R>::summed::<P>() {
         let values = &field.component(number).as_slice()[lanes.clone()];
         *sum.component(number) += scale * values.iter().map(|&value| value.into()).sum::<f64>();
     }

@@ -3,7 +3,7 @@
 mod forces;
 mod neighbours;
 
-pub use forces::add_forces;
+pub use forces::{add_forces, redo};
 pub use neighbours::neighbours;
 
 use kernels_gpu::gravity::{Body, Precision, Quad};
