@@ -87,9 +87,13 @@ impl KernelPlan {
         let (per_thread, span) = (f64::from(self.per_thread), f64::from(self.span(job)));
         let (share, pair_cost) = match self.algorithm {
             Algorithm::OneSided => (1.0, 1.0 + 0.1 / per_thread),
-            Algorithm::Mutual => (0.5 + 0.5 / f64::from(columns), 1.3 + 0.5 / per_thread),
+            Algorithm::Mutual => (
+                0.5 + 0.5 * f64::from(CHUNK + self.per_thread * WARP) / f64::from(job.sinks),
+                1.3 + 0.5 / per_thread,
+            ),
         };
-        let preference = 1.0 + 0.03 * rank as f64 + if threads == 128 { 0.0 } else { 0.01 };
+        // A block of four warps has one on each scheduler.
+        let preference = 1.0 + 0.03 * rank as f64 + if threads == 4 * WARP { 0.0 } else { 0.05 };
         let one_warp = per_thread * (span * f64::from(CHUNK) * pair_cost + 8.0) * preference;
         let warps = share * f64::from(columns) * f64::from(rows) * f64::from(threads / WARP);
         // Four schedulers a multiprocessor share the warps, and the last ones run on a nearly empty card.

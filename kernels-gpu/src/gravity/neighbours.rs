@@ -13,7 +13,7 @@ use super::tile::{chunks_of_row, first_of_thread};
 use crate::real::{Vector, difference, dot, vector};
 use crate::simt::{
     Shared, Span, WARP, any, ballot, barrier, block_index, block_size, global_index, lane, max_f32, min_f32,
-    sqrt_f64, thread_index,
+    shuffle_xor, sqrt_f64, thread_index,
 };
 use crate::unroll;
 
@@ -132,8 +132,8 @@ pub(super) fn search(args: SearchArgs) {
 
     let covered = chunks.start * CHUNK..args.sources.count.min(chunks.end * CHUNK);
     unroll!(for k in 0..SEARCH_SINKS {
+        let nearest = seekers[k].settle(&args, sink(k), covered.clone());
         if sink(k) < args.sinks.count {
-            let nearest = seekers[k].settle(&args, sink(k), covered.clone());
             args.nearest.set(block_index()[1] * args.sinks.count + sink(k), nearest);
         }
     });
@@ -222,29 +222,43 @@ impl Seeker {
         self.best = min_f32(self.best, least);
     }
 
-    /// The nearest of the `covered` sources. It is in the best group, unless another is too near to tell.
+    /// The nearest of the `covered` sources. It is in the best group, unless another is too near to tell: then
+    /// the whole warp, which must call this together, goes through them all.
     #[inline(always)]
     fn settle(&self, args: &SearchArgs, sink: u32, covered: Range<u32>) -> Nearest {
-        let position = exact_position(&args.sinks, sink);
         let start = self.best_start.max(covered.start);
-        let nearest = self.nearest_of(args, position, start..covered.end.min(start + GROUP));
-        if self.runner_up < self.reach(args, nearest.distance_squared) {
-            return self.nearest_of(args, position, covered);
-        }
-        nearest
-    }
-
-    #[inline(always)]
-    fn nearest_of(&self, args: &SearchArgs, position: Vector<f64>, sources: Range<u32>) -> Nearest {
-        let mut nearest = Nearest::NONE;
-        for index in sources {
-            let distance_squared = distance_squared(position, exact_position(&args.sources, index));
-            if distance_squared <= nearest.distance_squared && args.sources.ids.get(index) != self.id {
-                nearest = nearest.or(Nearest { distance_squared, address: args.addresses.get(index).into() });
+        let mut nearest = nearest_of(args, args.sinks.clamp(sink), start..covered.end.min(start + GROUP), 1);
+        let mut lanes =
+            ballot(sink < args.sinks.count && self.runner_up < self.reach(args, nearest.distance_squared));
+        while lanes != 0 {
+            let owner = lanes.trailing_zeros();
+            let mut found =
+                nearest_of(args, sink - lane() + owner, covered.start + lane()..covered.end, WARP);
+            for level in 0..WARP.ilog2() {
+                let distance_squared = shuffle_xor(found.distance_squared, 1 << level);
+                found =
+                    found.or(Nearest { distance_squared, address: shuffle_xor(found.address, 1 << level) });
             }
+            nearest = if lane() == owner { found } else { nearest };
+            lanes &= lanes - 1;
         }
         nearest
     }
+}
+
+/// The nearest to `sink` of every `step`th of some sources.
+#[inline(always)]
+fn nearest_of(args: &SearchArgs, sink: u32, sources: Range<u32>, step: u32) -> Nearest {
+    let (position, id) = (exact_position(&args.sinks, sink), args.sinks.ids.get(sink));
+    let (mut nearest, mut index) = (Nearest::NONE, sources.start);
+    while index < sources.end {
+        let distance_squared = distance_squared(position, exact_position(&args.sources, index));
+        if distance_squared <= nearest.distance_squared && args.sources.ids.get(index) != id {
+            nearest = nearest.or(Nearest { distance_squared, address: args.addresses.get(index).into() });
+        }
+        index += step;
+    }
+    nearest
 }
 
 #[inline(always)]
