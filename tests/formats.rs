@@ -84,6 +84,7 @@ fn a_broken_table_names_the_line_and_the_cause() {
         ("*** *** *** *** 0.4 0.5 0.6\n1 1 0 0 0 0 0\n", &["line 1", "neither a row nor a header"]),
         ("NA NA NA NA 0.4 0.5 0.6\n1 1 0 0 0 0 0\n", &["line 1", "neither a row nor a header"]),
         ("m,x,y,z,vx,vy,vz\nNA,NA,NA,NA,NA,NA,NA\n1,1,0,0,0,0,0\n", &["line 2", "`NA`"]),
+        ("a 1 1 0 0 0 0 0\nTotal 1 1 0 0 0 0 0\n", &["line 2", "totals"]),
         ("1.5\n1 1 0 0 0 0 0\n", &["line 1", "1 value"]),
         ("0,1,2,3,4,5,6\n1,1,0,0,0,0,0\n", &["line 1", "pandas"]),
         (",0,1,2,3,4,5,6\n0,1,1,0,0,0,0,0\n", &["line 1", "pandas"]),

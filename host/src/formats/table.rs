@@ -54,6 +54,9 @@ impl Rows {
                 excerpt(&fields[0])
             );
         }
+        if fields.iter().any(|field| ["total", "sum"].iter().any(|label| field.eq_ignore_ascii_case(label))) {
+            fault!("line {line} is a row of totals, not a body: remove it");
+        }
         let mut values = [0.0; 7];
         for ((value, place), name) in values.iter_mut().zip(columns.places).zip(NAMES) {
             let field = &fields[place];
