@@ -50,12 +50,18 @@ pub fn is_id(value: f64) -> bool {
     value.fract() == 0.0 && value.abs() < u64::MAX as f64
 }
 
-/// Which of [`NAMES`] a heading stands for, ignoring case, punctuation and a unit in brackets.
+/// Which of [`NAMES`] a heading stands for, ignoring case, punctuation and a unit in brackets or as a suffix.
 pub fn quantity(heading: &str) -> Option<usize> {
-    let name: String =
-        without_units(heading).chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-    if matches!(name.as_str(), "m" | "mass") {
-        return Some(0);
+    const UNITS: [&str; 12] = ["pc", "kpc", "mpc", "au", "km", "cm", "m", "kms", "cms", "ms", "msun", "kg"];
+    let heading = without_units(heading).to_lowercase();
+    let name =
+        heading.rsplit_once('_').filter(|(_, unit)| UNITS.contains(unit)).map_or(&*heading, |(name, _)| name);
+    let name: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
+    let numbered = ["mass", "x1", "x2", "x3", "v1", "v2", "v3"];
+    if let Some(index) =
+        [NAMES, numbered].iter().find_map(|names| names.iter().position(|known| *known == name))
+    {
+        return Some(index);
     }
     let axis = name.find(['x', 'y', 'z'])?;
     let offset = usize::from(name.as_bytes()[axis] - b'x');

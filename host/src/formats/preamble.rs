@@ -19,6 +19,8 @@ struct Header {
     names: Vec<String>,
     separator: Separator,
     in_comment: bool,
+    /// It is a list of names, and no sentence.
+    is_listing: bool,
 }
 
 #[derive(Default)]
@@ -32,7 +34,7 @@ pub struct Preamble {
 impl Preamble {
     /// Takes in a line. If it is the first row, returns how to read the rows.
     pub fn take(&mut self, line: usize, text: &str) -> Parsed<Option<(Separator, Columns)>> {
-        let header = self.headers.iter().rfind(|header| !header.in_comment && !is_prose(&header.names));
+        let header = self.headers.iter().rfind(|header| !header.in_comment && header.is_listing);
         let fitting =
             header.filter(|header| split(text, header.separator).len().abs_diff(header.names.len()) <= 1);
         let separator = fitting.map_or_else(|| separator_of(text), |header| header.separator);
@@ -47,12 +49,13 @@ impl Preamble {
         if is_row {
             return Ok(Some((separator, self.columns(line, &fields, separator)?)));
         }
-        match (heading, &fields[..]) {
-            (Some(heading), _) => self.headers.push(heading),
-            (_, []) => {}
-            (_, [lone]) if number(lone).is_some() => self.take_number(line, lone)?,
+        match &fields[..] {
+            [] => {}
+            [lone] if number(lone).is_some() => self.take_number(line, lone)?,
+            _ if heading.as_ref().is_some_and(|heading| heading.is_listing) => {}
             _ => self.titles.push((line, text.into())),
         }
+        self.headers.extend(heading);
         Ok(None)
     }
 
@@ -117,7 +120,7 @@ impl Preamble {
 
     /// The last header that is not in a comment decides. Failing that, a comment that names every column does.
     fn named_columns(&self, width: usize) -> Parsed<Option<Columns>> {
-        let listings = || self.headers.iter().rev().filter(|header| !is_prose(&header.names));
+        let listings = || self.headers.iter().rev().filter(|header| header.is_listing);
         if let Some(header) = listings().find(|header| !header.in_comment) {
             return Columns::named(&header.names, header.line).map(Some);
         }
@@ -144,30 +147,43 @@ impl Header {
         // As in "# columns: x y z vx vy vz m".
         names.drain(..names.iter().rposition(|name| name.ends_with(':')).map_or(0, |last| last + 1));
         let separator = separator_of(&words).or(tabbed.then_some(b'\t'));
-        let mentions = names.iter().flat_map(|name| name.split_whitespace()).filter_map(quantity).count();
-        (mentions >= NAMES_IN_A_HEADER).then_some(Self { line, names, separator, in_comment })
+        let is_listing =
+            count_names(names.iter().map(String::as_str)) >= NAMES_IN_A_HEADER && !is_prose(&names);
+        (count_names(words_of(&names)) >= NAMES_IN_A_HEADER).then_some(Self {
+            line,
+            names,
+            separator,
+            in_comment,
+            is_listing,
+        })
     }
 
     /// Whether it lists the usual columns in the usual order, or is a remark that gives no order at all.
     fn allows_usual_order(&self, width: usize) -> bool {
-        let mentioned: Vec<usize> =
-            self.names.iter().flat_map(|name| name.split_whitespace()).filter_map(quantity).collect();
-        let lists_usual = mentioned.iter().copied().eq(0..NAMES.len()) && Columns::unnamed(width).is_some();
-        lists_usual || is_prose(&self.names) && mentioned.len() < NAMES.len() - 1
+        let words: Vec<Option<usize>> = words_of(&self.names).map(quantity).collect();
+        let longest_run = words.split(Option::is_none).max_by_key(|run| run.len()).unwrap_or_default();
+        let lists_usual =
+            longest_run.iter().flatten().copied().eq(0..NAMES.len()) && Columns::unnamed(width).is_some();
+        lists_usual || !self.is_listing && longest_run.len() < NAMES.len() - 1
     }
 }
 
+fn words_of(fields: &[String]) -> impl Iterator<Item = &str> {
+    fields.iter().flat_map(|field| field.split_whitespace()).map(|word| word.trim_end_matches(['.', ',']))
+}
+
+fn count_names<'a>(headings: impl Iterator<Item = &'a str>) -> usize {
+    headings.filter_map(quantity).count()
+}
+
 fn is_prose(fields: &[String]) -> bool {
-    let words = || {
-        fields.iter().flat_map(|field| field.split_whitespace()).map(|word| word.trim_end_matches(['.', ',']))
-    };
-    let names_columns = words().filter_map(quantity).count() >= NAMES_IN_A_HEADER;
-    let long_words = words().filter(|word| word.len() > 3 && word.chars().all(char::is_alphabetic)).count();
-    // In CSV a heading may be a phrase, so only words between white space make a sentence.
-    let is_sentence = fields.iter().any(|field| PROSE_WORDS.contains(&field.as_str()))
-        || !fields.iter().any(|field| quantity(field).is_some())
-            && words().any(|word| PROSE_WORDS.contains(&word));
-    is_sentence || !names_columns && (long_words >= 3 || words().any(|word| word.contains(['=', ':'])))
+    if count_names(fields.iter().map(String::as_str)) >= NAMES_IN_A_HEADER {
+        // In CSV a heading may be a phrase, so here only a word that is a field by itself makes a sentence.
+        return fields.iter().any(|field| PROSE_WORDS.contains(&field.as_str()));
+    }
+    let long_words = words_of(fields).filter(|word| word.len() > 3 && word.chars().all(char::is_alphabetic));
+    let is_sentence = words_of(fields).any(|word| PROSE_WORDS.contains(&word) || word.contains(['=', ':']));
+    is_sentence || long_words.count() >= 3 && count_names(words_of(fields)) < NAMES_IN_A_HEADER
 }
 
 /// Tells a row from a title, where there is no header. A damaged row counts as a row.

@@ -107,13 +107,13 @@ pub static SCHEMES: [[Scheme; 3]; 4] = [
     ],
     [
         scheme!("4_single", Single, 1, one_sided: [(2, 8), (1, 8)], mutual: [(4, 4), (8, 4, 168)]),
-        scheme!("4_double_single", DoubleSingle, 1, one_sided: [(4, 2, 168), (1, 8)], mutual: [(4, 4, 168), (5, 4, 168)]),
+        scheme!("4_double_single", DoubleSingle, 1, one_sided: [(3, 8), (1, 8)], mutual: [(4, 4, 168), (5, 8, 168)]),
         scheme!("4_double", Double, 1, one_sided: [(2, 4, 96), (1, 8)], mutual: [(4, 2), (3, 2, 168)]),
     ],
     [
         scheme!("6_single", Single, 2, one_sided: [(2, 4), (1, 4)], mutual: [(4, 2, 168)]),
-        scheme!("6_double_single", DoubleSingle, 2, one_sided: [(3, 4), (1, 4)], mutual: [(4, 2, 168)]),
-        scheme!("6_double", Double, 2, one_sided: [(2, 2), (1, 2, 80)], mutual: [(2, 2, 168), (3, 2)]),
+        scheme!("6_double_single", DoubleSingle, 2, one_sided: [(3, 4), (1, 4)], mutual: [(4, 4, 168)]),
+        scheme!("6_double", Double, 2, one_sided: [(2, 2), (1, 2, 80)], mutual: [(3, 4), (2, 4, 168)]),
     ],
     [
         scheme!("8_single", Single, 3, one_sided: [(2, 4), (1, 2)], mutual: [(3, 2, 168)]),
