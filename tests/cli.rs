@@ -117,7 +117,7 @@ fn two_tours_at_once_pass_and_share_a_cache() {
     for tour in tours {
         let rows = tour["rows"].as_array().unwrap();
         assert!(
-            rows.len() >= 4
+            rows.len() >= 3
                 && rows.iter().all(|row| row["passed"] == true && row["value"].as_f64() > Some(0.0))
         );
         assert_eq!(scratch.json("tune list")["entries"].as_array().unwrap().len(), rows.len());

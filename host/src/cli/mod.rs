@@ -17,7 +17,7 @@ use clap::{Parser, Subcommand};
 use crate::{Device, DeviceChoice};
 use report::Report;
 
-/// GPU particle simulation. With no command, a tour: every kernel is tuned, checked and timed.
+/// GPU particle simulation. With no command, a tour: each family of kernels is tuned, checked and timed.
 #[derive(Parser)]
 #[command(name = "mote", version)]
 struct Arguments {

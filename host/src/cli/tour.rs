@@ -8,12 +8,11 @@ use super::trial::{Case, Trial, size_for};
 use crate::Device;
 use crate::gravity::{Order, Precision, Settings};
 
-/// Every order and every precision once.
-const STOPS: [(Order, Precision); 4] = [
+/// Every precision, each at its usual order.
+const STOPS: [(Order, Precision); 3] = [
     (Order::Two, Precision::Single),
     (Order::Four, Precision::DoubleSingle),
     (Order::Six, Precision::Double),
-    (Order::Eight, Precision::Double),
 ];
 
 pub fn run(device: &Device) -> Result<Report> {

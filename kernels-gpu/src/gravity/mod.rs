@@ -70,7 +70,7 @@ pub struct Scheme {
 }
 
 /// A variant is (sinks a thread, steps that its loop is unrolled, any limit on registers). Limits are those at
-/// which a multiprocessor holds another four warps. The first variants won a sweep on an H100.
+/// which a multiprocessor holds another four warps. These led a sweep of all three on an H100.
 macro_rules! scheme {
     ($name:literal, $precision:ty, $rates:literal, $($algorithm:ident: [$(($k:literal, $steps:literal $(, $registers:literal)?)),*]),*) => {
         pastey::paste!(Scheme {
