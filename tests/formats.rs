@@ -140,6 +140,7 @@ fn a_broken_table_names_the_line_and_the_cause() {
 
 #[test]
 fn limits_are_enforced_before_the_rest_is_read() {
+    assert_mentions(&message(read("Dear diary\n".repeat(2000) + CLEAN)), &["line 1001", "limit of 1000"]);
     assert_mentions(
         &message(read(format!("{CLEAN}{}", "1 ".repeat(MAX_LINE_BYTES)))),
         &["line 3", "65536 bytes"],

@@ -10,6 +10,9 @@ use super::{Parsed, check_count, excerpt, fault, number};
 /// A line that names this many quantities is about the columns.
 const NAMES_IN_A_HEADER: usize = 3;
 
+/// A file with more titles and headers than this is no table.
+const MAX_TITLES: usize = 1000;
+
 /// Words that a sentence has and a header does not.
 const PROSE_WORDS: [&str; 10] = ["in", "and", "are", "is", "the", "of", "with", "for", "then", "from"];
 
@@ -56,6 +59,12 @@ impl Preamble {
             _ => self.titles.push((line, text.into())),
         }
         self.headers.extend(heading);
+        if self.titles.len().max(self.headers.len()) > MAX_TITLES {
+            fault!(
+                "line {line}: no row of {} within the limit of {MAX_TITLES} lines of words",
+                NAMES.join(" ")
+            );
+        }
         Ok(None)
     }
 
