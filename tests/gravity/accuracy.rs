@@ -6,7 +6,10 @@ use mote::device::DeviceKind;
 use mote::gravity::{Body, Gravity, Order, Precision, Settings, Sinks, oracle};
 use proptest::prelude::*;
 
-use super::{accelerated, assert_close, bare, check_all_pairs, load, precisions, schemes, sphere};
+use super::{
+    accelerated, assert_close, bare, check_all_pairs, check_every_candidate, load, precisions, schemes,
+    sphere,
+};
 use crate::common::{devices, fresh_devices, particles, seeded};
 
 /// The limits of the median error, written out so that the library cannot loosen them.
@@ -191,9 +194,8 @@ proptest! {
         for (body, (id, mass)) in bodies.iter_mut().zip(kinds) {
             (body.id, body.mass) = (id.wrapping_sub(100), mass);
         }
-        let truth = oracle::fields(&settings, &bodies, &bodies);
         for device in devices() {
-            load(device, settings, &bodies).for_each_candidate(|_, found| assert_close(&found, &truth, device, settings)).unwrap();
+            check_every_candidate(device, settings, &bodies);
         }
     }
 }

@@ -3,7 +3,7 @@
 use mote::gravity::{Body, Gravity, Order, Precision, Settings, Sinks, oracle};
 use mote::{Error, Particles};
 
-use super::{accelerated, assert_close, bare, check_all_pairs, load, precisions, schemes, sphere};
+use super::{accelerated, bare, check_all_pairs, check_every_candidate, load, precisions, schemes, sphere};
 use crate::common::{assert_mentions, devices, message};
 
 #[test]
@@ -121,10 +121,7 @@ fn a_close_pair_is_noticed_by_every_candidate_whatever_the_masses() {
     (bodies[690].mass, bodies[691].mass) = (1e-12, 1e3);
     for (device, mut settings) in precisions(Order::Two) {
         settings.softening = 1e-7;
-        let truth = oracle::fields(&settings, &bodies, &bodies);
-        load(device, settings, &bodies)
-            .for_each_candidate(|_, found| assert_close(&found, &truth, device, settings))
-            .unwrap();
+        check_every_candidate(device, settings, &bodies);
     }
 }
 
@@ -154,10 +151,7 @@ fn products_of_small_masses_do_not_underflow_in_any_candidate() {
             sphere(140).into_iter().map(|body| Body { mass: light, ..body }).collect();
         bodies[70] = Body { mass: heavy, position: [10.0 * (heavy / light).sqrt(), 0.0, 0.0], ..bodies[70] };
         for (device, settings) in precisions(Order::Four) {
-            let truth = oracle::fields(&settings, &bodies, &bodies);
-            load(device, settings, &bodies)
-                .for_each_candidate(|_, found| assert_close(&found, &truth, device, settings))
-                .unwrap();
+            check_every_candidate(device, settings, &bodies);
         }
     }
 }

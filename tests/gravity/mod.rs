@@ -5,7 +5,7 @@ mod awkward;
 mod neighbours;
 mod sources;
 
-use mote::gravity::{Body, Fields, Gravity, Order, Precision, Settings, oracle};
+use mote::gravity::{Body, Fields, Gravity, Order, Precision, Settings, bodies_of, oracle};
 use mote::{Device, Particles};
 
 use crate::common::devices;
@@ -31,15 +31,7 @@ fn load(device: &Device, settings: Settings, bodies: &[Body]) -> Gravity {
 
 /// Particles as bodies, with no acceleration or jerk.
 fn bare(particles: &Particles) -> Vec<Body> {
-    let Particles { mass, position, velocity } = particles;
-    let body = |row: usize| Body {
-        id: row as u32,
-        mass: mass[row],
-        position: position[row],
-        velocity: velocity[row],
-        ..Body::default()
-    };
-    (0..particles.len()).map(body).collect()
+    bodies_of(&devices()[0], Settings::new(Order::Two, Precision::Double), particles).unwrap()
 }
 
 /// Bodies with the acceleration and jerk that the oracle gives them.
@@ -90,4 +82,12 @@ fn check_all_pairs(device: &Device, settings: Settings, bodies: &[Body]) -> Fiel
     let found = load(device, settings, bodies).fields().unwrap();
     assert_close(&found, &oracle::fields(&settings, bodies, bodies), device, settings);
     found
+}
+
+/// Checks all pairs against the oracle under every candidate of the autotuner.
+fn check_every_candidate(device: &Device, settings: Settings, bodies: &[Body]) {
+    let truth = oracle::fields(&settings, bodies, bodies);
+    load(device, settings, bodies)
+        .for_each_candidate(|_, found| assert_close(&found, &truth, device, settings))
+        .unwrap();
 }

@@ -27,7 +27,7 @@ const OTHER_SCHEMES: [(Order, Precision); 6] = [
 ];
 const SINKS: [(Order, Precision); 4] = [(Two, Single), (Four, DoubleSingle), (Four, Double), (Six, Double)];
 
-/// The radius of the neighbour lists is this over the cube root of N, which makes them about 32 long on average.
+/// The radius of the neighbour lists is this over the cube root of N, which makes them about 24 long on average.
 const LIST_RADIUS: f64 = 3.0;
 
 const RATE: &str = "Ginteractions/s";

@@ -102,13 +102,12 @@ impl<T: Pod> Buffer<T> {
     /// If they do not fit.
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
         assert!(start <= self.len && values.len() <= self.len - start, "a write past the end of a buffer");
-        let (offset, bytes) = (start * size_of::<T>(), bytemuck::cast_slice::<T, u8>(values));
         match &mut self.memory {
-            _ if bytes.is_empty() => {}
-            Memory::Gpu(memory) => self.device.gpu().upload(memory, offset, bytes)?,
-            Memory::Host { words, .. } => {
-                bytemuck::cast_slice_mut(words)[offset..][..bytes.len()].copy_from_slice(bytes);
+            _ if values.is_empty() => {}
+            Memory::Gpu(memory) => {
+                self.device.gpu().upload(memory, start * size_of::<T>(), bytemuck::cast_slice(values))?
             }
+            Memory::Host { .. } => self.on_host_mut()[start..][..values.len()].copy_from_slice(values),
         }
         Ok(())
     }

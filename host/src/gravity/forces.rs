@@ -16,7 +16,7 @@ use crate::Result;
 use crate::device::{Buffer, Device, DeviceKind, Shape};
 
 /// In double, products of masses may underflow if one is lighter than this.
-const LIGHTEST_PAIRED: f64 = 1e-40;
+const LIGHTEST_PAIRED_IN_DOUBLE: f64 = 1e-40;
 
 pub struct Forces {
     sums: Buffer<f64>,
@@ -67,7 +67,7 @@ impl Forces {
         let sums = Sums { values: self.sums.first((slots * slot_len) as usize), slot_len, slots };
 
         let lightest_paired =
-            if rounded { Frame::LIGHTEST_PAIRED / frame.mass_scale } else { LIGHTEST_PAIRED };
+            if rounded { Frame::LIGHTEST_PAIRED / frame.mass_scale } else { LIGHTEST_PAIRED_IN_DOUBLE };
         let can_pair = scene.sinks_are_sources() && scene.sources.lightest >= lightest_paired;
         let paired = if can_pair { massive } else { 0 };
         let among_sources = Job { first_sink: 0, sinks: paired, sources: massive, mutual: true, fixed_span };

@@ -146,7 +146,7 @@ impl Gravity {
         }
     }
 
-    /// Queues the last neighbour search again, and reads nothing back.
+    /// Does the device's part of the last neighbour search again, for timing.
     pub(crate) fn repeat_search(&mut self) -> Result<()> {
         self.search.repeat(&mut self.scene)
     }

@@ -35,7 +35,7 @@ pub struct CollectArgs {
     pub sinks: u32,
     /// Numbers in a field.
     pub components: u32,
-    /// Nor is a gross sum below this.
+    /// A gross sum below this is not trusted.
     pub faintest: f64,
 }
 
