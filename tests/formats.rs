@@ -94,6 +94,7 @@ fn a_broken_table_names_the_line_and_the_cause() {
             "x coord,y coord,z coord,x speed,y speed,z speed,m\n1,1,0,0,0,0,0\n",
             &["line 1", "must name the columns"],
         ),
+        ("name,m,x,y,z,vx,vy,vz\nSun,NA,NA,NA,NA,NA,NA,NA\nMars,1,1,0,0,0,0,0\n", &["line 2", "`NA`"]),
         ("1.5\n1 1 0 0 0 0 0\n", &["line 1", "1 value"]),
         ("0,1,2,3,4,5,6\n1,1,0,0,0,0,0\n", &["line 1", "pandas"]),
         (",0,1,2,3,4,5,6\n0,1,1,0,0,0,0,0\n", &["line 1", "pandas"]),

@@ -3,6 +3,8 @@
 //! A line that is passed over wrongly loses a body or swaps columns without a word. So a line is skipped only
 //! if it is plainly prose, and anything in doubt is refused by its number.
 
+use std::collections::HashSet;
+
 use super::columns::{Columns, NAMES, quantity, without_units};
 use super::fields::{Separator, looks_numeric, separator_of, split};
 use super::{Parsed, check_count, excerpt, fault, number};
@@ -208,11 +210,12 @@ fn is_row(text: &str, fields: &[String]) -> bool {
     starts_as_one || runs_together || numbers >= NAMES.len() || numbers >= 4 && numbers > 2 * words
 }
 
-/// The only lines that may stand between a header and its rows. A row of `NA` is neither.
+/// The only lines that may stand between a header and its rows. Mass, length and speed have three different
+/// units, which tells them from a row of `NA`, even one with a name.
 fn is_units_or_rule(fields: &[String]) -> bool {
     let is_rule = fields.iter().all(|field| field.chars().all(|c| "-=".contains(c)));
     let has_digits =
         fields.iter().any(|field| looks_numeric(field) || field.starts_with(|c: char| c.is_ascii_digit()));
-    is_rule
-        || !has_digits && fields.iter().any(|field| *field != fields[fields.len() - 1] && !field.is_empty())
+    let different: HashSet<&String> = fields.iter().filter(|field| !field.is_empty()).collect();
+    is_rule || !has_digits && different.len() >= 3
 }
