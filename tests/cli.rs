@@ -120,7 +120,10 @@ fn two_tours_at_once_pass_and_share_a_cache() {
             rows.len() >= 3
                 && rows.iter().all(|row| row["passed"] == true && row["value"].as_f64() > Some(0.0))
         );
-        assert_eq!(scratch.json("tune list")["entries"].as_array().unwrap().len(), rows.len());
+        let kept = scratch.json("tune list")["entries"].as_array().unwrap().clone();
+        for row in rows.iter().filter(|row| row["name"].as_str().unwrap().starts_with("gravity/")) {
+            assert_eq!(kept.iter().filter(|entry| entry["name"] == row["name"]).count(), 1);
+        }
     }
 }
 

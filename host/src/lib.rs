@@ -20,6 +20,8 @@ mod error;
 pub mod formats;
 pub mod gravity;
 mod particles;
+pub mod probe;
+pub mod random;
 pub mod tune;
 
 pub use device::{Device, DeviceChoice};

@@ -12,5 +12,7 @@ extern crate std;
 
 pub mod canary;
 pub mod gravity;
+pub mod probe;
+pub mod random;
 pub mod real;
 pub mod simt;

@@ -3,6 +3,8 @@
 mod bench;
 mod devices;
 mod gravity;
+mod probe;
+mod random;
 mod report;
 mod tour;
 mod trial;
@@ -37,6 +39,10 @@ struct Arguments {
 enum Command {
     /// Gravitational forces and energies of the bodies in a file.
     Gravity(gravity::Arguments),
+    /// Philox and Threefry random numbers.
+    Random(random::Arguments),
+    /// Map the device's caches: latencies, capacities, line sizes and bandwidths.
+    Probe(probe::Arguments),
     /// Measure speed, by the path that the other commands take.
     Bench(bench::Arguments),
     /// Fill, show, empty or check the autotuner's cache.
@@ -53,8 +59,12 @@ pub fn main() -> ExitCode {
         log::set_max_level(log::LevelFilter::Warn);
     }
     let json = arguments.json;
-    match run(arguments).and_then(|report| report.print(json)) {
+    match run(arguments).and_then(|report| report.map_or(Ok(()), |report| report.print(json))) {
         Ok(()) => ExitCode::SUCCESS,
+        // A command may find that its arguments do not fit together.
+        Err(error) if error.is::<clap::Error>() => {
+            error.downcast::<clap::Error>().map_or(ExitCode::FAILURE, |usage| usage.exit())
+        }
         Err(error) => {
             writeln!(io::stderr(), "error: {error:#}").ok();
             ExitCode::FAILURE
@@ -62,14 +72,18 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { device, command, .. }: Arguments) -> Result<Report> {
-    match command {
+/// A command that streams its output has nothing left to report.
+fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>> {
+    let report = match command {
         None => tour::run(&Device::open(device)?),
         Some(Command::Gravity(arguments)) => gravity::run(&arguments, device),
+        Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
+        Some(Command::Probe(arguments)) => probe::run(&arguments, device),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &Device::open(device)?),
         Some(Command::Tune(command)) => tune::run(&command, device),
         Some(Command::Devices) => devices::run(device),
-    }
+    };
+    report.map(Some)
 }
 
 /// Shows the library's warnings on standard error.

@@ -109,11 +109,16 @@ impl Gpu {
             isize::try_from(bytes).map(|bytes| unsafe { DeviceBuffer::uninitialized(bytes as usize) });
         match memory {
             Ok(Err(CudaError::OutOfMemory)) | Err(_) => {
-                let free = cust::memory::mem_get_info().ok().map(|(free, _)| free as u64);
+                let free = self.bytes_free().ok();
                 Err(Error::OutOfMemory { device: self.name.clone(), wanted: bytes, free })
             }
             Ok(memory) => memory.map_err(failed_to("allocate memory")),
         }
+    }
+
+    pub fn bytes_free(&self) -> Result<u64> {
+        self.enter()?;
+        Ok(cust::memory::mem_get_info().map_err(failed_to("report its free memory"))?.0 as u64)
     }
 
     pub fn zero(&self, memory: &mut DeviceBuffer<u8>) -> Result<()> {

@@ -96,6 +96,11 @@ impl Device {
         self.0.bytes_in_use.load(Relaxed)
     }
 
+    /// A GPU's free memory in bytes.
+    pub fn bytes_free(&self) -> Result<Option<u64>> {
+        self.0.gpu.as_ref().map(Gpu::bytes_free).transpose()
+    }
+
     /// Whether both this device and `kernel` allow blocks of `threads`.
     pub fn allows<A>(&self, kernel: &Kernel<A>, threads: u32) -> bool {
         (1..=kernel.max_threads.min(self.info().max_threads)).contains(&threads)

@@ -9,6 +9,7 @@ mod output;
 mod preamble;
 mod starlab;
 mod table;
+pub mod tpr;
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};

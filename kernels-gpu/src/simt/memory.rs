@@ -70,7 +70,7 @@ impl<T: Pod> Span<T> {
 
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
-    fn address_of(self, index: u32) -> u64 {
+    pub(super) fn address_of(self, index: u32) -> u64 {
         const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
         machine::check_index("global", index, self.len);
         self.address + u64::from(index) * size_of::<T>() as u64
@@ -127,7 +127,7 @@ impl<T: Pod> Shared<T> {
 
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
-    fn address_of(self, index: u32) -> machine::SharedAddress {
+    pub(super) fn address_of(self, index: u32) -> machine::SharedAddress {
         const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
         machine::check_index("shared", index, u64::from(self.len));
         self.address + (index * size_of::<T>() as u32) as machine::SharedAddress

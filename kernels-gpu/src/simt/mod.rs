@@ -6,7 +6,9 @@
 //! `unsafe`: whoever does so vouches for the kernel's indices and barriers. The emulator checks both.
 
 mod kernel;
+pub mod maths;
 mod memory;
+pub mod timing;
 
 #[cfg(not(target_os = "cuda"))]
 mod emulator;

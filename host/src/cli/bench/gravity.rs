@@ -1,18 +1,16 @@
-//! `mote bench`. `docs/performance.md` gives the method.
+//! `mote bench gravity` and `mote bench tune`.
 
 use anyhow::Result;
-use clap::builder::RangedU64ValueParser;
-use serde::Serialize;
-use serde_json::json;
 
-use super::report::{Report, progress, rounded, table};
-use super::trial::{Case, Trial, median_seconds, size_for};
+use super::{Family, Measured, Row};
+use crate::Device;
+use crate::cli::report::progress;
+use crate::cli::trial::{Case, Trial, median_seconds};
 use crate::device::DeviceKind;
 use crate::gravity::Order::{Eight, Four, Six, Two};
 use crate::gravity::Precision::{Double, DoubleSingle, Single};
 use crate::gravity::{Order, Precision, Settings, oracle};
 use crate::tune::Search;
-use crate::{Device, MAX_BODIES};
 
 /// The schemes that rivals have.
 const ALL_PAIRS: [(Order, Precision); 6] =
@@ -32,44 +30,6 @@ const LIST_RADIUS: f64 = 3.0;
 
 const RATE: &str = "Ginteractions/s";
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// What to measure.
-    #[arg(default_value = "gravity")]
-    family: Family,
-
-    /// The number of bodies [default: 131072 on a GPU, 4096 on the CPU].
-    #[arg(long, value_name = "N", value_parser = body_count())]
-    bodies: Option<usize>,
-}
-
-pub fn body_count() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(2..=MAX_BODIES as u64)
-}
-
-pub fn default_bodies(device: &Device) -> usize {
-    size_for(device, [131_072, 4096, 150])
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Family {
-    /// The force kernels.
-    Gravity,
-    /// The autotuner's race, against an exhaustive sweep.
-    Tune,
-}
-
-#[derive(Serialize)]
-struct Row {
-    name: String,
-    value: f64,
-    unit: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parameters: Option<String>,
-}
-
 struct Bench<'a> {
     device: &'a Device,
     bodies: usize,
@@ -77,51 +37,34 @@ struct Bench<'a> {
     failures: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, device: &Device) -> Result<Report> {
-    let bodies = arguments.bodies.unwrap_or(default_bodies(device));
+pub fn measure(family: Family, bodies: usize, device: &Device) -> Result<Measured> {
     let mut bench = Bench { device, bodies, rows: Vec::new(), failures: Vec::new() };
     let case = |other_sinks| {
         move |(order, precision)| Case { settings: Settings::new(order, precision), bodies, other_sinks }
     };
     let mut cases = [&ALL_PAIRS.map(case(None))[..], &SINKS.map(case(Some(bodies)))].concat();
-    if let Family::Gravity = arguments.family {
+    if let Family::Gravity = family {
         cases.extend(OTHER_SCHEMES.map(case(None)));
     }
 
     let bar = progress(cases.len());
     for case in bar.wrap_iter(cases.into_iter()) {
         bar.set_message(case.name());
-        match arguments.family {
+        match family {
             Family::Gravity => bench.gravity(case)?,
-            Family::Tune => bench.race(case)?,
+            _ => bench.race(case)?,
         }
     }
-    if let (Family::Gravity, DeviceKind::Cpu) = (arguments.family, device.info().kind) {
+    if let (Family::Gravity, DeviceKind::Cpu) = (family, device.info().kind) {
         rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| bench.one_core())?;
     }
 
-    let Bench { rows, failures, .. } = bench;
-    let cells = rows.iter().map(|row| {
-        let error = row.error.map_or(String::new(), |error| format!("{error:.1e}"));
-        [
-            row.name.clone(),
-            rounded(row.value),
-            row.unit.into(),
-            error,
-            row.parameters.clone().unwrap_or_default(),
-        ]
-    });
-    let name = &device.info().name;
-    let text = format!(
-        "{name}, {bodies} bodies\n\n{}",
-        table(["name", "value", "unit", "error", "parameters"], cells)
-    );
-    Ok(Report { text, json: json!({ "device": name, "n": bodies, "rows": rows }), failures })
+    Ok(Measured { bodies: Some(bodies), rows: bench.rows, failures: bench.failures })
 }
 
 impl Bench<'_> {
     fn note(&mut self, name: String, value: f64, unit: &'static str) {
-        self.rows.push(Row { name, value, unit, error: None, parameters: None });
+        self.rows.push(Row::new(name, value, unit));
     }
 
     fn gravity(&mut self, case: Case) -> Result<()> {

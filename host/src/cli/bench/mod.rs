@@ -1,0 +1,92 @@
+//! `mote bench`. `docs/performance.md` gives the method.
+
+mod gravity;
+mod random;
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+use serde::Serialize;
+use serde_json::json;
+
+use super::report::{Report, rounded, table};
+use super::trial::size_for;
+use crate::{Device, MAX_BODIES};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to measure.
+    #[arg(default_value = "gravity")]
+    family: Family,
+
+    /// The number of bodies, for gravity and tune [default: 131072 on a GPU, 4096 on the CPU].
+    #[arg(long, value_name = "N", value_parser = body_count())]
+    bodies: Option<usize>,
+}
+
+pub fn body_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(2..=MAX_BODIES as u64)
+}
+
+pub fn default_bodies(device: &Device) -> usize {
+    size_for(device, [131_072, 4096, 150])
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Family {
+    /// The gravity kernels.
+    Gravity,
+    /// Philox and Threefry, in registers and filling memory.
+    Random,
+    /// The autotuner's race, against an exhaustive sweep.
+    Tune,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    value: f64,
+    unit: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameters: Option<String>,
+}
+
+impl Row {
+    fn new(name: String, value: f64, unit: &'static str) -> Self {
+        Self { name, value, unit, error: None, parameters: None }
+    }
+}
+
+/// What a family's benchmark found.
+#[derive(Default)]
+struct Measured {
+    /// The size of the problem, if all rows share one.
+    bodies: Option<usize>,
+    rows: Vec<Row>,
+    /// The rows whose answers were wrong.
+    failures: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, device: &Device) -> Result<Report> {
+    let Measured { bodies, rows, failures } = match arguments.family {
+        Family::Gravity | Family::Tune => {
+            gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)?
+        }
+        Family::Random => random::measure(device)?,
+    };
+    let cells = rows.iter().map(|row| {
+        let error = row.error.map_or(String::new(), |error| format!("{error:.1e}"));
+        let parameters = row.parameters.clone().unwrap_or_default();
+        [row.name.clone(), rounded(row.value), row.unit.into(), error, parameters]
+    });
+    let table = table(["name", "value", "unit", "error", "parameters"], cells);
+    let name = &device.info().name;
+    let (text, json) = match bodies {
+        Some(n) => {
+            (format!("{name}, {n} bodies\n\n{table}"), json!({ "device": name, "n": n, "rows": rows }))
+        }
+        None => (format!("{name}\n\n{table}"), json!({ "device": name, "rows": rows })),
+    };
+    Ok(Report { text, json, failures })
+}

@@ -1,0 +1,13 @@
+//! `mote random`.
+
+use anyhow::{Result, bail};
+
+use super::report::Report;
+use crate::DeviceChoice;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn run(_arguments: &Arguments, _device: DeviceChoice, _json: bool) -> Result<Option<Report>> {
+    bail!("this command is not built yet")
+}

@@ -1,0 +1,36 @@
+//! The tour's gravity: a Plummer sphere.
+
+use anyhow::Result;
+
+use super::Stop;
+use crate::Device;
+use crate::cli::trial::{Case, Trial, size_for};
+use crate::gravity::{Order, Precision, Settings};
+
+/// Every precision, each at its usual order.
+const SCHEMES: [(Order, Precision); 3] = [
+    (Order::Two, Precision::Single),
+    (Order::Four, Precision::DoubleSingle),
+    (Order::Six, Precision::Double),
+];
+
+pub fn visit(device: &Device) -> Result<Vec<Stop>> {
+    let bodies = size_for(device, [32_768, 4096, 200]);
+    let stop = |(order, precision): (Order, Precision)| {
+        let case = Case { settings: Settings::new(order, precision), bodies, other_sinks: None };
+        let mut trial = Trial::new(device, case)?;
+        let (parameters, value, accuracy) = (trial.tune()?, trial.rate(false)?, trial.accuracy()?);
+        let (error, limit, passed) = (accuracy.error, precision.tolerance(), accuracy.passed);
+        Ok(Stop {
+            name: case.name(),
+            n: bodies,
+            error,
+            limit,
+            passed,
+            value,
+            unit: "Ginteractions/s",
+            parameters,
+        })
+    };
+    SCHEMES.into_iter().map(stop).collect()
+}

@@ -1,0 +1,1 @@
+//! The clock, and loads that choose their cache.
