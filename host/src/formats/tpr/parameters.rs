@@ -1,0 +1,325 @@
+//! The options of a run. A field is named as its option in an `.mdp` file.
+
+use super::choices::{
+    CommMode, ConstraintAlgorithm, CoulombType, CutoffScheme, DispersionCorrection, EwaldGeometry,
+    Integrator, Modifier, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling, TemperatureCoupling,
+    VdwType,
+};
+use super::cursor::Cursor;
+use super::cursor::Field::{Byte, Double, Int, Real};
+use super::features::{Feature, Switches};
+use super::version;
+use crate::formats::Parsed;
+
+/// The options of an ordinary run, and the names of all others that are switched on.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RunParameters {
+    /// What the run does.
+    pub integrator: Integrator,
+    /// The number of steps, or -1 for no limit.
+    pub nsteps: i64,
+    /// The number of the first step.
+    pub init_step: i64,
+    /// The time at step 0.
+    pub tinit: f64,
+    /// The time step.
+    pub dt: f64,
+    /// The seed of stochastic integrators, thermostats and barostats.
+    pub ld_seed: i64,
+    /// The directions in which the box repeats.
+    pub pbc: Pbc,
+    /// Whether a molecule is bonded to its own image.
+    pub periodic_molecules: bool,
+    /// Which motion of the centre of mass is removed.
+    pub comm_mode: CommMode,
+    /// Steps between such removals.
+    pub nstcomm: i32,
+    /// The first step length of a minimisation.
+    pub emstep: f64,
+    /// The greatest force at which a minimisation has converged.
+    pub emtol: f64,
+    /// Whether the start is taken as already constrained.
+    pub continuation: bool,
+    /// The solver for constraints.
+    pub constraint_algorithm: ConstraintAlgorithm,
+    /// The order of LINCS's expansion.
+    pub lincs_order: i32,
+    /// The number of LINCS's corrections for rotation.
+    pub lincs_iter: i32,
+    /// The rotation of a bond in one step that LINCS warns of.
+    pub lincs_warnangle: f64,
+    /// Cutoffs, pair lists and long-range sums.
+    pub nonbonded: Nonbonded,
+    /// Temperature coupling.
+    pub thermostat: Thermostat,
+    /// Pressure coupling.
+    pub barostat: Barostat,
+    /// What is written when.
+    pub output: Output,
+    /// The further features that are switched on, each once. A caller should refuse those it does not know.
+    pub features: Vec<Feature>,
+}
+
+/// Cutoffs, pair lists and long-range sums.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Nonbonded {
+    /// Whether the cutoff applies to atoms or to charge groups.
+    pub cutoff_scheme: CutoffScheme,
+    /// Steps between pair lists.
+    pub nstlist: i32,
+    /// The allowed drift of an atom's energy, in kJ/mol/ps, or -1 if `rlist` was set by hand.
+    pub verlet_buffer_tolerance: f64,
+    /// The allowed error in the mean pressure, or -1 for no limit, as before GROMACS 2024.
+    pub verlet_buffer_pressure_tolerance: f64,
+    /// The cutoff of the pair list.
+    pub rlist: f64,
+    /// The treatment of electrostatics.
+    pub coulombtype: CoulombType,
+    /// How the Coulomb potential ends.
+    pub coulomb_modifier: Modifier,
+    /// Where a switched Coulomb potential starts to change.
+    pub rcoulomb_switch: f64,
+    /// The Coulomb cutoff.
+    pub rcoulomb: f64,
+    /// The treatment of van der Waals forces.
+    pub vdwtype: VdwType,
+    /// How the van der Waals potential ends.
+    pub vdw_modifier: Modifier,
+    /// Where a switched van der Waals potential starts to change.
+    pub rvdw_switch: f64,
+    /// The van der Waals cutoff.
+    pub rvdw: f64,
+    /// `DispCorr`.
+    pub dispersion_correction: DispersionCorrection,
+    /// The relative permittivity. 0 means infinity.
+    pub epsilon_r: f64,
+    /// The relative permittivity of the reaction field. 0 means infinity.
+    pub epsilon_rf: f64,
+    /// `fourier-nx`, `fourier-ny` and `fourier-nz`, which grompp fills in when a mesh is used.
+    pub fourier_grid: [i32; 3],
+    /// The order of the mesh's splines.
+    pub pme_order: i32,
+    /// erfc(beta rcoulomb), which fixes the splitting parameter beta.
+    pub ewald_rtol: f64,
+    /// Whether the Ewald sum has the correction for a slab.
+    pub ewald_geometry: EwaldGeometry,
+    /// The permittivity around the Ewald sum. 0 means infinity, with no dipole correction.
+    pub epsilon_surface: f64,
+}
+
+/// Temperature coupling.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Thermostat {
+    /// The method. The `sd` and `bd` integrators use `groups` with none.
+    pub tcoupl: TemperatureCoupling,
+    /// Steps between couplings.
+    pub nsttcouple: i32,
+    /// One for each of `tc-grps`, or a single one for the whole system.
+    pub groups: Vec<TemperatureGroup>,
+    /// The system's temperature if it has a constant one, which C-rescale needs. Before GROMACS 2023 it is
+    /// the first group's `ref_t`, as mdrun takes it.
+    pub ensemble_temperature: Option<f64>,
+}
+
+/// The coupling of one group of atoms.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TemperatureGroup {
+    /// Its degrees of freedom, less its share of constraints and of removed centre-of-mass motion.
+    pub degrees_of_freedom: f64,
+    /// The temperature to hold.
+    pub ref_t: f64,
+    /// The time constant. A negative one means no coupling.
+    pub tau_t: f64,
+}
+
+/// Pressure coupling.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Barostat {
+    /// The method.
+    pub pcoupl: PressureCoupling,
+    /// The ways in which the box may change.
+    pub pcoupltype: PressureCouplingType,
+    /// Steps between couplings.
+    pub nstpcouple: i32,
+    /// The time constant.
+    pub tau_p: f64,
+    /// The pressure to hold.
+    pub ref_p: [[f64; 3]; 3],
+    /// The compressibility.
+    pub compressibility: [[f64; 3]; 3],
+    /// How the reference positions of restraints follow the box.
+    pub refcoord_scaling: RefcoordScaling,
+    /// With `COM` scaling, the centres of the reference positions as fractions of the box: one for the system
+    /// or, from GROMACS 2025, one for each of `comm-grps` and perhaps one for the atoms in none.
+    pub restraint_centres: Vec<[f64; 3]>,
+}
+
+/// Steps between outputs. 0 means never.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Output {
+    /// Between evaluations of the energies.
+    pub nstcalcenergy: i32,
+    /// Between entries in the log.
+    pub nstlog: i32,
+    /// Between positions in full precision.
+    pub nstxout: i32,
+    /// Between velocities.
+    pub nstvout: i32,
+    /// Between forces.
+    pub nstfout: i32,
+    /// Between entries in the energy file.
+    pub nstenergy: i32,
+    /// Between compressed positions.
+    pub nstxout_compressed: i32,
+    /// Compressed positions are rounded to 1 nm over this.
+    pub compressed_x_precision: f64,
+}
+
+impl RunParameters {
+    pub(super) fn read(input: &mut Cursor) -> Parsed<Self> {
+        let mut switches = Switches::default();
+        let pbc = Pbc::read(input)?;
+        let periodic_molecules = input.flag()?;
+        let integrator = Integrator::read(input)?;
+        let [nsteps, init_step] = input.array(Cursor::long)?;
+        input.skip(Int, 1)?; // simulation-part
+        switches.read_time_stepping(input)?;
+        input.skip_since(version::MASS_REPARTITIONING, Real, 1)?; // grompp has applied it
+        let stated_temperature = input
+            .since(version::ENSEMBLE_TEMPERATURE)
+            .then(|| read_ensemble_temperature(input))
+            .transpose()?;
+        let nstcalcenergy = input.int()?;
+        let cutoff_scheme = CutoffScheme::read(input)?;
+        let nstlist = input.skip(Int, 1)?.int()?; // after ns-type
+        let nstcomm = input.skip(Int, 1)?.skip(Real, 1)?.int()?; // after an unused value and rtpi
+        let comm_mode = CommMode::read(input)?;
+        input.skip(Int, 2)?; // nstcgsteep, nbfgscorr
+        let [nstlog, nstxout, nstvout, nstfout, nstenergy, nstxout_compressed] = input.array(Cursor::int)?;
+        let [tinit, dt] = input.array(|input| input.number(Double))?;
+        let output = Output {
+            nstcalcenergy,
+            nstlog,
+            nstxout,
+            nstvout,
+            nstfout,
+            nstenergy,
+            nstxout_compressed,
+            compressed_x_precision: input.real()?,
+        };
+        let nonbonded = Nonbonded::read(input, cutoff_scheme, nstlist)?;
+        let continuation = input.flag()?;
+        let tcoupl = TemperatureCoupling::read(input)?;
+        let nsttcouple = input.skip(Byte, 1)?.int()?; // after print-nose-hoover-chain-variables
+        let barostat = Barostat::read(input)?;
+        input.skip(Real, 1)?; // shake-tol
+        switches.read_free_energy(input)?;
+        input.skip(Int, 4)?.skip(Byte, 1)?.skip(Real, 4)?; // options of distance and orientation restraints
+        let [emstep, emtol] = input.array(Cursor::real)?;
+        input.skip(Byte, 1)?.skip(Int, 1)?.skip(Real, 1)?; // shake-sor, and the relaxation of shells
+        let constraint_algorithm = ConstraintAlgorithm::read(input)?;
+        let (lincs_order, lincs_warnangle, lincs_iter) = (input.int()?, input.real()?, input.int()?);
+        let ld_seed = input.skip(Real, 1)?.long()?; // after bd-fric
+        switches.read_driving_forces(input)?;
+        let groups = switches.read_group_options(input)?;
+        let features = switches.read_to_end(input)?;
+
+        let ensemble_temperature = stated_temperature.unwrap_or_else(|| {
+            use Integrator::{Bd, Sd, Tpi, Tpic};
+            let coupled = tcoupl != TemperatureCoupling::No || matches!(integrator, Sd | Bd | Tpi | Tpic);
+            let varies =
+                features.contains(&Feature::Annealing) || features.contains(&Feature::SimulatedTempering);
+            groups.first().filter(|_| coupled && !varies).map(|group| group.ref_t)
+        });
+        Ok(Self {
+            integrator,
+            nsteps,
+            init_step,
+            tinit,
+            dt,
+            ld_seed,
+            pbc,
+            periodic_molecules,
+            comm_mode,
+            nstcomm,
+            emstep,
+            emtol,
+            continuation,
+            constraint_algorithm,
+            lincs_order,
+            lincs_iter,
+            lincs_warnangle,
+            nonbonded,
+            thermostat: Thermostat { tcoupl, nsttcouple, groups, ensemble_temperature },
+            barostat,
+            output,
+            features,
+        })
+    }
+}
+
+fn read_ensemble_temperature(input: &mut Cursor) -> Parsed<Option<f64>> {
+    const CONSTANT: i32 = 1;
+    let (setting, temperature) = (input.int()?, input.real()?);
+    Ok((setting == CONSTANT).then_some(temperature))
+}
+
+impl Nonbonded {
+    fn read(input: &mut Cursor, cutoff_scheme: CutoffScheme, nstlist: i32) -> Parsed<Self> {
+        let has_pressure_tolerance = input.since(version::PRESSURE_TOLERANCE);
+        let nonbonded = Self {
+            cutoff_scheme,
+            nstlist,
+            verlet_buffer_tolerance: input.real()?,
+            verlet_buffer_pressure_tolerance: if has_pressure_tolerance { input.real()? } else { -1.0 },
+            rlist: input.real()?,
+            coulombtype: CoulombType::read(input.skip(Int, 1)?)?, // after an unused value
+            coulomb_modifier: Modifier::read(input)?,
+            rcoulomb_switch: input.real()?,
+            rcoulomb: input.real()?,
+            vdwtype: VdwType::read(input)?,
+            vdw_modifier: Modifier::read(input)?,
+            rvdw_switch: input.real()?,
+            rvdw: input.real()?,
+            dispersion_correction: DispersionCorrection::read(input)?,
+            epsilon_r: input.real()?,
+            epsilon_rf: input.real()?,
+            fourier_grid: input.skip(Real, 2)?.array(Cursor::int)?, // after table-extension, fourierspacing
+            pme_order: input.int()?,
+            ewald_rtol: input.real()?,
+            ewald_geometry: EwaldGeometry::read(input.skip(Real, 1)?)?, // after ewald-rtol-lj
+            epsilon_surface: input.real()?,
+        };
+        input.skip(Int, 1)?; // lj-pme-comb-rule
+        Ok(nonbonded)
+    }
+}
+
+impl Barostat {
+    fn read(input: &mut Cursor) -> Parsed<Self> {
+        let mut barostat = Self {
+            pcoupl: PressureCoupling::read(input)?,
+            pcoupltype: PressureCouplingType::read(input)?,
+            nstpcouple: input.int()?,
+            tau_p: input.real()?,
+            ref_p: input.matrix()?,
+            compressibility: input.matrix()?,
+            refcoord_scaling: RefcoordScaling::read(input)?,
+            restraint_centres: Vec::new(),
+        };
+        let several = input.since(version::SEVERAL_RESTRAINT_CENTRES);
+        let centres = if several { input.count("centres of restraints")? } else { 1 };
+        let stored = input.vectors(centres)?;
+        input.skip(Real, 3 * centres)?; // the B state's
+        if barostat.refcoord_scaling == RefcoordScaling::Com {
+            barostat.restraint_centres = stored;
+        }
+        Ok(barostat)
+    }
+}
