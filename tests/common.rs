@@ -97,8 +97,23 @@ pub fn stderr_of(command: &mut Command, status: i32) -> String {
 /// The shape and the values of one array in an npz file.
 pub fn npz_array<T: npyz::Deserialize>(path: &Path, name: &str) -> (Vec<u64>, Vec<T>) {
     let mut archive = zip::ZipArchive::new(fs::File::open(path).unwrap()).unwrap();
-    let array = npyz::NpyFile::new(archive.by_name(&format!("{name}.npy")).unwrap()).unwrap();
+    shape_and_values(archive.by_name(&format!("{name}.npy")).unwrap())
+}
+
+/// The shape and the values of an npy file.
+pub fn npy_array<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
+    shape_and_values(fs::File::open(path).unwrap())
+}
+
+fn shape_and_values<T: npyz::Deserialize>(npy: impl std::io::Read) -> (Vec<u64>, Vec<T>) {
+    let array = npyz::NpyFile::new(npy).unwrap();
     (array.shape().to_vec(), array.into_vec().unwrap())
+}
+
+/// A file or folder of the outside data, which must be there.
+pub fn reference(name: &str) -> PathBuf {
+    let folder = env::var_os("MOTE_REFERENCE_DIR").expect("MOTE_REFERENCE_DIR names the reference data");
+    Path::new(&folder).join(name).canonicalize().unwrap()
 }
 
 /// Reads bytes as a file of particles.

@@ -8,6 +8,7 @@ mod driver;
 mod emulator;
 mod formats;
 mod gravity;
+mod nonbonded;
 mod probe;
 mod random;
 mod reference;

@@ -1,8 +1,8 @@
 //! Outside inputs with their answers. They are not part of the project: `MOTE_REFERENCE_DIR` names their
 //! folder, and `cargo test -- --ignored` runs these tests.
 
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use approx::assert_relative_eq;
 use mote::formats::read_particles;
@@ -11,8 +11,7 @@ use mote::gravity::{Gravity, Order, Precision, Settings, bodies_of, oracle};
 use crate::common::{Scratch, devices, json_of, npz_array};
 
 fn reference(name: &str) -> PathBuf {
-    let folder = env::var_os("MOTE_REFERENCE_DIR").expect("MOTE_REFERENCE_DIR names the reference data");
-    PathBuf::from(folder).join("gravity").join(name).canonicalize().unwrap()
+    crate::common::reference("gravity").join(name)
 }
 
 #[test]

@@ -62,6 +62,13 @@ pub enum Error {
     )]
     Overflow { sink: usize, source_address: usize, distance: f64 },
 
+    /// Two atoms that interact are so close that no force can be given.
+    #[error(
+        "atoms {first} and {second} (counted from 0) overlap: they interact, and are only {distance:.1e} apart; \
+         move one, or exclude the pair"
+    )]
+    Overlap { first: usize, second: usize, distance: f64 },
+
     /// A file cannot be read or written.
     #[error("{}: {reason}", .path.display())]
     File { path: PathBuf, reason: String },

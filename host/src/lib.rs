@@ -19,6 +19,7 @@ pub mod device;
 mod error;
 pub mod formats;
 pub mod gravity;
+pub mod nonbonded;
 mod particles;
 pub mod probe;
 pub mod random;

@@ -90,18 +90,18 @@ fn pairwise_sum(range: std::ops::Range<usize>, term: &impl Fn(usize) -> f64) -> 
 }
 
 /// SplitMix64 (Steele, Lea & Flood 2014).
-struct SplitMix(u64);
+pub(crate) struct SplitMix(pub u64);
 
 impl SplitMix {
     /// In (0, 1].
-    fn uniform(&mut self) -> f64 {
+    pub fn uniform(&mut self) -> f64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         (((bits ^ bits >> 31) >> 11) + 1) as f64 / (1_u64 << 53) as f64
     }
 
-    fn on_sphere(&mut self, radius: f64) -> [f64; 3] {
+    pub fn on_sphere(&mut self, radius: f64) -> [f64; 3] {
         let z = 2.0 * self.uniform() - 1.0;
         let (sin, cos) = (TAU * self.uniform()).sin_cos();
         let ring = radius * (1.0 - z * z).sqrt();

@@ -12,6 +12,7 @@ extern crate std;
 
 pub mod canary;
 pub mod gravity;
+pub mod nonbonded;
 pub mod probe;
 pub mod random;
 pub mod real;

@@ -23,6 +23,41 @@ pub trait Real:
     fn rsqrt(self) -> Self;
 }
 
+/// An `f32` or SIMD lanes of it, with what a term needs that has a cutoff.
+pub trait Cuttable: Real {
+    /// `1 / self` within a unit in the last place.
+    fn reciprocal(self) -> Self;
+
+    /// `self` where `value < limit`, and `otherwise` elsewhere.
+    fn if_below(self, value: Self, limit: Self, otherwise: Self) -> Self;
+
+    /// `self`, or zero where that is more.
+    fn positive_part(self) -> Self;
+
+    /// `value` in the type of `self`.
+    #[inline(always)]
+    fn like(self, value: f32) -> Self {
+        self.constant(value.into())
+    }
+}
+
+impl Cuttable for f32 {
+    #[inline(always)]
+    fn reciprocal(self) -> Self {
+        simt::reciprocal_f32(self)
+    }
+
+    #[inline(always)]
+    fn if_below(self, value: Self, limit: Self, otherwise: Self) -> Self {
+        if value < limit { self } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn positive_part(self) -> Self {
+        simt::max_f32(self, 0.0)
+    }
+}
+
 /// A single `f32` or `f64`.
 pub trait Scalar: Real + Pod + PartialOrd + Into<f64> + Send + Sync {
     /// As many as fill 16 bytes, the widest load.

@@ -1,21 +1,21 @@
 //! Real systems from six builds of GROMACS, against arrays and options that GROMACS gave for them.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use approx::assert_relative_eq;
 use mote::formats::tpr::{self, RunInput};
 
 use super::lennard_jones;
 use super::parameters::check_options;
+use crate::common::{npy_array, reference};
 
 fn case(name: &str) -> PathBuf {
-    Path::new(&env::var_os("MOTE_REFERENCE_DIR").expect("MOTE_REFERENCE_DIR is set")).join("md").join(name)
+    reference("md").join(name)
 }
 
 fn array<T: npyz::Deserialize>(folder: &Path, name: &str) -> Vec<T> {
-    let bytes = fs::read(folder.join(name).with_extension("npy")).unwrap();
-    npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap()
+    npy_array(&folder.join(name).with_extension("npy")).1
 }
 
 fn check_arrays(input: &RunInput, folder: &Path) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::destination::check_destination;
 use super::report::Report;
 use crate::formats::{Array, OutputFormat, read_particles, write_arrays};
 use crate::gravity::{Fields, Gravity, Neighbours, Order, Precision, Settings};
@@ -120,16 +121,6 @@ pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
         "device": name,
     });
     Ok(Report::new(text, json))
-}
-
-/// Catches before the work what would otherwise waste it, or destroy the input.
-fn check_destination(output: &Path, input: &Path) -> Result<()> {
-    let same =
-        output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
-    ensure!(!same, "{} is the input: choose another name for the output", output.display());
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", output.display(), folder.display());
-    Ok(())
 }
 
 fn write(path: &Path, arguments: &Arguments, fields: &Fields, neighbours: Option<&Neighbours>) -> Result<()> {

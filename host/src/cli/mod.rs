@@ -1,8 +1,11 @@
 //! The `mote` program: the only code that prints.
 
 mod bench;
+mod destination;
 mod devices;
+mod energy;
 mod gravity;
+mod molecular_trial;
 mod probe;
 mod random;
 mod report;
@@ -39,6 +42,8 @@ struct Arguments {
 enum Command {
     /// Gravitational forces and energies of the bodies in a file.
     Gravity(gravity::Arguments),
+    /// Energies, forces and virial of the system in a GROMACS run input file.
+    Energy(energy::Arguments),
     /// Philox and Threefry random numbers.
     Random(random::Arguments),
     /// Map the device's caches: latencies, capacities, line sizes and bandwidths.
@@ -77,6 +82,7 @@ fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>>
     let report = match command {
         None => tour::run(&Device::open(device)?),
         Some(Command::Gravity(arguments)) => gravity::run(&arguments, device),
+        Some(Command::Energy(arguments)) => energy::run(&arguments, device),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
         Some(Command::Bench(arguments)) => bench::run(&arguments, &Device::open(device)?),

@@ -25,6 +25,9 @@ const OLDEST_CUDA: (i32, i32) = (11, 4);
 /// The baseline of the PTX.
 const OLDEST_GPU: i32 = 7;
 
+/// The first driver that reads the PTX of the modules for sm_90.
+const OLDEST_CUDA_FOR_SM_90: (i32, i32) = (12, 1);
+
 /// Fields drop in order, and the context must go last.
 pub struct Gpu {
     name: String,
@@ -46,19 +49,23 @@ fn check(action: &'static str, status: CUresult) -> Result<()> {
 }
 
 /// Loads and starts the driver, and returns its CUDA version.
-fn start_driver() -> Result<String> {
+fn start_driver() -> Result<(i32, i32)> {
     // SAFETY: loading the driver's library runs only its own initialisers.
     if !unsafe { sys::is_culib_present() } {
         return Err(Error::NoDriver);
     }
     let version = cust::CudaApiVersion::get().map_err(failed_to("give its version"))?;
-    let found = format!("{}.{}", version.major(), version.minor());
-    if (version.major(), version.minor()) < OLDEST_CUDA {
-        return Err(Error::OldDriver { found, needed: format!("{}.{}", OLDEST_CUDA.0, OLDEST_CUDA.1) });
+    let found = (version.major(), version.minor());
+    if found < OLDEST_CUDA {
+        return Err(Error::OldDriver { found: dotted(found), needed: dotted(OLDEST_CUDA) });
     }
     // SAFETY: no arguments to get wrong. `cust::init` would lose the newer error codes.
     check("start", unsafe { sys::cuInit(0) })?;
     Ok(found)
+}
+
+fn dotted((major, minor): (i32, i32)) -> String {
+    format!("{major}.{minor}")
 }
 
 pub fn count() -> Result<u32> {
@@ -87,7 +94,8 @@ impl Gpu {
         let info = DeviceInfo {
             kind: DeviceKind::Gpu,
             name: name.clone(),
-            driver,
+            driver: dotted(driver),
+            runs_sm_90: major >= 9 && driver >= OLDEST_CUDA_FOR_SM_90,
             processors: attribute(DeviceAttribute::MultiprocessorCount)? as u32,
             max_threads: attribute(DeviceAttribute::MaxThreadsPerBlock)? as u32,
             memory: Some(card.total_memory().map_err(&describe)? as u64),

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Add, Mul, Neg, Sub};
 
-use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdFloatElement};
-use kernels_gpu::real::{Real, Scalar};
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdFloatElement, f32x8};
+use kernels_gpu::real::{Cuttable, Real, Scalar};
 
 /// A scalar that SIMD registers hold.
 pub trait Element: Scalar + SimdFloatElement {
@@ -32,15 +32,21 @@ impl Element for f64 {
     }
 }
 
-/// As many `T` as the widest register of instruction set `S` holds.
+/// A vector `V` of `T`, in instruction set `S`.
 #[derive(Clone, Copy)]
-pub struct Lanes<S: Simd, T: Element>(T::Vector<S>, PhantomData<S>);
+pub struct Packed<S, T, V>(V, PhantomData<(S, T)>);
 
-impl<S: Simd, T: Element> Lanes<S, T> {
-    pub const LEN: usize = T::Vector::<S>::LEN;
+/// As many `T` as the widest register holds.
+pub type Lanes<S, T> = Packed<S, T, <T as Element>::Vector<S>>;
+
+/// Eight `f32`, whatever the registers hold.
+pub type Eight<S> = Packed<S, f32, f32x8<S>>;
+
+impl<S: Simd, T: Element, V: SimdFloat<S, Element = T>> Packed<S, T, V> {
+    pub const LEN: usize = V::LEN;
 
     #[inline(always)]
-    fn new(vector: T::Vector<S>) -> Self {
+    fn new(vector: V) -> Self {
         Self(vector, PhantomData)
     }
 
@@ -59,6 +65,11 @@ impl<S: Simd, T: Element> Lanes<S, T> {
         self.0.as_slice()
     }
 
+    #[inline(always)]
+    pub fn sum(self) -> T {
+        self.0.reduce_sum()
+    }
+
     /// Zero in the lanes where `a` and `b` have the same bits.
     #[inline(always)]
     pub fn zero_where_same(self, a: Self, b: Self) -> Self {
@@ -74,12 +85,12 @@ impl<S: Simd, T: Element> Lanes<S, T> {
 
 macro_rules! operator {
     ($trait:ident, $method:ident) => {
-        impl<S: Simd, T: Element> $trait for Lanes<S, T> {
+        impl<S: Simd, T: Element, V: SimdFloat<S, Element = T>> $trait for Packed<S, T, V> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self::new(<T::Vector<S> as $trait>::$method(self.0, other.0))
+                Self::new(<V as $trait>::$method(self.0, other.0))
             }
         }
     };
@@ -89,7 +100,7 @@ operator!(Add, add);
 operator!(Sub, sub);
 operator!(Mul, mul);
 
-impl<S: Simd, T: Element> Neg for Lanes<S, T> {
+impl<S: Simd, T: Element, V: SimdFloat<S, Element = T>> Neg for Packed<S, T, V> {
     type Output = Self;
 
     #[inline(always)]
@@ -98,7 +109,7 @@ impl<S: Simd, T: Element> Neg for Lanes<S, T> {
     }
 }
 
-impl<S: Simd, T: Element> Real for Lanes<S, T> {
+impl<S: Simd, T: Element, V: SimdFloat<S, Element = T>> Real for Packed<S, T, V> {
     #[inline(always)]
     fn constant(self, value: f64) -> Self {
         Self::splat(self.0.token(), T::round_from(value))
@@ -117,5 +128,22 @@ impl<S: Simd, T: Element> Real for Lanes<S, T> {
     #[inline(always)]
     fn rsqrt(self) -> Self {
         Self::new(self.0.sqrt().recip())
+    }
+}
+
+impl<S: Simd> Cuttable for Eight<S> {
+    #[inline(always)]
+    fn reciprocal(self) -> Self {
+        Self::new(self.0.recip())
+    }
+
+    #[inline(always)]
+    fn if_below(self, value: Self, limit: Self, otherwise: Self) -> Self {
+        Self::new(value.0.simd_lt(limit.0).select(self.0, otherwise.0))
+    }
+
+    #[inline(always)]
+    fn positive_part(self) -> Self {
+        Self::new(self.0.max(0.0))
     }
 }

@@ -52,6 +52,8 @@ pub struct DeviceInfo {
     pub max_threads: u32,
     /// A GPU's memory in bytes.
     pub memory: Option<u64>,
+    /// Whether it runs the modules for sm_90.
+    pub(crate) runs_sm_90: bool,
 }
 
 /// An open device. Clones share it.
@@ -153,7 +155,15 @@ impl Device {
 
 fn host_info(kind: DeviceKind, name: String) -> DeviceInfo {
     let processors = rayon::current_num_threads() as u32;
-    DeviceInfo { kind, name, driver: String::new(), processors, max_threads: 1024, memory: None }
+    DeviceInfo {
+        kind,
+        name,
+        driver: String::new(),
+        processors,
+        max_threads: 1024,
+        memory: None,
+        runs_sm_90: true,
+    }
 }
 
 /// The instruction set that SIMD dispatch picks, such as `AVX2`.

@@ -16,7 +16,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 pub use lines::MAX_LINE_BYTES;
-pub(crate) use output::{Array, OutputFormat, write_arrays};
+pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors};
 
 use crate::{Error, MAX_BODIES, Particles, Result};
 use lines::Lines;

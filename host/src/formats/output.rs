@@ -45,15 +45,27 @@ impl OutputFormat {
 /// Writes arrays of `rows` rows in the format that the path's extension names.
 pub fn write_arrays(path: &Path, rows: usize, arrays: &[(&str, Array)]) -> Result<()> {
     let format = OutputFormat::of(path)?;
-    let write = || -> io::Result<()> {
-        let mut file = BufWriter::new(AtomicWriteFile::open(path)?);
-        match format {
-            OutputFormat::Npz => write_npz(&mut file, rows, arrays)?,
-            OutputFormat::Csv => write_csv(&mut file, rows, arrays)?,
-        }
+    write_whole(path, |file| match format {
+        OutputFormat::Npz => write_npz(file, rows, arrays),
+        OutputFormat::Csv => write_csv(file, rows, arrays),
+    })
+}
+
+/// Writes vectors as an npy array of three columns.
+pub fn write_vectors(path: &Path, vectors: &[[f64; 3]]) -> Result<()> {
+    write_whole(path, |file| write_npy(file, &[vectors.len(), 3], vectors.iter().flatten().copied()))
+}
+
+/// Makes a file of what `write` writes, unless that fails.
+pub fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<AtomicWriteFile>) -> io::Result<()>,
+) -> Result<()> {
+    let written = AtomicWriteFile::open(path).map(BufWriter::new).and_then(|mut file| {
+        write(&mut file)?;
         file.into_inner().map_err(|error| error.into_error())?.commit()
-    };
-    write().map_err(|error| Error::File { path: path.into(), reason: format!("cannot be written: {error}") })
+    });
+    written.map_err(|error| Error::File { path: path.into(), reason: format!("cannot be written: {error}") })
 }
 
 fn write_npz(file: impl Write + Seek, rows: usize, arrays: &[(&str, Array)]) -> io::Result<()> {
@@ -85,8 +97,16 @@ fn add_npy<T: AutoSerialize>(
     values: impl Iterator<Item = T>,
 ) -> io::Result<()> {
     zip.start_file(format!("{name}.npy"), SimpleFileOptions::default())?;
+    write_npy(BufWriter::new(zip), shape, values)
+}
+
+fn write_npy<T: AutoSerialize>(
+    file: impl Write,
+    shape: &[usize],
+    values: impl Iterator<Item = T>,
+) -> io::Result<()> {
     let shape: Vec<u64> = shape.iter().map(|&length| length as u64).collect();
-    let mut npy = WriteOptions::new().default_dtype().shape(&shape).writer(BufWriter::new(zip)).begin_nd()?;
+    let mut npy = WriteOptions::new().default_dtype().shape(&shape).writer(file).begin_nd()?;
     npy.extend(values)?;
     npy.finish()
 }

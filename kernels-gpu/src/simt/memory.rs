@@ -54,6 +54,20 @@ impl<T: Pod> Span<T> {
         Self::from_raw_parts(self.address + count * size_of::<T>() as u64, self.len.saturating_sub(count))
     }
 
+    /// Row `row` of a table whose rows are `len` long, and all that follows it.
+    #[inline(always)]
+    pub fn skip_rows(self, row: u32, len: u32) -> Self {
+        let address = machine::offset_address(self.address, row, len * size_of::<T>() as u32);
+        Self::from_raw_parts(address, self.len.saturating_sub(u64::from(row) * u64::from(len)))
+    }
+
+    /// Like [`skip`](Self::skip), in exactly one instruction. The compiler would merge the index's own shifts
+    /// and sums into the address, which takes up to five.
+    #[inline(always)]
+    pub fn at(self, index: u32) -> Self {
+        self.skip_rows(index, 1)
+    }
+
     /// Reads an element.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
@@ -95,6 +109,48 @@ impl Span<u64> {
     }
 }
 
+impl Span<u32> {
+    /// Reads an element that will not be read again soon, so that it does not crowd the caches.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn get_once(self, index: u32) -> u32 {
+        machine::load_once_u32(self.address_of(index))
+    }
+
+    /// Adds to an element atomically, and returns what it held.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn fetch_add(self, index: u32, value: u32) -> u32 {
+        machine::atomic_add_u32(self.address_of(index), value)
+    }
+
+    /// Raises an element to `value` atomically, if it is less.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn raise(self, index: u32, value: u32) {
+        machine::atomic_max_u32(self.address_of(index), value);
+    }
+}
+
+impl Span<i64> {
+    /// Adds to an element atomically.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn add(self, index: u32, value: i64) {
+        machine::atomic_add_i64(self.address_of(index), value);
+    }
+}
+
+impl Span<[f32; 4]> {
+    /// Adds to the first three numbers of an element, each atomically, unless there is only zero to add.
+    /// `AT_ONCE` takes one instruction in place of three, and makes the kernel need sm_90.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn add_vector<const AT_ONCE: bool>(self, index: u32, vector: [f32; 3]) {
+        machine::atomic_add_vector::<AT_ONCE>(self.address_of(index), vector);
+    }
+}
+
 /// An array that the threads of one block share. It starts with no defined contents.
 #[derive(Clone, Copy)]
 pub struct Shared<T> {
@@ -131,5 +187,14 @@ impl<T: Pod> Shared<T> {
         const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
         machine::check_index("shared", index, u64::from(self.len));
         self.address + (index * size_of::<T>() as u32) as machine::SharedAddress
+    }
+}
+
+impl Shared<u32> {
+    /// Sets some bits of an element atomically.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn set_bits(self, index: u32, bits: u32) {
+        machine::atomic_or_shared_u32(self.address_of(index), bits);
     }
 }

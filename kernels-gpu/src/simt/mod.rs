@@ -25,11 +25,14 @@ use bytemuck::Pod;
 pub use kernel::{Kernel, Shape};
 #[cfg(not(target_os = "cuda"))]
 pub use machine::POISON;
-pub use machine::{ballot, barrier, block_index, block_size, grid_size, thread_index};
+pub use machine::{ballot, barrier, block_index, block_size, grid_size, shuffle, thread_index, warp_barrier};
 #[cfg(target_os = "cuda")]
 #[doc(hidden)]
 pub use machine::{declare_max_registers, declare_max_threads};
-pub(crate) use machine::{fma_f32, fma_f64, max_f32, min_f32, rsqrt_f32, rsqrt_f64, sqrt_f64};
+pub(crate) use machine::{
+    floor_f32, fma_f32, fma_f64, fma_if_below, max_f32, min_f32, multiply_and_add_f32, nearest_i64,
+    reciprocal_f32, rsqrt_f32, rsqrt_f64, sqrt_f64,
+};
 pub use memory::{Shared, Span};
 
 /// Threads in a warp.

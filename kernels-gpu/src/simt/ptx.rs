@@ -11,6 +11,10 @@ use cuda_std::thread;
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
     safe fn shuffle_butterfly(members: u32, value: u32, mask: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_index(members: u32, value: u32, source: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn synchronize_lanes(members: u32);
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     safe fn vote_ballot(members: u32, vote: bool) -> u32;
     #[link_name = "llvm.fma.f32"]
@@ -21,6 +25,12 @@ unsafe extern "C" {
     pub safe fn min_f32(a: f32, b: f32) -> f32;
     #[link_name = "llvm.maxnum.f32"]
     pub safe fn max_f32(a: f32, b: f32) -> f32;
+    #[link_name = "llvm.floor.f32"]
+    pub safe fn floor_f32(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.rcp.approx.ftz.f"]
+    pub safe fn reciprocal_f32(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.f2ll.rn"]
+    pub safe fn nearest_i64(x: f32) -> i64;
     #[link_name = "llvm.sqrt.f64"]
     pub safe fn sqrt_f64(x: f64) -> f64;
     #[link_name = "llvm.nvvm.rsqrt.approx.ftz.f"]
@@ -61,6 +71,18 @@ pub fn barrier() {
     thread::sync_threads();
 }
 
+/// Waits for every lane of the warp, and makes their writes visible.
+#[inline(always)]
+pub fn warp_barrier() {
+    synchronize_lanes(WHOLE_WARP);
+}
+
+/// The `value` of lane `source`. The whole warp must call it.
+#[inline(always)]
+pub fn shuffle(value: u32, source: u32) -> u32 {
+    shuffle_index(WHOLE_WARP, value, source, super::WARP - 1)
+}
+
 /// One bit for each lane in which `vote` holds. The whole warp must call it.
 #[inline(always)]
 pub fn ballot(vote: bool) -> u32 {
@@ -92,6 +114,20 @@ pub fn rsqrt_f64(x: f64) -> f64 {
     let estimate = rsqrt_estimate_f64(x);
     let residual = fma_f64(-x, estimate * estimate, 1.0);
     fma_f64(fma_f64(residual, 0.375, 0.5), residual * estimate, estimate)
+}
+
+pub use fma_f32 as multiply_and_add_f32;
+
+/// One predicated instruction. Left to itself the compiler would branch, or select.
+#[inline(always)]
+pub fn fma_if_below(a: f32, b: f32, mut sum: f32, value: f32, limit: f32) -> f32 {
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!("{{ .reg .pred p; setp.lt.f32 p, {3}, {4}; @p fma.rn.f32 {0}, {1}, {2}, {0}; }}",
+            inout(reg32) sum, in(reg32) a, in(reg32) b, in(reg32) value, in(reg32) limit,
+            options(pure, nomem, nostack));
+    }
+    sum
 }
 
 /// Leaves a comment that `build-ptx` moves to the head of the entry, as a directive.
@@ -204,4 +240,73 @@ pub fn atomic_add_u64(address: u64, value: u64) -> u64 {
             options(nostack));
     }
     before
+}
+
+#[inline(always)]
+pub fn load_once_u32(address: u64) -> u32 {
+    let word;
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        asm!("ld.global.cs.b32 {}, [{}];", out(reg32) word, in(reg64) address, options(pure, readonly, nostack));
+    }
+    word
+}
+
+#[inline(always)]
+pub fn atomic_add_u32(address: u64, value: u32) -> u32 {
+    let before;
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        asm!("atom.global.add.u32 {}, [{}], {};", out(reg32) before, in(reg64) address, in(reg32) value,
+            options(nostack));
+    }
+    before
+}
+
+#[inline(always)]
+pub fn atomic_max_u32(address: u64, value: u32) {
+    // SAFETY: the launch vouches for the address.
+    unsafe { asm!("red.global.max.u32 [{}], {};", in(reg64) address, in(reg32) value, options(nostack)) };
+}
+
+#[inline(always)]
+pub fn atomic_or_shared_u32(address: SharedAddress, bits: u32) {
+    // SAFETY: the launch vouches for the address.
+    unsafe { asm!("red.shared.or.b32 [{}], {};", in(reg32) address, in(reg32) bits, options(nostack)) };
+}
+
+#[inline(always)]
+pub fn atomic_add_i64(address: u64, value: i64) {
+    // SAFETY: the launch vouches for the address.
+    unsafe { asm!("red.global.add.u64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack)) };
+}
+
+/// With `AT_ONCE`, the comment makes `build-ptx` mark the module as one for sm_90.
+#[inline(always)]
+pub fn atomic_add_vector<const AT_ONCE: bool>(address: u64, [x, y, z]: [f32; 3]) {
+    let bits = x.to_bits() | y.to_bits() | z.to_bits();
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        if AT_ONCE {
+            asm!("{{ .reg .pred p; setp.ne.b32 p, {4}, 0;",
+                "@p red.global.add.v4.f32 [{0}], {{{1}, {2}, {3}, {5}}}; }} // needs sm_90",
+                in(reg64) address, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) bits, in(reg32) 0_u32,
+                options(nostack));
+        } else {
+            asm!("{{ .reg .pred p; setp.ne.b32 p, {4}, 0;", "@p red.global.add.f32 [{0}], {1};",
+                "@p red.global.add.f32 [{0}+4], {2};", "@p red.global.add.f32 [{0}+8], {3}; }}",
+                in(reg64) address, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) bits, options(nostack));
+        }
+    }
+}
+
+#[inline(always)]
+pub fn offset_address(address: u64, count: u32, bytes: u32) -> u64 {
+    let sum;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!("mad.wide.u32 {}, {}, {}, {};", out(reg64) sum, in(reg32) count, in(reg32) bytes, in(reg64) address,
+            options(pure, nomem, nostack));
+    }
+    sum
 }

@@ -1,7 +1,10 @@
 //! `mote bench`. `docs/performance.md` gives the method.
 
 mod gravity;
+mod nonbonded;
 mod random;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
@@ -21,6 +24,10 @@ pub struct Arguments {
     /// The number of bodies, for gravity and tune [default: 131072 on a GPU, 4096 on the CPU].
     #[arg(long, value_name = "N", value_parser = body_count())]
     bodies: Option<usize>,
+
+    /// For nonbonded: a folder of systems, each at NAME/topol.tpr [default: built-in water and argon].
+    #[arg(long, value_name = "DIR")]
+    systems: Option<PathBuf>,
 }
 
 pub fn body_count() -> RangedU64ValueParser<usize> {
@@ -35,6 +42,8 @@ pub fn default_bodies(device: &Device) -> usize {
 enum Family {
     /// The gravity kernels.
     Gravity,
+    /// Molecular forces and their pair lists.
+    Nonbonded,
     /// Philox and Threefry, in registers and filling memory.
     Random,
     /// The autotuner's race, against an exhaustive sweep.
@@ -73,6 +82,7 @@ pub fn run(arguments: &Arguments, device: &Device) -> Result<Report> {
         Family::Gravity | Family::Tune => {
             gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)?
         }
+        Family::Nonbonded => nonbonded::measure(arguments.systems.as_deref(), device)?,
         Family::Random => random::measure(device)?,
     };
     let cells = rows.iter().map(|row| {

@@ -1,6 +1,7 @@
 //! `mote` with no command: every family on a built-in input, tuned, checked and timed.
 
 mod gravity;
+mod nonbonded;
 mod probe;
 mod random;
 
@@ -14,8 +15,12 @@ use crate::Device;
 /// Runs one family's part of the tour.
 type Visit = fn(&Device) -> Result<Vec<Stop>>;
 
-const FAMILIES: [(&str, Visit); 3] =
-    [("gravity", gravity::visit), ("random", random::visit), ("probe", probe::visit)];
+const FAMILIES: [(&str, Visit); 4] = [
+    ("gravity", gravity::visit),
+    ("nonbonded", nonbonded::visit),
+    ("random", random::visit),
+    ("probe", probe::visit),
+];
 
 /// A row of the tour.
 #[derive(Serialize)]

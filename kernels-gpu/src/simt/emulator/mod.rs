@@ -3,7 +3,7 @@
 mod block;
 
 use core::panic::Location;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
 
@@ -43,6 +43,18 @@ pub fn barrier() {
     with_thread(|thread| thread.wait(Wait::Barrier(site)));
 }
 
+/// Waits for every lane of the warp, and makes their writes visible.
+#[track_caller]
+pub fn warp_barrier() {
+    ballot(false);
+}
+
+/// The `value` of lane `source`. The whole warp must call it.
+#[track_caller]
+pub fn shuffle(value: u32, source: u32) -> u32 {
+    shuffle_xor_32(value, thread_index() ^ source)
+}
+
 /// One bit for each lane in which `vote` holds. The whole warp must call it.
 #[track_caller]
 pub fn ballot(vote: bool) -> u32 {
@@ -72,6 +84,32 @@ pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
 #[inline(always)]
 pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
+}
+
+/// Outside SIMD dispatch, fusing would be a call into the maths library.
+#[inline(always)]
+pub fn multiply_and_add_f32(a: f32, b: f32, c: f32) -> f32 {
+    a * b + c
+}
+
+#[inline(always)]
+pub fn fma_if_below(a: f32, b: f32, sum: f32, value: f32, limit: f32) -> f32 {
+    if value < limit { a.mul_add(b, sum) } else { sum }
+}
+
+#[inline(always)]
+pub fn floor_f32(x: f32) -> f32 {
+    x.floor()
+}
+
+#[inline(always)]
+pub fn reciprocal_f32(x: f32) -> f32 {
+    x.recip()
+}
+
+#[inline(always)]
+pub fn nearest_i64(x: f32) -> i64 {
+    x.round_ties_even() as i64
 }
 
 #[inline(always)]
@@ -140,4 +178,43 @@ pub fn atomic_add_f64(address: u64, value: f64) {
 pub fn atomic_add_u64(address: u64, value: u64) -> u64 {
     // SAFETY: as for a load.
     unsafe { AtomicU64::from_ptr(address as *mut u64) }.fetch_add(value, Relaxed)
+}
+
+pub fn atomic_add_i64(address: u64, value: i64) {
+    atomic_add_u64(address, value as u64);
+}
+
+#[inline]
+pub fn load_once_u32(address: u64) -> u32 {
+    load_global(address)
+}
+
+fn atomic_word<'a>(address: u64) -> &'a AtomicU32 {
+    // SAFETY: as for a load.
+    unsafe { AtomicU32::from_ptr(address as *mut u32) }
+}
+
+pub fn atomic_add_u32(address: u64, value: u32) -> u32 {
+    atomic_word(address).fetch_add(value, Relaxed)
+}
+
+pub fn atomic_max_u32(address: u64, value: u32) {
+    atomic_word(address).fetch_max(value, Relaxed);
+}
+
+pub fn atomic_or_shared_u32(address: SharedAddress, bits: u32) {
+    atomic_word(address).fetch_or(bits, Relaxed);
+}
+
+pub fn atomic_add_vector<const AT_ONCE: bool>(address: u64, vector: [f32; 3]) {
+    for (address, value) in
+        (address..).step_by(size_of::<f32>()).zip(vector).filter(|(_, value)| *value != 0.0)
+    {
+        atomic_word(address).update(Relaxed, Relaxed, |bits| (f32::from_bits(bits) + value).to_bits());
+    }
+}
+
+#[inline]
+pub fn offset_address(address: u64, count: u32, bytes: u32) -> u64 {
+    address + u64::from(count) * u64::from(bytes)
 }

@@ -1,0 +1,62 @@
+//! Nonbonded forces of a system, tuned, checked and timed: what the tour, the benchmark and `mote tune` all run.
+
+use anyhow::Result;
+
+use super::trial::{median_seconds, size_for};
+use crate::Device;
+use crate::nonbonded::{Nonbonded, Output, Settings, System, oracle};
+
+/// The limit on the RMS error of forces over their RMS, in a box of a few nm.
+pub const TOLERANCE: f64 = 2e-5;
+
+/// The most pairs that the oracle is asked to try.
+const ORACLE_PAIRS: usize = 1 << 26;
+
+pub struct MolecularTrial {
+    device: Device,
+    pub nonbonded: Nonbonded,
+    /// Some atoms, the last among them, and the oracle's forces on them.
+    sample: Vec<usize>,
+    truth: Vec<[f64; 3]>,
+}
+
+impl MolecularTrial {
+    pub fn new(device: &Device, settings: Settings, system: &System) -> Result<Self> {
+        let nonbonded = Nonbonded::new(device, settings, system)?;
+        let atoms = system.positions.len();
+        let wanted = (ORACLE_PAIRS / atoms.max(1)).clamp(16, 256);
+        // A step that is no multiple of three meets all the atoms of water.
+        let step = (atoms / wanted / 3) * 3 + 1;
+        let sample: Vec<usize> = (0..atoms).rev().step_by(step).collect();
+        let truth = oracle::forces(&settings, system, &sample);
+        Ok(Self { device: device.clone(), nonbonded, sample, truth })
+    }
+
+    /// Evaluates until the autotuner has a winner, and returns that.
+    pub fn tune(&mut self, output: Output) -> Result<String> {
+        self.nonbonded.follow()?;
+        while !self.nonbonded.tuner(output)?.is_complete() {
+            // Like the steps of a run, the launches queue up. Only then does a lap time the kernel alone.
+            for _ in 0..size_for(&self.device, [16, 1, 1]) {
+                self.nonbonded.add_forces(output)?;
+            }
+            self.device.synchronize()?;
+        }
+        self.nonbonded.take_sums()?;
+        Ok(self.nonbonded.tuner(output)?.best().to_string())
+    }
+
+    /// The microseconds that one of a run of `stage` takes.
+    pub fn time(&mut self, mut stage: impl FnMut(&mut Nonbonded) -> crate::Result<()>) -> Result<f64> {
+        let run = size_for(&self.device, [10, 1, 1]);
+        let seconds =
+            median_seconds(&self.device, || Ok((0..run).try_for_each(|_| stage(&mut self.nonbonded))?))?;
+        self.nonbonded.take_sums()?;
+        Ok(1e6 * seconds / run as f64)
+    }
+
+    /// The RMS error of the sample's forces, over their RMS.
+    pub fn error(&self, forces: &[[f64; 3]]) -> f64 {
+        oracle::relative_error(&self.sample.iter().map(|&atom| forces[atom]).collect::<Vec<_>>(), &self.truth)
+    }
+}

@@ -1,0 +1,28 @@
+//! The tour's molecular forces: water with Ewald's real-space sum.
+
+use anyhow::Result;
+
+use super::Stop;
+use crate::Device;
+use crate::cli::molecular_trial::{MolecularTrial, TOLERANCE};
+use crate::cli::trial::size_for;
+use crate::nonbonded::{Output, samples};
+
+pub fn visit(device: &Device) -> Result<Vec<Stop>> {
+    let (settings, system) = samples::water([size_for(device, [20, 12, 7]); 3], true);
+    let mut trial = MolecularTrial::new(device, settings, &system)?;
+    let parameters = trial.tune(Output::Forces)?;
+    let value = trial.time(|nonbonded| nonbonded.add_forces(Output::Forces))?;
+    let forces = trial.nonbonded.forces()?;
+    let (name, n, error) = ("nonbonded/force/water-pme".into(), forces.len(), trial.error(&forces));
+    Ok(vec![Stop {
+        name,
+        n,
+        error,
+        limit: TOLERANCE,
+        passed: error <= TOLERANCE,
+        value,
+        unit: "us",
+        parameters,
+    }])
+}

@@ -1,0 +1,101 @@
+//! Runs the force loops over the lists, and brings their sums back to the atoms.
+
+use kernels_gpu::nonbonded::layout::{Entry, Point};
+use kernels_gpu::nonbonded::lennard_jones::Strength;
+use kernels_gpu::nonbonded::sums::{FIXED_WORDS, Sums};
+use kernels_gpu::nonbonded::term::tally;
+use kernels_gpu::nonbonded::{COLLECT, CollectArgs, ForceArgs, TOTAL, TOTAL_THREADS, TotalArgs};
+
+use super::atoms::Atoms;
+use super::cpu;
+use super::lists::PairLists;
+use super::plan::{Output, Plan};
+use super::potential::Potential;
+use super::status::Status;
+use crate::Result;
+use crate::device::{Buffer, Shape};
+
+pub struct Forces {
+    pub potential: Potential,
+    table: Buffer<Strength<f32>>,
+    /// By slot, and zero between evaluations. One of these two is empty.
+    pub floating: Buffer<[f32; 4]>,
+    pub fixed: Buffer<i64>,
+    /// A row a tally, with a number for each cluster.
+    pub tallies: Buffer<f64>,
+    totals: Buffer<f64>,
+    /// By atom.
+    pub results: Buffer<Point>,
+}
+
+impl Forces {
+    pub fn new(atoms: &Atoms, potential: Potential, deterministic: bool) -> Result<Self> {
+        let (device, slots) = (&atoms.device, atoms.slot_points.len());
+        let mut forces = Self {
+            table: device.upload(&potential.table)?,
+            floating: device.buffer(if deterministic { 0 } else { slots })?,
+            fixed: device.buffer(if deterministic { slots * FIXED_WORDS as usize } else { 0 })?,
+            tallies: device.buffer(tally::COUNT * atoms.clusters() as usize)?,
+            totals: device.buffer(tally::COUNT)?,
+            results: device.buffer(atoms.points.len())?,
+            potential,
+        };
+        forces.floating.zero()?;
+        forces.fixed.zero()?;
+        Ok(forces)
+    }
+
+    fn sums(&self) -> Sums {
+        let scale = self.potential.fixed_scale;
+        Sums { floating: self.floating.span(), fixed: self.fixed.span(), scale, inverse_scale: scale.recip() }
+    }
+
+    /// Adds every listed pair's force to the sums. The lists must be whole, and the plan one for `output`.
+    pub fn add(&mut self, atoms: &Atoms, lists: &PairLists, output: Output, plan: &Plan) -> Result<()> {
+        let (kernel, lanes, threads) = match *plan {
+            Plan::Kernel { kernel, lanes, threads } => (kernel, lanes, threads),
+            Plan::Cpu { chunk } => {
+                cpu::add_forces(self, atoms, lists, output, chunk as usize);
+                return Ok(());
+            }
+        };
+        let args = ForceArgs {
+            lists: lists.for_forces(),
+            slots: atoms.slots(),
+            offsets: lists.offsets.span(),
+            table: self.table.span(),
+            sums: self.sums(),
+            tallies: self.tallies.span(),
+            constants: self.potential.constants,
+            type_count: self.potential.type_count as u32,
+            lane_bits: lanes.ilog2(),
+            sentinel: Entry::new(atoms.atom_of.len() as u32, 0).0,
+        };
+        // SAFETY: exactly `lanes` threads a cluster. Entries name slots and images that exist, the rows have room
+        // to be read ahead, and all sums are atomic.
+        unsafe { atoms.device.launch(kernel, Shape::covering(atoms.clusters() * lanes, threads), args) }
+    }
+
+    /// Moves the sums to `results`, and notes in `status` if one is suspect.
+    pub fn collect(&mut self, atoms: &Atoms, output: Output, status: &Status) -> Result<()> {
+        let args = CollectArgs {
+            sums: self.sums(),
+            atom_of: atoms.atom_of.span(),
+            forces: self.results.span(),
+            status: status.span(),
+            limit: if output == Output::Forces { self.potential.suspect_force } else { f32::INFINITY },
+            padding: 0,
+        };
+        // SAFETY: a thread a slot, and no two slots hold one atom.
+        unsafe { atoms.device.launch(&COLLECT, atoms.every_slot(), args) }
+    }
+
+    /// The sum of each tally, from the last evaluation that had them.
+    pub fn totals(&mut self, atoms: &Atoms) -> Result<Vec<f64>> {
+        let args =
+            TotalArgs { rows: self.tallies.span(), totals: self.totals.span(), len: atoms.clusters().into() };
+        // SAFETY: a block a row.
+        unsafe { atoms.device.launch(&TOTAL, Shape::row(tally::COUNT as u32, TOTAL_THREADS), args) }?;
+        self.totals.read(tally::COUNT)
+    }
+}

@@ -1,0 +1,134 @@
+//! What a GROMACS run input file asks of the short-range forces.
+
+use super::system::check_count;
+use super::{COULOMB_CONSTANT, Coulomb, Modifier, PairTable, Settings, System, ewald_beta};
+use crate::error::require;
+use crate::formats::tpr::{self, CoulombType, CutoffScheme, Feature, Integrator, Pbc, RunInput, VdwType};
+use crate::{Error, Result};
+
+/// GROMACS 2019 had an older value of Coulomb's constant.
+const COULOMB_CONSTANT_OF_2019: f64 = 138.935_457_839_08;
+const TPX_VERSION_OF_2019: u32 = 116;
+
+/// The settings and the atoms that give GROMACS's `LJ (SR)` and `Coulomb (SR)`.
+///
+/// Options that would change those in a way that mote lacks are refused, all in one message, by their names.
+pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
+    let options = &input.parameters.nonbonded;
+    let mut refused = other_physics(input);
+    let coulomb = electrostatics(options).map_err(|option| refused.push(option));
+    let modifier = modifier(options).map_err(|option| refused.push(option));
+    let table = lennard_jones(&input.topology.force_field).map_err(|option| refused.push(option));
+    let (Ok(coulomb), Ok(modifier), Ok([c6, c12]), []) = (coulomb, modifier, table, &refused[..]) else {
+        return Err(Error::Invalid(format!("mote does not support {}", refused.join("; "))));
+    };
+
+    let constant =
+        if input.tpx_version > TPX_VERSION_OF_2019 { COULOMB_CONSTANT } else { COULOMB_CONSTANT_OF_2019 };
+    let mut settings = Settings::new(options.rcoulomb, coulomb, modifier);
+    settings.coulomb_constant = constant / zero_as_infinity(options.epsilon_r);
+    settings.lennard_jones_cutoff = Some(options.rvdw);
+
+    let (topology, types) = (&input.topology, input.topology.force_field.atom_type_count);
+    check_count(input.positions.len())?;
+    // A group of atoms that all exclude each other takes little room in the file, and its square here.
+    let group = topology.exclusion_group.len();
+    require!(group <= 10_000, "{group} atoms all exclude each other, and the limit is 10000");
+    let system = System {
+        cell: input.box_vectors,
+        positions: input.positions.clone(),
+        charges: topology.atoms().map(|atom| atom.charge).collect(),
+        types: topology.atoms().map(|atom| atom.type_index as u32).collect(),
+        table: PairTable::from_fn(types, |a, b| [c6[a * types + b], c12[a * types + b]])?,
+        exclusions: topology.exclusions().collect(),
+    };
+    Ok((settings, system))
+}
+
+/// A part of the settings, or the option that stands in its way.
+type Supported<T> = std::result::Result<T, String>;
+
+fn zero_as_infinity(permittivity: f64) -> f64 {
+    if permittivity == 0.0 { f64::INFINITY } else { permittivity }
+}
+
+fn other_physics(input: &RunInput) -> Vec<String> {
+    use Feature::*;
+    let (parameters, mut refused) = (&input.parameters, Vec::new());
+    if parameters.pbc != Pbc::Xyz {
+        refused.push(format!("pbc = {}", parameters.pbc));
+    }
+    if parameters.nonbonded.cutoff_scheme != CutoffScheme::Verlet {
+        refused.push(format!("cutoff-scheme = {}", parameters.nonbonded.cutoff_scheme));
+    }
+    if matches!(parameters.integrator, Integrator::Tpi | Integrator::Tpic | Integrator::Mimic) {
+        refused.push(format!("integrator = {}", parameters.integrator));
+    }
+    if parameters.nonbonded.rvdw > parameters.nonbonded.rcoulomb {
+        refused.push("rvdw above rcoulomb".into());
+    }
+    let perturbed =
+        input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms).any(|atom| atom.perturbed);
+    let matters = |feature: &&Feature| match feature {
+        FreeEnergy | ExpandedEnsemble => perturbed,
+        Walls
+        | EnergyGroupExclusions
+        | EnergyGroupTables
+        | Qmmm
+        | Cp2k
+        | NeuralNetwork
+        | FastMultipole
+        | OtherModule(_) => true,
+        // These add terms of their own, or only steer the run.
+        MultipleTimeSteps | SimulatedTempering | Deformation | CosineAcceleration | Pull | Awh | Rotation
+        | Interactive | Freezing | Acceleration | Annealing | IonSwapping | ElectricField | DensityGuided
+        | Colvars => false,
+    };
+    refused.extend(parameters.features.iter().filter(matters).map(Feature::to_string));
+    refused
+}
+
+fn electrostatics(options: &tpr::Nonbonded) -> Supported<Coulomb> {
+    let shifted = match options.coulomb_modifier {
+        tpr::Modifier::PotentialShift => true,
+        tpr::Modifier::None | tpr::Modifier::ExactCutoff => false,
+        other => return Err(format!("coulomb-modifier = {other}")),
+    };
+    match options.coulombtype {
+        CoulombType::CutOff | CoulombType::ReactionField | CoulombType::ReactionFieldZero
+            if options.epsilon_r == 0.0 =>
+        {
+            Ok(Coulomb::None)
+        }
+        CoulombType::CutOff => Ok(Coulomb::Cutoff { shifted }),
+        CoulombType::ReactionField | CoulombType::ReactionFieldZero => Ok(Coulomb::ReactionField {
+            permittivity: zero_as_infinity(options.epsilon_rf) / options.epsilon_r,
+        }),
+        CoulombType::Pme | CoulombType::Ewald | CoulombType::P3mAd => {
+            Ok(Coulomb::Ewald { beta: ewald_beta(options.rcoulomb, options.ewald_rtol), shifted })
+        }
+        other => Err(format!("coulombtype = {other}")),
+    }
+}
+
+fn modifier(options: &tpr::Nonbonded) -> Supported<Modifier> {
+    let from = options.rvdw_switch;
+    match (options.vdwtype, options.vdw_modifier) {
+        (VdwType::CutOff, tpr::Modifier::None | tpr::Modifier::ExactCutoff) => Ok(Modifier::None),
+        (VdwType::CutOff, tpr::Modifier::PotentialShift) => Ok(Modifier::PotentialShift),
+        (VdwType::CutOff, tpr::Modifier::ForceSwitch) => Ok(Modifier::ForceSwitch { from }),
+        (VdwType::CutOff, tpr::Modifier::PotentialSwitch) => Ok(Modifier::PotentialSwitch { from }),
+        (VdwType::CutOff, other) => Err(format!("vdw-modifier = {other}")),
+        (other, _) => Err(format!("vdwtype = {other}")),
+    }
+}
+
+fn lennard_jones(force_field: &tpr::ForceField) -> Supported<[&[f64]; 2]> {
+    match &force_field.pair_table {
+        tpr::PairTable::Buckingham { .. } => Err("the Buckingham potential".into()),
+        _ if force_field.repulsion_power != 12.0 => {
+            Err(format!("a repulsion power of {}", force_field.repulsion_power))
+        }
+        tpr::PairTable::LennardJones { c6, c12 } => Ok([c6, c12]),
+    }
+}

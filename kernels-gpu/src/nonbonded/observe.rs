@@ -1,0 +1,90 @@
+//! Forces with energies, virial and counts of pairs. It is also the kernel that takes care over overlaps.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::coulomb::CoulombEnergy;
+use super::lennard_jones::LennardJones;
+use super::term::tally;
+use super::walk::{ForceArgs, MEMBERS, Members, Needs, Tabulated, Walk};
+use crate::real::scale_add;
+use crate::simt::{self, Shared, Span, WARP};
+use crate::unroll;
+
+const TALLIES: usize = tally::COUNT;
+
+/// A warp a cluster. The tallies of an entry's eight pairs are summed in `f32`, and from there on in `f64`.
+#[inline(always)]
+pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
+    let (args, cluster) = (&args, simt::global_index() / WARP);
+    let mut walk = Walk::<Tabulated>::start(args, cluster, WARP);
+    let mut members = Members::<Tabulated>::load(args, cluster);
+    let mut totals = [0.0_f64; TALLIES];
+
+    walk.until::<false>(
+        args,
+        walk.header.total(),
+        Needs::ALL,
+        #[inline(always)]
+        |other| {
+            let (mut total, mut tallies) = ([0.0; 3], [0.0; TALLIES]);
+            unroll!(for member in 0..MEMBERS {
+                let (separation, pair) = members.pair(args, member, other, true);
+                let force = pair.observe::<C, L>(&args.constants, separation, &mut tallies);
+                total = scale_add(force, separation, total);
+                members.forces[member] = scale_add(force, separation, members.forces[member]);
+            });
+            unroll!(for which in 0..TALLIES {
+                totals[which] += f64::from(tallies[which]);
+            });
+            total
+        },
+    );
+
+    members.hand_in::<false>(args, WARP);
+    let clusters = args.lists.headers.len() as u32;
+    unroll!(for which in 0..TALLIES {
+        let total = sum_over_warp(totals[which]);
+        if simt::lane() == 0 {
+            args.tallies.set(which as u32 * clusters + cluster, total);
+        }
+    });
+}
+
+#[inline(always)]
+fn sum_over_warp(mut sum: f64) -> f64 {
+    unroll!(for bit in 0..5 {
+        sum += simt::shuffle_xor(sum, 1 << bit);
+    });
+    sum
+}
+
+/// The arguments of [`total`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct TotalArgs {
+    /// A row for each tally.
+    pub rows: Span<f64>,
+    /// Takes the sum of each.
+    pub totals: Span<f64>,
+    /// The length of a row.
+    pub len: u64,
+}
+
+/// The block of [`total`].
+pub const TOTAL_THREADS: u32 = 512;
+
+/// A block a row: sums it, always in the same order.
+#[inline(always)]
+pub fn total(TotalArgs { rows, totals, len }: TotalArgs) {
+    let warp_sums = Shared::<f64>::declare::<{ TOTAL_THREADS / WARP }>();
+    let (which, thread, len) = (simt::block_index()[0], simt::thread_index(), len as u32);
+    let row = rows.skip_rows(which, len);
+    let sum = sum_over_warp((thread..len).step_by(TOTAL_THREADS as usize).map(|index| row.get(index)).sum());
+    if simt::lane() == 0 {
+        warp_sums.set(thread / WARP, sum);
+    }
+    simt::barrier();
+    if thread == 0 {
+        totals.set(which, (0..TOTAL_THREADS / WARP).map(|warp| warp_sums.get(warp)).sum());
+    }
+}

@@ -1,0 +1,100 @@
+//! `mote energy` and `mote bench nonbonded`, on files that GROMACS wrote.
+
+use std::fs;
+
+use approx::assert_relative_eq;
+use mote::formats::tpr;
+use mote::nonbonded::{from_run_input, oracle};
+
+use crate::common::{Scratch, assert_mentions, npy_array, stderr_of};
+use crate::tpr::{fixture, gromacs_energies};
+
+fn with_fixture(name: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("topol.tpr", fixture(name));
+    scratch
+}
+
+#[test]
+fn energies_are_gromacs_s_and_forces_come_in_input_order() {
+    for name in ["solution", "cutoff_plain", "cutoff_shifted", "reaction_field"] {
+        let scratch = with_fixture(name);
+        let report = scratch.json("energy topol.tpr --terms short-range --forces forces.npy");
+        for (term, energy) in ["LJ (SR)", "Coulomb (SR)"].into_iter().zip(gromacs_energies(name)) {
+            assert_relative_eq!(report["energies"][term].as_f64().unwrap(), energy, max_relative = 1e-5);
+        }
+        let (settings, system) = from_run_input(&tpr::read(scratch.path("topol.tpr")).unwrap()).unwrap();
+        let (truth, (shape, forces)) =
+            (oracle::evaluate(&settings, &system), npy_array::<f64>(&scratch.path("forces.npy")));
+        assert_eq!(shape, [system.positions.len() as u64, 3]);
+        assert!(oracle::relative_error(forces.as_chunks().0, &truth.forces) < 1e-5);
+        assert_relative_eq!(
+            report["virial"][1][1].as_f64().unwrap(),
+            truth.virial[1][1],
+            max_relative = 5e-5
+        );
+        assert_eq!(report["pair_counts"]["included_within_rcoulomb"], truth.pairs);
+    }
+}
+
+#[test]
+fn deterministic_runs_write_the_same_bytes() {
+    let scratch = with_fixture("solution");
+    let [first, second] = ["a.npy", "b.npy"].map(|name| {
+        let report =
+            scratch.json(&format!("energy topol.tpr --terms short-range --deterministic --forces {name}"));
+        (report, fs::read(scratch.path(name)).unwrap())
+    });
+    assert!(first == second);
+}
+
+#[test]
+fn physics_that_mote_lacks_is_refused_by_its_mdp_name() {
+    let cases: [(&str, &[&str]); 6] = [
+        ("free_energy", &["free-energy"]),
+        ("lj_pme", &["vdwtype = PME"]),
+        ("walls", &["pbc = xy", "nwall"]),
+        ("buckingham", &["Buckingham", "cutoff-scheme = Group"]),
+        ("modules", &["-active"]),
+        ("multipole", &["fmm-backend"]),
+    ];
+    for (name, parts) in cases {
+        let complaint = stderr_of(&mut with_fixture(name).mote("energy topol.tpr --terms short-range"), 1);
+        assert_mentions(&complaint, &[&["topol.tpr", "does not support"], parts].concat());
+    }
+}
+
+#[test]
+fn a_failure_names_its_cause_and_leaves_the_old_forces() {
+    let scratch = with_fixture("solution");
+    scratch.write("conf.gro", "water\n1\n    1SOL     OW    1   0.100   0.100   0.100\n 2.0 2.0 2.0\n");
+    scratch.write("cut.tpr", &fixture("solution")[..5000]);
+    scratch.write("old.npy", "old");
+    for (arguments, status, cause) in [
+        ("topol.tpr --forces old.npy", 1, "--terms short-range"),
+        ("conf.gro --terms short-range --forces old.npy", 1, "grompp"),
+        ("cut.tpr --terms short-range --forces old.npy", 1, "cut short"),
+        ("topol.tpr --terms short-range --forces nowhere/f.npy", 1, "no folder nowhere"),
+        ("topol.tpr --terms short-range --forces f.txt", 2, ".npy"),
+        ("topol.tpr --terms bonded", 2, "short-range"),
+    ] {
+        assert_mentions(&stderr_of(&mut scratch.mote(&format!("energy {arguments}")), status), &[cause]);
+        assert_eq!(fs::read(scratch.path("old.npy")).unwrap(), b"old");
+    }
+}
+
+#[test]
+fn the_benchmark_times_every_system_in_a_folder() {
+    let scratch = Scratch::new();
+    fs::create_dir_all(scratch.path("systems/brine")).unwrap();
+    assert_mentions(
+        &stderr_of(&mut scratch.mote("bench nonbonded --systems systems"), 1),
+        &["NAME/topol.tpr"],
+    );
+    scratch.write("systems/brine/topol.tpr", fixture("solution"));
+    let report = scratch.json("bench nonbonded --systems systems");
+    for name in ["nonbonded/force/brine", "nonbonded/search/brine"] {
+        let row = report["rows"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap();
+        assert!(row["unit"] == "us" && row["value"].as_f64() > Some(0.0));
+    }
+}
