@@ -1,6 +1,5 @@
 //! The force loop of the `cpu` device: the kernels' lists and pair terms, with a cluster across eight SIMD lanes.
 
-use std::array;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -118,6 +117,7 @@ type ChunkLoop<'a> = fn(&Scene<'a>, Range<usize>, &mut PrivateSums) -> Vec<Talli
 
 /// As the kernels do. In fixed point the result does not depend on which thread takes which chunk.
 pub fn add_forces(forces: &mut Forces, atoms: &Atoms, lists: &PairLists, output: Output, chunk: usize) {
+    let layout = forces.sums(atoms);
     let scene = Scene {
         potential: &forces.potential,
         points: atoms.slot_points.on_host(),
@@ -129,17 +129,22 @@ pub fn add_forces(forces: &mut Forces, atoms: &Atoms, lists: &PairLists, output:
         rooms: lists.for_forces(),
     };
     let (run_chunk, clusters) = (scene.chunk_loop(output), scene.headers.len());
-    let shared =
-        Mutex::new((forces.floating.on_host_mut(), forces.fixed.on_host_mut().as_chunks_mut::<4>().0));
+    let shared = Mutex::new((
+        bytemuck::cast_slice_mut::<_, f32>(forces.floating.on_host_mut()),
+        forces.fixed.on_host_mut(),
+    ));
     let work = |sums: &mut PrivateSums, first: usize| {
         let tallies = run_chunk(&scene, first..clusters.min(first + chunk), sums);
         let (floating, fixed) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
-        sums.drain(|slot, force| match fixed.get_mut(slot) {
-            Some(sum) => {
-                let words = to_fixed(force, scene.potential.fixed_scale);
-                *sum = array::from_fn(|word| sum[word].wrapping_add(words[word]));
+        sums.drain(|slot, force| {
+            let places = (0..).map(|word| layout.index(word, slot as u32) as usize);
+            if fixed.is_empty() {
+                force.into_iter().zip(places).for_each(|(part, place)| floating[place] += part);
+            } else {
+                for (word, place) in to_fixed(force, layout.scale).into_iter().zip(places) {
+                    fixed[place] = fixed[place].wrapping_add(word);
+                }
             }
-            None => (0..3).for_each(|axis| floating[slot][axis] += force[axis]),
         });
         tallies
     };

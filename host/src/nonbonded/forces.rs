@@ -2,7 +2,7 @@
 
 use kernels_gpu::nonbonded::layout::{Entry, Point};
 use kernels_gpu::nonbonded::lennard_jones::Strength;
-use kernels_gpu::nonbonded::sums::{FIXED_WORDS, Sums};
+use kernels_gpu::nonbonded::sums::{Sums, WORDS};
 use kernels_gpu::nonbonded::term::tally;
 use kernels_gpu::nonbonded::{COLLECT, CollectArgs, ForceArgs, TOTAL, TOTAL_THREADS, TotalArgs};
 
@@ -21,6 +21,8 @@ pub struct Forces {
     /// By slot, and zero between evaluations. One of these two is empty.
     pub floating: Buffer<[f32; 4]>,
     pub fixed: Buffer<i64>,
+    /// Whether the sums that await collection are vectors, and not rows.
+    in_vectors: bool,
     /// A row a tally, with a number for each cluster.
     pub tallies: Buffer<f64>,
     totals: Buffer<f64>,
@@ -30,24 +32,27 @@ pub struct Forces {
 
 impl Forces {
     pub fn new(atoms: &Atoms, potential: Potential, deterministic: bool) -> Result<Self> {
-        let (device, slots) = (&atoms.device, atoms.slot_points.len());
+        let (device, slots) = (&atoms.device, row_len(atoms));
         let mut forces = Self {
             table: device.upload(&potential.table)?,
             floating: device.buffer(if deterministic { 0 } else { slots })?,
-            fixed: device.buffer(if deterministic { slots * FIXED_WORDS as usize } else { 0 })?,
+            fixed: device.buffer(if deterministic { slots * WORDS as usize } else { 0 })?,
             tallies: device.buffer(tally::COUNT * atoms.clusters() as usize)?,
             totals: device.buffer(tally::COUNT)?,
             results: device.buffer(atoms.points.len())?,
             potential,
+            in_vectors: false,
         };
         forces.floating.zero()?;
         forces.fixed.zero()?;
         Ok(forces)
     }
 
-    fn sums(&self) -> Sums {
-        let scale = self.potential.fixed_scale;
-        Sums { floating: self.floating.span(), fixed: self.fixed.span(), scale, inverse_scale: scale.recip() }
+    pub fn sums(&self, atoms: &Atoms) -> Sums {
+        let (scale, all, none) = (self.potential.fixed_scale, self.floating.span(), self.floating.first(0));
+        let (vectors, floating) = if self.in_vectors { (all, none.cast()) } else { (none, all.cast()) };
+        let slots = row_len(atoms) as u64;
+        Sums { vectors, floating, fixed: self.fixed.span(), slots, scale, inverse_scale: scale.recip() }
     }
 
     /// Adds every listed pair's force to the sums. The lists must be whole, and the plan one for `output`.
@@ -59,12 +64,13 @@ impl Forces {
                 return Ok(());
             }
         };
+        self.in_vectors = plan.needs_sm_90();
         let args = ForceArgs {
             lists: lists.for_forces(),
             slots: atoms.slots(),
             offsets: lists.offsets.span(),
             table: self.table.span(),
-            sums: self.sums(),
+            sums: self.sums(atoms),
             tallies: self.tallies.span(),
             constants: self.potential.constants,
             type_count: self.potential.type_count as u32,
@@ -79,7 +85,7 @@ impl Forces {
     /// Moves the sums to `results`, and notes in `status` if one is suspect.
     pub fn collect(&mut self, atoms: &Atoms, output: Output, status: &Status) -> Result<()> {
         let args = CollectArgs {
-            sums: self.sums(),
+            sums: self.sums(atoms),
             atom_of: atoms.atom_of.span(),
             forces: self.results.span(),
             status: status.span(),
@@ -98,4 +104,9 @@ impl Forces {
         unsafe { atoms.device.launch(&TOTAL, Shape::row(tally::COUNT as u32, TOTAL_THREADS), args) }?;
         self.totals.read(tally::COUNT)
     }
+}
+
+/// The slots and the sentinel, and enough more that each row starts a cache line.
+fn row_len(atoms: &Atoms) -> usize {
+    atoms.slot_points.len().next_multiple_of(32)
 }

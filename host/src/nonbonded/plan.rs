@@ -35,12 +35,19 @@ pub enum Plan {
 }
 
 impl Plan {
+    /// Whether its kernel has vector atomics.
+    pub fn needs_sm_90(&self) -> bool {
+        matches!(self, Self::Kernel { kernel, .. } if kernel.name.ends_with("_sm90"))
+    }
+
     /// The same launch of each kernel that is there to be compared with this one.
     pub fn baselines(self) -> Vec<(&'static str, Self)> {
         match self {
             Self::Kernel { kernel, lanes, threads } if kernel.name == FORCES[1][0].hopper.name => BASELINES
                 .iter()
-                .map(|(name, kernel)| (*name, Self::Kernel { kernel, lanes, threads }))
+                .map(|(name, kernel)| (*name, kernel))
+                .chain([("sm70", &FORCES[1][0].baseline)])
+                .map(|(name, kernel)| (name, Self::Kernel { kernel, lanes, threads }))
                 .collect(),
             _ => Vec::new(),
         }
@@ -50,8 +57,8 @@ impl Plan {
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Kernel { kernel, lanes, threads } => {
-                let build = if kernel.name.ends_with("sm90") { ", sm_90" } else { "" };
+            Self::Kernel { lanes, threads, .. } => {
+                let build = if self.needs_sm_90() { ", sm_90" } else { "" };
                 write!(f, "{lanes} lanes a cluster, {threads} threads{build}")
             }
             Self::Cpu { chunk } => write!(f, "chunks of {chunk} clusters"),
@@ -84,7 +91,7 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
     }
     all_lanes
         .into_iter()
-        .flat_map(|lanes| [64, 32, 128].map(|threads| Plan::Kernel { kernel, lanes, threads }))
+        .flat_map(|lanes| [64, 32, 128, 256].map(|threads| Plan::Kernel { kernel, lanes, threads }))
         .collect()
 }
 

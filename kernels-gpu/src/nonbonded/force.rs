@@ -38,6 +38,7 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const AT_ONCE:
     if C::CHARGED {
         walk_until!(header.total(), masked = !T::HOISTED, dispersive_members = 0);
     }
+    walk.settle::<AT_ONCE>(args);
     members.hand_in::<AT_ONCE>(args, lanes);
 }
 

@@ -49,8 +49,7 @@ pub static RANK: Kernel<SortArgs> = kernel!(nonbonded_rank, max_threads = THREAD
 /// Writes the slots.
 pub static FILL: Kernel<SortArgs> = kernel!(nonbonded_fill, max_threads = THREADS, sort::fill => SortArgs);
 /// Builds the lists, with a warp for each.
-pub static SEARCH: Kernel<SearchArgs> =
-    kernel!(nonbonded_search, max_threads = TEAMS * WARP, search::search::<WARP> => SearchArgs);
+pub static SEARCH: Kernel<SearchArgs> = kernel!(nonbonded_search, max_threads = TEAMS * WARP, search::search::<WARP> => SearchArgs, max_registers = 80);
 /// Prunes them, likewise.
 pub static PRUNE: Kernel<PruneArgs> =
     kernel!(nonbonded_prune, max_threads = TEAMS * WARP, prune::prune::<WARP> => PruneArgs);
@@ -70,7 +69,7 @@ pub static TOTAL: Kernel<TotalArgs> =
     kernel!(nonbonded_total, max_threads = TOTAL_THREADS, observe::total => TotalArgs);
 
 /// The largest block of a force kernel.
-pub const FORCE_THREADS: u32 = 128;
+pub const FORCE_THREADS: u32 = 256;
 
 /// A kernel for forces alone, in its two builds.
 pub struct ForceKernels {
@@ -120,7 +119,7 @@ pub static BASELINES: [(&str, Kernel<ForceArgs>); 2] = [
     (
         "masks-throughout",
         kernel!(
-            nonbonded_baseline_masked,
+            nonbonded_baseline_masked_sm90,
             max_threads = FORCE_THREADS,
             force::force::<ReactionField, Truncated, Geometric, BranchFree<false>, true> => ForceArgs,
             max_registers = 128
@@ -129,7 +128,7 @@ pub static BASELINES: [(&str, Kernel<ForceArgs>); 2] = [
     (
         "branching",
         kernel!(
-            nonbonded_baseline_branching,
+            nonbonded_baseline_branching_sm90,
             max_threads = FORCE_THREADS,
             force::force::<ReactionField, Truncated, Geometric, Branching, true> => ForceArgs,
             max_registers = 128

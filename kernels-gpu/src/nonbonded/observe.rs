@@ -40,6 +40,7 @@ pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
         },
     );
 
+    walk.settle::<false>(args);
     members.hand_in::<false>(args, WARP);
     let clusters = args.lists.headers.len() as u32;
     unroll!(for which in 0..TALLIES {

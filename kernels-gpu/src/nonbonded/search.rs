@@ -8,6 +8,7 @@ use super::sort::Grid;
 use super::team::{TEAMS, Team};
 use crate::real::{Real, Vector};
 use crate::simt::{Shared, Span, max_f32};
+use crate::unroll;
 
 /// The arguments of [`search`].
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -235,27 +236,36 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         ]
     }
 
+    /// Most columns take two turns, whose loads wait for memory together.
     #[inline(always)]
     fn visit_slots(&mut self, [mut first, end]: [u32; 2], image: u32, offset: Vector<f32>) {
-        let Lists { room, masked_room, .. } = self.args.lists;
-        let (row, header) = (self.args.lists.entries_of(self.cluster), &mut self.header);
-        header.flags |= if image != 0 { Header::CROSSES_EDGE } else { 0 };
-        while first < end {
-            let slot = first + Team::<SIZE>::lane();
-            let anchor = self.args.anchors.get(slot.min(end - 1));
-            let near = (slot < end) & self.reach.covers(position_of(anchor), offset);
-            let (masked, dispersive) = (near & self.filter.may_hold(slot), anchor[3] != 0.0);
+        self.header.flags |= if image != 0 { Header::CROSSES_EDGE } else { 0 };
+        while Team::<SIZE>::ballot(first < end) != 0 {
+            let slots = [first + Team::<SIZE>::lane(), first + SIZE + Team::<SIZE>::lane()];
+            let anchors = slots.map(|slot| self.args.anchors.at(slot.min(end - 1)).get(0));
+            unroll!(for turn in 0..2 {
+                if turn == 0 || Team::<SIZE>::ballot(slots[turn] < end) != 0 {
+                    let near = (slots[turn] < end) & self.reach.covers(position_of(anchors[turn]), offset);
+                    self.append(near, Entry::new(slots[turn], image), anchors[turn][3] != 0.0);
+                }
+            });
+            first += 2 * SIZE;
+        }
+    }
 
-            let masked_place = Team::<SIZE>::queue(&mut header.masked, masked);
-            let front = Team::<SIZE>::queue(&mut header.dispersive, near & !masked & dispersive);
-            let back = Team::<SIZE>::queue(&mut header.inert, near & !masked & !dispersive);
-            let plain_place = if dispersive { masked_room + front } else { (room - 1).wrapping_sub(back) };
-            let place = if masked { masked_place } else { plain_place };
-            // If parts run into each other, the list is thrown away.
-            if near & (place < room) {
-                row.set(place, Entry::new(slot, image).0);
-            }
-            first += SIZE;
+    /// Puts the entries of the lanes that are `near` into their parts of the list.
+    #[inline(always)]
+    fn append(&mut self, near: bool, entry: Entry, dispersive: bool) {
+        let (Lists { room, masked_room, .. }, header) = (self.args.lists, &mut self.header);
+        let masked = near & self.filter.may_hold(entry.slot());
+        let masked_place = Team::<SIZE>::queue(&mut header.masked, masked);
+        let front = Team::<SIZE>::queue(&mut header.dispersive, near & !masked & dispersive);
+        let back = Team::<SIZE>::queue(&mut header.inert, near & !masked & !dispersive);
+        let plain_place = if dispersive { masked_room + front } else { (room - 1).wrapping_sub(back) };
+        let place = if masked { masked_place } else { plain_place };
+        // If parts run into each other, the list is thrown away.
+        if near & (place < room) {
+            self.args.lists.entries_of(self.cluster).set(place, entry.0);
         }
     }
 

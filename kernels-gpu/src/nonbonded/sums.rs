@@ -2,24 +2,32 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::layout::position_of;
 use crate::real::{Vector, size, vector};
 use crate::simt::{self, Span};
 use crate::unroll;
 
-/// Words of a slot in fixed point: the force, and a count of terms that did not fit.
-pub const FIXED_WORDS: u32 = 4;
+/// Words of a slot's sum. In fixed point the fourth counts terms that did not fit.
+pub const WORDS: u32 = 4;
 
 /// A term must be below this in fixed point. Only the nearest few atoms can come close, and 128 such terms fit.
 const FIXED_LIMIT: f32 = (1_u64 << 56) as f32;
 
-/// The sum of forces on each slot. One of the two arrays is empty.
+/// The sum of forces on each slot. Only one of the arrays is not empty.
+///
+/// Atomics cost by the 32-byte sector that they touch. So where each moves one number, each axis has a row of
+/// its own, in which a warp's neighbouring slots share sectors.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sums {
-    /// In floating point.
-    pub floating: Span<[f32; 4]>,
-    /// In fixed point.
+    /// In floating point, for vector atomics.
+    pub vectors: Span<[f32; 4]>,
+    /// In floating point, in rows.
+    pub floating: Span<f32>,
+    /// In fixed point, in rows.
     pub fixed: Span<i64>,
+    /// The length of a row.
+    pub slots: u64,
     /// The fixed-point value of a unit of force: a power of two.
     pub scale: f32,
     /// One over that.
@@ -28,43 +36,60 @@ pub struct Sums {
 
 /// The words that a force adds in fixed point.
 #[inline(always)]
-pub fn to_fixed(force: Vector<f32>, scale: f32) -> [i64; FIXED_WORDS as usize] {
+pub fn to_fixed(force: Vector<f32>, scale: f32) -> [i64; WORDS as usize] {
     let [x, y, z] = vector(|axis| simt::nearest_i64(force[axis] * scale));
     let fits = size(force) * scale < FIXED_LIMIT;
     [x, y, z, i64::from(!fits)]
 }
 
 impl Sums {
-    /// Adds a force. `AT_ONCE` is for floating point on sm_90 only.
+    /// Adds a force. `AT_ONCE` is for `vectors`, and needs sm_90.
     ///
     /// Zero, which is all that the sentinel and the entries in the buffer get, costs no atomic.
     #[inline(always)]
     pub fn add<const AT_ONCE: bool>(&self, slot: u32, force: Vector<f32>) {
-        if AT_ONCE || self.fixed.is_empty() {
-            return self.floating.at(slot).add_vector::<AT_ONCE>(0, force);
+        if force[0].to_bits() | force[1].to_bits() | force[2].to_bits() == 0 {
+            return;
         }
-        let (words, sums) = (to_fixed(force, self.scale), self.fixed.skip_rows(slot, FIXED_WORDS));
-        unroll!(for word in 0..4 {
-            if words[word] != 0 {
-                sums.add(word as u32, words[word]);
-            }
-        });
+        if AT_ONCE {
+            self.vectors.at(slot).add_vector(0, force);
+        } else if self.fixed.is_empty() {
+            unroll!(for axis in 0..3 {
+                self.floating.add(self.index(axis, slot), force[axis]);
+            });
+        } else {
+            let words = to_fixed(force, self.scale);
+            unroll!(for word in 0..4 {
+                if word < 3 || words[word] != 0 {
+                    self.fixed.add(self.index(word, slot), words[word]);
+                }
+            });
+        }
+    }
+
+    /// Where a slot's word is in the rows.
+    #[inline(always)]
+    pub fn index(&self, word: usize, slot: u32) -> u32 {
+        word as u32 * self.slots as u32 + slot
     }
 
     /// Returns a slot's sum, and clears it. It is NaN if a term did not fit.
     #[inline(always)]
     pub fn take(&self, slot: u32) -> Vector<f32> {
-        if self.fixed.is_empty() {
-            let [x, y, z, _] = self.floating.get(slot);
-            self.floating.set(slot, [0.0; 4]);
-            return [x, y, z];
+        if !self.vectors.is_empty() {
+            return position_of(take(self.vectors, slot));
         }
-        let sums = self.fixed.skip_rows(slot, FIXED_WORDS);
-        let (force, misfits) =
-            (vector(|axis| sums.get(axis as u32) as f32 * self.inverse_scale), sums.get(3));
-        unroll!(for word in 0..4 {
-            sums.set(word as u32, 0);
-        });
-        if misfits == 0 { force } else { [f32::NAN; 3] }
+        if self.fixed.is_empty() {
+            return vector(|axis| take(self.floating, self.index(axis, slot)));
+        }
+        let force = vector(|axis| take(self.fixed, self.index(axis, slot)) as f32 * self.inverse_scale);
+        if take(self.fixed, self.index(3, slot)) == 0 { force } else { [f32::NAN; 3] }
     }
+}
+
+#[inline(always)]
+fn take<T: Pod>(span: Span<T>, index: u32) -> T {
+    let value = span.get(index);
+    span.set(index, T::zeroed());
+    value
 }

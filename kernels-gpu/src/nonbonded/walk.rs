@@ -113,34 +113,40 @@ impl Needs {
 
 /// The atom of an entry.
 pub struct Neighbour<M: Mixing> {
-    slot: u32,
     position: Vector<f32>,
     charge: f32,
     mixing: M::Atom,
     mask: Mask,
 }
 
-impl<M: Mixing> Neighbour<M> {
-    /// For the `entry` that was read at `place`.
+/// The same as it comes from memory. Nothing is computed from it until the next turn.
+struct Fetched<M: Mixing> {
+    slot: u32,
+    point: Point,
+    offset: Point,
+    mixing: M::Atom,
+    mask: u32,
+}
+
+impl<M: Mixing> Fetched<M> {
     #[inline(always)]
-    fn load(
-        args: &ForceArgs,
-        needs: Needs,
-        header: &Header,
-        masks: Span<u32>,
-        place: u32,
-        entry: u32,
-    ) -> Self {
-        let entry = Entry(if place < header.total() { entry } else { args.sentinel });
-        let (point, offset) =
-            (args.slots.points.at(entry.slot()).get(0), args.offsets.at(entry.image()).get(0));
-        let mask = if needs.masks { Mask(masks.at(place).get_once(0)) } else { Mask::PLAIN };
+    fn new(args: &ForceArgs, needs: Needs, entry: Entry, mask: Span<u32>) -> Self {
         Self {
             slot: entry.slot(),
-            position: vector(|axis| point[axis] + offset[axis]),
-            charge: point[3],
+            point: args.slots.points.at(entry.slot()).get(0),
+            offset: args.offsets.at(entry.image()).get(0),
             mixing: if needs.mixing { M::of_entry(args, entry.slot()) } else { M::Atom::default() },
-            mask: if place < header.masked { mask } else { Mask::PLAIN },
+            mask: if needs.masks { mask.get_once(0) } else { 0 },
+        }
+    }
+
+    #[inline(always)]
+    fn neighbour(&self, masked: bool) -> Neighbour<M> {
+        Neighbour {
+            position: vector(|axis| self.point[axis] + self.offset[axis]),
+            charge: self.point[3],
+            mixing: self.mixing,
+            mask: if masked { Mask(self.mask) } else { Mask::PLAIN },
         }
     }
 }
@@ -224,9 +230,11 @@ pub struct Walk<M: Mixing> {
     lanes: u32,
     place: u32,
     /// The atom at `place`.
-    neighbour: Neighbour<M>,
+    fetched: Fetched<M>,
     /// The entry of the next turn, as read: it may lie past the end.
     later: u32,
+    /// The last turn's slot, and the force on it.
+    owed: (u32, Vector<f32>),
 }
 
 impl<M: Mixing> Walk<M> {
@@ -235,8 +243,9 @@ impl<M: Mixing> Walk<M> {
         let (header, place) = (args.lists.headers.get(cluster), simt::global_index() & (lanes - 1));
         let (entries, masks) = (args.lists.entries_of(cluster), args.lists.masks_of(cluster));
         let (first, later) = (entries.get_once(place), entries.get_once(place + lanes));
-        let neighbour = Neighbour::load(args, Needs::ALL, &header, masks, place, first);
-        Self { header, entries, masks, lanes, place, neighbour, later }
+        let entry = Entry(if place < header.total() { first } else { args.sentinel });
+        let fetched = Fetched::new(args, Needs::ALL, entry, masks.at(place));
+        Self { header, entries, masks, lanes, place, fetched, later, owed: (0, [0.0; 3]) }
     }
 
     /// Gives `meet` the entries up to `end`, and hands in the force that it returns for each.
@@ -252,14 +261,21 @@ impl<M: Mixing> Walk<M> {
         mut meet: impl FnMut(&Neighbour<M>) -> Vector<f32>,
     ) {
         while simt::any(self.place < end) {
+            let (slot, other) =
+                (self.fetched.slot, self.fetched.neighbour(needs.masks && self.place < self.header.masked));
             self.place += self.lanes;
-            let next = Neighbour::load(args, needs, &self.header, self.masks, self.place, self.later);
+            let entry = Entry(if self.place < self.header.total() { self.later } else { args.sentinel });
+            self.fetched = Fetched::new(args, needs, entry, self.masks.at(self.place));
             self.later = self.entries.at(self.place + self.lanes).get_once(0);
-            if !needs.masks {
-                self.neighbour.mask = Mask::PLAIN;
-            }
-            args.sums.add::<AT_ONCE>(self.neighbour.slot, meet(&self.neighbour));
-            self.neighbour = next;
+            // No load may pass an atomic. Here, it keeps the assembler from putting them off to save registers.
+            self.settle::<AT_ONCE>(args);
+            self.owed = (slot, meet(&other));
         }
+    }
+
+    /// Hands in the last turn's force. It must end the walk too.
+    #[inline(always)]
+    pub fn settle<const AT_ONCE: bool>(&self, args: &ForceArgs) {
+        args.sums.add::<AT_ONCE>(self.owed.0, self.owed.1);
     }
 }

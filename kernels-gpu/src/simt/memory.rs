@@ -141,13 +141,21 @@ impl Span<i64> {
     }
 }
 
-impl Span<[f32; 4]> {
-    /// Adds to the first three numbers of an element, each atomically, unless there is only zero to add.
-    /// `AT_ONCE` takes one instruction in place of three, and makes the kernel need sm_90.
+impl Span<f32> {
+    /// Adds to an element atomically.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
-    pub fn add_vector<const AT_ONCE: bool>(self, index: u32, vector: [f32; 3]) {
-        machine::atomic_add_vector::<AT_ONCE>(self.address_of(index), vector);
+    pub fn add(self, index: u32, value: f32) {
+        machine::atomic_add_f32(self.address_of(index), value);
+    }
+}
+
+impl Span<[f32; 4]> {
+    /// Adds to the first three numbers of an element, each atomically. A kernel that does so needs sm_90.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn add_vector(self, index: u32, vector: [f32; 3]) {
+        machine::atomic_add_vector(self.address_of(index), vector);
     }
 }
 

@@ -281,22 +281,19 @@ pub fn atomic_add_i64(address: u64, value: i64) {
     unsafe { asm!("red.global.add.u64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack)) };
 }
 
-/// With `AT_ONCE`, the comment makes `build-ptx` mark the module as one for sm_90.
 #[inline(always)]
-pub fn atomic_add_vector<const AT_ONCE: bool>(address: u64, [x, y, z]: [f32; 3]) {
-    let bits = x.to_bits() | y.to_bits() | z.to_bits();
+pub fn atomic_add_f32(address: u64, value: f32) {
+    // SAFETY: the launch vouches for the address.
+    unsafe { asm!("red.global.add.f32 [{}], {};", in(reg64) address, in(reg32) value, options(nostack)) };
+}
+
+/// The comment makes `build-ptx` mark the module as one for sm_90.
+#[inline(always)]
+pub fn atomic_add_vector(address: u64, [x, y, z]: [f32; 3]) {
     // SAFETY: the launch vouches for the address.
     unsafe {
-        if AT_ONCE {
-            asm!("{{ .reg .pred p; setp.ne.b32 p, {4}, 0;",
-                "@p red.global.add.v4.f32 [{0}], {{{1}, {2}, {3}, {5}}}; }} // needs sm_90",
-                in(reg64) address, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) bits, in(reg32) 0_u32,
-                options(nostack));
-        } else {
-            asm!("{{ .reg .pred p; setp.ne.b32 p, {4}, 0;", "@p red.global.add.f32 [{0}], {1};",
-                "@p red.global.add.f32 [{0}+4], {2};", "@p red.global.add.f32 [{0}+8], {3}; }}",
-                in(reg64) address, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) bits, options(nostack));
-        }
+        asm!("red.global.add.v4.f32 [{}], {{{}, {}, {}, {}}}; // needs sm_90", in(reg64) address,
+            in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) 0_u32, options(nostack));
     }
 }
 

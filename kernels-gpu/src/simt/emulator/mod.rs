@@ -139,7 +139,9 @@ pub fn rsqrt_f64(x: f64) -> f64 {
 }
 
 /// Guards every access below: it must be in bounds, and inside a launch.
-#[inline]
+///
+/// Inlined, its message would be most of every kernel's code.
+#[inline(never)]
 #[track_caller]
 pub fn check_index(space: &str, index: u32, len: u64) {
     let (thread, block) = with_thread(|thread| (thread.index, thread.block.index));
@@ -206,11 +208,13 @@ pub fn atomic_or_shared_u32(address: SharedAddress, bits: u32) {
     atomic_word(address).fetch_or(bits, Relaxed);
 }
 
-pub fn atomic_add_vector<const AT_ONCE: bool>(address: u64, vector: [f32; 3]) {
-    for (address, value) in
-        (address..).step_by(size_of::<f32>()).zip(vector).filter(|(_, value)| *value != 0.0)
-    {
-        atomic_word(address).update(Relaxed, Relaxed, |bits| (f32::from_bits(bits) + value).to_bits());
+pub fn atomic_add_f32(address: u64, value: f32) {
+    atomic_word(address).update(Relaxed, Relaxed, |bits| (f32::from_bits(bits) + value).to_bits());
+}
+
+pub fn atomic_add_vector(address: u64, vector: [f32; 3]) {
+    for (address, value) in (address..).step_by(size_of::<f32>()).zip(vector) {
+        atomic_add_f32(address, value);
     }
 }
 
