@@ -22,7 +22,7 @@ fn lists_are_kept_pruned_and_rebuilt_and_never_miss_a_pair() {
         let speeds: Vec<f64> = system
             .positions
             .iter()
-            .map(|[_, _, z]| if (z / 0.28 + 0.1) as u32 % 2 == 0 { 1.0 } else { -1.0 })
+            .map(|[_, _, z]| if ((z / 0.28 + 0.1) as u32).is_multiple_of(2) { 1.0 } else { -1.0 })
             .collect();
         let mut nonbonded = load(device, settings(), &system);
         for step in 0..30 {

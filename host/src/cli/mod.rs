@@ -12,6 +12,7 @@ mod report;
 mod tour;
 mod trial;
 mod tune;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -5,15 +5,16 @@ use serde_json::json;
 
 use super::bench::{body_count, default_bodies};
 use super::gravity::{order, precision};
-use super::report::{Report, progress, rounded, table, verdict};
-use super::trial::{Case, Trial, size_for};
+use super::report::{Report, progress, rounded, table};
+use super::trial::{Case, Trial};
+use super::verify;
 use crate::gravity::{Order, Precision, Settings};
 use crate::tune::{Cache, Search};
 use crate::{Device, DeviceChoice};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Find the fastest parameters for a number of bodies, and keep them.
+    /// Find the fastest gravity parameters for a number of bodies, and keep them.
     Run {
         /// The number of bodies [default: 131072 on a GPU, 4096 on the CPU].
         #[arg(long, value_name = "N", value_parser = body_count())]
@@ -37,10 +38,10 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Filter {
-    /// Only this order: 2, 4, 6 or 8.
+    /// Only gravity of this order: 2, 4, 6 or 8.
     #[arg(long, value_parser = order)]
     order: Option<Order>,
-    /// Only this precision: single, double-single or double.
+    /// Only gravity in this precision: single, double-single or double.
     #[arg(long, value_parser = precision)]
     precision: Option<Precision>,
 }
@@ -69,7 +70,10 @@ pub fn run(command: &Command, device: DeviceChoice) -> Result<Report> {
                 json!({ "folder": folder, "removed": removed }),
             ))
         }
-        Command::Verify { filter } => verify(&Device::open(device)?, filter),
+        Command::Verify { filter } => {
+            let with_molecules = filter.order.is_none() && filter.precision.is_none();
+            verify::run(&Device::open(device)?, filter.settings(), with_molecules)
+        }
     }
 }
 
@@ -105,46 +109,7 @@ fn list(cache: &Cache) -> Report {
     });
     let text = match entries.len() {
         0 => format!("no winners in {folder}"),
-        _ => format!("{folder}\n\n{}", table(["kernel", "sinks x sources", "winner", "card", "CUDA"], rows)),
+        _ => format!("{folder}\n\n{}", table(["kernel", "size", "winner", "card", "CUDA"], rows)),
     };
     Report::new(text, json!({ "folder": folder, "entries": entries }))
-}
-
-fn verify(device: &Device, filter: &Filter) -> Result<Report> {
-    // Neither is a whole number of warps. On a GPU the larger spans several of the largest blocks.
-    let (few, many) = (33, size_for(device, [7001, 1301, 301]));
-    let sizes = [(few, None), (many, None), (many, Some(few)), (few, Some(many))];
-    let cases = filter.settings().into_iter().flat_map(|settings| {
-        let deterministic =
-            Case { settings: Settings { deterministic: true, ..settings }, bodies: many, other_sinks: None };
-        sizes
-            .map(|(bodies, other_sinks)| Case { settings, bodies, other_sinks })
-            .into_iter()
-            .chain([deterministic])
-    });
-    let cases: Vec<Case> = cases.collect();
-
-    let (mut rows, mut entries, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-    let bar = progress(cases.len());
-    for case in bar.wrap_iter(cases.into_iter()) {
-        let name = case.name();
-        bar.set_message(name.clone());
-        let mut trial = Trial::new(device, case)?;
-        let (truth, size) = (trial.truth(), format!("{} x {}", trial.sinks.len(), case.bodies));
-        let (mut candidates, mut error, mut first, mut failed) = (0, 0.0_f64, None, Vec::new());
-        trial.gravity.for_each_candidate(|candidate, fields| {
-            let accuracy = truth.judge(&fields);
-            let repeats =
-                !case.settings.deterministic || *first.get_or_insert_with(|| fields.clone()) == fields;
-            (candidates, error) = (candidates + 1, error.max(accuracy.error));
-            failed.extend((!accuracy.passed || !repeats).then(|| candidate.to_string()));
-        })?;
-        failures.extend(failed.iter().map(|candidate| format!("{name} at {size} with {candidate}")));
-        entries.push(
-            json!({ "name": name, "size": size, "candidates": candidates, "error": error, "failed": failed }),
-        );
-        rows.push([name, size, candidates.to_string(), format!("{error:.1e}"), verdict(failed.is_empty())]);
-    }
-    let text = table(["kernel", "sinks x sources", "candidates", "worst median error", "check"], rows);
-    Ok(Report { text, json: json!({ "device": device.info().name, "rows": entries }), failures })
 }

@@ -33,6 +33,7 @@ pub struct PairLists {
     room: [u32; 2],
     search: Margin,
     prune: Margin,
+    sets_inert_apart: bool,
     /// Whether the lists belong to the slots as they are.
     whole: bool,
     /// How many searches and prunings there have been.
@@ -45,7 +46,12 @@ pub struct Rows {
 }
 
 impl PairLists {
-    pub fn new(atoms: &Atoms, settings: &Settings, lattice: &Lattice) -> Result<Self> {
+    pub fn new(
+        atoms: &Atoms,
+        settings: &Settings,
+        lattice: &Lattice,
+        sets_inert_apart: bool,
+    ) -> Result<Self> {
         let device = &atoms.device;
         let rows =
             || Ok(Rows { headers: device.buffer(atoms.clusters() as usize)?, entries: device.buffer(0)? });
@@ -65,6 +71,7 @@ impl PairLists {
             room: [WARP, guess.max(1).next_multiple_of(WARP)],
             search: margin(search_buffer),
             prune: margin(settings.prune_buffer.min(search_buffer)),
+            sets_inert_apart,
             whole: false,
             builds: [0; 2],
         })
@@ -162,7 +169,7 @@ impl PairLists {
             lists: self.view(&self.searched),
             status: status.span(),
             radius: self.search.radius,
-            padding: 0,
+            inert_below: f32::from(u8::from(self.sets_inert_apart)),
         };
         let (kernel, shape) = for_teams(atoms, &SEARCH, &LONE_SEARCH);
         // SAFETY: a team a cluster, just after the sort. Each writes its own rows, and only inside them.

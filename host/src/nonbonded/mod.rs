@@ -44,6 +44,7 @@ pub use run_input::from_run_input;
 pub use settings::{COULOMB_CONSTANT, Coulomb, Modifier, Settings, ewald_beta};
 pub use system::{CombinationRule, MAX_ATOMS, MAX_TYPES, PairTable, System};
 
+use crate::device::DeviceKind;
 use crate::error::require;
 use crate::tune::{Autotuner, Cache};
 use crate::{Device, Result};
@@ -53,7 +54,7 @@ use grid::GridShape;
 use lattice::Lattice;
 use lists::PairLists;
 pub(crate) use plan::{Output, Plan};
-use potential::{CoulombForm, Potential};
+use potential::{CoulombForm, LennardJonesForm, Potential};
 use status::Status;
 
 /// Everything that the forces amount to.
@@ -101,8 +102,13 @@ impl Nonbonded {
         let points = points_of(&lattice, &potential, &system.positions)?;
         let shape = GridShape::new(&lattice, settings.cutoff, &points)?;
         let atoms = Atoms::new(device, system, &potential, lattice.cell(), shape, &points)?;
+        // Listing the atoms without Lennard-Jones terms apart saves arithmetic, but scatters the atomics. On a GPU
+        // those are what limits the cheapest charged kernel.
+        let is_cheapest = (potential.coulomb, potential.lennard_jones)
+            == (CoulombForm::ReactionField, LennardJonesForm::Geometric);
+        let gains_from_parts = !is_cheapest || device.info().kind == DeviceKind::Cpu;
         Ok(Self {
-            lists: PairLists::new(&atoms, &settings, &lattice)?,
+            lists: PairLists::new(&atoms, &settings, &lattice, gains_from_parts)?,
             forces: Forces::new(&atoms, potential, settings.deterministic)?,
             status: Status::new(device)?,
             lattice,
@@ -250,9 +256,9 @@ impl Nonbonded {
         Ok(best.baselines())
     }
 
-    pub(crate) fn add_forces_by(&mut self, plan: &Plan) -> Result<()> {
+    pub(crate) fn add_forces_by(&mut self, output: Output, plan: &Plan) -> Result<()> {
         assert!(!self.moved);
-        self.forces.add(&self.atoms, &self.lists, Output::Forces, plan)
+        self.forces.add(&self.atoms, &self.lists, output, plan)
     }
 
     /// The forces that [`add_forces`](Self::add_forces) has piled up, which it then forgets.

@@ -91,7 +91,7 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
     }
     all_lanes
         .into_iter()
-        .flat_map(|lanes| [64, 32, 128, 256].map(|threads| Plan::Kernel { kernel, lanes, threads }))
+        .flat_map(|lanes| [32, 64, 128].map(|threads| Plan::Kernel { kernel, lanes, threads }))
         .collect()
 }
 

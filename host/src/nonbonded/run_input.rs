@@ -38,7 +38,7 @@ pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
         cell: input.box_vectors,
         positions: input.positions.clone(),
         charges: topology.atoms().map(|atom| atom.charge).collect(),
-        types: topology.atoms().map(|atom| atom.type_index as u32).collect(),
+        types: topology.atoms().map(|atom| atom.type_index).collect(),
         table: PairTable::from_fn(types, |a, b| [c6[a * types + b], c12[a * types + b]])?,
         exclusions: topology.exclusions().collect(),
     };

@@ -10,16 +10,16 @@ use crate::unroll;
 
 /// Goes through a list's three parts, each with the cheapest loop that will do.
 #[inline(always)]
-pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const AT_ONCE: bool>(args: ForceArgs) {
+pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: bool>(args: ForceArgs) {
     let (args, lanes) = (&args, 1 << args.lane_bits);
     let cluster = simt::global_index() >> args.lane_bits;
-    let mut walk = Walk::<M>::start(args, cluster, lanes);
+    let mut walk = Walk::<M, SM_90>::start(args, cluster, lanes);
     let mut members = Members::<M>::load(args, cluster);
     let header = walk.header;
 
     macro_rules! walk_until {
         ($end:expr, masked = $masked:expr, dispersive_members = $dispersive:expr) => {
-            walk.until::<AT_ONCE>(
+            walk.until(
                 args,
                 $end,
                 Needs { masks: $masked, mixing: $dispersive > 0 },
@@ -38,8 +38,7 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const AT_ONCE:
     if C::CHARGED {
         walk_until!(header.total(), masked = !T::HOISTED, dispersive_members = 0);
     }
-    walk.settle::<AT_ONCE>(args);
-    members.hand_in::<AT_ONCE>(args, lanes);
+    members.hand_in::<SM_90>(args, lanes);
 }
 
 /// How a pair is tested for cutoff, exclusion and being an atom with itself.

@@ -158,7 +158,7 @@ impl Mask {
 pub struct Header {
     /// Entries that have a [`Mask`].
     pub masked: u32,
-    /// Other entries, whose atoms have Lennard-Jones terms.
+    /// Other entries, whose atoms may have Lennard-Jones terms.
     pub dispersive: u32,
     /// The rest.
     pub inert: u32,

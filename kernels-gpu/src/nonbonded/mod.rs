@@ -69,7 +69,7 @@ pub static TOTAL: Kernel<TotalArgs> =
     kernel!(nonbonded_total, max_threads = TOTAL_THREADS, observe::total => TotalArgs);
 
 /// The largest block of a force kernel.
-pub const FORCE_THREADS: u32 = 256;
+pub const FORCE_THREADS: u32 = 128;
 
 /// A kernel for forces alone, in its two builds.
 pub struct ForceKernels {

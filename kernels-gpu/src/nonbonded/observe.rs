@@ -16,11 +16,11 @@ const TALLIES: usize = tally::COUNT;
 #[inline(always)]
 pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
     let (args, cluster) = (&args, simt::global_index() / WARP);
-    let mut walk = Walk::<Tabulated>::start(args, cluster, WARP);
+    let mut walk = Walk::<Tabulated, false>::start(args, cluster, WARP);
     let mut members = Members::<Tabulated>::load(args, cluster);
     let mut totals = [0.0_f64; TALLIES];
 
-    walk.until::<false>(
+    walk.until(
         args,
         walk.header.total(),
         Needs::ALL,
@@ -40,7 +40,6 @@ pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
         },
     );
 
-    walk.settle::<false>(args);
     members.hand_in::<false>(args, WARP);
     let clusters = args.lists.headers.len() as u32;
     unroll!(for which in 0..TALLIES {

@@ -53,7 +53,7 @@ pub fn prune<const SIZE: u32>(args: PruneArgs) {
         } else {
             last_inert.wrapping_sub(index)
         };
-        Entry(if index < plain { from.at(place).get_once(0) } else { 0 })
+        Entry(if index < plain { from.at(place).get_once::<false>(0) } else { 0 })
     };
     let mut ahead: [Entry; DEPTH] = core::array::from_fn(|turn| read(lane + turn as u32 * SIZE));
     while Team::<SIZE>::ballot(index < plain) != 0 {

@@ -32,8 +32,8 @@ pub struct SearchArgs {
     pub status: Span<u32>,
     /// How far the lists reach.
     pub radius: f32,
-    /// Zero.
-    pub padding: u32,
+    /// Atoms whose anchor's fourth number is below this go into the last part of a list. At zero none do.
+    pub inert_below: f32,
 }
 
 impl SearchArgs {
@@ -246,7 +246,11 @@ impl<const SIZE: u32> Search<'_, SIZE> {
             unroll!(for turn in 0..2 {
                 if turn == 0 || Team::<SIZE>::ballot(slots[turn] < end) != 0 {
                     let near = (slots[turn] < end) & self.reach.covers(position_of(anchors[turn]), offset);
-                    self.append(near, Entry::new(slots[turn], image), anchors[turn][3] != 0.0);
+                    self.append(
+                        near,
+                        Entry::new(slots[turn], image),
+                        anchors[turn][3] >= self.args.inert_below,
+                    );
                 }
             });
             first += 2 * SIZE;

@@ -43,15 +43,15 @@ pub fn to_fixed(force: Vector<f32>, scale: f32) -> [i64; WORDS as usize] {
 }
 
 impl Sums {
-    /// Adds a force. `AT_ONCE` is for `vectors`, and needs sm_90.
+    /// Adds a force. `SM_90` is for `vectors`, and needs sm_90.
     ///
     /// Zero, which is all that the sentinel and the entries in the buffer get, costs no atomic.
     #[inline(always)]
-    pub fn add<const AT_ONCE: bool>(&self, slot: u32, force: Vector<f32>) {
+    pub fn add<const SM_90: bool>(&self, slot: u32, force: Vector<f32>) {
         if force[0].to_bits() | force[1].to_bits() | force[2].to_bits() == 0 {
             return;
         }
-        if AT_ONCE {
+        if SM_90 {
             self.vectors.at(slot).add_vector(0, force);
         } else if self.fixed.is_empty() {
             unroll!(for axis in 0..3 {

@@ -113,40 +113,34 @@ impl Needs {
 
 /// The atom of an entry.
 pub struct Neighbour<M: Mixing> {
+    slot: u32,
     position: Vector<f32>,
     charge: f32,
     mixing: M::Atom,
     mask: Mask,
 }
 
-/// The same as it comes from memory. Nothing is computed from it until the next turn.
-struct Fetched<M: Mixing> {
-    slot: u32,
-    point: Point,
-    offset: Point,
-    mixing: M::Atom,
-    mask: u32,
-}
-
-impl<M: Mixing> Fetched<M> {
+impl<M: Mixing> Neighbour<M> {
+    /// For the `entry` that was read at `place`.
     #[inline(always)]
-    fn new(args: &ForceArgs, needs: Needs, entry: Entry, mask: Span<u32>) -> Self {
+    fn load(
+        args: &ForceArgs,
+        needs: Needs,
+        header: &Header,
+        masks: Span<u32>,
+        place: u32,
+        entry: u32,
+    ) -> Self {
+        let entry = Entry(if place < header.total() { entry } else { args.sentinel });
+        let (point, offset) =
+            (args.slots.points.at(entry.slot()).get(0), args.offsets.at(entry.image()).get(0));
+        let mask = if needs.masks { Mask(masks.at(place).get_once::<false>(0)) } else { Mask::PLAIN };
         Self {
             slot: entry.slot(),
-            point: args.slots.points.at(entry.slot()).get(0),
-            offset: args.offsets.at(entry.image()).get(0),
+            position: vector(|axis| point[axis] + offset[axis]),
+            charge: point[3],
             mixing: if needs.mixing { M::of_entry(args, entry.slot()) } else { M::Atom::default() },
-            mask: if needs.masks { mask.get_once(0) } else { 0 },
-        }
-    }
-
-    #[inline(always)]
-    fn neighbour(&self, masked: bool) -> Neighbour<M> {
-        Neighbour {
-            position: vector(|axis| self.point[axis] + self.offset[axis]),
-            charge: self.point[3],
-            mixing: self.mixing,
-            mask: if masked { Mask(self.mask) } else { Mask::PLAIN },
+            mask: if place < header.masked { mask } else { Mask::PLAIN },
         }
     }
 }
@@ -191,7 +185,7 @@ impl<M: Mixing> Members<M> {
 
     /// Sums the forces over the lanes, and hands them in. Each exchange halves what a lane is left to sum.
     #[inline(always)]
-    pub fn hand_in<const AT_ONCE: bool>(mut self, args: &ForceArgs, lanes: u32) {
+    pub fn hand_in<const SM_90: bool>(mut self, args: &ForceArgs, lanes: u32) {
         let lane = simt::lane();
         unroll!(for round in 0..3 {
             let half = MEMBERS >> (round + 1);
@@ -216,36 +210,33 @@ impl<M: Mixing> Members<M> {
             }
         });
         if lane & (lanes.min(WARP) - 1) < CLUSTER {
-            args.sums.add::<AT_ONCE>(self.first_slot + lane % CLUSTER, vector(|axis| 0.0 - force[axis]));
+            args.sums.add::<SM_90>(self.first_slot + lane % CLUSTER, vector(|axis| 0.0 - force[axis]));
         }
     }
 }
 
 /// A thread's place in a list. It reads an entry two turns ahead and its atom one turn ahead, so that no turn
 /// waits for memory. Past the end it meets the sentinel.
-pub struct Walk<M: Mixing> {
+pub struct Walk<M: Mixing, const SM_90: bool> {
     pub header: Header,
     entries: Span<u32>,
     masks: Span<u32>,
     lanes: u32,
     place: u32,
     /// The atom at `place`.
-    fetched: Fetched<M>,
+    neighbour: Neighbour<M>,
     /// The entry of the next turn, as read: it may lie past the end.
     later: u32,
-    /// The last turn's slot, and the force on it.
-    owed: (u32, Vector<f32>),
 }
 
-impl<M: Mixing> Walk<M> {
+impl<M: Mixing, const SM_90: bool> Walk<M, SM_90> {
     #[inline(always)]
     pub fn start(args: &ForceArgs, cluster: u32, lanes: u32) -> Self {
         let (header, place) = (args.lists.headers.get(cluster), simt::global_index() & (lanes - 1));
         let (entries, masks) = (args.lists.entries_of(cluster), args.lists.masks_of(cluster));
-        let (first, later) = (entries.get_once(place), entries.get_once(place + lanes));
-        let entry = Entry(if place < header.total() { first } else { args.sentinel });
-        let fetched = Fetched::new(args, Needs::ALL, entry, masks.at(place));
-        Self { header, entries, masks, lanes, place, fetched, later, owed: (0, [0.0; 3]) }
+        let (first, later) = (entries.get_once::<SM_90>(place), entries.get_once::<SM_90>(place + lanes));
+        let neighbour = Neighbour::load(args, Needs::ALL, &header, masks, place, first);
+        Self { header, entries, masks, lanes, place, neighbour, later }
     }
 
     /// Gives `meet` the entries up to `end`, and hands in the force that it returns for each.
@@ -253,7 +244,7 @@ impl<M: Mixing> Walk<M> {
     /// Lanes go on until the whole warp is there, so `meet` must suit later entries too. No later call may need more.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
-    pub fn until<const AT_ONCE: bool>(
+    pub fn until(
         &mut self,
         args: &ForceArgs,
         end: u32,
@@ -261,21 +252,14 @@ impl<M: Mixing> Walk<M> {
         mut meet: impl FnMut(&Neighbour<M>) -> Vector<f32>,
     ) {
         while simt::any(self.place < end) {
-            let (slot, other) =
-                (self.fetched.slot, self.fetched.neighbour(needs.masks && self.place < self.header.masked));
             self.place += self.lanes;
-            let entry = Entry(if self.place < self.header.total() { self.later } else { args.sentinel });
-            self.fetched = Fetched::new(args, needs, entry, self.masks.at(self.place));
-            self.later = self.entries.at(self.place + self.lanes).get_once(0);
-            // No load may pass an atomic. Here, it keeps the assembler from putting them off to save registers.
-            self.settle::<AT_ONCE>(args);
-            self.owed = (slot, meet(&other));
+            let next = Neighbour::load(args, needs, &self.header, self.masks, self.place, self.later);
+            self.later = self.entries.at(self.place + self.lanes).get_once::<SM_90>(0);
+            if !needs.masks {
+                self.neighbour.mask = Mask::PLAIN;
+            }
+            args.sums.add::<SM_90>(self.neighbour.slot, meet(&self.neighbour));
+            self.neighbour = next;
         }
-    }
-
-    /// Hands in the last turn's force. It must end the walk too.
-    #[inline(always)]
-    pub fn settle<const AT_ONCE: bool>(&self, args: &ForceArgs) {
-        args.sums.add::<AT_ONCE>(self.owed.0, self.owed.1);
     }
 }

@@ -111,10 +111,11 @@ impl Span<u64> {
 
 impl Span<u32> {
     /// Reads an element that will not be read again soon, so that it does not crowd the caches.
+    /// `AHEAD` brings the 256 bytes around it into L2, and makes the kernel need sm_90.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
-    pub fn get_once(self, index: u32) -> u32 {
-        machine::load_once_u32(self.address_of(index))
+    pub fn get_once<const AHEAD: bool>(self, index: u32) -> u32 {
+        machine::load_once_u32::<AHEAD>(self.address_of(index))
     }
 
     /// Adds to an element atomically, and returns what it held.

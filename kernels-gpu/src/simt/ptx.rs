@@ -243,11 +243,17 @@ pub fn atomic_add_u64(address: u64, value: u64) -> u64 {
 }
 
 #[inline(always)]
-pub fn load_once_u32(address: u64) -> u32 {
+pub fn load_once_u32<const AHEAD: bool>(address: u64) -> u32 {
     let word;
     // SAFETY: the launch vouches for the address.
     unsafe {
-        asm!("ld.global.cs.b32 {}, [{}];", out(reg32) word, in(reg64) address, options(pure, readonly, nostack));
+        if AHEAD {
+            asm!("ld.global.cs.L2::256B.b32 {}, [{}]; // needs sm_90", out(reg32) word, in(reg64) address,
+                options(pure, readonly, nostack));
+        } else {
+            asm!("ld.global.cs.b32 {}, [{}];", out(reg32) word, in(reg64) address,
+                options(pure, readonly, nostack));
+        }
     }
     word
 }

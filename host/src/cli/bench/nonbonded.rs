@@ -135,7 +135,7 @@ impl<'a> Bench<'a> {
         self.tuned_forces("force", trial, output)?;
         for (name, plan) in trial.nonbonded.baselines()? {
             self.forces(&format!("force-{name}"), trial, String::new(), |nonbonded| {
-                nonbonded.add_forces_by(&plan)
+                nonbonded.add_forces_by(output, &plan)
             })?;
         }
         self.note("step", trial.time(Nonbonded::step)?, "us");

@@ -187,7 +187,7 @@ pub fn atomic_add_i64(address: u64, value: i64) {
 }
 
 #[inline]
-pub fn load_once_u32(address: u64) -> u32 {
+pub fn load_once_u32<const AHEAD: bool>(address: u64) -> u32 {
     load_global(address)
 }
 
