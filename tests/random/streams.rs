@@ -1,0 +1,90 @@
+//! `rand_core`, and the streams of simulations.
+
+use std::collections::HashSet;
+
+use mote::random::{Bits, Generator, JaxKey, NamedStream, Normal, Purpose, Stream, StreamRng, Uniform};
+use rand_core::{Rng, SeedableRng};
+
+use super::{COUNTER, KEY, judged, values};
+
+#[test]
+fn an_rng_reads_its_stream_in_order_whatever_is_asked_for() {
+    let own = Generator::all().map(|generator| judged(generator, KEY, COUNTER).1);
+    for stream in own.chain([Stream::curand(1, 2, 3), Stream::jax(JaxKey::seeded(4))]) {
+        let (mut rng, words) = (stream.rng(), values::<u32>(&stream, Bits, 0, 350));
+        for seven in words.chunks(7) {
+            let mut bytes = [0; 13];
+            assert_eq!(rng.next_u32(), seven[0]);
+            assert_eq!(rng.next_u64(), u64::from(seven[2]) << 32 | u64::from(seven[1]));
+            rng.fill_bytes(&mut bytes);
+            assert_eq!(bytes, bytemuck::cast_slice::<_, u8>(&seven[3..])[..13]);
+        }
+        assert_eq!(rng.position(), 350);
+    }
+}
+
+#[test]
+fn an_rng_seeks_anywhere_forwards_and_backwards() {
+    for generator in Generator::all() {
+        let (oracle, stream) = judged(generator, KEY, COUNTER);
+        let mut rng = stream.rng();
+        for position in [63, u128::MAX - 2, (1 << 32) - 1, 5, (1 << 66) - 1, (1 << 100) + 7, 0] {
+            rng.seek(position);
+            let found = [rng.next_u32(), rng.clone().next_u32()].map(u64::from);
+            assert_eq!(found, [position, position + 1].map(|index| oracle.bits(32, index)), "{generator}");
+            assert_eq!(rng.position(), position + 1);
+        }
+    }
+}
+
+#[test]
+fn a_seed_is_the_key() {
+    let (seed, philox) = (0x0123_4567_89ab_cdef, Generator::PHILOX4X32);
+    let stream = Stream::new(philox, &[0x89ab_cdef, 0x0123_4567], &[0; 4]).unwrap();
+    assert_eq!(Stream::seeded(philox, seed).unwrap(), stream);
+    for mut rng in [StreamRng::seed_from_u64(seed), StreamRng::from_seed(seed.to_le_bytes())] {
+        assert_eq!([rng.next_u64()], values::<u64>(&stream, Bits, 0, 1)[..]);
+    }
+}
+
+#[test]
+fn a_named_streams_draws_are_its_fills() {
+    let named = NamedStream::new(7, Purpose::Thermostat, 1 << 40, 12345);
+    let stream = Stream::from(named);
+    for draw in [0, 1, u32::MAX] {
+        let first = u64::from(draw);
+        assert_eq!(named.bits(draw)[..], values::<u32>(&stream, Bits, 4 * first, 4));
+        assert_eq!(named.uniform_f32(draw)[..], values::<f32>(&stream, Uniform, 4 * first, 4));
+        assert_eq!(named.uniform_f64(draw)[..], values::<f64>(&stream, Uniform, 2 * first, 2));
+        assert_eq!(named.normal_f32(draw)[..], values::<f32>(&stream, Normal, 4 * first, 4));
+        assert_eq!(named.normal_f64(draw)[..], values::<f64>(&stream, Normal, 2 * first, 2));
+    }
+}
+
+#[test]
+fn names_map_to_the_documented_keys_and_counters_and_share_no_draw() {
+    use Purpose::*;
+    let purposes = [
+        (Masses, 1),
+        (Positions, 2),
+        (Velocities, 3),
+        (Thermostat, 4),
+        (Barostat, 5),
+        (User(0), 1 << 32),
+        (User(1), (1 << 32) + 1),
+    ];
+    let mut seen = HashSet::new();
+    for (purpose, number) in purposes {
+        for (seed, step) in (0..3).flat_map(|seed| [0, 1, 1 << 32].map(|step| (seed, step))) {
+            let key = 0x6a09_e667_f3bc_c909_u64.wrapping_mul(number) + seed;
+            for particle in [0, 1, u32::MAX] {
+                let named = NamedStream::new(seed, purpose, step, particle);
+                let counter = [0, particle.into(), step & 0xffff_ffff, step >> 32];
+                let documented =
+                    Stream::new(Generator::PHILOX4X32, &[key & 0xffff_ffff, key >> 32], &counter);
+                assert_eq!(Stream::from(named), documented.unwrap());
+                assert!((0..3).all(|draw| seen.insert(named.bits(draw))));
+            }
+        }
+    }
+}
