@@ -111,3 +111,13 @@ fn normals_have_the_moments_of_independent_standard_ones() {
         }
     }
 }
+
+/// A better polynomial would pass the other tests, and change the results of everyone's simulations.
+#[test]
+fn normals_keep_the_bits_that_were_released() {
+    let stream = Stream::seeded(Generator::PHILOX4X32, 1).unwrap();
+    let narrow =
+        values::<f32>(&stream, Normal, 0, 100_000).into_iter().map(|value| u64::from(value.to_bits()));
+    let wide = values::<f64>(&stream, Normal, 0, 100_000).into_iter().map(f64::to_bits);
+    assert_eq!([narrow.sum(), wide.fold(0, u64::wrapping_add)], [213314633210884, 6594655620877843852]);
+}

@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 
+use kernels_gpu::random::{NOISE_EXAMPLE, NoiseArgs};
+use mote::device::Shape;
 use mote::random::{Bits, Generator, JaxKey, NamedStream, Normal, Purpose, Stream, StreamRng, Uniform};
 use rand_core::{Rng, SeedableRng};
 
 use super::{COUNTER, KEY, judged, values};
+use crate::common::devices;
 
 #[test]
 fn an_rng_reads_its_stream_in_order_whatever_is_asked_for() {
@@ -86,5 +89,18 @@ fn names_map_to_the_documented_keys_and_counters_and_share_no_draw() {
                 assert!((0..3).all(|draw| seen.insert(named.bits(draw))));
             }
         }
+    }
+}
+
+#[test]
+fn a_kernel_draws_from_named_streams_what_the_host_does() {
+    let (seed, step, particles) = (u64::MAX - 1, (1 << 32) + 5, 300);
+    let draw = |particle| NamedStream::new(seed, Purpose::Thermostat, step, particle).normal_f32(0);
+    for device in devices() {
+        let noise = device.buffer(particles as usize).unwrap();
+        let args = NoiseArgs { noise: noise.span(), seed, step };
+        // SAFETY: each thread writes its own element, if there is one.
+        unsafe { device.launch(&NOISE_EXAMPLE, Shape::covering(particles, 128), args) }.unwrap();
+        assert_eq!(noise.read(noise.len()).unwrap(), (0..particles).map(draw).collect::<Vec<_>>());
     }
 }

@@ -81,16 +81,20 @@ fn foreign<S: Source>(&origin: &Origin, words: &mut [u32]) {
 
 /// Two passes, so that there is a loop for each generator and each conversion, not for each pair of them.
 fn own<C: Cipher, const ROUNDS: u32>(&origin: &Origin, words: &mut [u32]) {
-    dispatch!(Level::new(), _simd => bits::<C, ROUNDS>(origin, words));
+    // The loop vectorises only if it does not carry.
+    let before_carry = origin.counter.before_carry().min((words.len() / C::WIDTH) as u64);
+    let (head, tail) = words.split_at_mut(before_carry as usize * C::WIDTH);
+    blocks::<C, ROUNDS>(origin, head);
+    blocks::<C, ROUNDS>(Origin { counter: origin.counter.plus(before_carry.into()), ..origin }, tail);
     convert_in_place(origin.conversion, words.as_chunks_mut().0);
 }
 
-#[inline(always)]
-fn bits<C: Cipher, const ROUNDS: u32>(origin: Origin, words: &mut [u32]) {
-    for (index, block) in words.chunks_exact_mut(C::WIDTH).enumerate() {
-        let counter = origin.counter.plus(index as u128);
+#[inline(never)]
+fn blocks<C: Cipher, const ROUNDS: u32>(origin: Origin, words: &mut [u32]) {
+    dispatch!(Level::new(), _simd => for (index, block) in words.chunks_exact_mut(C::WIDTH).enumerate() {
+        let counter = origin.counter.plus_without_carry(index as u32);
         block.copy_from_slice(&Blocks::<C, ROUNDS>::block(&origin, counter).0[..C::WIDTH]);
-    }
+    });
 }
 
 fn convert_in_place(conversion: Conversion, quads: &mut [Quad]) {

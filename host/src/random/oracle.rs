@@ -5,8 +5,9 @@ use std::f64::consts::TAU;
 
 use super::Generator;
 
-/// The most that a normal value differs from the exact formula, in units in the last place.
-pub const NORMAL_ULPS: f64 = 5.0;
+/// The most that a normal value differs from the exact formula, in units in the last place. For `f32` it
+/// is the sum of the worst errors over all radii (2.6) and all angles (2.9), and the rounding of their product.
+pub const NORMAL_ULPS: f64 = 6.0;
 
 /// One of mote's own streams. Words past the generator's are ignored.
 #[derive(Clone, Copy, Debug)]

@@ -21,7 +21,7 @@ pub struct Stream {
     /// The library whose values these are, if it is not mote.
     pub(crate) library: Option<Library>,
     /// Words of the first block that come before the stream.
-    pub(super) lead: u32,
+    pub(crate) lead: u32,
 }
 
 impl Stream {

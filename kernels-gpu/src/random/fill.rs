@@ -4,7 +4,6 @@ use bytemuck::{Pod, Zeroable};
 
 use super::convert::{Conversion, Quad, convert};
 use super::gather::part;
-use super::philox::PhiloxWord;
 use super::source::{Blocks, Origin, Source, splice};
 use super::{Cipher, Long, Philox};
 use crate::simt::{Span, block_index, block_size, thread_index};
@@ -29,8 +28,7 @@ impl FillArgs {
     /// `out` is aligned to 16 bytes, and gets the stream from `skew` words into its first piece.
     pub fn new(out: Span<u32>, origin: Origin, skew: u32, pieces_a_block: u32) -> Self {
         assert!(out.len() <= MAX_FILL_WORDS as u64);
-        let before_carry = (1 << 32) - u64::from(origin.counter.0[0]);
-        let plain_quads = if skew == 0 { before_carry.min(out.len() / 4) as u32 } else { 0 };
+        let plain_quads = if skew == 0 { origin.counter.before_carry().min(out.len() / 4) as u32 } else { 0 };
         Self { out, origin, skew, pieces_a_block, plain_quads }
     }
 
@@ -57,7 +55,7 @@ pub fn fill<S: Source>(args: FillArgs) {
 /// Fills with Philox4x32-10. This has to keep up with the memory, so its loop tests nothing, and leaves
 /// skews, carries and ragged ends to the general one. `QUADS` a pass share the loading of constants.
 #[inline(always)]
-pub fn fill_fast<W: PhiloxWord, const CONVERSION: Conversion, const QUADS: usize>(mut args: FillArgs) {
+pub fn fill_fast<const CONVERSION: Conversion, const QUADS: usize>(mut args: FillArgs) {
     args.origin.conversion = CONVERSION;
     let (mut index, end) = args.run();
     let plain_end = end.min(args.plain_quads).saturating_sub((QUADS as u32 - 1) * block_size());
@@ -65,7 +63,8 @@ pub fn fill_fast<W: PhiloxWord, const CONVERSION: Conversion, const QUADS: usize
         let mut quads = [Quad::default(); QUADS];
         unroll!(for quad in 0..QUADS {
             let counter = args.origin.counter.plus_without_carry(index + quad as u32 * block_size());
-            quads[quad] = convert(CONVERSION, Philox::<W, 4>::block::<10>(args.origin.key, counter).words());
+            quads[quad] =
+                convert(CONVERSION, Philox::<u32, 4>::block::<10>(args.origin.key, counter).words());
         });
         unroll!(for quad in 0..QUADS {
             args.quads().set(index, quads[quad]);

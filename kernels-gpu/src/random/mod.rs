@@ -3,6 +3,7 @@
 pub mod block;
 mod cipher;
 pub mod convert;
+mod example;
 mod fill;
 mod foreign;
 mod gather;
@@ -11,17 +12,17 @@ mod normal;
 mod philox;
 mod registers;
 mod source;
-mod subnormal;
 mod threefry;
 mod word;
 
 pub use cipher::Cipher;
+pub use example::NoiseArgs;
 pub use fill::{FillArgs, MAX_FILL_WORDS};
 pub use foreign::{Curand, Jax};
 pub use gather::{GatherArgs, part};
 pub use named::{NamedStream, Purpose};
 pub use philox::Philox;
-pub use registers::{BLOCKS_A_PASS, RegistersArgs, Tally};
+pub use registers::{RegistersArgs, Tally};
 pub use source::{Blocks, LOOPED, Origin, Source};
 pub use threefry::Threefry;
 pub use word::{Long, Word};
@@ -127,7 +128,7 @@ pub struct FastFills {
 
 macro_rules! fast {
     ($name:ident, $conversion:ident, $quads:literal) => {
-        fill!($name, Blocks<Philox<u32, 4>, 10>, fill::fill_fast::<u32, { convert::$conversion }, $quads>)
+        fill!($name, Blocks<Philox<u32, 4>, 10>, fill::fill_fast::<{ convert::$conversion }, $quads>)
     };
 }
 
@@ -149,3 +150,7 @@ pub static JAX: [Fill; 2] = [fill!(random_jax_32, Jax<1>), fill!(random_jax_64, 
 /// Copies chosen words of a buffer, so that one of many gigabytes can be checked from end to end.
 pub const GATHER: Kernel<GatherArgs> =
     kernel!(random_gather, max_threads = 256, gather::gather => GatherArgs);
+
+/// Draws a thermostat's noise from named streams.
+pub const NOISE_EXAMPLE: Kernel<NoiseArgs> =
+    kernel!(random_noise_example, max_threads = 256, example::noise => NoiseArgs);

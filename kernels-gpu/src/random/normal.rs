@@ -47,7 +47,7 @@ pub struct Reduced<T> {
 /// How often `x` must be doubled to lie between the roots of 1/2 and 2, if it is in units of `2^-bits`.
 #[inline(always)]
 pub fn doublings(x: f32, bits: u32) -> u32 {
-    (core::f32::consts::SQRT_2.to_bits() + (bits << 23) - x.to_bits()) >> 23
+    (core::f32::consts::SQRT_2.to_bits() + (bits << 23)).wrapping_sub(x.to_bits()) >> 23
 }
 
 macro_rules! float {
@@ -63,6 +63,7 @@ macro_rules! float {
             fn reduce(word: $word) -> Reduced<Self> {
                 let halvings = doublings((word | 1) as f32, <$word>::BITS);
                 // Read as signed, a fraction just below 1 is what it lacks, and one above has lost its 1.
+                // The shift wraps only for the least fraction, where an excess of one bit is lost in rounding.
                 let excess = (word | 1).wrapping_shl(halvings) as $signed;
                 Reduced { excess: excess as Self * (1.0 / <$word>::MAX as Self), halvings: halvings as Self }
             }

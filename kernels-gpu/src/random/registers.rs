@@ -8,9 +8,6 @@ use crate::simt::maths::cycles_and_nanoseconds;
 use crate::simt::{Span, global_index};
 use crate::unroll;
 
-/// Blocks in one pass of the loop.
-pub const BLOCKS_A_PASS: usize = 4;
-
 /// What one thread did.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -35,7 +32,7 @@ pub struct RegistersArgs {
     pub key: Long,
     /// The first thread's first counter, whose words 0 and 1 are zero.
     pub counter: Long,
-    /// The blocks of a thread: a multiple of [`BLOCKS_A_PASS`], and not zero.
+    /// The blocks of a thread: a multiple of 4, and not zero.
     pub blocks: u64,
 }
 
@@ -46,13 +43,14 @@ pub fn registers<C: Cipher, const ROUNDS: u32>(args: RegistersArgs) {
     counter.0[C::WORD_BITS as usize / 32] = global_index();
     let [start_cycle, start_time] = cycles_and_nanoseconds();
     while index < args.blocks as u32 {
-        unroll!(for block in 0..BLOCKS_A_PASS {
+        // Shorter passes pay more for the loop, and longer ones run out of registers.
+        unroll!(for block in 0..(128 / C::WORD_BITS as usize) {
             last = C::block::<ROUNDS>(args.key, counter.plus_without_carry(index + block as u32));
             unroll!(for place in 0..8 {
                 checksum.0[place] ^= last.0[place];
             });
         });
-        index += BLOCKS_A_PASS as u32;
+        index += 128 / C::WORD_BITS;
     }
     let [cycle, time] = cycles_and_nanoseconds();
 

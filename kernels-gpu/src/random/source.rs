@@ -70,9 +70,16 @@ impl<C: Cipher, const ROUNDS: u32> Source for Blocks<C, ROUNDS> {
             [bits.0[2], bits.0[3]] = Self::block(origin, Self::counter(origin, index, 1)).words();
         }
         let [first, second]: [Quad; 2] = bytemuck::cast(bits);
-        let second = if Self::WORDS == 8 { convert(origin.conversion, second) } else { second };
-        bytemuck::cast([convert(origin.conversion, first), second])
+        let second = if Self::WORDS == 8 { values(origin, second) } else { second };
+        bytemuck::cast([values(origin, first), second])
     }
+}
+
+/// The emulator's kernels share one copy, which keeps the build short.
+#[cfg_attr(target_os = "cuda", inline(always))]
+#[cfg_attr(not(target_os = "cuda"), inline(never))]
+fn values(origin: &Origin, bits: Quad) -> Quad {
+    convert(origin.conversion, bits)
 }
 
 /// The piece of `words` words that starts `skew` words into `first` and runs on into `second`.

@@ -42,10 +42,16 @@ impl Long {
         Self::from_words([low as u64, (low >> 64) as u64, high as u64, (high >> 64) as u64])
     }
 
+    /// How many numbers from this one on differ only in their first 32 bits.
+    #[inline(always)]
+    pub fn before_carry(self) -> u64 {
+        (1 << 32) - u64::from(self.0[0])
+    }
+
     /// The sum, if the first 32 bits do not overflow. A loop can then hoist what depends on the others.
     #[inline(always)]
     pub fn plus_without_carry(mut self, amount: u32) -> Self {
-        self.0[0] += amount;
+        self.0[0] = self.0[0].wrapping_add(amount);
         self
     }
 }

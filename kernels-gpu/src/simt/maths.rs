@@ -70,19 +70,6 @@ mod instructions {
         [join([p0, p1]), join([p2, p3])]
     }
 
-    /// The high word of `a * b`, by the `f64` unit. `a` is a word and a zero, which read as a subnormal number,
-    /// and so is the result. Handing that zero on saves the next product an instruction.
-    #[inline(always)]
-    pub fn high_product_by_f64(a: [u32; 2], b: u32) -> [u32; 2] {
-        let product;
-        // SAFETY: arithmetic on registers.
-        unsafe {
-            asm!("mul.rz.f64 {}, {}, {};", out(reg64) product, in(reg64) join(a),
-                in(reg64) f64::from(b) / (1_u64 << 32) as f64, options(pure, nomem, nostack));
-        }
-        halves(product)
-    }
-
     /// A 1 that the assembler cannot see through, so that a product with it stays a product.
     #[inline(always)]
     fn hidden_one() -> u32 {
@@ -175,13 +162,6 @@ mod instructions {
     #[inline(always)]
     pub fn wide_product_u64(a: u64, b: u64) -> [u64; 2] {
         a.carrying_mul(b, 0).into()
-    }
-
-    /// The high word of `a * b`. `a` is a word and a zero, and so is the result.
-    #[inline(always)]
-    pub fn high_product_by_f64(a: [u32; 2], b: u32) -> [u32; 2] {
-        debug_assert_eq!(a[1], 0);
-        [wide_product_u32(a[0], b)[1], 0]
     }
 
     /// The wrapping sum.

@@ -1,7 +1,7 @@
 //! `mote bench random`. `docs/random.md` gives the method.
 
 use anyhow::Result;
-use kernels_gpu::random::{BLOCKS_A_PASS, Long, RegistersArgs, Standard, Tally};
+use kernels_gpu::random::{Long, RegistersArgs, Standard, Tally};
 
 use super::{Measured, Row};
 use crate::Device;
@@ -38,15 +38,15 @@ fn in_registers(
 ) -> Result<()> {
     let processors = device.info().processors;
     let shape =
-        Shape::row(processors * size_for(device, [120, 8, 1]) as u32, size_for(device, [256, 4, 4]) as u32);
-    let (threads, blocks) =
-        ((shape.blocks[0] * shape.threads) as usize, size_for(device, [256, 2048, 8]) * BLOCKS_A_PASS);
-    let quads = device.buffer(threads * size_of::<Tally>() / 16)?;
+        Shape::row(processors * size_for(device, [24, 8, 1]) as u32, size_for(device, [256, 4, 4]) as u32);
+    let (threads, blocks) = ((shape.blocks[0] * shape.threads) as usize, size_for(device, [2048, 8192, 32]));
+    let buffer = device.buffer::<Tally>(threads)?;
     let key = generator.pack("key", &KEY[..generator.key_words()], generator.key_words())?;
-    let args = RegistersArgs { tallies: quads.span(), key, counter: Long::default(), blocks: blocks as u64 };
+    let args =
+        RegistersArgs { tallies: buffer.span().cast(), key, counter: Long::default(), blocks: blocks as u64 };
     // SAFETY: each thread writes a tally of its own, and nothing else.
     let seconds = median_seconds(device, || Ok(unsafe { device.launch(&standard.registers, shape, args) }?))?;
-    let tallies: Vec<Tally> = bytemuck::pod_collect_to_vec(&quads.read(quads.len())?);
+    let tallies = buffer.read(threads)?;
 
     let words = |long| generator.unpack(long, generator.words());
     let oracle = |thread: usize| Oracle { generator, key: KEY, counter: [0, thread as u64, 0, 0] };

@@ -104,7 +104,7 @@ impl<T: Value, D: Distribution<T>> Request<T, D> {
     }
 
     fn summary(&self, device: &Device) -> serde_json::Value {
-        let Stream { generator, key, counter, library, .. } = self.stream;
+        let Stream { generator, key, counter, library, lead } = self.stream;
         let digits = generator.word_bits() as usize / 4;
         let hex = |long: Long, count| -> Vec<String> {
             generator.unpack(long, count).iter().map(|word| format!("{word:0digits$x}")).collect()
@@ -116,6 +116,7 @@ impl<T: Value, D: Distribution<T>> Request<T, D> {
             "like": library.map(|library| library.to_string()),
             "key": hex(key, generator.key_words()),
             "counter": hex(counter, generator.words()),
+            "offset": self.first + u64::from(lead),
             "distribution": name_of(D::CONVERSION),
             "count": self.count,
         })
