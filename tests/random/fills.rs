@@ -61,7 +61,7 @@ fn sweep<T: Pod + PartialEq + std::fmt::Debug>(
     stride: u64,
 ) {
     // Enough for the largest block, and no whole number of quads.
-    let count = (512 * 32 * 16 + 4000) / size_of::<T>() + 1;
+    let count = (512 * 32 * 32 + 4000) / size_of::<T>() + 1;
     for device in devices() {
         let scratch = Scratch::new();
         let (cache, mut buffer) = (Cache::at(scratch.path("cache")), buffer(device, count));
@@ -89,6 +89,7 @@ fn every_launch_shape_gives_the_same_values() {
     sweep::<f32>(&stream, Normal, 4);
     sweep::<f64>(&stream, Normal, 2);
     sweep::<u64>(&Stream::seeded(Generator::THREEFRY2X32, 1).unwrap(), Bits, 1);
+    sweep::<u32>(&Stream::numpy_seeded(1), Bits, 1);
 }
 
 #[test]

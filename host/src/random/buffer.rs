@@ -107,7 +107,8 @@ unsafe fn launch(device: &Device, cursor: &Cursor, words: Span<u32>, plan: Plan)
         let pieces_a_block = plan.threads * plan.pieces;
         let blocks = (out.len() as u32).div_ceil(pieces_a_block * fill.piece_words);
         let args = FillArgs::new(out, origin, skew, pieces_a_block);
-        // SAFETY: the kernel keeps within `out`, which starts at a multiple of 16 bytes. Each piece has one thread.
+        // SAFETY: the kernel keeps within `out`, which starts at a multiple of 16 bytes. Each quad has one
+        // writer, and every plan has whole warps.
         unsafe { device.launch(&fill.kernel, Shape::row(blocks, plan.threads), args)? };
     }
     Ok(())

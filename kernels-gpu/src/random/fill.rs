@@ -6,13 +6,13 @@ use super::convert::{Conversion, Quad, convert};
 use super::gather::part;
 use super::source::{Blocks, Origin, Source, splice};
 use super::{Cipher, Long, Philox};
-use crate::simt::{Span, block_index, block_size, thread_index};
+use crate::simt::{Span, any, block_index, block_size, shuffle_xor, thread_index};
 use crate::unroll;
 
 /// The most words that one launch may write, so that no index overflows.
 pub const MAX_FILL_WORDS: usize = 1 << 31;
 
-/// The arguments of a fill. The grid must cover `out`.
+/// The arguments of a fill. The grid must cover `out`, in blocks of whole warps.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct FillArgs {
@@ -76,14 +76,30 @@ pub fn fill_fast<const CONVERSION: Conversion, const QUADS: usize>(mut args: Fil
 
 #[inline(always)]
 fn fill_run<S: Source>(args: &FillArgs, mut index: u32, end: u32) {
-    let words = args.out.len() as u32;
-    while index < end && index < words.div_ceil(S::WORDS as u32) {
-        let quads: [Quad; 2] = bytemuck::cast(skewed_piece::<S>(args, index));
-        unroll!(for quad in 0..(S::WORDS / 4) {
-            store(args, index * (S::WORDS / 4) as u32 + quad as u32, quads[quad]);
-        });
+    let end = end.min((args.out.len() as u32).div_ceil(S::WORDS as u32));
+    // Long pieces are stored by pairs of lanes, so the warp must stay together.
+    while if S::WORDS == 4 { index < end } else { any(index < end) } {
+        let [first, second]: [Quad; 2] = bytemuck::cast(skewed_piece::<S>(args, index));
+        if S::WORDS == 4 {
+            store(args, index, first);
+        } else {
+            store_in_pairs(args, index, first, second);
+        }
         index += block_size();
     }
+}
+
+/// Two lanes trade halves, and store one piece at a time. Stores of half a sector reach half the bandwidth.
+#[inline(always)]
+fn store_in_pairs(args: &FillArgs, index: u32, mut first: Quad, mut second: Quad) {
+    let odd = index % 2 == 1;
+    unroll!(for place in 0..4 {
+        let traded = shuffle_xor(if odd { first[place] } else { second[place] }, 1);
+        (first[place], second[place]) = if odd { (traded, second[place]) } else { (first[place], traded) };
+    });
+    let quad = 2 * index - u32::from(odd);
+    store(args, quad, first);
+    store(args, quad + 2, second);
 }
 
 /// With a skew each piece is computed twice, which costs less than giving up wide stores.
