@@ -102,7 +102,7 @@ fn store_in_pairs(args: &FillArgs, index: u32, mut first: Quad, mut second: Quad
     store(args, quad + 2, second);
 }
 
-/// With a skew each piece is computed twice, which costs less than giving up wide stores.
+/// With a skew each piece is computed twice, so that stores stay wide and aligned.
 #[inline(always)]
 fn skewed_piece<S: Source>(args: &FillArgs, index: u32) -> Long {
     // A loop, so that the code of a piece appears once.

@@ -98,7 +98,7 @@ float!(
     [1.0, -1.2337005, 0.2536685, -0.020854926, 0.0008926944]
 );
 
-// Errors: 0.09, 0.38 and 0.01. A series in `f / (2 + f)` is shorter, but its division costs as much.
+// Errors: 0.09, 0.38 and 0.01. A series in `f / (2 + f)` would be shorter, but needs an exact division.
 float!(
     f64,
     u64,

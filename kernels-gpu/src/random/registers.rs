@@ -43,7 +43,7 @@ pub fn registers<C: Cipher, const ROUNDS: u32>(args: RegistersArgs) {
     counter.0[C::WORD_BITS as usize / 32] = global_index();
     let [start_cycle, start_time] = cycles_and_nanoseconds();
     while index < args.blocks as u32 {
-        // Shorter passes pay more for the loop, and longer ones run out of registers.
+        // Four blocks a pass, or two of 64-bit words. Of 1, 2, 4 and 8, that was fastest or within about 1%.
         unroll!(for block in 0..(128 / C::WORD_BITS as usize) {
             last = C::block::<ROUNDS>(args.key, counter.plus_without_carry(index + block as u32));
             unroll!(for place in 0..8 {

@@ -43,7 +43,7 @@ mod instructions {
         halves(product)
     }
 
-    /// Likewise. `mul.lo` and `mul.hi` would each compute their own partial products.
+    /// Likewise, from four partial products that the two words share.
     #[inline(always)]
     pub fn wide_product_u64(a: u64, b: u64) -> [u64; 2] {
         let ([a0, a1], [b0, b1]) = (halves(a), halves(b));
@@ -106,7 +106,7 @@ mod instructions {
         shifted
     }
 
-    /// A rotation by a constant below 64, in two instructions at most. The compiler's own takes four.
+    /// A rotation by a constant below 64, in two instructions at most.
     #[inline(always)]
     pub fn rotate_left_u64(value: u64, bits: u32) -> u64 {
         let [low, high] = halves(value);
