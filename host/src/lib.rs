@@ -18,11 +18,16 @@ pub mod cli;
 pub mod device;
 mod error;
 pub mod formats;
+#[doc(hidden)]
+pub mod grape;
 pub mod gravity;
+pub mod init;
+pub mod nbody;
 pub mod nonbonded;
 mod particles;
 pub mod probe;
 pub mod random;
+mod run;
 pub mod tune;
 
 pub use device::{Device, DeviceChoice};

@@ -11,7 +11,9 @@
 extern crate std;
 
 pub mod canary;
+pub mod grape;
 pub mod gravity;
+pub mod nbody;
 pub mod nonbonded;
 pub mod probe;
 pub mod random;

@@ -1,6 +1,8 @@
 //! `mote bench`. `docs/performance.md` gives the method.
 
+mod grape;
 mod gravity;
+mod nbody;
 mod nonbonded;
 mod random;
 
@@ -42,6 +44,10 @@ pub fn default_bodies(device: &Device) -> usize {
 enum Family {
     /// The gravity kernels.
     Gravity,
+    /// Whole runs of `mote nbody`.
+    Nbody,
+    /// Single calls of the GRAPE-6 interface.
+    Grape,
     /// Molecular forces and their pair lists.
     Nonbonded,
     /// Philox and Threefry, in registers and filling memory.
@@ -82,6 +88,8 @@ pub fn run(arguments: &Arguments, device: &Device) -> Result<Report> {
         Family::Gravity | Family::Tune => {
             gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)?
         }
+        Family::Nbody => nbody::measure(device)?,
+        Family::Grape => grape::measure(device)?,
         Family::Nonbonded => nonbonded::measure(arguments.systems.as_deref(), device)?,
         Family::Random => random::measure(device)?,
     };

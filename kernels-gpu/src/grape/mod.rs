@@ -1,0 +1,1 @@
+//! Gravity at a few sinks, with little delay.
