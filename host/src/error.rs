@@ -62,6 +62,13 @@ pub enum Error {
     )]
     Overflow { sink: usize, source_address: usize, distance: f64 },
 
+    /// An orbit cannot be followed any further.
+    #[error(
+        "at t = {time:e} body {body} needs a step too short to represent, or its force is not finite: body \
+         {neighbour} is {distance:.2e} away (bodies are counted from 0). Soften the force, or merge the two"
+    )]
+    Collision { time: f64, body: usize, neighbour: usize, distance: f64 },
+
     /// Two atoms that interact are so close that no force can be given.
     #[error(
         "atoms {first} and {second} (counted from 0) overlap: they interact, and are only {distance:.1e} apart; \

@@ -68,6 +68,9 @@ pub trait Scalar: Real + Pod + PartialOrd + Into<f64> + Send + Sync {
 
     /// The nearest value to `value`.
     fn round_from(value: f64) -> Self;
+
+    /// The larger of two, or the one that is not NaN.
+    fn larger(self, other: Self) -> Self;
 }
 
 macro_rules! scalar {
@@ -102,6 +105,11 @@ macro_rules! scalar {
             #[inline(always)]
             fn round_from(value: f64) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn larger(self, other: Self) -> Self {
+                self.max(other)
             }
         }
     };

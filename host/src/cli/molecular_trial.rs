@@ -6,7 +6,7 @@ use super::trial::{median_seconds, size_for};
 use crate::Device;
 use crate::nonbonded::{Nonbonded, Output, Settings, System, oracle};
 
-/// The limit on the RMS error of forces over their RMS, in a box of a few nm.
+/// The limit on [`MolecularTrial::error`], in a box of a few nm.
 pub const TOLERANCE: f64 = 2e-5;
 
 /// The most pairs that the oracle is asked to try.
@@ -18,6 +18,8 @@ pub struct MolecularTrial {
     /// Some atoms, the last among them, and the oracle's forces on them.
     sample: Vec<usize>,
     truth: Vec<[f64; 3]>,
+    /// The sum of the squares of the pair forces behind those.
+    gross_squared: f64,
 }
 
 impl MolecularTrial {
@@ -28,8 +30,8 @@ impl MolecularTrial {
         // A step that is no multiple of three meets all the atoms of water.
         let step = (atoms / wanted / 3) * 3 + 1;
         let sample: Vec<usize> = (0..atoms).rev().step_by(step).collect();
-        let truth = oracle::forces(&settings, system, &sample);
-        Ok(Self { device: device.clone(), nonbonded, sample, truth })
+        let (truth, gross_squared) = oracle::forces(&settings, system, &sample);
+        Ok(Self { device: device.clone(), nonbonded, sample, truth, gross_squared })
     }
 
     /// Evaluates until the autotuner has a winner, and returns that.
@@ -55,8 +57,12 @@ impl MolecularTrial {
         Ok(1e6 * seconds / run as f64)
     }
 
-    /// The RMS error of the sample's forces, over their RMS.
+    /// The RMS error of the sample's forces, over what their RMS would be if their pairs did not cancel. In a
+    /// liquid that is about their RMS, and in a crystal, where they are all but zero, it still means something.
     pub fn error(&self, forces: &[[f64; 3]]) -> f64 {
-        oracle::relative_error(&self.sample.iter().map(|&atom| forces[atom]).collect::<Vec<_>>(), &self.truth)
+        let found = self.sample.iter().flat_map(|&atom| forces[atom]);
+        let misses: f64 =
+            found.zip(self.truth.as_flattened()).map(|(found, truth)| (found - truth).powi(2)).sum();
+        if misses == 0.0 { 0.0 } else { (misses / self.gross_squared).sqrt() }
     }
 }

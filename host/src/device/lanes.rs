@@ -61,6 +61,11 @@ impl<S: Simd, T: Element, V: SimdFloat<S, Element = T>> Packed<S, T, V> {
     }
 
     #[inline(always)]
+    pub fn from_slice(simd: S, values: &[T]) -> Self {
+        Self::new(SimdBase::from_slice(simd, values))
+    }
+
+    #[inline(always)]
     pub fn as_slice(&self) -> &[T] {
         self.0.as_slice()
     }

@@ -36,6 +36,7 @@ use crate::error::require;
 use crate::tune::Cache;
 use crate::{Device, Error, Particles, Result};
 use forces::Forces;
+pub(crate) use frame::Bounds;
 use neighbours::Search;
 use scene::Scene;
 pub(crate) use tuning::Tuning;

@@ -32,12 +32,12 @@ impl Order {
     }
 
     /// How many derivatives of acceleration it computes. A pair term reads as many of position.
-    pub(super) fn rates(self) -> usize {
+    pub(crate) fn rates(self) -> usize {
         self as usize
     }
 
     /// How many numbers a sink receives.
-    pub(super) fn components(self) -> usize {
+    pub(crate) fn components(self) -> usize {
         4 + 3 * self.rates()
     }
 }

@@ -11,15 +11,16 @@ use super::{Coulomb, Evaluation, Modifier, Settings, System};
 
 /// Everything, over all pairs.
 pub fn evaluate(settings: &Settings, system: &System) -> Evaluation {
-    let mut all = shares(settings, system, &(0..system.positions.len()).collect::<Vec<_>>());
+    let (mut all, _) = shares(settings, system, &(0..system.positions.len()).collect::<Vec<_>>());
     (all.pairs, all.lennard_jones_pairs, all.excluded_pairs) =
         (all.pairs / 2, all.lennard_jones_pairs / 2, all.excluded_pairs / 2);
     all
 }
 
-/// The forces on some of the atoms.
-pub fn forces(settings: &Settings, system: &System, atoms: &[usize]) -> Vec<[f64; 3]> {
-    shares(settings, system, atoms).forces
+/// The forces on some of the atoms, and the sum of the squares of their pairs' forces.
+pub fn forces(settings: &Settings, system: &System, atoms: &[usize]) -> (Vec<[f64; 3]>, f64) {
+    let (sum, squares) = shares(settings, system, atoms);
+    (sum.forces, squares)
 }
 
 /// The root of the mean square of the error, over that of the truth.
@@ -32,14 +33,14 @@ pub fn relative_error(found: &[[f64; 3]], truth: &[[f64; 3]]) -> f64 {
 }
 
 /// The sum of some atoms' halves of their pairs. Counts are whole for each end.
-fn shares(settings: &Settings, system: &System, atoms: &[usize]) -> Evaluation {
+fn shares(settings: &Settings, system: &System, atoms: &[usize]) -> (Evaluation, f64) {
     let wanted: HashSet<usize> = atoms.iter().copied().collect();
     let both_ways =
         system.exclusions.iter().flat_map(|&[a, b]| [(a as usize, b as usize), (b as usize, a as usize)]);
     let excluded: HashSet<(usize, usize)> = both_ways.filter(|(atom, _)| wanted.contains(atom)).collect();
-    let shares: Vec<Evaluation> =
-        atoms.par_iter().map(|&atom| share(settings, system, atom, &excluded)).collect();
-    shares.into_iter().fold(Evaluation::default(), |mut sum, share| {
+    let (shares, squares): (Vec<Evaluation>, Vec<f64>) =
+        atoms.par_iter().map(|&atom| share(settings, system, atom, &excluded)).unzip();
+    let sum = shares.into_iter().fold(Evaluation::default(), |mut sum, share| {
         sum.forces.extend(share.forces);
         sum.lennard_jones += share.lennard_jones;
         sum.coulomb += share.coulomb;
@@ -50,7 +51,8 @@ fn shares(settings: &Settings, system: &System, atoms: &[usize]) -> Evaluation {
         sum.lennard_jones_pairs += share.lennard_jones_pairs;
         sum.excluded_pairs += share.excluded_pairs;
         sum
-    })
+    });
+    (sum, squares.iter().sum())
 }
 
 fn share(
@@ -58,11 +60,11 @@ fn share(
     system: &System,
     atom: usize,
     excluded: &HashSet<(usize, usize)>,
-) -> Evaluation {
+) -> (Evaluation, f64) {
     let charges = |other: usize| settings.coulomb_constant * system.charges[atom] * system.charges[other];
     let mut share =
         Evaluation { coulomb: 0.5 * charges(atom) * coulomb(settings, 0.0, false).0, ..Default::default() };
-    let mut total = [0.0; 3];
+    let (mut total, mut squares) = ([0.0; 3], 0.0);
     for other in (0..system.positions.len()).filter(|&other| other != atom) {
         let direct = array::from_fn(|axis| system.positions[atom][axis] - system.positions[other][axis]);
         let Some(separation) = image_within(&system.cell, direct, 3, settings.cutoff) else { continue };
@@ -80,6 +82,7 @@ fn share(
             share.lennard_jones += 0.5 * (c12 * twelfth.0 - c6 * sixth.0);
             force += c12 * twelfth.1 - c6 * sixth.1;
         }
+        squares += force * force;
         share.pairs += u64::from(included);
         share.lennard_jones_pairs += u64::from(in_range);
         share.excluded_pairs += u64::from(!included);
@@ -91,7 +94,7 @@ fn share(
         }
     }
     share.forces.push(total);
-    share
+    (share, squares)
 }
 
 fn length(vector: [f64; 3]) -> f64 {

@@ -14,9 +14,9 @@ mod tile;
 pub use finish::{CollectArgs, REDO_THREADS, RedoArgs, is_spoiled};
 pub use layout::{Bodies, CHUNK, ChunkSummary, Frame, Quad, Sums};
 pub use neighbours::{MergeArgs, Nearest, SEARCH_SINKS, SearchArgs, distance_squared};
-pub use predict::{PredictArgs, StoreArgs, record_len};
+pub use predict::{PredictArgs, StoreArgs, record_len, rounded};
 pub use term::{Body, Double, DoubleSingle, Field, Pair, Precision, Single};
-pub use tile::ForceArgs;
+pub use tile::{ForceArgs, only_if};
 
 use crate::kernel;
 use crate::simt::Kernel;

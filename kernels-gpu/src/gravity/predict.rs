@@ -96,8 +96,9 @@ fn predicted<const R: usize>(records: Span<f64>, address: u32, time: f64) -> Bod
     Body { position: series[0], position_low: [0.0; 3], mass: records.get(first), rates }
 }
 
+/// A body in `frame`, in the precision of its terms.
 #[inline(always)]
-fn rounded<T: Scalar, const R: usize>(body: &Body<f64, R>, frame: &Frame) -> Body<T, R> {
+pub fn rounded<T: Scalar, const R: usize>(body: &Body<f64, R>, frame: &Frame) -> Body<T, R> {
     let placed = frame.place(body.position);
     // A NaN spoils every sum that the body enters, and those are then redone in `f64`.
     let placed = vector(|axis| if placed[axis].abs() < Frame::HORIZON { placed[axis] } else { f64::NAN });

@@ -60,6 +60,23 @@ pub struct Body<T, const R: usize> {
     pub rates: [Vector<T>; R],
 }
 
+impl<T, const R: usize> Body<T, R> {
+    /// The body with each of its numbers converted.
+    #[inline(always)]
+    pub fn map<U: Copy>(&self, convert: impl Fn(&T) -> U) -> Body<U, R> {
+        let mass = convert(&self.mass);
+        let mut body = Body { position: [mass; 3], position_low: [mass; 3], mass, rates: [[mass; 3]; R] };
+        for axis in 0..3 {
+            body.position[axis] = convert(&self.position[axis]);
+            body.position_low[axis] = convert(&self.position_low[axis]);
+            for level in 0..R {
+                body.rates[level][axis] = convert(&self.rates[level][axis]);
+            }
+        }
+        body
+    }
+}
+
 impl<T: Real, const R: usize> Body<T, R> {
     /// The vector from this body to `other`.
     #[inline(always)]

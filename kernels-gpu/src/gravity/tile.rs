@@ -194,6 +194,6 @@ fn spoil_close_pairs<P: Precision, const R: usize, const MUTUAL: bool>(
 
 /// `inverse` for a pair that counts, and otherwise zero, which makes all its terms zero.
 #[inline(always)]
-pub(super) fn only_if<T: Scalar>(counts: bool, inverse: T) -> T {
+pub fn only_if<T: Scalar>(counts: bool, inverse: T) -> T {
     if counts { inverse } else { T::ZERO }
 }

@@ -1,0 +1,59 @@
+//! Block time steps. Times are counted in the longest step, and every step is a power of two of that, so their
+//! sums are exact.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::scheme::{Motion, correct, timescale};
+use crate::gravity::Field;
+use crate::real::size;
+
+/// How many lengths of step there are. Level `n` is `2^-n`.
+pub const LEVELS: u32 = 64;
+
+/// The step of a level.
+#[inline(always)]
+pub fn step_of(level: u32) -> f64 {
+    f64::from_bits(u64::from(1023 - level) << 52)
+}
+
+/// The level of the longest step that is no more than `step`. It is [`LEVELS`] or more if there is none.
+#[inline(always)]
+pub fn level_of(step: f64) -> u32 {
+    1023_u32.saturating_sub((step.to_bits() >> 52) as u32)
+}
+
+/// How steps are chosen.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Rule {
+    /// The longest step, in the bodies' own unit of time.
+    pub unit: f64,
+    /// The accuracy parameter, over that. Infinite for a fixed step.
+    pub eta_over_unit: f64,
+    /// Times the square of the potential, this is the least acceleration that is trusted.
+    pub floor: f64,
+}
+
+impl Rule {
+    /// Takes a body from time `from` to `to`, and chooses its next step. That is `None` if it cannot go on.
+    #[inline(always)]
+    pub fn advance<const R: usize>(
+        &self,
+        old: &Motion,
+        field: &Field<f64, R>,
+        [from, to]: [f64; 2],
+    ) -> (Motion, Option<f64>) {
+        let step = to - from;
+        let (new, derivatives) = correct::<R>(old, field, step * self.unit);
+        let wanted = self.eta_over_unit * timescale(&derivatives, self.floor * field.depth * field.depth);
+        // A step at most doubles, and only at a time that the longer one divides.
+        let may_double = step < 1.0 && ((to / step) as u64).is_multiple_of(2);
+        let longest = if may_double { 2.0 * step } else { step };
+        let level = level_of(if wanted < longest { wanted } else { longest });
+
+        let next = step_of(level.min(LEVELS - 1));
+        let is_finite = size(new[0]) + size(new[1]) + size(new[2]) < f64::INFINITY;
+        let is_exact = level < LEVELS && to < next * (1_u64 << 52) as f64;
+        (new, if is_finite && is_exact { Some(next) } else { None })
+    }
+}

@@ -1,0 +1,62 @@
+//! Outside integrations, from `MOTE_REFERENCE_DIR`.
+
+use std::fs;
+
+use mote::device::DeviceKind;
+use mote::formats::read_particles;
+use mote::gravity::{Order, Precision};
+use mote::nbody::Integrator;
+use mote::{Device, Particles};
+
+use super::{at, energy, evolved, miss, settings};
+use crate::common::{devices, reference};
+
+/// These runs are too long for the emulator.
+fn fast_devices() -> impl Iterator<Item = &'static Device> {
+    devices().iter().filter(|device| device.info().kind != DeviceKind::Emulator)
+}
+
+fn start(name: &str) -> Particles {
+    read_particles(reference("gravity").join(name)).unwrap()
+}
+
+#[test]
+#[ignore = "needs MOTE_REFERENCE_DIR"]
+fn chaotic_systems_end_where_better_integrators_put_them() {
+    for (name, time, tolerance) in [("pythagorean", 30.0, 1e-5), ("nbabel-input128", 0.25, 1e-10)] {
+        let table = fs::read_to_string(reference(&format!("gravity/{name}.expected.txt"))).unwrap();
+        let rows = table.lines().filter(|row| !row.starts_with('#'));
+        let rows =
+            rows.map(|row| row.split_whitespace().map(|field| field.parse().unwrap()).collect::<Vec<f64>>());
+        let truth: Vec<[f64; 3]> =
+            rows.filter(|row| row[0] == time).map(|row| [row[2], row[3], row[4]]).collect();
+        for device in fast_devices() {
+            let end = evolved(
+                device,
+                settings(Order::Four, Precision::Double, 0.01),
+                &start(&format!("{name}.txt")),
+                time,
+            );
+            let error = miss(&end.position, &truth);
+            println!("{name} on {}: {error:.1e}", device.info().name);
+            assert!(error <= tolerance);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs MOTE_REFERENCE_DIR"]
+fn a_plummer_sphere_takes_ph4_s_steps_for_ph4_s_error() {
+    let (start, mut settings) = (start("plummer1k.in"), settings(Order::Four, Precision::DoubleSingle, 0.14));
+    settings.gravity.softening = 0.01;
+    for device in fast_devices() {
+        let mut integrator = Integrator::new(device, settings, &start).unwrap();
+        let error = energy(device, &settings, &at(&mut integrator, 1.0)) - energy(device, &settings, &start);
+        println!(
+            "{} particle steps, {} block steps, {error:.1e}",
+            integrator.particle_steps(),
+            integrator.block_steps()
+        );
+        assert!(integrator.particle_steps().abs_diff(163_200) < 16_000 && error.abs() < 2.0 * 2.2e-9);
+    }
+}
