@@ -1,0 +1,96 @@
+//! The whole probe: the inference on a device, and then the figures that need none.
+
+use std::time::Duration;
+
+use super::inference::{Processor, infer};
+use super::rig::open_rig;
+use super::room::{PAST_CACHES, past_caches, spare_bytes};
+use super::{Chase, Estimate, Level, LevelKind, MemoryMap};
+use crate::device::DeviceKind;
+use crate::error::require;
+use crate::{Device, Result};
+
+/// What [`map`] may spend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The largest working set, from 64 KiB to 8 GiB. By default it is 1 GiB on a GPU and 512 MiB on the CPU.
+    /// Either way the probe takes at most half of the memory that is free.
+    pub bytes: Option<u64>,
+    /// No experiment is begun after this long, and what it would have found stays undetermined. One coarse sweep
+    /// and the bandwidths are always measured. The default is 20 s.
+    pub time: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { bytes: None, time: Duration::from_secs(20) }
+    }
+}
+
+const LEAST_BYTES: u64 = 64 << 10;
+
+impl Limits {
+    pub(crate) fn check(&self) -> Result<()> {
+        require!(
+            self.bytes.is_none_or(|bytes| (LEAST_BYTES..=Chase::MAX_BYTES).contains(&bytes)),
+            "the largest working set must be from {} KiB to {} GiB",
+            LEAST_BYTES >> 10,
+            Chase::MAX_BYTES >> 30
+        );
+        Ok(())
+    }
+}
+
+/// The share of the work that the inference is.
+const INFERENCE_SHARE: f64 = 0.9;
+
+/// Measures the latency, capacity, line, sector and bandwidth of each level of a device's memory.
+///
+/// `progress` is told the fraction done, which rises to 1. Other work on the device disturbs the results.
+pub fn map(device: &Device, limits: Limits, mut progress: impl FnMut(f64)) -> Result<MemoryMap> {
+    limits.check()?;
+    let processor = if device.info().kind == DeviceKind::Gpu { Processor::Gpu } else { Processor::Cpu };
+    let mut rig = open_rig(device, working_bytes(device, limits)?)?;
+
+    // This also wakes a card from its idle clock.
+    rig.hertz()?;
+    let mut rates = vec![rig.hertz()?];
+    let mut report = |done| progress(INFERENCE_SHARE * done);
+    let (mut levels, curves) = infer(&mut *rig, processor, limits.time, &mut report)?;
+    for (number, level) in levels.iter_mut().enumerate() {
+        rates.push(rig.hertz()?);
+        if let Some(sizes) = level.plateau.clone() {
+            level.bytes_per_second = rig.bandwidth(sizes, number == 0)?;
+        }
+    }
+    if let Some([latency, bandwidth]) = rig.shared()? {
+        let shared = Level::new("shared", LevelKind::Shared);
+        levels
+            .insert(0, Level { latency_cycles: Some(latency), bytes_per_second: Some(bandwidth), ..shared });
+    }
+    rates.push(rig.hertz()?);
+
+    let hertz = Estimate::of(rates);
+    for level in &mut levels {
+        level.latency_ns = level.latency_cycles.map(|cycles| cycles.over(hertz).times(1e9));
+    }
+    progress(1.0);
+    Ok(MemoryMap { levels, hertz, curves })
+}
+
+fn working_bytes(device: &Device, limits: Limits) -> Result<u64> {
+    let wanted = limits.bytes.unwrap_or(past_caches(device));
+    // A little below what is spare, which may have shrunk by the time that it is taken.
+    let bytes = wanted.min(spare_bytes(device)? / 8 * 7).max(LEAST_BYTES);
+    if device.info().kind == DeviceKind::Emulator {
+        log::warn!("the emulator has no caches, and counts every load as one cycle");
+    } else if bytes < PAST_CACHES {
+        let why = if bytes < wanted { ", because little memory is free" } else { "" };
+        log::warn!(
+            "the sweep ends at {bytes} bytes{why}: it takes {} MiB to be sure of seeing every cache whole",
+            PAST_CACHES >> 20
+        );
+    }
+    Ok(bytes / 16 * 16)
+}
