@@ -1,1 +1,8 @@
-//! The memory probe.
+//! The memory probe. No test depends on a real timing: those come from simulations, a record and the emulator.
+
+mod chains;
+mod cli;
+mod curves;
+mod devices;
+mod inference;
+mod simulation;
