@@ -15,12 +15,16 @@ fn each_scheme_converges_at_its_order() {
     // Small enough to be asymptotic, and large enough to stay clear of rounding.
     for (order, eta) in [(Order::Two, 0.02), (Order::Four, 0.06), (Order::Six, 0.15), (Order::Eight, 0.3)] {
         for device in devices() {
+            // At any one time the leading error may happen to vanish.
             let error = |eta| {
-                let end = evolved(device, settings(order, Precision::Double, eta), &kepler(0.9, 0.0), 5.0);
-                miss(&end.position, &kepler(0.9, 5.0).position)
+                let mut integrator =
+                    Integrator::new(device, settings(order, Precision::Double, eta), &kepler(0.9, 0.0))
+                        .unwrap();
+                let error_at = |time| miss(&at(&mut integrator, time).position, &kepler(0.9, time).position);
+                [3.0, 3.25, 4.0, 6.0].map(error_at).into_iter().fold(0.0, f64::max)
             };
-            let (coarse, fine) = (error(eta), error(eta / 2.0));
-            let measured = (coarse / fine).log2();
+            let (coarse, fine) = (error(eta), error(eta / 4.0));
+            let measured = (coarse / fine).log(4.0);
             println!("order {order} on {}: {coarse:.1e}, {fine:.1e}, {measured:.2}", device.info().name);
             assert!(
                 (-0.3..1.1).contains(&(measured - f64::from(order.number()))),

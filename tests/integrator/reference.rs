@@ -46,7 +46,7 @@ fn chaotic_systems_end_where_better_integrators_put_them() {
 
 #[test]
 #[ignore = "needs MOTE_REFERENCE_DIR"]
-fn a_plummer_sphere_takes_ph4_s_steps_for_ph4_s_error() {
+fn a_plummer_sphere_takes_as_many_steps_as_in_ph4() {
     let (start, mut settings) = (start("plummer1k.in"), settings(Order::Four, Precision::DoubleSingle, 0.14));
     settings.gravity.softening = 0.01;
     for device in fast_devices() {
@@ -57,6 +57,8 @@ fn a_plummer_sphere_takes_ph4_s_steps_for_ph4_s_error() {
             integrator.particle_steps(),
             integrator.block_steps()
         );
-        assert!(integrator.particle_steps().abs_diff(163_200) < 16_000 && error.abs() < 2.0 * 2.2e-9);
+        assert!(integrator.particle_steps().abs_diff(163_200) < 8000);
+        // ph4's is 2.2e-9. A few encounters make up such an error, which scatters by 5e-9 with how the steps fall.
+        assert!(error.abs() < 1e-8);
     }
 }

@@ -32,26 +32,29 @@ const QUADRATURE: [[f64; 5]; 6] = [
 #[inline(always)]
 pub fn predict<const R: usize>(mass: f64, motion: &Motion, step: f64) -> Body<f64, R> {
     let last = if R == 0 { 2 } else { 2 * R + 1 };
-    let mut series = [motion[last]; 4];
-    unroll!(for level in 0..(R + 1) {
-        unroll!(for done in 0..7 {
-            if level + done < last {
-                let next = last - 1 - done;
-                let factor = step * (1.0 / (next - level + 1) as f64);
-                series[level] = vector(|axis| motion[next][axis] + factor * series[level][axis]);
-            }
-        });
+    let mut rates = [[0.0; 3]; R];
+    unroll!(for level in 0..R {
+        rates[level] = series(motion, level + 1, last, step);
     });
-    Body {
-        position: series[0],
-        position_low: [0.0; 3],
-        mass,
-        rates: core::array::from_fn(|level| series[level + 1]),
-    }
+    Body { position: series(motion, 0, last, step), position_low: [0.0; 3], mass, rates }
+}
+
+/// One level after `step`, from those up to `last`. Both must be constants.
+#[inline(always)]
+fn series(motion: &Motion, level: usize, last: usize, step: f64) -> Vector<f64> {
+    let mut sum = motion[last];
+    unroll!(for done in 0..7 {
+        if level + done < last {
+            let next = last - 1 - done;
+            let factor = step * (1.0 / (next - level + 1) as f64);
+            sum = vector(|axis| motion[next][axis] + factor * sum[axis]);
+        }
+    });
+    sum
 }
 
 /// The body at the end of `step`, given the field where it was predicted to be. Also its acceleration, jerk, snap
-/// and crackle there, for the choice of the next step.
+/// and crackle half as far on, for the choice of the next step.
 #[inline(always)]
 pub fn correct<const R: usize>(old: &Motion, field: &Field<f64, R>, step: f64) -> (Motion, [Vector<f64>; 4]) {
     let (mut new, rate) = ([[0.0; 3]; 8], 1.0 / step);
@@ -70,7 +73,10 @@ pub fn correct<const R: usize>(old: &Motion, field: &Field<f64, R>, step: f64) -
             [new[R + 3][axis], new[R + 4][axis]] = next_derivatives::<R>(old, &new, axis, step, rate);
         });
     }
-    (new, [new[2], new[3], new[4], new[5]])
+    // Judged at their start, steps would be too long going into an encounter and too short coming out, which makes
+    // the energy drift.
+    let half = 0.5 * step;
+    (new, [series(&new, 2, 5, half), series(&new, 3, 5, half), series(&new, 4, 5, half), new[5]])
 }
 
 /// Level `LEVEL` at the end of the step, from all the levels above it that are known at both ends.
