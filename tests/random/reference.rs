@@ -1,7 +1,6 @@
 //! Every outside vector. `MOTE_REFERENCE_DIR` names their folder, and `cargo test -- --ignored` runs these.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use std::fs;
 
 use approx::assert_abs_diff_eq;
 use mote::random::oracle::Oracle;
@@ -9,10 +8,10 @@ use mote::random::{Bits, Generator, JaxKey, Normal, Stream, Uniform};
 use serde_json::Value;
 
 use super::{values, words};
+use crate::common::reference;
 
 fn read(name: &str) -> String {
-    let folder = env::var_os("MOTE_REFERENCE_DIR").expect("MOTE_REFERENCE_DIR names the reference data");
-    fs::read_to_string(PathBuf::from(folder).join("rng").join(name)).unwrap()
+    fs::read_to_string(reference("rng").join(name)).unwrap()
 }
 
 fn cases(name: &str, count: usize) -> Vec<Value> {

@@ -86,7 +86,7 @@ fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>>
         Some(Command::Energy(arguments)) => energy::run(&arguments, device),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
-        Some(Command::Bench(arguments)) => bench::run(&arguments, &Device::open(device)?),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, device),
         Some(Command::Tune(command)) => tune::run(&command, device),
         Some(Command::Devices) => devices::run(device),
     };

@@ -18,7 +18,7 @@ pub use buffer::Buffer;
 pub use choice::DeviceChoice;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
 
-use crate::tune::Stopwatch;
+use crate::tune::{Key, Stopwatch};
 use crate::{Error, Result};
 use cuda::Gpu;
 
@@ -54,6 +54,13 @@ pub struct DeviceInfo {
     pub memory: Option<u64>,
     /// Whether it runs the modules for sm_90.
     pub(crate) runs_sm_90: bool,
+}
+
+impl DeviceInfo {
+    /// The key under which the autotuner keeps what it learns here about kernels with this `code`.
+    pub(crate) fn tuning_key<'a>(&self, code: impl IntoIterator<Item = &'a str>, size: &str) -> Key {
+        Key::new(&format!("{} x{}", self.name, self.processors), &self.driver, code, size)
+    }
 }
 
 /// An open device. Clones share it.

@@ -99,10 +99,5 @@ fn new_tuner(scene: &Scene, job: &Job) -> Result<Autotuner<Plan>> {
 fn key(scene: &Scene, (_, sinks, sources): Bucket) -> Key {
     let (info, scheme) = (scene.device.info(), scene.scheme);
     let code = scheme.one_sided.iter().chain(scheme.mutual).map(|variant| variant.kernel.ptx);
-    Key::new(
-        &format!("{} x{}", info.name, info.processors),
-        &info.driver,
-        code,
-        &format!("{sinks} x {sources}"),
-    )
+    info.tuning_key(code, &format!("{sinks} x {sources}"))
 }

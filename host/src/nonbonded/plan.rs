@@ -10,7 +10,7 @@ use super::atoms::Atoms;
 use super::potential::{CoulombForm, LennardJonesForm, Potential};
 use crate::Result;
 use crate::device::{DeviceKind, Kernel};
-use crate::tune::{Autotuner, Cache, Key, size_bucket};
+use crate::tune::{Autotuner, Cache, size_bucket};
 
 /// What an evaluation gives.
 #[derive(Clone, Copy, PartialEq)]
@@ -123,6 +123,6 @@ pub fn tuner(
     let (info, cutoff) = (atoms.device.info(), f64::from(potential.constants.cutoff_squared).sqrt());
     let [count, entries] =
         [atoms.points.len() as u64, atoms.shape.longest_list(cutoff).into()].map(size_bucket);
-    let card = format!("{} x{}", info.name, info.processors);
-    Ok(tuner.with_cache(cache, Key::new(&card, &info.driver, [code], &format!("{count} x {entries}"))))
+
+    Ok(tuner.with_cache(cache, info.tuning_key([code], &format!("{count} x {entries}"))))
 }

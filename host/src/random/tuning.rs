@@ -8,7 +8,7 @@ use kernels_gpu::random::convert::{Conversion, NORMAL_F32, NORMAL_F64};
 
 use super::stream::Cursor;
 use super::{Generator, Library, name_of};
-use crate::tune::{Autotuner, Cache, Key, size_bucket};
+use crate::tune::{Autotuner, Cache, size_bucket};
 use crate::{Device, Result};
 
 /// Blocks that a multiprocessor should have at least, so that all finish at about the same time.
@@ -71,9 +71,8 @@ impl Tuning {
         let name = format!("random/fill/{source}/{}", name_of(conversion));
         let mut tuner = Autotuner::new(&name, candidates(device, cursor, words), device.stopwatch())?;
         if let Some(cache) = &self.cache {
-            let info = device.info();
-            let (card, size) = (format!("{} x{}", info.name, info.processors), size_bucket(4 * words as u64));
-            let key = Key::new(&card, &info.driver, [cursor.fill.kernel.ptx], &format!("{size} bytes"));
+            let size = format!("{} bytes", size_bucket(4 * words as u64));
+            let key = device.info().tuning_key([cursor.fill.kernel.ptx], &size);
             tuner = tuner.with_cache(cache.clone(), key);
         }
         Ok(place.insert(tuner))

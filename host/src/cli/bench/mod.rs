@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::report::{Report, rounded, table};
 use super::trial::size_for;
-use crate::{Device, MAX_BODIES};
+use crate::{Device, DeviceChoice, MAX_BODIES};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -83,23 +83,27 @@ struct Measured {
     failures: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, device: &Device) -> Result<Report> {
-    let Measured { bodies, rows, failures } = match arguments.family {
-        Family::Gravity | Family::Tune => {
-            gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)?
-        }
-        Family::Nbody => nbody::measure(device)?,
-        Family::Grape => grape::measure(device)?,
-        Family::Nonbonded => nonbonded::measure(arguments.systems.as_deref(), device)?,
-        Family::Random => random::measure(device)?,
+pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
+    let on_device = |measure: &dyn Fn(&Device) -> Result<Measured>| -> Result<_> {
+        let device = Device::open(choice)?;
+        Ok((device.info().name.clone(), measure(&device)?))
     };
+    let (name, Measured { bodies, rows, failures }) = match arguments.family {
+        Family::Gravity | Family::Tune => on_device(&|device| {
+            gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)
+        }),
+        Family::Nbody => nbody::measure(choice),
+        Family::Grape => on_device(&grape::measure),
+        Family::Nonbonded => on_device(&|device| nonbonded::measure(arguments.systems.as_deref(), device)),
+        Family::Random => on_device(&random::measure),
+    }?;
     let cells = rows.iter().map(|row| {
         let error = row.error.map_or(String::new(), |error| format!("{error:.1e}"));
         let parameters = row.parameters.clone().unwrap_or_default();
         [row.name.clone(), rounded(row.value), row.unit.into(), error, parameters]
     });
     let table = table(["name", "value", "unit", "error", "parameters"], cells);
-    let name = &device.info().name;
+
     let (text, json) = match bodies {
         Some(n) => {
             (format!("{name}, {n} bodies\n\n{table}"), json!({ "device": name, "n": n, "rows": rows }))

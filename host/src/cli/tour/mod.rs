@@ -1,6 +1,7 @@
 //! `mote` with no command: every family on a built-in input, tuned, checked and timed.
 
 mod gravity;
+mod nbody;
 mod nonbonded;
 mod probe;
 mod random;
@@ -15,8 +16,9 @@ use crate::Device;
 /// Runs one family's part of the tour.
 type Visit = fn(&Device) -> Result<Vec<Stop>>;
 
-const FAMILIES: [(&str, Visit); 4] = [
+const FAMILIES: [(&str, Visit); 5] = [
     ("gravity", gravity::visit),
+    ("nbody", nbody::visit),
     ("nonbonded", nonbonded::visit),
     ("random", random::visit),
     ("probe", probe::visit),
