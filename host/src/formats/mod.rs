@@ -7,6 +7,7 @@ mod nemo;
 mod npy;
 mod output;
 mod preamble;
+mod snapshot;
 mod starlab;
 mod table;
 pub mod tpr;
@@ -16,7 +17,8 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 pub use lines::MAX_LINE_BYTES;
-pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors};
+pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors, write_whole};
+pub(crate) use snapshot::{write_particles, write_xyz};
 
 use crate::{Error, MAX_BODIES, Particles, Result};
 use lines::Lines;

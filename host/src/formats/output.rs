@@ -100,7 +100,7 @@ fn add_npy<T: AutoSerialize>(
     write_npy(BufWriter::new(zip), shape, values)
 }
 
-fn write_npy<T: AutoSerialize>(
+pub(super) fn write_npy<T: AutoSerialize>(
     file: impl Write,
     shape: &[usize],
     values: impl Iterator<Item = T>,
