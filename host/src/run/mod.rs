@@ -1,1 +1,36 @@
-//! What every long run needs.
+//! What every long simulation needs, whatever it simulates: a folder, checkpoints, and a way to be stopped.
+//!
+//! A run survives being killed at any moment by keeping to this order:
+//!
+//! 1. Before any other output it writes a checkpoint that says only what the run is. So a folder's outputs
+//!    always belong to its checkpoint.
+//! 2. Outputs reach the disk before the checkpoint that counts them. A [`Journal`] grows row by row, and any
+//!    other file appears whole.
+//! 3. A resumed run first drops what its checkpoint does not count, and then writes that again.
+
+pub mod checkpoint;
+mod folder;
+mod identity;
+mod journal;
+mod schedule;
+mod supervisor;
+
+use std::fmt::Display;
+use std::path::Path;
+
+pub use folder::{Earlier, Folder};
+pub use identity::Identity;
+pub use journal::{Journal, Mark};
+pub use schedule::Schedule;
+pub use supervisor::{Due, Stop, Supervisor};
+
+use crate::Error;
+
+fn fault(path: &Path, reason: impl Display) -> Error {
+    Error::File { path: path.into(), reason: reason.to_string() }
+}
+
+/// Turns an I/O error into one that says what could not be done to which file.
+fn cannot_be(done: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |error| fault(path, format!("cannot be {done}: {error}"))
+}

@@ -1,0 +1,65 @@
+//! What makes two runs the same run.
+
+use std::collections::BTreeMap;
+use std::hash::Hasher;
+
+use serde::{Deserialize, Serialize};
+
+/// A command, its input, and the options that a resumed run may not change.
+#[derive(Serialize, Deserialize)]
+pub struct Identity {
+    command: String,
+    /// A hash of the input's values, so that its name and its format do not matter.
+    input: String,
+    /// By flag. One that is not set is absent, so that a new option does not disown old checkpoints.
+    options: BTreeMap<String, String>,
+}
+
+impl Identity {
+    pub fn new(command: &str, input: &[&[u8]]) -> Self {
+        let mut hash = fnv::FnvHasher::default();
+        input.iter().for_each(|bytes| hash.write(bytes));
+        Self { command: command.into(), input: format!("{:016x}", hash.finish()), options: BTreeMap::new() }
+    }
+
+    /// Adds an option, if it is set. A switch has an empty value.
+    pub fn with(mut self, flag: &str, value: Option<String>) -> Self {
+        self.options.extend(value.map(|value| (flag.into(), value)));
+        self
+    }
+
+    /// Why a checkpoint of this run cannot be resumed as `wanted`.
+    pub(super) fn difference_from(&self, wanted: &Self) -> Option<String> {
+        const WAY_OUT: &str = "choose another folder, or start again with --force";
+        if self.command != wanted.command {
+            return Some(format!(
+                "this is a checkpoint of `mote {}`: {WAY_OUT}",
+                self.command.escape_debug()
+            ));
+        }
+        if self.input != wanted.input {
+            return Some(format!(
+                "this is a checkpoint of another input: give the file that it began with, {WAY_OUT}"
+            ));
+        }
+        let mut flags: Vec<&String> = self.options.keys().chain(wanted.options.keys()).collect();
+        flags.retain(|flag| self.options.get(*flag) != wanted.options.get(*flag));
+        flags.sort();
+        flags.dedup();
+        let list = |run: &Self| flags.iter().map(|flag| run.spell(flag)).collect::<Vec<_>>().join(", ");
+        (!flags.is_empty()).then(|| {
+            format!(
+                "this run began with {}, and now has {}: repeat its settings, {WAY_OUT}",
+                list(self),
+                list(wanted)
+            )
+        })
+    }
+
+    fn spell(&self, flag: &str) -> String {
+        match self.options.get(flag) {
+            Some(value) => format!("{flag} {value}").trim_end().escape_debug().to_string(),
+            None => format!("no {}", flag.escape_debug()),
+        }
+    }
+}
