@@ -15,13 +15,14 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod cluster;
 pub mod device;
 mod error;
 pub mod formats;
 #[doc(hidden)]
 pub mod grape;
 pub mod gravity;
-pub mod init;
+mod init;
 pub mod nbody;
 pub mod nonbonded;
 mod particles;
