@@ -59,12 +59,12 @@ pub fn precision(text: &str) -> Result<Precision> {
     found.context("choose single, double-single or double")
 }
 
-fn softening(text: &str) -> Result<f64> {
+pub fn softening(text: &str) -> Result<f64> {
     let settings = Settings { softening: text.parse()?, ..Settings::default() };
     Ok(settings.check().map(|()| settings.softening)?)
 }
 
-fn constant(text: &str) -> Result<f64> {
+pub fn constant(text: &str) -> Result<f64> {
     let settings = Settings { g: text.parse()?, ..Settings::default() };
     Ok(settings.check().map(|()| settings.g)?)
 }

@@ -5,13 +5,17 @@ mod destination;
 mod devices;
 mod energy;
 mod gravity;
+mod init;
+mod long_run;
 mod molecular_trial;
+mod nbody;
 mod probe;
 mod random;
 mod report;
 mod tour;
 mod trial;
 mod tune;
+mod usage;
 mod verify;
 
 use std::io::{self, Write};
@@ -43,6 +47,11 @@ struct Arguments {
 enum Command {
     /// Gravitational forces and energies of the bodies in a file.
     Gravity(gravity::Arguments),
+    /// Evolve the bodies in a file under their own gravity.
+    Nbody(nbody::Arguments),
+    /// Make a starting state.
+    #[command(subcommand)]
+    Init(init::Command),
     /// Energies, forces and virial of the system in a GROMACS run input file.
     Energy(energy::Arguments),
     /// Philox and Threefry random numbers.
@@ -83,6 +92,8 @@ fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>>
     let report = match command {
         None => tour::run(&Device::open(device)?),
         Some(Command::Gravity(arguments)) => gravity::run(&arguments, device),
+        Some(Command::Nbody(arguments)) => nbody::run(&arguments, device),
+        Some(Command::Init(command)) => init::run(&command, device),
         Some(Command::Energy(arguments)) => energy::run(&arguments, device),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
@@ -102,7 +113,7 @@ impl log::Log for Warnings {
     }
 
     fn log(&self, record: &log::Record) {
-        writeln!(io::stderr(), "warning: {}", record.args()).ok();
+        long_run::note(&format!("warning: {}", record.args()));
     }
 
     fn flush(&self) {}

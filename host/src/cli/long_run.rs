@@ -1,0 +1,114 @@
+//! What the commands that run for hours share: their options, their progress bar, and how they stop.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::run::{Earlier, Folder, Stop, Supervisor};
+
+/// Lines that are printed through it do not run into a bar.
+static TERMINAL: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+#[derive(clap::Args)]
+#[group(id = "long-run")]
+pub struct Arguments {
+    /// The folder for the results and the checkpoint.
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+
+    /// Go on from the folder's checkpoint. In a folder that holds no run, start one.
+    #[arg(long)]
+    pub resume: bool,
+
+    /// Replace the run in the folder. Other files there are left alone.
+    #[arg(long, conflicts_with = "resume")]
+    force: bool,
+
+    /// The wall time between checkpoints.
+    #[arg(long, value_name = "S", default_value = "300", value_parser = |text: &str| duration(text, 1.0))]
+    checkpoint_seconds: Duration,
+
+    /// Write a checkpoint and stop after this much wall time.
+    #[arg(long, value_name = "H", value_parser = |text: &str| duration(text, 3600.0))]
+    max_hours: Option<Duration>,
+}
+
+fn duration(text: &str, unit_seconds: f64) -> Result<Duration> {
+    Duration::try_from_secs_f64(unit_seconds * text.parse::<f64>()?)
+        .ok()
+        .context("give a finite time, zero or more")
+}
+
+impl Arguments {
+    pub fn claim_folder(&self, input: &Path, is_output: fn(&str) -> bool) -> Result<Folder> {
+        let earlier = match (self.resume, self.force) {
+            (true, _) => Earlier::Resume,
+            (_, true) => Earlier::Replace,
+            _ => Earlier::Refuse,
+        };
+        Ok(Folder::claim(&self.output, input, earlier, is_output)?)
+    }
+
+    pub fn supervisor(&self) -> Result<Supervisor> {
+        Ok(Supervisor::new(self.checkpoint_seconds, self.max_hours)?)
+    }
+
+    /// Says how to go on from `place`. Running out of time was asked for, but a signal fails the command.
+    pub fn stopped(&self, stop: Stop, place: &str) -> Result<()> {
+        let in_place = if self.force { " in place of --force" } else { "" };
+        let rest =
+            format!("at {place}, with a checkpoint: to go on, run the same command with --resume{in_place}");
+        match stop {
+            Stop::Signal => bail!("a signal stopped the run {rest}"),
+            Stop::OutOfTime => note(&format!("--max-hours stopped the run {rest}")),
+        }
+        Ok(())
+    }
+}
+
+/// Prints a line on standard error.
+pub fn note(line: &str) {
+    TERMINAL.suspend(|| writeln!(io::stderr(), "{line}").ok());
+}
+
+/// A bar with the time left, if standard error is a terminal. It vanishes when dropped.
+pub struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+    /// Where this process began, and where the run ends.
+    span: [f64; 2],
+}
+
+impl Progress {
+    const TICKS: u64 = 1000;
+
+    pub fn new(from: f64, to: f64) -> Self {
+        let style = ProgressStyle::with_template("{bar:30} {wide_msg}").expect("a valid template");
+        let bar = ProgressBar::new(Self::TICKS).with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { bar: TERMINAL.add(bar), started: Instant::now(), span: [from, to] }
+    }
+
+    pub fn show(&self, now: f64, status: &str) {
+        self.bar.set_position((Self::TICKS as f64 * now / self.span[1]) as u64);
+        self.bar.set_message(self.line(now, status));
+    }
+
+    /// Where there is no bar, as in a batch job's log, prints what it would say.
+    pub fn log(&self, now: f64, status: &str) {
+        if self.bar.is_hidden() {
+            note(&self.line(now, status));
+        }
+    }
+
+    fn line(&self, now: f64, status: &str) -> String {
+        let [from, to] = self.span;
+        match Duration::try_from_secs_f64(self.started.elapsed().as_secs_f64() * (to - now) / (now - from)) {
+            Ok(left) => format!("{status}, {} left", HumanDuration(left)),
+            Err(_) => status.into(),
+        }
+    }
+}

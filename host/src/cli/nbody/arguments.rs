@@ -1,0 +1,96 @@
+//! The options of `mote nbody`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::cli::gravity::{constant, order, precision, softening};
+use crate::cli::long_run;
+use crate::cli::usage::{not_negative, positive, wrong_usage};
+use crate::cluster::{Options, SnapshotFormat};
+use crate::gravity::{self, Order, Precision};
+use crate::nbody::Settings;
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Arguments {
+    /// The bodies at time 0, in any format that `mote gravity` reads.
+    pub file: PathBuf,
+
+    /// The time at which the run ends.
+    #[arg(long, value_name = "T", value_parser = not_negative)]
+    until: f64,
+
+    /// 2: leapfrog with one step for all bodies. 4, 6 or 8: Hermite with a step for each.
+    #[arg(long, default_value = "4", value_parser = order)]
+    order: Order,
+
+    /// Of the forces: single, double-single or double.
+    #[arg(long, default_value = "double", value_parser = precision)]
+    precision: Precision,
+
+    /// The Plummer softening length.
+    #[arg(long, value_name = "EPS", default_value = "0", value_parser = softening)]
+    softening: f64,
+
+    /// The gravitational constant in the file's units.
+    #[arg(long = "G", value_name = "G", default_value = "1", value_parser = constant)]
+    g: f64,
+
+    /// Scales the time steps, as in ph4. The default is the classic 0.02 under the square root.
+    #[arg(long, default_value_t = Settings::new(gravity::Settings::default()).eta, value_parser = positive)]
+    eta: f64,
+
+    /// A constant time step, for order 2.
+    #[arg(long, value_name = "DT", value_parser = positive, conflicts_with = "eta")]
+    step: Option<f64>,
+
+    /// At the start, replace bound pairs that are closer than R by their centres of mass.
+    #[arg(long, value_name = "R", value_parser = positive)]
+    merge_binaries: Option<f64>,
+
+    /// Stop if a bound pair would need more steps than this.
+    #[arg(long, value_name = "N", default_value = "1e8", value_parser = positive)]
+    max_pair_steps: f64,
+
+    /// The time between rows of diagnostics.csv [default: from the dynamical time]
+    #[arg(long, value_name = "DT", value_parser = positive)]
+    every: Option<f64>,
+
+    /// The time between snapshots [default: no snapshots]
+    #[arg(long, value_name = "DT", value_parser = positive)]
+    snapshot_every: Option<f64>,
+
+    /// npy, xyz, or both [default: npy,xyz]
+    #[arg(long, value_name = "F", value_delimiter = ',', value_parser = format, requires = "snapshot_every")]
+    snapshot_format: Option<Vec<SnapshotFormat>>,
+
+    /// Give the same bits in every run on one kind of device, resumed or not.
+    #[arg(long)]
+    deterministic: bool,
+
+    #[command(flatten)]
+    pub long_run: long_run::Arguments,
+}
+
+fn format(text: &str) -> Result<SnapshotFormat> {
+    SnapshotFormat::ALL.into_iter().find(|format| format.extension() == text).context("choose npy or xyz")
+}
+
+impl Arguments {
+    pub fn options(&self) -> Result<Options, clap::Error> {
+        let &Self { order, precision, softening, g, deterministic, .. } = self;
+        let mut settings = Settings::new(gravity::Settings { order, precision, softening, g, deterministic });
+        (settings.eta, settings.fixed_step) = (self.eta, self.step);
+        settings.check().map_err(wrong_usage)?;
+        Ok(Options {
+            settings,
+            merge_radius: self.merge_binaries,
+            until: self.until,
+            row_interval: self.every,
+            snapshot_interval: self.snapshot_every,
+            snapshot_formats: self.snapshot_format.clone(),
+            max_pair_steps: self.max_pair_steps,
+        })
+    }
+}

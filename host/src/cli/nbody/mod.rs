@@ -1,0 +1,127 @@
+//! `mote nbody`.
+
+mod arguments;
+mod device;
+mod plot;
+
+use std::thread;
+
+use anyhow::Result;
+use serde_json::json;
+
+pub use arguments::Arguments;
+
+use super::long_run::{Progress, note};
+use super::report::{Report, rounded};
+use crate::cluster::{FINAL, Options, Run, Start, Summary, is_output};
+use crate::formats::read_particles;
+use crate::run::{Due, Folder, Stop, Supervisor};
+use crate::{Device, DeviceChoice};
+use device::Opening;
+
+pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
+    let (options, input, long_run) = (arguments.options()?, &arguments.file, &arguments.long_run);
+    let (given, folder, mut supervisor, start, device) = thread::scope(|scope| -> Result<_> {
+        let opening = Opening::new(scope, choice, input);
+        let particles = read_particles(input)?;
+        let (given, supervisor) = (particles.len(), long_run.supervisor()?);
+        let folder = long_run.claim_folder(input, is_output)?;
+        let start = Start::new(particles, &options, &folder)?;
+        let device = opening.device_for(&start)?;
+        Ok((given, folder, supervisor, start, device))
+    })?;
+    if given == 0 {
+        log::warn!("{} holds no bodies", input.display());
+    }
+
+    let mut run = Run::new(&device, &folder, &options, start)?;
+    note(&opening_line(&run.summary(), given, &options, &device));
+    if long_run.resume {
+        note(&format!("going on from t = {:?}", run.summary().time));
+    }
+    let outcome = drive(&mut run, &mut supervisor, &folder, options.until);
+    // The plot of a run that failed shows how it came to that.
+    let drawn = plot::draw(&folder);
+    let (stop, summary) = (outcome?, run.summary());
+    drawn?;
+    if let Some(stop) = stop {
+        long_run.stopped(stop, &format!("t = {:?}", summary.time))?;
+    }
+    Ok(report(&summary, given, &options, &device, stop.is_none().then_some(&folder)))
+}
+
+/// Returns why the run stopped short of the end, if it did.
+fn drive(run: &mut Run, supervisor: &mut Supervisor, folder: &Folder, until: f64) -> Result<Option<Stop>> {
+    let progress = Progress::new(run.summary().time, until);
+    while !run.advance(supervisor.patience())? {
+        let Summary { time, energy, starting_energy, .. } = run.summary();
+        let error = energy.error_since(&starting_energy);
+        let status = format!("t = {} of {until:?}, energy error {error:.1e}", rounded(time));
+        progress.show(time, &status);
+        match supervisor.due() {
+            Due::Nothing => {}
+            Due::Checkpoint => {
+                run.save()?;
+                plot::draw(folder)?;
+                progress.log(time, &status);
+                supervisor.saved();
+            }
+            Due::Stop(stop) => {
+                run.save()?;
+                return Ok(Some(stop));
+            }
+        }
+    }
+    run.finish()?;
+    Ok(None)
+}
+
+fn opening_line(summary: &Summary, given: usize, options: &Options, device: &Device) -> String {
+    let (bodies, gravity) = (summary.bodies, options.settings.gravity);
+    let merged = options.merge_radius.map_or(String::new(), |_| format!(" (merged from {given})"));
+    let ratio = summary.starting_energy.virial_ratio().map_or("undefined".into(), rounded);
+    format!(
+        "{bodies} bodies{merged}, order {} in {} on {}; at the start K/|W| = {ratio}",
+        gravity.order,
+        gravity.precision,
+        device.info().name
+    )
+}
+
+/// `finished` is the folder of a run that has reached its end.
+fn report(
+    summary: &Summary,
+    given: usize,
+    options: &Options,
+    device: &Device,
+    finished: Option<&Folder>,
+) -> Report {
+    let &Summary { bodies, time, starting_energy, energy, block_steps, particle_steps, shortest_step } =
+        summary;
+    let (error, gravity) = (energy.error_since(&starting_energy), options.settings.gravity);
+    let mut text = format!("time            {time:?}\nenergy          {:?}\n", energy.total());
+    text += &format!(
+        "energy error    {error:.2e}\nblock steps     {block_steps}\nparticle steps  {particle_steps}"
+    );
+    if let Some(folder) = finished {
+        text += &format!("\nwrote {}", folder.file(FINAL).display());
+    }
+    let json = json!({
+        "time": time,
+        "finished": finished.is_some(),
+        "energy_error": error,
+        "particle_steps": particle_steps,
+        "block_steps": block_steps,
+        "shortest_step": shortest_step,
+        "n": bodies,
+        "merged": given - bodies,
+        "energy": energy.total(),
+        "starting_energy": starting_energy.total(),
+        "energy_scale": starting_energy.scale(),
+        "starting_virial_ratio": starting_energy.virial_ratio(),
+        "order": gravity.order.number(),
+        "precision": gravity.precision.to_string(),
+        "device": device.info().name,
+    });
+    Report::new(text, json)
+}
