@@ -1,0 +1,147 @@
+//! Runs that are signalled, killed, or left without room.
+
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
+
+use super::{assert_same_files, column, nbody, with_cluster};
+use crate::common::{Scratch, assert_mentions, stderr_of};
+
+const FLAGS: &str = "--softening 0.05 --every 0.0625 --snapshot-every 0.25 --deterministic";
+
+/// A run in `run` that would go on for hours. It dies with the test.
+struct Endless(Option<Child>);
+
+impl Endless {
+    fn start(scratch: &Scratch, flags: &str) -> Self {
+        let mut command =
+            scratch.mote(&format!("nbody in.txt --until 1e5 --max-pair-steps 1e12 {FLAGS} {flags} -o run"));
+        Self(Some(command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()))
+    }
+
+    fn wait_for(&mut self, condition: impl Fn() -> bool) {
+        while !condition() {
+            assert_eq!(self.0.as_mut().unwrap().try_wait().unwrap(), None, "the run has ended");
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+
+    /// Its exit status and its last words.
+    fn signal(mut self, name: &str) -> (Option<i32>, String) {
+        let child = self.0.take().unwrap();
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let output = child.wait_with_output().unwrap();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap())
+    }
+}
+
+impl Drop for Endless {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            child.kill().and_then(|()| child.wait()).ok();
+        }
+    }
+}
+
+fn lines_so_far(scratch: &Scratch) -> usize {
+    fs::read_to_string(scratch.path("run/diagnostics.csv")).map_or(0, |text| text.lines().count())
+}
+
+/// Takes `run` a little further, and compares it with a run that nothing happened to.
+fn assert_ends_as_if_unbroken(scratch: &Scratch) {
+    let until = lines_so_far(scratch) as f64 * 0.0625 + 0.3;
+    nbody(scratch, &format!("--until {until} {FLAGS} --resume -o run"), 0);
+    nbody(scratch, &format!("--until {until} {FLAGS} -o whole"), 0);
+    assert_same_files(scratch, "run", "whole");
+}
+
+#[test]
+fn a_signal_leaves_a_checkpoint_of_that_moment() {
+    let scratch = with_cluster(24);
+    for name in ["INT", "TERM"] {
+        let (lines, mut run) = (lines_so_far(&scratch), Endless::start(&scratch, "--resume"));
+        run.wait_for(|| lines_so_far(&scratch) > lines + 3);
+        let (status, said) = run.signal(name);
+        assert_eq!(status, Some(1), "{said}");
+        assert_mentions(&said, &["a signal stopped the run", "--resume"]);
+        assert_eq!(said.contains("going on from t = 0.0\n"), name == "INT", "{said}");
+        assert!(scratch.path("run/diagnostics.svg").exists() && !scratch.path("run/final.txt").exists());
+    }
+    assert_ends_as_if_unbroken(&scratch);
+}
+
+#[test]
+fn kills_at_any_moment_double_nothing_and_lose_nothing() {
+    let scratch = with_cluster(24);
+    // At once, with the first checkpoint, and then at odd moments between and within writes.
+    drop(Endless::start(&scratch, ""));
+    Endless::start(&scratch, "--resume").wait_for(|| scratch.path("run/checkpoint.bin").exists());
+    for kill in 0..10 {
+        let seconds = ["0", "0", "0.01", "300"][kill % 4];
+        let (lines, mut run) = (
+            lines_so_far(&scratch),
+            Endless::start(&scratch, &format!("--resume --checkpoint-seconds {seconds}")),
+        );
+        run.wait_for(|| lines_so_far(&scratch) > lines);
+        thread::sleep(Duration::from_micros(1300 * kill as u64));
+    }
+    assert_ends_as_if_unbroken(&scratch);
+}
+
+#[test]
+fn a_second_run_in_one_folder_is_refused() {
+    let scratch = with_cluster(24);
+    let mut first = Endless::start(&scratch, "");
+    first.wait_for(|| lines_so_far(&scratch) > 1);
+    for flag in ["", "--resume", "--force"] {
+        assert_mentions(
+            &nbody(&scratch, &format!("--until 1 {flag} --device cpu -o run"), 1),
+            &["another run"],
+        );
+    }
+    drop(first);
+    assert_ends_as_if_unbroken(&scratch);
+}
+
+#[test]
+fn a_run_that_was_killed_before_it_saved_a_step_remembers_its_intervals() {
+    let scratch = with_cluster(24);
+    Endless::start(&scratch, "").wait_for(|| lines_so_far(&scratch) > 1);
+    nbody(&scratch, "--until 0.3 --softening 0.05 --deterministic --resume -o run", 0);
+    nbody(&scratch, &format!("--until 0.3 {FLAGS} -o whole"), 0);
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn a_write_that_fails_keeps_the_last_checkpoint() {
+    let scratch = with_cluster(24);
+    nbody(&scratch, &format!("--until 5 {FLAGS} -o whole"), 0);
+    // Limits in blocks of 512 bytes, each of which lets the run get further than the last.
+    for (blocks, seconds, file) in [
+        (0, 0, "checkpoint.bin"),
+        (2, 0, "snapshot_"),
+        (7, 0, "checkpoint.bin"),
+        (40, 300, "diagnostics.csv"),
+    ] {
+        let mote = scratch
+            .mote(&format!("nbody in.txt --until 5 {FLAGS} --checkpoint-seconds {seconds} --resume -o run"));
+        let mut limited = Command::new("sh");
+        limited
+            .args(["-c", &format!("ulimit -f {blocks} && exec \"$@\""), "sh"])
+            .arg(mote.get_program())
+            .args(mote.get_args());
+        limited
+            .envs(mote.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .current_dir(scratch.path("."));
+        assert_mentions(&stderr_of(&mut limited, 1), &[file, "cannot be written"]);
+    }
+    assert!(column(&scratch, "particle_steps").len() > 20, "only whole rows are left");
+    nbody(&scratch, &format!("--until 5 {FLAGS} --resume -o run"), 0);
+    assert_same_files(&scratch, "run", "whole");
+}
