@@ -46,6 +46,31 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// As it lies in device memory, where a barostat can change it: each vector, and one over its diagonal element.
+    #[inline(always)]
+    pub fn rows(&self) -> [Point; 3] {
+        vector(|row| {
+            let [x, y, z] = self.vectors[row];
+            [x, y, z, self.inverse_lengths[row]]
+        })
+    }
+
+    /// From those rows.
+    #[inline(always)]
+    pub fn load(rows: Span<Point>) -> Self {
+        let [a, b, c] = [rows.get(0), rows.get(1), rows.get(2)];
+        Self {
+            vectors: [position_of(a), position_of(b), position_of(c)],
+            inverse_lengths: [a[3], b[3], c[3]],
+        }
+    }
+
+    /// From `from` to the nearest image of `to`, if that is nearer than half of the brick's shortest side.
+    #[inline(always)]
+    pub fn separation(&self, from: Point, to: Point) -> Vector<f32> {
+        self.image_near(vector(|axis| to[axis] - from[axis]), [0.0; 3])
+    }
+
     /// The image of `position` in the rectangular brick that starts at the origin, give or take rounding.
     #[inline(always)]
     pub fn wrap(&self, position: Vector<f32>) -> Vector<f32> {

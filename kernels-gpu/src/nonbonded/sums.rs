@@ -67,6 +67,18 @@ impl Sums {
         }
     }
 
+    /// Adds a force on any GPU, whichever way the sums lie.
+    #[inline(always)]
+    pub fn add_in_any_layout(&self, slot: u32, force: Vector<f32>) {
+        if self.vectors.is_empty() {
+            return self.add::<false>(slot, force);
+        }
+        let numbers = self.vectors.at(slot).cast::<f32>();
+        unroll!(for axis in 0..3 {
+            numbers.add(axis as u32, force[axis]);
+        });
+    }
+
     /// Where a slot's word is in the rows.
     #[inline(always)]
     pub fn index(&self, word: usize, slot: u32) -> u32 {
