@@ -34,16 +34,40 @@ fn a_body_at_a_centre_of_symmetry_does_not_stall_the_run() {
     let moons = ring.map(|(sin, cos)| [1e-3, cos, sin, 0.0, -speed * sin, speed * cos, 0.0]);
     let start = particles(&[&[[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]][..], &moons].concat());
     for device in devices() {
-        for (order, precision) in
-            Order::ALL.into_iter().flat_map(|order| Precision::ALL.map(|precision| (order, precision)))
-        {
-            let mut integrator = Integrator::new(device, settings(order, precision, 0.1), &start).unwrap();
-            for _ in 0..1000 {
-                integrator.advance(TAU / speed, Duration::ZERO).unwrap();
+        let cases =
+            Order::ALL.into_iter().flat_map(|order| Precision::ALL.map(|precision| (order, precision)));
+        for ((order, precision), eta) in cases.flat_map(|case| [(case, 0.05), (case, 0.02)]) {
+            let mut integrator = Integrator::new(device, settings(order, precision, eta), &start).unwrap();
+            while !integrator.advance(TAU / speed, Duration::ZERO).unwrap() {
+                assert!(
+                    integrator.block_steps() as f64 * eta < 100.0,
+                    "order {order} in {precision}, at {eta}"
+                );
             }
-            assert!(integrator.block_steps() < 1000, "order {order} in {precision}");
-            assert!(miss(&at(&mut integrator, TAU / speed).position, &start.position) < 0.02);
+            // Leapfrog lags by a third of its step squared a radian, and its step may be a little over eta.
+            let bound = if order == Order::Two { 0.5 * TAU * eta * eta } else { 1e-3 };
+            let missed = miss(&at(&mut integrator, TAU / speed).position, &start.position);
+            assert!(missed < bound, "order {order} in {precision} misses by {missed}");
         }
+    }
+}
+
+#[test]
+fn steps_grow_from_the_pericentre_of_a_very_eccentric_orbit() {
+    let (eccentricity, half_period) = (0.9999_f64, TAU / 2.0);
+    let speed = ((1.0 + eccentricity) / (1.0 - eccentricity)).sqrt();
+    let start = particles(
+        &[1.0, -1.0]
+            .map(|side| [0.5, 0.5 * side * (1.0 - eccentricity), 0.0, 0.0, 0.0, 0.5 * side * speed, 0.0]),
+    );
+    for device in devices() {
+        let mut integrator =
+            Integrator::new(device, settings(Order::Six, Precision::Double, 0.03), &start).unwrap();
+        while !integrator.advance(half_period, Duration::ZERO).unwrap() {
+            assert!(integrator.block_steps() < 2000);
+        }
+        let apocentre = [-1.0, 1.0].map(|side| [0.5 * side * (1.0 + eccentricity), 0.0, 0.0]);
+        assert!(miss(&at(&mut integrator, half_period).position, &apocentre) < 1e-5);
     }
 }
 

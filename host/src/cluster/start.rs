@@ -30,6 +30,7 @@ enum Kind {
     Emulator,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub(super) enum Origin {
     Input {
         particles: Particles,

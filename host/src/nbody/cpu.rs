@@ -102,7 +102,8 @@ impl<const R: usize> Stepper<R> {
         let advance = |&body: &usize| {
             let sink = self.predicted(body, time);
             let field = dispatch!(Level::new(), simd => self.field(simd, body, &sink));
-            self.rule.advance::<R>(&self.motion(body), &field, [self.planes.get(plane::TIME, body), time])
+            let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
+            self.rule.advance::<R>(mass, &self.motion(body), &field, [since, time])
         };
         let sinks_a_task = PAIRS_A_TASK.div_ceil(self.planes.sources + 64);
         if self.active.len() >= 2 * sinks_a_task {

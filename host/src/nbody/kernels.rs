@@ -8,6 +8,7 @@ use kernels_gpu::real::Constant;
 use super::state::{Constants, Planes};
 use super::{Engine, Settings};
 use crate::device::{Buffer, DeviceKind, Kernel, Shape, Span};
+use crate::error::require;
 use crate::{Device, Result};
 
 pub struct Kernels {
@@ -19,6 +20,8 @@ pub struct Kernels {
     args: StepArgs,
     planes: Buffer<f64>,
     clock: Buffer<u64>,
+    /// Whether a step has begun and not ended, since one of its launches failed.
+    is_torn: bool,
     /// What else the arguments point to.
     _scratch: (Buffer<u32>, [Buffer<Quad>; 2], Buffer<f64>),
 }
@@ -76,19 +79,24 @@ impl Kernels {
             args,
             planes,
             clock,
+            is_torn: false,
             _scratch: (active, [exact, rounded], partial_fields),
         })
     }
 
     fn queue_step(&mut self, limit: f64, side_step: Span<f64>) -> Result<()> {
         let (args, grid) = (StepArgs { limit, side_step, ..self.args }, Shape::row(self.blocks, THREADS));
+        require!(!self.is_torn, "the device failed in the middle of a step, so this run cannot go on");
+        self.is_torn = true;
         // SAFETY: the buffers are this engine's, and sized for all bodies being active at once. Each body is listed
         // at most once, each partial field has one writer, and levels were checked when the bodies were unpacked.
         unsafe {
             self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args)?;
             self.device.launch(&self.kernels.pull, grid, args)?;
-            self.device.launch(self.finish, grid, args)
+            self.device.launch(self.finish, grid, args)?;
         }
+        self.is_torn = false;
+        Ok(())
     }
 }
 

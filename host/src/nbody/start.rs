@@ -14,6 +14,9 @@ use crate::{Device, Particles, Result};
 /// The longest step when nothing pulls on anything. It is past any time that can be asked for.
 const FOR_EVER: f64 = 1e61;
 
+/// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
+const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
+
 pub fn first_state(device: &Device, settings: Settings, particles: &Particles) -> Result<State> {
     // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
     let exact = gravity::Settings { order: Order::Eight, precision: Precision::Double, ..settings.gravity };
@@ -23,10 +26,12 @@ pub fn first_state(device: &Device, settings: Settings, particles: &Particles) -
         (body.derivatives[2], body.derivatives[3]) = (fields.snap[row], fields.crackle[row]);
     }
 
-    let floor = acceleration_floor(Precision::Double, settings.gravity.g * particles.total_mass());
+    let floor =
+        acceleration_floor(Precision::Double, settings.eta, settings.gravity.g * particles.total_mass());
     let wanted = bodies.iter().zip(&fields.potential).map(|(body, potential)| {
         let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-        settings.eta * timescale(&[acceleration, jerk, snap, crackle], floor * potential * potential)
+        let floor = floor.at(settings.gravity.g * body.mass, *potential);
+        settings.eta * timescale(&[acceleration, jerk, snap, crackle], floor)
     });
     let (unit, steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
 
@@ -57,8 +62,8 @@ fn first_steps(settings: &Settings, wanted: &[f64]) -> Result<(f64, Vec<f64>)> {
     else {
         return Ok((settings.fixed_step.unwrap_or(FOR_EVER), vec![1.0; wanted.len()]));
     };
-    // Room for orbits to widen. One stray body must not use up the levels.
-    let unit = 16.0 * longest.min(shortest * f64::from(1 << 30));
+    // One stray body must not use up the levels.
+    let unit = ROOM_TO_WIDEN * longest.min(shortest * f64::from(1 << 30));
     // Order 8's predictor lacks its last two terms until a step has been taken.
     let caution = if settings.gravity.order == Order::Eight { 0.125 } else { 0.5 };
     let level = |&step: &f64| level_of(caution * if is_telling(step) { step } else { shortest } / unit);

@@ -5,7 +5,7 @@ use std::array;
 use bytemuck::Zeroable;
 use kernels_gpu::gravity::Frame;
 use kernels_gpu::nbody::layout::{Clock, plane};
-use kernels_gpu::nbody::schedule::{LEVELS, Rule, level_of, step_of};
+use kernels_gpu::nbody::schedule::{Floor, LEVELS, Rule, level_of, step_of};
 use kernels_gpu::nbody::scheme::{Motion, levels};
 
 use super::Settings;
@@ -36,15 +36,15 @@ impl Constants {
         let eta_over_unit =
             if settings.fixed_step.is_some() { f64::INFINITY } else { settings.eta / self.unit };
         let mass = (0..planes.sources).map(|body| planes.get(plane::MASS, body)).sum();
-        Rule { unit: self.unit, eta_over_unit, floor: acceleration_floor(precision, mass) }
+        Rule { unit: self.unit, eta_over_unit, floor: acceleration_floor(precision, settings.eta, mass) }
     }
 }
 
-/// See `Rule::floor`. The square of the potential over `G M` is about the acceleration if nothing cancelled. A part
-/// of that far above the terms' rounding keeps steps from following the rounding, and changes no ordinary step.
-pub fn acceleration_floor(precision: Precision, g_times_mass: f64) -> f64 {
-    let part = if precision == Precision::Double { 1e-6 } else { 1e-2 };
-    if g_times_mass > 0.0 { part / g_times_mass } else { 0.0 }
+/// Where an acceleration is all rounding, a body wants `eta * sqrt(floor / rounding)` times its last step. So a floor
+/// far above the rounding over the square of eta keeps steps from shrinking for ever, and changes no ordinary step.
+pub fn acceleration_floor(precision: Precision, eta: f64, total_mass: f64) -> Floor {
+    let (least, rounding) = if precision == Precision::Double { (1e-6, 1e-16) } else { (1e-2, 1e-7) };
+    Floor { part: (1e3 * rounding / (eta * eta)).max(least), total_mass }
 }
 
 /// The bodies with a plane for each of their numbers. Those with mass come first.

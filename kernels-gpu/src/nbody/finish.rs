@@ -29,7 +29,8 @@ pub fn finish<const R: usize>(args: StepArgs) {
     while simt::any(sink < active) {
         let place = sink.min(active - 1);
         let body = args.active.get(place);
-        let (old, times) = (args.motion::<R>(body), [args.get(plane::TIME, body), next]);
+        let (mass, old) = (args.get(plane::MASS, body), args.motion::<R>(body));
+        let times = [args.get(plane::TIME, body), next];
 
         let (partial, mut field) =
             (args.partial_fields.skip(place * components * slices), Field::<f64, R>::splat(0.0));
@@ -48,7 +49,7 @@ pub fn finish<const R: usize>(args: StepArgs) {
         }
 
         if part == 0 && sink < active {
-            let (new, step) = args.rule.advance::<R>(&old, &field, times);
+            let (new, step) = args.rule.advance::<R>(mass, &old, &field, times);
             store::<R>(&args, body, &new, next, step);
         }
         sink += (simt::grid_size()[0] * simt::block_size()) >> lane_bits;

@@ -8,7 +8,7 @@ use crate::gravity::Field;
 use crate::real::size;
 
 /// How many lengths of step there are. Level `n` is `2^-n`.
-pub const LEVELS: u32 = 64;
+pub const LEVELS: u32 = 96;
 
 /// The step of a level.
 #[inline(always)]
@@ -30,8 +30,28 @@ pub struct Rule {
     pub unit: f64,
     /// The accuracy parameter, over that. Infinite for a fixed step.
     pub eta_over_unit: f64,
-    /// Times the square of the potential, this is the least acceleration that is trusted.
-    pub floor: f64,
+    /// The least acceleration that is trusted.
+    pub floor: Floor,
+}
+
+/// A part of what a body's acceleration would be if nothing cancelled.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Floor {
+    /// That part.
+    pub part: f64,
+    /// The mass of all bodies, times G.
+    pub total_mass: f64,
+}
+
+impl Floor {
+    /// For a body of `mass` times G, in a potential well of this `depth`.
+    #[inline(always)]
+    pub fn at(&self, mass: f64, depth: f64) -> f64 {
+        // The others' mass may be lost in the rounding of the total.
+        let others = self.total_mass * (1.0 + 1e-14) - mass;
+        if others > 0.0 { self.part * depth * (depth / others) } else { 0.0 }
+    }
 }
 
 impl Rule {
@@ -39,13 +59,14 @@ impl Rule {
     #[inline(always)]
     pub fn advance<const R: usize>(
         &self,
+        mass: f64,
         old: &Motion,
         field: &Field<f64, R>,
         [from, to]: [f64; 2],
     ) -> (Motion, Option<f64>) {
         let step = to - from;
         let (new, derivatives) = correct::<R>(old, field, step * self.unit);
-        let wanted = self.eta_over_unit * timescale(&derivatives, self.floor * field.depth * field.depth);
+        let wanted = self.eta_over_unit * timescale(&derivatives, self.floor.at(mass, field.depth));
         // A step at most doubles, and only at a time that the longer one divides.
         let may_double = step < 1.0 && ((to / step) as u64).is_multiple_of(2);
         let longest = if may_double { 2.0 * step } else { step };

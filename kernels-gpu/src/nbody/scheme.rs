@@ -59,9 +59,7 @@ fn series(motion: &Motion, level: usize, last: usize, step: f64) -> Vector<f64> 
 pub fn correct<const R: usize>(old: &Motion, field: &Field<f64, R>, step: f64) -> (Motion, [Vector<f64>; 4]) {
     let (mut new, rate) = ([[0.0; 3]; 8], 1.0 / step);
     new[2] = field.acceleration;
-    unroll!(for level in 0..R {
-        new[3 + level] = field.derivatives[level];
-    });
+    new[3..3 + R].copy_from_slice(&field.derivatives);
     new[1] = integrate::<R, 1>(old, &new, step);
     if R == 0 {
         new[0] = predict::<R>(0.0, old, step).position;
@@ -88,7 +86,11 @@ fn integrate<const R: usize, const LEVEL: usize>(old: &Motion, new: &Motion, ste
         let order = known - 1 - done;
         let (start, end) = (old[LEVEL + 1 + order], new[LEVEL + 1 + order]);
         let ends =
-            vector(|axis| if order % 2 == 0 { start[axis] + end[axis] } else { start[axis] - end[axis] });
+            vector(
+                |axis| {
+                    if order.is_multiple_of(2) { start[axis] + end[axis] } else { start[axis] - end[axis] }
+                },
+            );
         sum = vector(|axis| step * (sum[axis] + QUADRATURE[known][order] * ends[axis]));
     });
     vector(|axis| old[LEVEL][axis] + sum[axis])
@@ -105,9 +107,10 @@ fn next_derivatives<const R: usize>(
 ) -> [f64; 2] {
     let (mut differences, mut at_end, mut power, mut scale) = ([0.0; 4], [0.0; 4], 1.0, 1.0);
     unroll!(for order in 0..(R + 1) {
+        power *= if order > 0 { step } else { 1.0 };
         let weight = power * (1.0 / FACTORIALS[order]);
         (differences[order], at_end[order]) = (old[2 + order][axis] * weight, new[2 + order][axis] * weight);
-        (power, scale) = (power * step, scale * rate);
+        scale *= rate;
     });
     // Newton's divided differences, in units of the step. Each pass takes in the end once more.
     unroll!(for pass in 0..(R + 1) {

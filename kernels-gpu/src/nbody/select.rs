@@ -1,7 +1,7 @@
 //! The first kernel of a block step: finds its time, predicts the bodies, and lists those that are due.
 
 use super::layout::{StepArgs, plane, word};
-use super::schedule::step_of;
+use super::schedule::{LEVELS, step_of};
 use super::scheme::predict;
 use crate::gravity::{Double, Precision, rounded};
 use crate::simt::{self, WARP};
@@ -16,8 +16,12 @@ pub fn select<P: Precision, const R: usize>(args: StepArgs) {
     let (mass, motion) = (args.get(plane::MASS, body), args.motion::<R>(body));
     let (time, step) = (args.get(plane::TIME, body), args.get(plane::STEP, body));
 
-    let occupied = |first| u64::from(simt::ballot(words.get(word::POPULATIONS + first + lane) != 0)) << first;
-    let finest = (occupied(0) | occupied(WARP) | 1).ilog2();
+    let mut finest = 0;
+    crate::unroll!(for part in 0..((LEVELS / WARP) as usize) {
+        let first = part as u32 * WARP;
+        let occupied = simt::ballot(words.get(word::POPULATIONS + first + lane) != 0);
+        finest = occupied.checked_ilog2().map_or(finest, |level| first + level);
+    });
     let is_side_step = !args.side_step.is_empty();
     let next = if is_side_step { args.limit } else { times.get(word::NOW) + step_of(finest) };
     let goes_on = (next <= args.limit) & (words.get(word::FAULT) == 0) & (index < args.count);
