@@ -50,7 +50,8 @@ fn deterministic_runs_write_the_same_bytes() {
 
 #[test]
 fn physics_that_mote_lacks_is_refused_by_its_mdp_name() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 7] = [
+        ("decoupled", &["pairs_nb", "ewald-rtol = 1e-30"]),
         ("free_energy", &["free-energy"]),
         ("lj_pme", &["vdwtype = PME"]),
         ("walls", &["pbc = xy", "nwall"]),

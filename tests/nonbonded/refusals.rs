@@ -123,6 +123,24 @@ fn a_force_too_large_for_fixed_point_is_refused_and_never_wraps() {
     super::assert_matches_oracle(settings, &system);
     settings.deterministic = true;
     for device in devices() {
-        assert_mentions(&message(load(device, settings, &system).forces()), &["atoms 11 and 60", "7.8e-3"]);
+        assert_mentions(
+            &message(load(device, settings, &system).forces()),
+            &["atoms 11 and 60", "7.8e-3", "deterministic"],
+        );
     }
+}
+
+#[test]
+fn bare_repulsion_far_inside_a_long_cutoff_fits_in_fixed_point() {
+    let system = System {
+        cell: brick([5.0; 3]),
+        positions: vec![[1.0; 3], [1.34375, 1.0, 1.0]],
+        charges: vec![0.0; 2],
+        types: vec![0; 2],
+        table: PairTable::from_fn(1, |_, _| [0.0, 1e-6]).unwrap(),
+        exclusions: Vec::new(),
+    };
+    let mut settings = Settings::new(2.0, Coulomb::None, Modifier::None);
+    settings.deterministic = true;
+    super::assert_matches_oracle(settings, &system);
 }

@@ -17,7 +17,7 @@ macro_rules! fixtures {
 
 const FIXTURES: &[(&str, &[u8])] = fixtures! {
     solution cutoff_plain cutoff_shifted reaction_field
-    free_energy lj_pme walls minimisation mts modules multipole group_scheme buckingham subset
+    free_energy decoupled lj_pme walls minimisation mts modules multipole group_scheme buckingham subset
     zoo_2019 zoo_2022_double zoo_2024 zoo_2025 zoo_2026
     driven_2019 driven_2022_double driven_2024 driven_2025 driven_2026
     tempered_2019 tempered_2022_double tempered_2024 tempered_2025 tempered_2026

@@ -100,7 +100,7 @@ fn each_fixture_has_just_the_features_that_it_switches_on() {
             "tempered" => {
                 "free-energy, simulated-tempering, free-energy = expanded, annealing, electric-field"
             }
-            "free_energy" => "free-energy",
+            "free_energy" | "decoupled" => "free-energy",
             "walls" => "nwall",
             "mts" => "mts, deform",
             "modules" => "colvars-active, density-guided-simulation-active, qmmm-cp2k-active",

@@ -152,6 +152,7 @@ impl Nonbonded {
                 &self.lattice,
                 &self.forces.potential,
                 &forces,
+                self.deterministic,
             )?);
         }
         let totals = self.forces.totals(&self.atoms)?;

@@ -13,6 +13,7 @@ pub fn name_the_atoms(
     lattice: &Lattice,
     potential: &Potential,
     forces: &[Point],
+    in_fixed_point: bool,
 ) -> Result<Error> {
     let count = forces.len();
     let (points, types) = (atoms.points.read(count)?, atoms.types.read(count)?);
@@ -35,6 +36,16 @@ pub fn name_the_atoms(
     let distances =
         (0..count).filter(interacts).map(|other| (other, lattice.distance(position(first), position(other))));
     Ok(match distances.min_by(|a, b| a.1.total_cmp(&b.1)) {
+        Some((other, distance))
+            if in_fixed_point && distance * distance > potential.constants.overlap_squared.into() =>
+        {
+            Error::Invalid(format!(
+                "atoms {} and {} (counted from 0) are {distance:.1e} apart, and their force is past the range of \
+                 deterministic mode: move them apart, or do without that mode",
+                first.min(other),
+                first.max(other)
+            ))
+        }
         Some((other, distance)) => {
             Error::Overlap { first: first.min(other), second: first.max(other), distance }
         }

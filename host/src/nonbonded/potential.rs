@@ -194,8 +194,9 @@ fn geometric_factors(table: &PairTable) -> Option<Vec<[f32; 2]>> {
     })
 }
 
-/// The size of a pair's force at twice its sigma, or at the cutoff if that comes first.
+/// The size of a pair's force at twice its sigma, or at the cutoff if that comes first. Bare repulsion has no
+/// sigma, and is next to nothing at its cutoff, so it is taken somewhat inside.
 fn tail_force([c6, c12]: [f64; 2], cutoff: f64) -> f64 {
-    let r = if c6 > 0.0 && c12 > 0.0 { cutoff.min(2.0 * (c12 / c6).powf(1.0 / 6.0)) } else { cutoff };
+    let r = if c6 > 0.0 && c12 > 0.0 { cutoff.min(2.0 * (c12 / c6).powf(1.0 / 6.0)) } else { cutoff / 1.5 };
     6.0 * c6.abs() / r.powi(7) + 12.0 * c12.abs() / r.powi(13)
 }

@@ -1,9 +1,14 @@
 //! What a GROMACS run input file asks of the short-range forces.
 
+use kernels_gpu::nonbonded::coulomb::Ewald;
+
+use super::settings::CUTOFFS;
 use super::system::check_count;
 use super::{COULOMB_CONSTANT, Coulomb, Modifier, PairTable, Settings, System, ewald_beta};
 use crate::error::require;
-use crate::formats::tpr::{self, CoulombType, CutoffScheme, Feature, Integrator, Pbc, RunInput, VdwType};
+use crate::formats::tpr::{
+    self, CoulombType, CutoffScheme, Feature, Integrator, InteractionKind, Pbc, RunInput, VdwType,
+};
 use crate::{Error, Result};
 
 /// GROMACS 2019 had an older value of Coulomb's constant.
@@ -64,8 +69,18 @@ fn other_physics(input: &RunInput) -> Vec<String> {
     if matches!(parameters.integrator, Integrator::Tpi | Integrator::Tpic | Integrator::Mimic) {
         refused.push(format!("integrator = {}", parameters.integrator));
     }
+    for (name, cutoff) in [("rcoulomb", parameters.nonbonded.rcoulomb), ("rvdw", parameters.nonbonded.rvdw)] {
+        if !CUTOFFS.contains(&cutoff) {
+            let (least, most) = CUTOFFS.into_inner();
+            refused.push(format!("{name} = {}, which is not from {least} to {most}", cutoff as f32));
+        }
+    }
     if parameters.nonbonded.rvdw > parameters.nonbonded.rcoulomb {
         refused.push("rvdw above rcoulomb".into());
+    }
+    // GROMACS counts these among the short-range terms.
+    if input.topology.has(InteractionKind::NonbondedPair) {
+        refused.push("[ pairs_nb ], which couple-moltype also makes".into());
     }
     let perturbed =
         input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms).any(|atom| atom.perturbed);
@@ -105,6 +120,13 @@ fn electrostatics(options: &tpr::Nonbonded) -> Supported<Coulomb> {
             permittivity: zero_as_infinity(options.epsilon_rf) / options.epsilon_r,
         }),
         CoulombType::Pme | CoulombType::Ewald | CoulombType::P3mAd => {
+            let least = libm::erfc(Ewald::REACH);
+            if options.ewald_rtol < least || options.ewald_rtol >= 1.0 {
+                return Err(format!(
+                    "ewald-rtol = {:e}, which is not from {least:.0e} to 1",
+                    options.ewald_rtol as f32
+                ));
+            }
             Ok(Coulomb::Ewald { beta: ewald_beta(options.rcoulomb, options.ewald_rtol), shifted })
         }
         other => Err(format!("coulombtype = {other}")),

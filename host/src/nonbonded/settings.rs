@@ -76,6 +76,9 @@ pub struct Settings {
     pub deterministic: bool,
 }
 
+/// Past these, powers of a distance leave the range of an `f32`.
+pub(super) const CUTOFFS: std::ops::RangeInclusive<f64> = 0.01..=100.0;
+
 impl Settings {
     /// With [`COULOMB_CONSTANT`], and buffers of 20% and 4.5% of the cutoff.
     pub fn new(cutoff: f64, coulomb: Coulomb, modifier: Modifier) -> Self {
@@ -98,7 +101,7 @@ impl Settings {
     pub(super) fn check(&self) -> Result<()> {
         let (Self { cutoff, coulomb_constant, .. }, short) = (*self, self.short_cutoff());
         require!(
-            (0.01..=100.0).contains(&cutoff),
+            CUTOFFS.contains(&cutoff),
             "the cutoff is {cutoff}, and must be from 0.01 to 100: use a unit such as nm, angstrom or sigma"
         );
         require!(

@@ -7,7 +7,7 @@ use super::cursor::Field::Int;
 use super::cursor::{Cursor, damaged};
 use super::force_field::ForceField;
 use super::groups::Groups;
-use super::interactions::InteractionList;
+use super::interactions::{InteractionKind, InteractionList};
 use super::molecules::{Atom, MoleculeBlock, MoleculeType};
 use super::version;
 use crate::formats::Parsed;
@@ -47,6 +47,13 @@ impl Topology {
     /// Every atom in input order.
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.molecules().flat_map(|(_, molecule)| &molecule.atoms)
+    }
+
+    /// Whether any molecule of the system, or the system itself, has interactions of a kind.
+    pub(crate) fn has(&self, kind: InteractionKind) -> bool {
+        let used = self.blocks.iter().filter(|block| block.count > 0);
+        let in_molecules = used.flat_map(|block| &self.molecule_types[block.molecule_type].interactions);
+        in_molecules.chain(&self.intermolecular_interactions).any(|list| list.kind() == kind)
     }
 
     /// Every pair of the system's atoms without nonbonded forces, once, with the lower atom first. Those within
