@@ -122,7 +122,9 @@ fn mcluster_files_are_refused_with_a_remedy_under_which_they_run() {
     for (name, units) in [("mcluster.dat.10", ""), ("mcluster-table.txt", "--G 0.0044985")] {
         let scratch = Scratch::new();
         fs::copy(reference(&format!("gravity/{name}")), scratch.path("in.txt")).unwrap();
-        let said = nbody(&scratch, &format!("--until 0.125 {units} -o run"), 1);
+        assert_mentions(&nbody(&scratch, &format!("--until 0.125 {units} -o run"), 1), &["--merge-binaries"]);
+        // A lower limit gives a wider remedy, and a shorter test.
+        let said = nbody(&scratch, &format!("--until 0.125 {units} --max-pair-steps 3e6 -o run"), 1);
         assert!(!said.contains("units"), "{said}");
         let summary =
             scratch.json(&format!("nbody in.txt --until 0.125 {units} {} -o run", remedy_in(&said)));

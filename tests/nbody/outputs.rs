@@ -130,3 +130,11 @@ fn the_plot_has_a_curve_through_every_row_for_each_radius() {
     let points = |line: &str| line.split_once("points=").map_or(0, |(_, points)| points.matches(',').count());
     assert_eq!(svg.lines().filter(|line| points(line) == 11).count(), 8);
 }
+
+#[test]
+fn the_benchmark_times_whole_runs_and_checks_their_energy() {
+    let report = Scratch::new().json("bench nbody --device emulator");
+    let row = &report["rows"][0];
+    assert!(row["name"] == "nbody/plummer64" && row["unit"] == "s" && row["value"].as_f64() > Some(0.0));
+    assert!(row["error"].as_f64().unwrap() < 2.6e-7);
+}

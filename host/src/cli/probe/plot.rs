@@ -11,6 +11,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::sizes;
 use crate::cli::report::rounded;
+use crate::formats::write_whole;
 use crate::probe::{Chase, Curve, MemoryMap, Trace};
 
 type Page<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -24,7 +25,9 @@ const GRID: RGBColor = RGBColor(228, 228, 228);
 /// Fails before the work if the plot could not be written after it.
 pub fn check_destination(path: &Path) -> Result<()> {
     ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-    AtomicWriteFile::open(path).and_then(AtomicWriteFile::discard).with_context(|| cannot_write(path))
+    AtomicWriteFile::open(path)
+        .and_then(AtomicWriteFile::discard)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The file appears whole or not at all.
@@ -35,15 +38,7 @@ pub fn write(path: &Path, draw: impl FnOnce(&Page) -> Result<()>) -> Result<()> 
     draw(&page)?;
     page.present()?;
     drop(page);
-    let saved = AtomicWriteFile::open(path).and_then(|mut file| {
-        file.write_all(svg.as_bytes())?;
-        file.commit()
-    });
-    saved.with_context(|| cannot_write(path))
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+    Ok(write_whole(path, |file| file.write_all(svg.as_bytes()))?)
 }
 
 fn frame<'a, 'b, 'c>(page: &'a Page<'c>, title: &str) -> ChartBuilder<'a, 'b, SVGBackend<'c>> {
