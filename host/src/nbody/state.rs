@@ -36,15 +36,24 @@ impl Constants {
         let eta_over_unit =
             if settings.fixed_step.is_some() { f64::INFINITY } else { settings.eta / self.unit };
         let mass = (0..planes.sources).map(|body| planes.get(plane::MASS, body)).sum();
-        Rule { unit: self.unit, eta_over_unit, floor: acceleration_floor(precision, settings.eta, mass) }
+        Rule {
+            unit: self.unit,
+            eta_over_unit,
+            floor: acceleration_floor(precision, settings.eta, mass),
+            rounding: rounding(precision),
+        }
     }
 }
 
 /// Where an acceleration is all rounding, a body wants `eta * sqrt(floor / rounding)` times its last step. So a floor
 /// far above the rounding over the square of eta keeps steps from shrinking for ever, and changes no ordinary step.
 pub fn acceleration_floor(precision: Precision, eta: f64, total_mass: f64) -> Floor {
-    let (least, rounding) = if precision == Precision::Double { (1e-6, 1e-16) } else { (1e-2, 1e-7) };
-    Floor { part: (1e3 * rounding / (eta * eta)).max(least), total_mass }
+    let least = if precision == Precision::Double { 1e-6 } else { 1e-2 };
+    Floor { part: (1e3 * rounding(precision) / (eta * eta)).max(least), total_mass }
+}
+
+fn rounding(precision: Precision) -> f64 {
+    if precision == Precision::Double { 1e-16 } else { 1e-7 }
 }
 
 /// The bodies with a plane for each of their numbers. Those with mass come first.

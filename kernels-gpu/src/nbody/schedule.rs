@@ -32,7 +32,12 @@ pub struct Rule {
     pub eta_over_unit: f64,
     /// The least acceleration that is trusted.
     pub floor: Floor,
+    /// The relative rounding of a force.
+    pub rounding: f64,
 }
+
+/// Crackle is a third difference of accelerations, and can have this many times their rounding.
+const CRACKLE_NOISE: f64 = 500.0;
 
 /// A part of what a body's acceleration would be if nothing cancelled.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -67,6 +72,10 @@ impl Rule {
         let step = to - from;
         let (new, derivatives) = correct::<R>(old, field, step * self.unit);
         let wanted = self.eta_over_unit * timescale(&derivatives, self.floor.at(mass, field.depth));
+        // A shorter step would only make such a crackle larger, and the next step shorter still.
+        let (is_difference, length) = (R == 1 || R == 2, step * self.unit);
+        let is_noise = size(new[5]) * length * length * length < CRACKLE_NOISE * self.rounding * size(new[2]);
+        let wanted = if is_difference && is_noise && wanted < step { step } else { wanted };
         // A step at most doubles, and only at a time that the longer one divides.
         let may_double = step < 1.0 && ((to / step) as u64).is_multiple_of(2);
         let longest = if may_double { 2.0 * step } else { step };
