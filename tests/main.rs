@@ -11,6 +11,7 @@ mod grape;
 mod gravity;
 mod init;
 mod integrator;
+mod listed;
 mod nbody;
 mod nonbonded;
 mod probe;

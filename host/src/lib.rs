@@ -23,6 +23,8 @@ pub mod formats;
 pub mod grape;
 pub mod gravity;
 mod init;
+#[doc(hidden)]
+pub mod listed;
 pub mod nbody;
 pub mod nonbonded;
 mod particles;

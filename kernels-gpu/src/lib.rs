@@ -13,6 +13,7 @@ extern crate std;
 pub mod canary;
 pub mod grape;
 pub mod gravity;
+pub mod listed;
 pub mod nbody;
 pub mod nonbonded;
 pub mod probe;

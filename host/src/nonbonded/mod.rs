@@ -22,6 +22,8 @@
 
 mod atoms;
 mod cpu;
+mod dispersion;
+mod drift;
 mod forces;
 mod grid;
 mod lattice;
@@ -31,6 +33,7 @@ pub mod oracle;
 mod overlap;
 mod plan;
 mod potential;
+mod power;
 mod run_input;
 pub(crate) mod samples;
 mod settings;
@@ -40,6 +43,10 @@ mod system;
 use kernels_gpu::nonbonded::layout::{Point, position_of, status::SUSPECT};
 use kernels_gpu::nonbonded::term::tally;
 
+#[doc(hidden)]
+pub use dispersion::DispersionCorrection;
+#[doc(hidden)]
+pub use drift::DriftModel;
 pub use run_input::from_run_input;
 pub use settings::{COULOMB_CONSTANT, Coulomb, Modifier, Settings, ewald_beta};
 pub use system::{CombinationRule, MAX_ATOMS, MAX_TYPES, PairTable, System};

@@ -1,0 +1,62 @@
+//! What a topology may hold that mote cannot compute.
+
+use crate::formats::tpr::{InteractionKind, ParticleKind, RunInput};
+
+/// Each kind of interaction or particle in the system that is not supported, as a topology names it.
+pub fn refusals(input: &RunInput) -> Vec<String> {
+    let topology = &input.topology;
+    let used = topology.blocks.iter().filter(|block| block.count > 0);
+    let molecules = used.map(|block| &topology.molecule_types[block.molecule_type]);
+    let lists = molecules.clone().flat_map(|molecule| &molecule.interactions);
+    let interactions = lists.chain(&topology.intermolecular_interactions).filter_map(|list| {
+        let (what, directive, function) = unsupported(list.kind())?;
+        Some(format!("{what} ([ {directive} ] function {function})"))
+    });
+    let particles = molecules.flat_map(|molecule| &molecule.atoms).filter_map(|atom| match atom.kind {
+        ParticleKind::Atom | ParticleKind::VirtualSite => None,
+        ParticleKind::Shell => Some("shell particles (ptype S)".into()),
+        ParticleKind::Nucleus => Some("nucleus particles (ptype N)".into()),
+        ParticleKind::Bond => Some("bond particles (ptype B)".into()),
+    });
+    let mut refused = Vec::new();
+    for name in interactions.chain(particles) {
+        if !refused.contains(&name) {
+            refused.push(name);
+        }
+    }
+    refused
+}
+
+fn unsupported(kind: InteractionKind) -> Option<(&'static str, &'static str, u32)> {
+    use InteractionKind::*;
+    Some(match kind {
+        CubicBond => ("cubic bonds", "bonds", 4),
+        FeneBond => ("FENE bonds", "bonds", 7),
+        TabulatedBond => ("tabulated bonds", "bonds", 8),
+        TabulatedPotential => ("tabulated bonds without exclusions", "bonds", 9),
+        CrossBondBond => ("bond-bond cross terms", "angles", 3),
+        CrossBondAngle => ("bond-angle cross terms", "angles", 4),
+        QuarticAngle => ("quartic angles", "angles", 6),
+        TabulatedAngle => ("tabulated angles", "angles", 8),
+        TabulatedDihedral => ("tabulated dihedrals", "dihedrals", 8),
+        BendingTorsion => ("combined bending-torsion terms", "dihedrals", 11),
+        NonbondedPair => ("listed nonbonded pairs", "pairs_nb", 1),
+        Polarization => ("polarization", "polarization", 1),
+        AnharmonicPolarization => ("anharmonic polarization", "polarization", 2),
+        WaterPolarization => ("water polarization", "water_polarization", 1),
+        TholePolarization => ("Thole polarization", "thole_polarization", 1),
+        DistanceRestraint => ("distance restraints", "distance_restraints", 1),
+        OrientationRestraint => ("orientation restraints", "orientation_restraints", 1),
+        AngleRestraint => ("angle restraints", "angle_restraints", 1),
+        AngleRestraintZ => ("angle restraints to the z axis", "angle_restraints_z", 1),
+        // No wildcard, so that a new kind cannot be passed over in silence.
+        Bond | G96Bond | MorseBond | Connection | HarmonicPotential | RestraintPotential => return None,
+        Angle | G96Angle | RestrictedAngle | LinearAngle | UreyBradley => return None,
+        ProperDihedral | RyckaertBellemans | RestrictedDihedral | FourierDihedral => return None,
+        HarmonicImproper | PeriodicImproper | Cmap | Pair | ChargedPair => return None,
+        PositionRestraint | FlatBottomedRestraint | DihedralRestraint => return None,
+        Constraint | UnconnectedConstraint | Settle => return None,
+        VirtualSite1 | VirtualSite2 | VirtualSite2Fd | VirtualSite3 | VirtualSite3Fd => return None,
+        VirtualSite3Fad | VirtualSite3Out | VirtualSite4Fd | VirtualSite4Fdn | VirtualSiteN => return None,
+    })
+}

@@ -1,0 +1,66 @@
+//! One inverse power of the Lennard-Jones potential, as a run input file's modifier leaves it.
+
+use crate::formats::tpr::{self, Modifier};
+
+/// `1 / r^n`.
+pub struct Power {
+    pub n: i32,
+    pub cutoff: f64,
+    /// Up to here the modifier only subtracts a constant.
+    pub start: f64,
+    modifier: Modifier,
+}
+
+impl Power {
+    pub fn new(n: i32, options: &tpr::Nonbonded) -> Self {
+        let (cutoff, modifier) = (options.rvdw, options.vdw_modifier);
+        let switched = matches!(modifier, Modifier::ForceSwitch | Modifier::PotentialSwitch);
+        Self { n, cutoff, start: if switched { options.rvdw_switch } else { cutoff }, modifier }
+    }
+
+    /// Whether the potential drops to zero at the cutoff in one jump.
+    pub fn jumps(&self) -> bool {
+        !matches!(self.modifier, Modifier::PotentialShift | Modifier::ForceSwitch | Modifier::PotentialSwitch)
+    }
+
+    /// What the modifier takes away at `r`, from `start` to the cutoff. One that jumps counts as shifted.
+    pub fn removed(&self, r: f64) -> f64 {
+        let (width, past) = (self.cutoff - self.start, r - self.start);
+        match self.modifier {
+            Modifier::PotentialSwitch => {
+                let t = past / width;
+                r.powi(-self.n) * t.powi(3) * (10.0 - 15.0 * t + 6.0 * t * t)
+            }
+            Modifier::ForceSwitch => {
+                let [quadratic, cubic] = self.force_switch();
+                let work = |past: f64| quadratic * past.powi(3) / 3.0 + cubic * past.powi(4) / 4.0;
+                self.plain(0) + work(past) - work(width)
+            }
+            _ => self.plain(0),
+        }
+    }
+
+    /// The first three derivatives of the modified potential at the cutoff, by the distance inwards from there.
+    pub fn derivatives(&self) -> [f64; 3] {
+        let width = self.cutoff - self.start;
+        match self.modifier {
+            Modifier::PotentialSwitch => [0.0, 0.0, 60.0 * self.plain(0) / width.powi(3)],
+            Modifier::ForceSwitch => {
+                let [quadratic, cubic] = self.force_switch();
+                [0.0, 0.0, self.plain(3) + 2.0 * quadratic + 6.0 * cubic * width]
+            }
+            _ => [1, 2, 3].map(|order| self.plain(order)),
+        }
+    }
+
+    /// Such a derivative of the power itself.
+    fn plain(&self, order: i32) -> f64 {
+        (self.n..self.n + order).map(f64::from).product::<f64>() * self.cutoff.powi(-self.n - order)
+    }
+
+    /// What the force gains, over the square and over the cube of the distance past the start.
+    fn force_switch(&self) -> [f64; 2] {
+        let (force, fall, width) = (self.plain(1), self.plain(2), self.cutoff - self.start);
+        [-(3.0 * force + fall * width) / width.powi(2), (2.0 * force + fall * width) / width.powi(3)]
+    }
+}
