@@ -25,6 +25,7 @@ pub mod gravity;
 mod init;
 #[doc(hidden)]
 pub mod listed;
+pub mod mesh;
 pub mod nbody;
 pub mod nonbonded;
 mod particles;

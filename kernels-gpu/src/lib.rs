@@ -11,9 +11,11 @@
 extern crate std;
 
 pub mod canary;
+pub mod fft;
 pub mod grape;
 pub mod gravity;
 pub mod listed;
+pub mod mesh;
 pub mod nbody;
 pub mod nonbonded;
 pub mod probe;

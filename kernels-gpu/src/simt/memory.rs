@@ -207,3 +207,24 @@ impl Shared<u32> {
         machine::atomic_or_shared_u32(self.address_of(index), bits);
     }
 }
+
+impl Shared<i32> {
+    /// Adds to an element atomically, and wraps on overflow.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub fn add(self, index: u32, value: i32) {
+        machine::atomic_add_shared_i32(self.address_of(index), value);
+    }
+}
+
+#[cfg(not(target_os = "cuda"))]
+impl<T: Pod> Span<T> {
+    /// The elements themselves, for the loops of the `cpu` device.
+    ///
+    /// # Safety
+    /// They must be live host memory that nothing writes to, for as long as the slice is used.
+    pub unsafe fn as_slice<'a>(self) -> &'a [T] {
+        // SAFETY: the caller's promise.
+        unsafe { core::slice::from_raw_parts(self.address as *const T, self.len as usize) }
+    }
+}

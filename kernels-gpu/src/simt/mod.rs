@@ -93,3 +93,5 @@ macro_rules! unroll {
         }
     };
 }
+
+pub(crate) use machine::exp2_f32;

@@ -313,3 +313,20 @@ pub fn offset_address(address: u64, count: u32, bytes: u32) -> u64 {
     }
     sum
 }
+
+#[inline(always)]
+pub fn atomic_add_shared_i32(address: SharedAddress, value: i32) {
+    // SAFETY: the launch vouches for the address.
+    unsafe { asm!("red.shared.add.s32 [{}], {};", in(reg32) address, in(reg32) value, options(nostack)) };
+}
+
+/// Two to a power, within two units in the last place.
+#[inline(always)]
+pub fn exp2_f32(x: f32) -> f32 {
+    let power;
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        asm!("ex2.approx.ftz.f32 {}, {};", out(reg32) power, in(reg32) x, options(pure, nomem, nostack));
+    }
+    power
+}

@@ -222,3 +222,13 @@ pub fn atomic_add_vector(address: u64, vector: [f32; 3]) {
 pub fn offset_address(address: u64, count: u32, bytes: u32) -> u64 {
     address + u64::from(count) * u64::from(bytes)
 }
+
+pub fn atomic_add_shared_i32(address: SharedAddress, value: i32) {
+    atomic_add_u32(address, value as u32);
+}
+
+/// Like the GPU's, this gives zero for a subnormal.
+#[inline(always)]
+pub fn exp2_f32(x: f32) -> f32 {
+    if x < -126.0 { 0.0 } else { x.exp2() }
+}

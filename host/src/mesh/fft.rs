@@ -1,0 +1,141 @@
+//! Plans the FFT kernels: the tables of an axis, and the passes over a stack of planes.
+
+use std::f64::consts::TAU;
+
+use bytemuck::Zeroable;
+use kernels_gpu::fft::complex::Complex;
+use kernels_gpu::fft::{Axis, MAX_THREADS, PLANES, PlaneArgs, RADICES, RADIX_BITS, SHARED_LEN};
+
+use crate::Result;
+use crate::device::{Buffer, Device, Shape, Span};
+use crate::error::require;
+
+/// The longest axis. Two lines along x and their two tables fill a block's shared memory.
+pub const MAX_LEN: u32 = SHARED_LEN / 4;
+
+/// The numbers in a window that is only part of a plane. The other half is room for padding and the roots.
+const WINDOW_LEN: u32 = SHARED_LEN / 2;
+
+/// Its block.
+const WINDOW_THREADS: u32 = 256;
+
+/// The numbers in a sector of memory.
+const SECTOR: u32 = 4;
+
+/// The stages of a length, or none if it has a factor that no stage takes.
+pub(super) fn radices(mut len: u32) -> Option<Vec<u32>> {
+    let mut radices = Vec::new();
+    while len > 1 {
+        // Sixteen is better as two fours.
+        let suits = |&radix: &u32| len.is_multiple_of(radix) && (radix != 8 || len.trailing_zeros() != 4);
+        radices.push(RADICES.into_iter().find(suits)?);
+        len /= radices.last()?;
+    }
+    Some(radices)
+}
+
+/// `exp(-2 pi i index / len)`.
+pub(super) fn root(index: u32, len: u32) -> Complex {
+    let (sine, cosine) = (TAU * f64::from(index) / f64::from(len)).sin_cos();
+    Complex { re: cosine as f32, im: -sine as f32 }
+}
+
+pub(super) fn roots(len: u32) -> impl Iterator<Item = Complex> {
+    (0..len).map(move |index| root(index, len))
+}
+
+/// The stages of one length, and the order that they need.
+pub(super) struct Stages {
+    radices: Vec<u32>,
+    places: Buffer<u32>,
+}
+
+impl Stages {
+    pub fn new(device: &Device, len: u32) -> Result<Self> {
+        let radices = radices(len).unwrap_or_default();
+        require!(!radices.is_empty() && len <= MAX_LEN, "there is no FFT of length {len}");
+        // The index's digits, backwards.
+        let place = |index| {
+            let digits = radices.iter().rev();
+            digits.fold((0, index), |(place, rest), radix| (place * radix + rest % radix, rest / radix)).0
+        };
+        let places = device.upload(&(0..len).map(place).collect::<Vec<_>>())?;
+        Ok(Self { radices, places })
+    }
+
+    pub fn axis(&self) -> Axis {
+        let push = |list, radix| list << RADIX_BITS | radix;
+        Axis {
+            places: self.places.span(),
+            radices: self.radices.iter().rev().fold(0, push),
+            reversed_radices: self.radices.iter().fold(0, push),
+        }
+    }
+}
+
+/// The forward transform of each plane of a complex grid.
+pub struct Planes {
+    device: Device,
+    counts: [u32; 3],
+    stages: [Stages; 2],
+    /// Those of both axes.
+    roots: Buffer<Complex>,
+    /// One for each launch.
+    windows: Vec<Window>,
+}
+
+struct Window {
+    size: [u32; 2],
+    /// Whether each axis is transformed. The window spans those that are.
+    transforms: [bool; 2],
+    threads: u32,
+}
+
+impl Planes {
+    /// For `counts[0]` planes of `counts[1]` rows.
+    pub fn new(device: &Device, counts: [u32; 3]) -> Result<Self> {
+        let [_, rows, columns] = counts;
+        let stages = [Stages::new(device, rows)?, Stages::new(device, columns)?];
+        let windows = if rows * (columns | 1) + rows + columns <= SHARED_LEN {
+            vec![Window { size: [rows, columns], transforms: [true; 2], threads: MAX_THREADS }]
+        } else {
+            let evenly = |count: u32, most: u32| count.div_ceil(count.div_ceil(most));
+            let (height, width) = (evenly(rows, WINDOW_LEN / columns), evenly(columns, WINDOW_LEN / rows));
+            let width = if width > SECTOR { width.next_multiple_of(SECTOR) } else { width };
+            vec![
+                Window { size: [height, columns], transforms: [false, true], threads: WINDOW_THREADS },
+                Window { size: [rows, width], transforms: [true, false], threads: WINDOW_THREADS },
+            ]
+        };
+        let roots = device.upload(&roots(rows).chain(roots(columns)).collect::<Vec<_>>())?;
+        Ok(Self { device: device.clone(), counts, stages, roots, windows })
+    }
+
+    /// Queues the transform of `values`. With a `source` that is transformed into them instead, and left as zeros.
+    ///
+    /// # Safety
+    /// The spans must be whole grids in this device's memory, which nothing else is using.
+    pub unsafe fn transform(&self, mut source: Option<Span<Complex>>, values: Span<Complex>) -> Result<()> {
+        let [planes, rows, columns] = self.counts;
+        for &Window { size, transforms, threads } in &self.windows {
+            let (first, last) =
+                (if transforms[0] { 0 } else { rows }, if transforms[1] { columns } else { 0 });
+            let args = PlaneArgs {
+                clears: source.is_some().into(),
+                source: source.take().unwrap_or(values),
+                target: values,
+                roots: self.roots.first((rows + last) as usize).skip(first),
+                axes: [0, 1]
+                    .map(|index| if transforms[index] { self.stages[index].axis() } else { Axis::zeroed() }),
+                plane: [rows, columns],
+                window: size,
+                step: [0, 1].map(|index| if transforms[index] { 0 } else { size[index] }),
+            };
+            let shape =
+                Shape::row(rows.div_ceil(size[0]) * columns.div_ceil(size[1]), threads).with_rows(planes);
+            // SAFETY: the windows tile the grids, and each fits in shared memory with its roots.
+            unsafe { self.device.launch(&PLANES, shape, args) }?;
+        }
+        Ok(())
+    }
+}

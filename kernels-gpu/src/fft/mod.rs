@@ -1,0 +1,22 @@
+//! Fourier transforms of lines in shared memory, of any length whose factors are [`RADICES`].
+//!
+//! All are forward, `X[k] = sum x[j] exp(-2 pi i j k / n)`. The inverse is that of the mirrored input.
+
+mod butterfly;
+pub mod complex;
+pub(crate) mod divisor;
+pub(crate) mod lines;
+mod planes;
+
+pub use lines::{Axis, RADICES, RADIX_BITS, SHARED_LEN};
+pub use planes::PlaneArgs;
+
+use crate::kernel;
+use crate::simt::Kernel;
+
+/// The largest block of a kernel that transforms.
+pub const MAX_THREADS: u32 = 512;
+
+/// Transforms a stack of planes along their rows, their columns or both.
+pub static PLANES: Kernel<PlaneArgs> =
+    kernel!(fft_planes, max_threads = MAX_THREADS, planes::planes => PlaneArgs, max_registers = 64);

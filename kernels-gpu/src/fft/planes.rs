@@ -1,0 +1,93 @@
+//! A block takes a window of one plane into shared memory, and transforms it along each axis that it spans.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::complex::Complex;
+use super::divisor::Divisor;
+use super::lines::{Axis, BATCH, Fetch, Lines, SHARED_LEN};
+use crate::simt::{self, Shared, Span};
+use crate::unroll;
+
+/// The arguments of [`PLANES`](super::PLANES). Pairs are for the rows' index and then for the columns'.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct PlaneArgs {
+    /// The planes, each row by row.
+    pub source: Span<Complex>,
+    /// Takes the result. It may be the source.
+    pub target: Span<Complex>,
+    /// The roots of unity of each axis that is transformed, one after the other.
+    pub roots: Span<Complex>,
+    /// The transform over each index.
+    pub axes: [Axis; 2],
+    /// The size of a plane.
+    pub plane: [u32; 2],
+    /// The size of a window. With its rows padded to an odd length, it and the roots fit in [`SHARED_LEN`].
+    pub window: [u32; 2],
+    /// From a block's window to the next one's.
+    pub step: [u32; 2],
+    /// Not zero if the source is to be left as zeros.
+    pub clears: u64,
+}
+
+/// A row of blocks for each plane.
+#[inline(always)]
+pub fn planes(args: PlaneArgs) {
+    let (args, shared) = (&args, Shared::<Complex>::declare::<SHARED_LEN>());
+    let ([window, plane], threads) = (simt::block_index(), simt::block_size());
+    let (top, left) = (window * args.step[0], window * args.step[1]);
+    let (height, width) = (args.window[0].min(args.plane[0] - top), args.window[1].min(args.plane[1] - left));
+    let corner = (plane * args.plane[0] + top) * args.plane[1] + left;
+    let (start, pitch, roots) = (args.roots.len() as u32, width | 1, Fetch::start(args.roots));
+
+    // A thread keeps to a column, and steps over as many rows as the block covers at once.
+    let across = Divisor::new(width.min(threads));
+    let ([first_row, first_column], [step, _]) = (across.split(simt::thread_index()), across.split(threads));
+    let first_column = if first_row < step { first_column } else { width };
+
+    let mut column = first_column;
+    while column < width {
+        let (source, line) = (args.source.at(corner + column), start + args.axes[1].place(column));
+        let mut next = first_row;
+        while next < height {
+            // Rows past the end repeat the last, since a branch would make each load wait for the one before.
+            let mut batch = [(Complex::ZERO, 0); BATCH];
+            unroll!(for item in 0..BATCH {
+                let row = (next + item as u32 * step).min(height - 1);
+                batch[item] = (source.skip_rows(row, args.plane[1]).get(0), args.axes[0].place(row));
+            });
+            unroll!(for item in 0..BATCH {
+                if next + item as u32 * step < height {
+                    shared.set(line + batch[item].1 * pitch, batch[item].0);
+                }
+            });
+            next += BATCH as u32 * step;
+        }
+        column += threads;
+    }
+    roots.finish(shared);
+
+    // A loop that the compiler cannot count, so that there is one copy of the butterflies.
+    let mut lines = Lines { shared, roots: 0, start, count: width, spacing: 1, len: height, stride: pitch };
+    let (mut axis, mut following) = (args.axes[0], args.axes[1]);
+    while axis.radices | following.radices != 0 {
+        lines.transform::<true>(&axis);
+        let roots = axis.places.len() as u32;
+        lines = Lines { roots, count: height, spacing: pitch, len: width, stride: 1, ..lines };
+        (axis, following.radices) = (following, 0);
+    }
+
+    let mut column = first_column;
+    while column < width {
+        let mut row = first_row;
+        while row < height {
+            let index = corner + row * args.plane[1] + column;
+            args.target.set(index, shared.get(start + row * pitch + column));
+            if args.clears != 0 {
+                args.source.set(index, Complex::ZERO);
+            }
+            row += step;
+        }
+        column += threads;
+    }
+}

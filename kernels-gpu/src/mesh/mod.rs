@@ -1,0 +1,40 @@
+//! The mesh part of smooth particle-mesh Ewald, of order 4 (Essmann and others, 1995).
+//!
+//! `tile` or `spread` puts the charges on a grid, `fft` transforms it over y and z, `solve` does the rest of
+//! the convolution along x, `fft` goes back, and `gather` takes the forces. `spline` and `influence` are the
+//! physics.
+
+mod gather;
+pub mod influence;
+mod solve;
+pub mod spline;
+mod spread;
+mod tile;
+
+pub use gather::{GATHER_LANES, GatherArgs};
+pub use solve::SolveArgs;
+pub use spread::{SpreadArgs, UnfixArgs};
+pub use tile::TILE_UNITS;
+
+use crate::simt::{Kernel, WARP};
+use crate::{fft, kernel};
+
+/// The largest block of the kernels that do not transform.
+pub const THREADS: u32 = WARP * spline::ORDER as u32;
+
+/// Adds the charges to a grid in floating point, with a block for each [`WARP`] of points.
+pub static SPREAD: Kernel<SpreadArgs> =
+    kernel!(mesh_spread, max_threads = THREADS, tile::spread => SpreadArgs);
+/// Likewise in fixed point.
+pub static SPREAD_FIXED: Kernel<SpreadArgs> =
+    kernel!(mesh_spread_fixed, max_threads = THREADS, spread::spread_fixed => SpreadArgs);
+/// Turns that grid into floating point, and clears it.
+pub static UNFIX: Kernel<UnfixArgs> = kernel!(mesh_unfix, max_threads = THREADS, spread::unfix => UnfixArgs);
+/// Transforms along x, applies the influence function, and transforms back.
+pub static SOLVE: Kernel<SolveArgs> = kernel!(mesh_solve, max_threads = fft::MAX_THREADS, solve::solve::<false> => SolveArgs, max_registers = 64);
+/// The same, with each warp's energy and virial.
+pub static OBSERVE: Kernel<SolveArgs> =
+    kernel!(mesh_observe, max_threads = fft::MAX_THREADS, solve::solve::<true> => SolveArgs);
+/// Adds the forces to their sums.
+pub static GATHER: Kernel<GatherArgs> =
+    kernel!(mesh_gather, max_threads = THREADS, gather::gather => GatherArgs, max_registers = 64);

@@ -1,0 +1,63 @@
+//! The FFT kernel against rustfft.
+
+use kernels_gpu::fft::complex::Complex;
+use mote::device::DeviceKind;
+use mote::mesh::fft::{MAX_LEN, Planes};
+use rustfft::FftPlannerScalar;
+use rustfft::num_complex::Complex32;
+
+use super::{relative_error, uniform};
+use crate::common::devices;
+
+fn by_rustfft(values: &[Complex], [_, rows, columns]: [usize; 3]) -> Vec<f64> {
+    let mut planner = FftPlannerScalar::new();
+    let mut values: Vec<_> = values.iter().map(|value| Complex32::new(value.re, value.im)).collect();
+    for (len, other) in [(columns, rows), (rows, columns)] {
+        planner.plan_fft_forward(len).process(&mut values);
+        let transposed =
+            |index: usize| index - index % (len * other) + index % other * len + index / other % len;
+        values = (0..values.len()).map(|index| values[transposed(index)]).collect();
+    }
+    values.iter().flat_map(|value| [value.re.into(), value.im.into()]).collect()
+}
+
+fn assert_matches_rustfft(counts: [u32; 3]) {
+    let (len, mut uniform) = (counts.iter().product::<u32>() as usize, uniform());
+    let input: Vec<_> = (0..len).map(|_| Complex { re: uniform() - 0.5, im: uniform() - 0.5 }).collect();
+    let truth = by_rustfft(&input, counts.map(|count| count as usize));
+    // The `cpu` device uses rustfft itself.
+    for device in devices().iter().filter(|device| device.info().kind != DeviceKind::Cpu) {
+        let (source, target) = (device.upload(&input).unwrap(), device.buffer(len).unwrap());
+        // SAFETY: whole grids of this device.
+        unsafe { Planes::new(device, counts).unwrap().transform(Some(source.span()), target.span()) }
+            .unwrap();
+        let found: Vec<f64> =
+            target.read(len).unwrap().iter().flat_map(|x| [x.re.into(), x.im.into()]).collect();
+        let error = relative_error(&found, &truth);
+        assert!(error < 5e-7, "{counts:?}: {error:e}");
+        assert!(source.read(len).unwrap().iter().all(|value| value.power() == 0.0));
+    }
+}
+
+#[test]
+fn every_length_along_either_axis() {
+    let without = |mut len: u32, prime: u32| {
+        while len.is_multiple_of(prime) {
+            len /= prime;
+        }
+        len
+    };
+    for len in (2..=MAX_LEN).filter(|&len| [2, 3, 5, 7, 11, 13].into_iter().fold(len, without) == 1) {
+        assert_matches_rustfft([1, len, 2]);
+        assert_matches_rustfft([1, 3, len]);
+    }
+}
+
+#[test]
+fn whole_planes_and_windows_that_do_not_divide_them() {
+    for counts in
+        [[3, 52, 26], [2, 84, 42], [2, 192, 96], [2, 125, 77], [1, 600, 21], [1, 1536, 7], [1, 7, 1536]]
+    {
+        assert_matches_rustfft(counts);
+    }
+}
