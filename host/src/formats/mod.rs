@@ -1,7 +1,12 @@
 //! Files to plain data and back. `docs/formats.md` describes what is read.
 
 mod columns;
+#[doc(hidden)]
+pub mod edr;
 mod fields;
+mod frame;
+#[doc(hidden)]
+pub mod gro;
 mod lines;
 mod nemo;
 mod npy;
@@ -11,11 +16,18 @@ mod snapshot;
 mod starlab;
 mod table;
 pub mod tpr;
+#[doc(hidden)]
+pub mod trr;
+mod xdr;
+#[doc(hidden)]
+pub mod xtc;
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+#[doc(hidden)]
+pub use frame::Frame;
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors, write_whole};
 pub(crate) use snapshot::{write_particles, write_xyz};
