@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::destination::check_destination;
 use super::report::Report;
-use crate::formats::{tpr, write_vectors};
+use crate::formats::{read_run_input, write_vectors};
 use crate::nonbonded::{Coulomb, Nonbonded, from_run_input};
 use crate::{Device, DeviceChoice};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A run input file from `gmx grompp`.
+    /// A run input file from `gmx grompp`, or a description in TOML.
     #[arg(value_name = "TOPOL.tpr")]
     file: PathBuf,
 
@@ -53,7 +53,7 @@ pub fn run(
     if let Some(output) = forces {
         check_destination(output, file)?;
     }
-    let input = tpr::read(file)?;
+    let input = read_run_input(file)?;
     let (mut settings, system) = from_run_input(&input).with_context(|| file.display().to_string())?;
     ensure!(
         *terms == Terms::ShortRange,

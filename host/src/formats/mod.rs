@@ -1,6 +1,7 @@
 //! Files to plain data and back. `docs/formats.md` describes what is read.
 
 mod columns;
+mod description;
 #[doc(hidden)]
 pub mod edr;
 mod fields;
@@ -26,8 +27,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+pub use description::read_run_input;
+pub(crate) use description::{Electrostatics, describe_run, is_description};
 #[doc(hidden)]
-pub use frame::Frame;
+pub use frame::{Frame, single};
 pub use lines::MAX_LINE_BYTES;
 pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors, write_whole};
 pub(crate) use snapshot::{write_particles, write_xyz};

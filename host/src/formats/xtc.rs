@@ -24,7 +24,13 @@ pub fn encode(frame: &Frame, precision: f32) -> Result<Vec<u8>> {
     check(frame.positions, precision)?;
     let mut bytes = Vec::new();
     XTCWriter::new(&mut bytes)
-        .write_frame_parts(frame.step as u32, frame.time as f32, frame.single_box(), frame.positions.iter(), precision)
+        .write_frame_parts(
+            frame.step as u32,
+            frame.time as f32,
+            frame.single_box(),
+            frame.positions.iter(),
+            precision,
+        )
         .expect("memory can be written to");
     Ok(bytes)
 }

@@ -3,8 +3,10 @@
 mod cluster;
 mod king;
 mod kroupa;
+mod liquid;
 mod plummer;
 
 pub use cluster::{Model, Units, draw_cluster, scale_to_equilibrium};
 pub use king::King;
 pub use kroupa::Kroupa;
+pub use liquid::{Liquid, Substance};

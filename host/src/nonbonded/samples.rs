@@ -5,9 +5,23 @@ use std::array;
 use super::{CombinationRule, Coulomb, Modifier, PairTable, Settings, System, ewald_beta};
 use crate::particles::SplitMix;
 
+pub const ARGON_SIGMA: f64 = 0.3405;
+pub const ARGON_EPSILON: f64 = 0.996;
+/// In atoms to a cube of side sigma.
+pub const ARGON_DENSITY: f64 = 0.8442;
+
 /// SPC/E (Berendsen, Grigera & Straatsma 1987), with a cutoff of 1 nm and either Ewald or a reaction field.
 /// `sides` counts molecules, and must be 7 or more.
 pub fn water(sides: [usize; 3], ewald: bool) -> (Settings, System) {
+    let coulomb = match ewald {
+        true => Coulomb::Ewald { beta: ewald_beta(1.0, 1e-5), shifted: true },
+        false => Coulomb::ReactionField { permittivity: f64::INFINITY },
+    };
+    (Settings::new(1.0, coulomb, Modifier::PotentialShift), water_lattice(sides, 0.03))
+}
+
+/// Each molecule is `shake` away from its site.
+pub fn water_lattice(sides: [usize; 3], shake: f64) -> System {
     const SPACING: f64 = 0.310_343;
     const BOND: f64 = 0.1;
     const HYDROGEN_CHARGE: f64 = 0.4238;
@@ -15,7 +29,7 @@ pub fn water(sides: [usize; 3], ewald: bool) -> (Settings, System) {
     let mut random = SplitMix(1);
     let mut system = empty(sides, SPACING, &[[0.316_557, 0.650_194], [0.0, 0.0]]);
     for site in sites(sides) {
-        let shake = random.on_sphere(0.03);
+        let shake = random.on_sphere(shake);
         let oxygen: [f64; 3] = array::from_fn(|axis| site[axis] * SPACING + shake[axis]);
         let (first, other) = (random.on_sphere(1.0), random.on_sphere(1.0));
         let along: f64 = (0..3).map(|axis| first[axis] * other[axis]).sum();
@@ -31,27 +45,28 @@ pub fn water(sides: [usize; 3], ewald: bool) -> (Settings, System) {
         system.types.extend([0, 1, 1]);
         system.exclusions.extend([[start, start + 1], [start, start + 2], [start + 1, start + 2]]);
     }
-    let coulomb = match ewald {
-        true => Coulomb::Ewald { beta: ewald_beta(1.0, 1e-5), shifted: true },
-        false => Coulomb::ReactionField { permittivity: f64::INFINITY },
-    };
-    (Settings::new(1.0, coulomb, Modifier::PotentialShift), system)
+    system
 }
 
 /// Argon at a reduced density of 0.8442, cut off at 2.5 sigma. `side` counts cells of four atoms, 3 or more.
 pub fn argon(side: usize) -> (Settings, System) {
-    const SIGMA: f64 = 0.3405;
-    let spacing = SIGMA * (4.0 / 0.8442_f64).cbrt();
+    let system = argon_lattice([side; 3], ARGON_DENSITY, 0.15 * ARGON_SIGMA);
+    (Settings::new(2.5 * ARGON_SIGMA, Coulomb::None, Modifier::PotentialShift), system)
+}
+
+/// Each atom is `shake` away from its site.
+pub fn argon_lattice(sides: [usize; 3], density: f64, shake: f64) -> System {
+    let spacing = ARGON_SIGMA * (4.0 / density).cbrt();
     let mut random = SplitMix(2);
-    let mut system = empty([side; 3], spacing, &[[SIGMA, 0.996]]);
-    for site in sites([side; 3]) {
+    let mut system = empty(sides, spacing, &[[ARGON_SIGMA, ARGON_EPSILON]]);
+    for site in sites(sides) {
         for corner in [[0.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]] {
-            let shake = random.on_sphere(0.15 * SIGMA);
+            let shake = random.on_sphere(shake);
             system.positions.push(array::from_fn(|axis| (site[axis] + corner[axis]) * spacing + shake[axis]));
         }
     }
     (system.charges, system.types) = (vec![0.0; system.positions.len()], vec![0; system.positions.len()]);
-    (Settings::new(2.5 * SIGMA, Coulomb::None, Modifier::PotentialShift), system)
+    system
 }
 
 fn empty(sides: [usize; 3], spacing: f64, types: &[[f64; 2]]) -> System {

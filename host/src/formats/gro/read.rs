@@ -49,7 +49,10 @@ fn parse(mut lines: Lines<File>) -> Parsed<Coordinates> {
     let Some((line, text)) = lines.next()? else { fault!("the box is missing after the {count} atoms") };
     let numbers: Option<Vec<f64>> = text.split_whitespace().map(finite).collect();
     let Some(numbers) = numbers.filter(|numbers| matches!(numbers.len(), 3 | 9)) else {
-        fault!("line {line} should be the box, 3 or 9 numbers after the {count} atoms, and is {}", excerpt(text));
+        fault!(
+            "line {line} should be the box, 3 or 9 numbers after the {count} atoms, and is {}",
+            excerpt(text)
+        );
     };
     for ([row, column], number) in BOX_ORDER.into_iter().zip(numbers) {
         coordinates.box_vectors[row][column] = number;

@@ -27,9 +27,17 @@ pub fn write(path: &Path, topology: &Topology, frame: &Frame) -> Result<()> {
             let renumbered = numbering.next(molecule);
             for (index, atom) in (first as usize..).zip(&molecule.atoms) {
                 let residue = &molecule.residues[atom.residue as usize];
-                let [(residue_name, after), (name, before)] = [&residue.name, &atom.name].map(|name| fitted(name));
+                let [(residue_name, after), (name, before)] =
+                    [&residue.name, &atom.name].map(|name| fitted(name));
                 let numbers = [renumbered.unwrap_or(residue.number.into()), index as i64 + 1].map(wrapped);
-                write!(file, "{:5}{residue_name}{:gap$}{name}{:5}", numbers[0], "", numbers[1], gap = after + before)?;
+                write!(
+                    file,
+                    "{:5}{residue_name}{:gap$}{name}{:5}",
+                    numbers[0],
+                    "",
+                    numbers[1],
+                    gap = after + before
+                )?;
                 write_vector(file, frame.positions.get(index), width, POSITION_DECIMALS)?;
                 write_vector(file, frame.velocities.get(index), width, VELOCITY_DECIMALS)?;
                 writeln!(file)?;
@@ -42,7 +50,12 @@ pub fn write(path: &Path, topology: &Topology, frame: &Frame) -> Result<()> {
     })
 }
 
-fn write_vector(file: &mut impl Write, vector: Option<&[f32; 3]>, width: usize, decimals: usize) -> io::Result<()> {
+fn write_vector(
+    file: &mut impl Write,
+    vector: Option<&[f32; 3]>,
+    width: usize,
+    decimals: usize,
+) -> io::Result<()> {
     vector.into_iter().flatten().try_for_each(|value| write!(file, "{value:width$.decimals$}"))
 }
 
@@ -71,7 +84,8 @@ struct Numbering {
 impl Numbering {
     fn of(topology: &Topology) -> Self {
         let chains = topology.molecule_types.iter().filter(|molecule| molecule.residues.len() > 1);
-        let highest = chains.flat_map(|chain| &chain.residues).fold(0, |highest, residue| residue.number.max(highest));
+        let highest =
+            chains.flat_map(|chain| &chain.residues).fold(0, |highest, residue| residue.number.max(highest));
         Self { latest: topology.molecules().nth(1).map(|_| highest.into()) }
     }
 

@@ -30,6 +30,10 @@ pub struct Grouping {
 }
 
 impl Grouping {
+    pub(crate) fn of_all(name: &str) -> Self {
+        Self { names: vec![name.into()], numbers: Vec::new() }
+    }
+
     /// The index into `names` of the group that an atom of the system is in, if it is in any.
     pub fn group_of(&self, atom: usize) -> Option<usize> {
         let number = if self.numbers.is_empty() { 0 } else { *self.numbers.get(atom)? };

@@ -163,6 +163,10 @@ pub struct InteractionList {
 }
 
 impl InteractionList {
+    pub(crate) fn of_one(kind: InteractionKind, type_index: u32, atoms: &[u32]) -> Self {
+        Self { kind, entries: [&[type_index], atoms].concat() }
+    }
+
     /// The kind of every interaction here, and of its type.
     pub fn kind(&self) -> InteractionKind {
         self.kind

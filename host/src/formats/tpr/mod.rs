@@ -22,6 +22,7 @@ mod molecules;
 mod parameters;
 mod topology;
 mod version;
+mod whole;
 
 use std::fs::File;
 use std::io::Read;
@@ -39,6 +40,7 @@ pub use interactions::{InteractionKind, InteractionList};
 pub use molecules::{Atom, MoleculeBlock, MoleculeType, Residue};
 pub use parameters::{Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
 pub use topology::Topology;
+pub(super) use whole::shortest_image;
 
 use super::{Fault, Parsed, fault};
 use crate::{Error, Result};
@@ -49,7 +51,7 @@ use header::Header;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RunInput {
-    /// The release that wrote the file, such as `2026.3`.
+    /// The release that wrote the file, such as `2026.3`. It is empty for a run that is described in TOML.
     pub gromacs_version: String,
     /// The version of the format, from 116 (GROMACS 2019) to 138 (GROMACS 2026).
     pub tpx_version: u32,

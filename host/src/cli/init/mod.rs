@@ -1,5 +1,7 @@
 //! `mote init`.
 
+mod liquid;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -29,6 +31,10 @@ pub enum Command {
         #[command(flatten)]
         cluster: Cluster,
     },
+    /// A box of argon, and a run of it for `mote md`.
+    LjFluid(liquid::LjFluid),
+    /// A box of SPC/E water, and a run of it for `mote md`.
+    Water(liquid::Water),
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -107,6 +113,8 @@ pub fn run(command: &Command, choice: DeviceChoice) -> Result<Report> {
     let (name, model, cluster) = match command {
         Command::Plummer(cluster) => ("plummer", Model::Plummer, cluster),
         Command::King { w0, cluster } => ("king", Model::King(King::new(*w0).map_err(wrong_usage)?), cluster),
+        Command::LjFluid(fluid) => return fluid.run(),
+        Command::Water(water) => return water.run(),
     };
     let &Cluster { bodies, seed, g, total_mass, virial_radius, ref output, .. } = cluster;
     let mass_function = cluster.mass_function()?;
