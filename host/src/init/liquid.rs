@@ -1,6 +1,7 @@
 //! A box of argon or of water that is ready to run: molecules on a lattice, at a temperature.
 
 use std::array;
+use std::f64::consts::FRAC_PI_4;
 
 use rayon::prelude::*;
 
@@ -8,7 +9,9 @@ use crate::Result;
 use crate::cluster::{minus, weighted_mean};
 use crate::formats::tpr::RunInput;
 use crate::formats::{Electrostatics, describe_run};
-use crate::nonbonded::samples::{ARGON_DENSITY, ARGON_EPSILON, ARGON_SIGMA, argon_lattice, water_lattice};
+use crate::nonbonded::samples::{
+    ARGON_DENSITY, ARGON_EPSILON, ARGON_SIGMA, WATER_ANGLE, argon_lattice, water_lattice,
+};
 use crate::random::{NamedStream, Purpose};
 
 /// In kJ/mol/K.
@@ -55,7 +58,7 @@ impl Liquid {
         let sides = self.sides();
         let lattice = match self.substance {
             Substance::Argon { density } => argon_lattice(sides, density, 0.0),
-            Substance::Water(_) => water_lattice(sides, 0.0),
+            Substance::Water(_) => water_lattice(sides, in_a_sheet),
         };
         let mut input = describe_run(&self.description("", lattice.cell), lattice.cell, lattice.positions)?;
         input.velocities = Some(self.velocities(&input));
@@ -127,6 +130,14 @@ impl Liquid {
         velocities.as_flattened_mut().iter_mut().for_each(|component| *component *= scale);
         velocities
     }
+}
+
+/// Points a molecule's hydrogens at its neighbours along x and y, in directions that alternate from row to row. It
+/// then has four hydrogen bonds, and the box next to no dipole. Molecules turned at random would heat it to 1100 K.
+fn in_a_sheet([x, y, z]: [f64; 3]) -> [[f64; 3]; 3] {
+    let [along_x, along_y] = [y + z, x + z].map(|row| if row % 2.0 == 0.0 { 1.0 } else { -1.0 });
+    let (sin, cos) = libm::sincos(FRAC_PI_4 - WATER_ANGLE / 2.0);
+    [[0.0; 3], [along_x * cos, along_y * sin, 0.0], [along_x * sin, along_y * cos, 0.0]]
 }
 
 /// Takes out the motion along each side of a triangle in turn, by equal and opposite impulses.

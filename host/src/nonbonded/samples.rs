@@ -5,6 +5,8 @@ use std::array;
 use super::{CombinationRule, Coulomb, Modifier, PairTable, Settings, System, ewald_beta};
 use crate::particles::SplitMix;
 
+pub const WATER_ANGLE: f64 = 109.47_f64.to_radians();
+
 pub const ARGON_SIGMA: f64 = 0.3405;
 pub const ARGON_EPSILON: f64 = 0.996;
 /// In atoms to a cube of side sigma.
@@ -17,25 +19,28 @@ pub fn water(sides: [usize; 3], ewald: bool) -> (Settings, System) {
         true => Coulomb::Ewald { beta: ewald_beta(1.0, 1e-5), shifted: true },
         false => Coulomb::ReactionField { permittivity: f64::INFINITY },
     };
-    (Settings::new(1.0, coulomb, Modifier::PotentialShift), water_lattice(sides, 0.03))
-}
-
-/// Each molecule is `shake` away from its site.
-pub fn water_lattice(sides: [usize; 3], shake: f64) -> System {
-    const SPACING: f64 = 0.310_343;
-    const BOND: f64 = 0.1;
-    const HYDROGEN_CHARGE: f64 = 0.4238;
-    let (sin, cos) = 109.47_f64.to_radians().sin_cos();
+    let (sin, cos) = WATER_ANGLE.sin_cos();
     let mut random = SplitMix(1);
-    let mut system = empty(sides, SPACING, &[[0.316_557, 0.650_194], [0.0, 0.0]]);
-    for site in sites(sides) {
-        let shake = random.on_sphere(shake);
-        let oxygen: [f64; 3] = array::from_fn(|axis| site[axis] * SPACING + shake[axis]);
-        let (first, other) = (random.on_sphere(1.0), random.on_sphere(1.0));
+    let system = water_lattice(sides, |_| {
+        let (shake, first, other) = (random.on_sphere(0.03), random.on_sphere(1.0), random.on_sphere(1.0));
         let along: f64 = (0..3).map(|axis| first[axis] * other[axis]).sum();
         let second: [f64; 3] = array::from_fn(|axis| {
             cos * first[axis] + sin * (other[axis] - along * first[axis]) / (1.0 - along * along).sqrt()
         });
+        [shake, first, second]
+    });
+    (Settings::new(1.0, coulomb, Modifier::PotentialShift), system)
+}
+
+/// For each site's indices, `place` gives the oxygen's offset from the site and the directions of its two bonds.
+pub fn water_lattice(sides: [usize; 3], mut place: impl FnMut([f64; 3]) -> [[f64; 3]; 3]) -> System {
+    const SPACING: f64 = 0.310_343;
+    const BOND: f64 = 0.1;
+    const HYDROGEN_CHARGE: f64 = 0.4238;
+    let mut system = empty(sides, SPACING, &[[0.316_557, 0.650_194], [0.0, 0.0]]);
+    for site in sites(sides) {
+        let [shake, first, second] = place(site);
+        let oxygen: [f64; 3] = array::from_fn(|axis| site[axis] * SPACING + shake[axis]);
         let start = system.positions.len() as u32;
         system.positions.push(oxygen);
         system

@@ -141,7 +141,7 @@ fn barostat(description: &Description, dt: f64) -> Barostat {
         }
     };
     let [tau_p, pressure, compressibility] =
-        given.map_or([0.0; 3], |given| [given.tau, given.pressure, given.compressibility]);
+        given.map_or([5.0, 0.0, 0.0], |given| [given.tau, given.pressure, given.compressibility]);
     let diagonal = |value| array::from_fn(|row| array::from_fn(|axis| if axis == row { value } else { 0.0 }));
     Barostat {
         pcoupl,
