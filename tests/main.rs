@@ -12,6 +12,7 @@ mod gravity;
 mod init;
 mod integrator;
 mod listed;
+mod md;
 mod mesh;
 mod nbody;
 mod nonbonded;

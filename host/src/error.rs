@@ -76,6 +76,10 @@ pub enum Error {
     )]
     Overlap { first: usize, second: usize, distance: f64 },
 
+    /// A molecular system has become unstable.
+    #[error("the system blew up at step {step}: {reason}")]
+    BlowUp { step: i64, reason: String },
+
     /// A file cannot be read or written.
     #[error("{}: {reason}", .path.display())]
     File { path: PathBuf, reason: String },

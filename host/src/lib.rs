@@ -25,6 +25,9 @@ pub mod gravity;
 mod init;
 #[doc(hidden)]
 pub mod listed;
+#[doc(hidden)]
+pub mod md;
+#[doc(hidden)]
 pub mod mesh;
 pub mod nbody;
 pub mod nonbonded;

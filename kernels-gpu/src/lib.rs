@@ -15,6 +15,7 @@ pub mod fft;
 pub mod grape;
 pub mod gravity;
 pub mod listed;
+pub mod md;
 pub mod mesh;
 pub mod nbody;
 pub mod nonbonded;

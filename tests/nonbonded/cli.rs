@@ -38,6 +38,23 @@ fn energies_are_gromacs_s_and_forces_come_in_input_order() {
 }
 
 #[test]
+fn by_default_every_term_is_given() {
+    let scratch = with_fixture("solution");
+    let report = scratch.json("energy topol.tpr --forces forces.npy");
+    let energies = report["energies"].as_object().unwrap();
+    let names = "Bond, Angle, Proper Dih., LJ-14, Coulomb-14, LJ (SR), Coulomb (SR), Coul. recip., Potential";
+    assert_eq!(energies.keys().cloned().collect::<Vec<_>>().join(", "), names);
+    let sum: f64 = energies.values().map(|energy| energy.as_f64().unwrap()).sum();
+    assert_relative_eq!(sum, 2.0 * energies["Potential"].as_f64().unwrap(), max_relative = 1e-12);
+    assert_relative_eq!(
+        energies["LJ (SR)"].as_f64().unwrap(),
+        gromacs_energies("solution")[0],
+        max_relative = 1e-5
+    );
+    assert_eq!(npy_array::<f64>(&scratch.path("forces.npy")).0, [536, 3]);
+}
+
+#[test]
 fn deterministic_runs_write_the_same_bytes() {
     let scratch = with_fixture("solution");
     let [first, second] = ["a.npy", "b.npy"].map(|name| {
@@ -72,7 +89,6 @@ fn a_failure_names_its_cause_and_leaves_the_old_forces() {
     scratch.write("cut.tpr", &fixture("solution")[..5000]);
     scratch.write("old.npy", "old");
     for (arguments, status, cause) in [
-        ("topol.tpr --forces old.npy", 1, "--terms short-range"),
         ("conf.gro --terms short-range --forces old.npy", 1, "grompp"),
         ("cut.tpr --terms short-range --forces old.npy", 1, "cut short"),
         ("topol.tpr --terms short-range --forces nowhere/f.npy", 1, "no folder nowhere"),
@@ -93,8 +109,11 @@ fn the_benchmark_times_every_system_in_a_folder() {
         &["NAME/topol.tpr"],
     );
     scratch.write("systems/brine/topol.tpr", fixture("solution"));
-    let report = scratch.json("bench nonbonded --systems systems");
-    for name in ["nonbonded/force/brine", "nonbonded/search/brine"] {
+    let [forces, steps] =
+        ["nonbonded", "md"].map(|family| scratch.json(&format!("bench {family} --systems systems")));
+    for (report, name) in
+        [(&forces, "nonbonded/force/brine"), (&forces, "nonbonded/search/brine"), (&steps, "md/step/brine")]
+    {
         let row = report["rows"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap();
         assert!(row["unit"] == "us" && row["value"].as_f64() > Some(0.0));
     }

@@ -3,7 +3,7 @@
 mod awkward;
 mod cli;
 mod moving;
-mod reference;
+pub mod reference;
 mod refusals;
 mod two_atoms;
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::load;
 use crate::common::{devices, npy_array, reference};
 
-const CASES: [&str; 9] = [
+pub const CASES: [&str; 9] = [
     "argon",
     "lj_mix_pswitch",
     "spce_rf",

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::destination::check_destination;
 use super::report::Report;
+use crate::formats::tpr::RunInput;
 use crate::formats::{read_run_input, write_vectors};
 use crate::nonbonded::{Coulomb, Nonbonded, from_run_input};
-use crate::{Device, DeviceChoice};
+use crate::{Device, DeviceChoice, md};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,7 +18,7 @@ pub struct Arguments {
     #[arg(value_name = "TOPOL.tpr")]
     file: PathBuf,
 
-    /// Which terms to compute. So far only short-range is supported.
+    /// Which terms to compute.
     #[arg(long, default_value = "all")]
     terms: Terms,
 
@@ -54,46 +55,66 @@ pub fn run(
         check_destination(output, file)?;
     }
     let input = read_run_input(file)?;
-    let (mut settings, system) = from_run_input(&input).with_context(|| file.display().to_string())?;
-    ensure!(
-        *terms == Terms::ShortRange,
-        "--terms all is not supported: mote has no bonded or long-range terms. Add --terms short-range"
-    );
-    settings.deterministic = *deterministic;
+    let evaluate = if *terms == Terms::All { all_terms } else { short_range };
+    let Found { device, energies, virial, forces: vectors, pair_counts } =
+        evaluate(&input, device, *deterministic).with_context(|| file.display().to_string())?;
+    if let Some(output) = forces {
+        write_vectors(output, &vectors)?;
+    }
 
-    let device = Device::open(device)?;
-    let evaluated = Nonbonded::new(&device, settings, &system).and_then(|mut nonbonded| nonbonded.evaluate());
-    let result = evaluated.with_context(|| file.display().to_string())?;
+    let (name, count) = (&device.info().name, vectors.len());
+    let which = if *terms == Terms::All { "all" } else { "short-range" };
+    let mut text = format!("{count} atoms on {name}; {which} terms in kJ/mol");
+    for (term, energy) in &energies {
+        text += &format!("\n{term:14}{energy:15.3}");
+    }
+    for (label, [x, y, z]) in ["virial", "", ""].into_iter().zip(virial) {
+        text += &format!("\n{label:14}{x:15.3} {y:15.3} {z:15.3}");
+    }
+    if let Some(output) = forces {
+        text += &format!("\nwrote {}", output.display());
+    }
+    let energies: Map<_, _> =
+        energies.into_iter().map(|(term, energy)| (term.into(), energy.into())).collect();
+    let mut json = json!({ "n": count, "energies": energies, "virial": virial, "device": name });
+    if let Some(counts) = pair_counts {
+        json["pair_counts"] = counts;
+    }
+    Ok(Report::new(text, json))
+}
+
+struct Found {
+    device: Device,
+    energies: Vec<(&'static str, f64)>,
+    virial: [[f64; 3]; 3],
+    forces: Vec<[f64; 3]>,
+    pair_counts: Option<Value>,
+}
+
+fn all_terms(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Result<Found> {
+    md::check_force_field(input)?;
+    let device = Device::open(choice)?;
+    let (md::Potentials { energies, virial }, forces) = md::evaluate(&device, input, deterministic)?;
+    Ok(Found { device, energies, virial, forces, pair_counts: None })
+}
+
+fn short_range(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Result<Found> {
+    let (mut settings, system) = from_run_input(input)?;
+    settings.deterministic = deterministic;
+    let device = Device::open(choice)?;
+    let result = Nonbonded::new(&device, settings, &system)?.evaluate()?;
     let distant = system.exclusions.len() as u64 - result.excluded_pairs;
     if distant > 0 && matches!(settings.coulomb, Coulomb::Ewald { .. }) {
         log::warn!(
             "{distant} excluded pairs lie beyond the cutoff: as in GROMACS, they get no Ewald correction"
         );
     }
-    if let Some(output) = forces {
-        write_vectors(output, &result.forces)?;
-    }
-
-    let (name, count) = (&device.info().name, system.positions.len());
-    let mut text = format!("{count} atoms on {name}; short-range terms in kJ/mol\n");
-    text += &format!("LJ (SR)       {:15.3}\nCoulomb (SR)  {:15.3}", result.lennard_jones, result.coulomb);
-    for (label, [x, y, z]) in ["virial", "", ""].into_iter().zip(result.virial) {
-        text += &format!("\n{label:14}{x:15.3} {y:15.3} {z:15.3}");
-    }
-    if let Some(output) = forces {
-        text += &format!("\nwrote {}", output.display());
-    }
-    let json = json!({
-        "n": count,
-        "energies": { "LJ (SR)": result.lennard_jones, "Coulomb (SR)": result.coulomb },
-        "virial": result.virial,
-        "pair_counts": {
-            "included_within_rcoulomb": result.pairs,
-            "included_within_rvdw": result.lennard_jones_pairs,
-            "excluded_within_rcoulomb": result.excluded_pairs,
-            "excluded_total": system.exclusions.len(),
-        },
-        "device": name,
-    });
-    Ok(Report::new(text, json))
+    let pair_counts = Some(json!({
+        "included_within_rcoulomb": result.pairs,
+        "included_within_rvdw": result.lennard_jones_pairs,
+        "excluded_within_rcoulomb": result.excluded_pairs,
+        "excluded_total": system.exclusions.len(),
+    }));
+    let energies = vec![("LJ (SR)", result.lennard_jones), ("Coulomb (SR)", result.coulomb)];
+    Ok(Found { device, energies, virial: result.virial, forces: result.forces, pair_counts })
 }

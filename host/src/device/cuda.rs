@@ -16,7 +16,7 @@ use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUjit_option, CUresult};
 
-use super::{DeviceInfo, DeviceKind, Kernel, Shape};
+use super::{DeviceInfo, DeviceKind, Kernel, Shape, replay};
 use crate::{Error, Result};
 
 /// The version of the driver API that the bindings were generated from.
@@ -37,11 +37,11 @@ pub struct Gpu {
     context: Context,
 }
 
-fn failed_to(action: &'static str) -> impl Fn(CudaError) -> Error {
+pub fn failed_to(action: &'static str) -> impl Fn(CudaError) -> Error {
     move |error| Error::Driver { action, reason: format!("{error:?}") }
 }
 
-fn check(action: &'static str, status: CUresult) -> Result<()> {
+pub fn check(action: &'static str, status: CUresult) -> Result<()> {
     match status {
         CUresult::CUDA_SUCCESS => Ok(()),
         _ => Err(Error::Driver { action, reason: format!("{status:?}") }),
@@ -131,7 +131,7 @@ impl Gpu {
 
     pub fn zero(&self, memory: &mut DeviceBuffer<u8>) -> Result<()> {
         self.enter()?;
-        let (address, stream) = (memory.as_device_ptr().as_raw(), self.stream.as_inner());
+        let (address, stream) = (memory.as_device_ptr().as_raw(), self.queue());
         // SAFETY: exactly the allocation.
         check("clear memory", unsafe { sys::cuMemsetD8Async(address, 0, memory.len(), stream) })
     }
@@ -139,7 +139,7 @@ impl Gpu {
     pub fn upload(&self, memory: &mut DeviceBuffer<u8>, offset: usize, bytes: &[u8]) -> Result<()> {
         assert!(offset + bytes.len() <= memory.len());
         self.enter()?;
-        let (address, stream) = (memory.as_device_ptr().as_raw() + offset as u64, self.stream.as_inner());
+        let (address, stream) = (memory.as_device_ptr().as_raw() + offset as u64, self.queue());
         // SAFETY: in bounds. The driver has staged pageable memory by the time it returns.
         check("copy to the GPU", unsafe {
             sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), stream)
@@ -149,7 +149,7 @@ impl Gpu {
     pub fn download(&self, memory: &DeviceBuffer<u8>, bytes: &mut [u8]) -> Result<()> {
         assert!(bytes.len() <= memory.len());
         self.enter()?;
-        let (address, stream) = (memory.as_device_ptr().as_raw(), self.stream.as_inner());
+        let (address, stream) = (memory.as_device_ptr().as_raw(), self.queue());
         // SAFETY: in bounds, and `bytes` stays borrowed until the stream has finished.
         check("copy from the GPU", unsafe {
             sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream)
@@ -167,15 +167,22 @@ impl Gpu {
             Entry::Vacant(place) => place.insert(compile(kernel)?),
         };
         let function = module.get_function(kernel.name).map_err(failed_to("find a kernel"))?;
-        let (blocks, args) = ((shape.blocks[0], shape.blocks[1]), [(&raw mut args).cast::<c_void>()]);
+        let ([columns, rows], mut args) = (shape.blocks, [(&raw mut args).cast::<c_void>()]);
+        let (function, args, none) = (function.to_raw(), args.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise. The driver copies the arguments before it returns.
-        unsafe { self.stream.launch(&function, blocks, shape.threads, 0, &args) }.map_err(|error| match error
-        {
-            CudaError::LaunchOutOfResources | CudaError::InvalidValue => {
-                Error::LaunchRefused { kernel: kernel.name, reason: format!("{error:?}") }
+        match unsafe {
+            sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, self.queue(), args, none)
+        } {
+            status @ (CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES | CUresult::CUDA_ERROR_INVALID_VALUE) => {
+                Err(Error::LaunchRefused { kernel: kernel.name, reason: format!("{status:?}") })
             }
-            _ => failed_to("launch a kernel")(error),
-        })
+            status => check("launch a kernel", status),
+        }
+    }
+
+    /// Where this thread's work goes: the device's stream, unless the work is being recorded.
+    pub fn queue(&self) -> sys::CUstream {
+        replay::recording_stream().unwrap_or(self.stream.as_inner())
     }
 
     pub fn synchronize(&self) -> Result<()> {

@@ -6,7 +6,9 @@ mod buffer;
 mod choice;
 mod cuda;
 pub(crate) mod lanes;
+mod replay;
 mod stopwatch;
+mod totals;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -17,6 +19,7 @@ use rayon::prelude::*;
 pub use buffer::Buffer;
 pub use choice::DeviceChoice;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
+pub(crate) use replay::Replay;
 
 use crate::tune::{Key, Stopwatch};
 use crate::{Error, Result};

@@ -3,6 +3,7 @@
 use std::array;
 use std::f64::consts::FRAC_PI_4;
 
+use kernels_gpu::md::BOLTZMANN;
 use rayon::prelude::*;
 
 use crate::Result;
@@ -13,9 +14,6 @@ use crate::nonbonded::samples::{
     ARGON_DENSITY, ARGON_EPSILON, ARGON_SIGMA, WATER_ANGLE, argon_lattice, water_lattice,
 };
 use crate::random::{NamedStream, Purpose};
-
-/// In kJ/mol/K.
-const BOLTZMANN: f64 = 0.008_314_462_618;
 
 /// A cutoff of more than this share of the box would leave no room for the pair list's buffer.
 const LONGEST_CUTOFF: f64 = 0.42;

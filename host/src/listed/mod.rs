@@ -8,7 +8,6 @@ mod sites;
 
 pub use kernels_gpu::listed::Places;
 use kernels_gpu::listed::{FORCES, HOPPER_FORCES, ListedArgs, OBSERVE, THREADS, VIRIALS};
-use kernels_gpu::nonbonded::{TOTAL, TOTAL_THREADS, TotalArgs};
 pub use refusals::refusals;
 pub use sites::Sites;
 
@@ -82,17 +81,6 @@ impl Listed {
         unsafe { self.device.launch(kernel, Shape::covering(self.atoms.len() as u32, THREADS), args) }?;
         let Some(totals) = totals else { return Ok(()) };
         // SAFETY: the caller's promise.
-        unsafe { sum_rows(&self.device, &self.tallies, VIRIALS + self.terms.len(), totals) }
+        unsafe { self.device.sum_rows_to(&self.tallies, VIRIALS + self.terms.len(), totals) }
     }
-}
-
-/// Overwrites `totals` with the sum of each of the `rows` that `tallies` consists of. An empty row gives zero.
-///
-/// # Safety
-/// `totals` must come from a live buffer of the device that nothing else is using.
-unsafe fn sum_rows(device: &Device, tallies: &Buffer<f64>, rows: usize, totals: Span<f64>) -> Result<()> {
-    assert!(totals.len() >= rows as u64, "room for {} of {rows} totals", totals.len());
-    let args = TotalArgs { rows: tallies.span(), totals, len: (tallies.len() / rows) as u64 };
-    // SAFETY: a block a row, and a total for each.
-    unsafe { device.launch(&TOTAL, Shape::row(rows as u32, TOTAL_THREADS), args) }
 }

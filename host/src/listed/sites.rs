@@ -4,7 +4,6 @@ use kernels_gpu::listed::{OBSERVE_SPREAD, PLACE, Places, SPREAD, SiteArgs, SiteF
 use kernels_gpu::simt::WARP;
 
 use super::recipes::{Recipe, recipes};
-use super::sum_rows;
 use crate::device::{Buffer, Shape, Span};
 use crate::error::require;
 use crate::formats::tpr::RunInput;
@@ -89,7 +88,7 @@ impl Sites {
         }
         let Some(virial) = virial else { return Ok(()) };
         // SAFETY: the caller's promise.
-        unsafe { sum_rows(&self.device, &self.tallies, VIRIALS, virial) }
+        unsafe { self.device.sum_rows_to(&self.tallies, VIRIALS, virial) }
     }
 
     fn args(&self, level: &Level, places: Places, first_warp: u32) -> SiteArgs {

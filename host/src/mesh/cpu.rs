@@ -8,7 +8,6 @@ use kernels_gpu::mesh::influence::{Influence, Pair, TOTALS, opposite};
 use kernels_gpu::mesh::spline::{ORDER, Samples, interpolate};
 use kernels_gpu::nonbonded::layout::{Cell, Point, position_of};
 use kernels_gpu::nonbonded::sums::Sums;
-use kernels_gpu::nonbonded::{TOTAL, TOTAL_THREADS, TotalArgs};
 use kernels_gpu::real::vector;
 use kernels_gpu::simt;
 use rayon::prelude::*;
@@ -85,9 +84,8 @@ impl Loops {
 
         let Some(totals) = totals else { return Ok(()) };
         self.totals.write(0, &found)?;
-        let args = TotalArgs { rows: self.totals.span(), totals, len: 1 };
-        // SAFETY: a block a row.
-        unsafe { self.device.launch(&TOTAL, Shape::row(TOTALS as u32, TOTAL_THREADS), args) }
+        // SAFETY: the caller's promise.
+        unsafe { self.device.sum_rows_to(&self.totals, TOTALS, totals) }
     }
 
     /// Each thread has a slab of the grid, and takes what falls into it from every point.

@@ -10,7 +10,6 @@ use kernels_gpu::mesh::{
 };
 use kernels_gpu::nonbonded::layout::Point;
 use kernels_gpu::nonbonded::sums::Sums;
-use kernels_gpu::nonbonded::{TOTAL, TOTAL_THREADS, TotalArgs};
 use kernels_gpu::simt::WARP;
 
 use super::fft::{Planes, Stages, roots};
@@ -167,8 +166,7 @@ impl Solver {
         // SAFETY: each line is one block's, a block's lines fit in shared memory, and each warp has its tallies.
         unsafe { device.launch(if totals.is_some() { &OBSERVE } else { &SOLVE }, self.shape, args) }?;
         let Some(totals) = totals else { return Ok(()) };
-        let args = TotalArgs { rows: args.tallies, totals, len: args.tallies.len() / TOTALS as u64 };
-        // SAFETY: a block a row.
-        unsafe { device.launch(&TOTAL, Shape::row(TOTALS as u32, TOTAL_THREADS), args) }
+        // SAFETY: the caller's promise.
+        unsafe { device.sum_rows_to(&self.tallies, TOTALS, totals) }
     }
 }

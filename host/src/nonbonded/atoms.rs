@@ -101,6 +101,17 @@ impl Atoms {
         }
     }
 
+    /// For each atom, whether it is another than this one, and not excluded from it.
+    pub fn partners_of(&self, atom: usize) -> Result<Vec<bool>> {
+        let starts = self.exclusion_starts.read(atom + 2)?;
+        let mut is_partner = vec![true; self.points.len()];
+        is_partner[atom] = false;
+        for &other in &self.exclusions.read(starts[atom + 1] as usize)?[starts[atom] as usize..] {
+            is_partner[other as usize] = false;
+        }
+        Ok(is_partner)
+    }
+
     /// Gives every atom a slot, by where it is now.
     pub fn sort(&mut self) -> Result<()> {
         self.bin_starts.zero()?;

@@ -4,7 +4,7 @@ use kernels_gpu::nonbonded::layout::{Entry, Point};
 use kernels_gpu::nonbonded::lennard_jones::Strength;
 use kernels_gpu::nonbonded::sums::{Sums, WORDS};
 use kernels_gpu::nonbonded::term::tally;
-use kernels_gpu::nonbonded::{COLLECT, CollectArgs, ForceArgs, TOTAL, TOTAL_THREADS, TotalArgs};
+use kernels_gpu::nonbonded::{COLLECT, CollectArgs, ForceArgs};
 
 use super::atoms::Atoms;
 use super::cpu;
@@ -98,10 +98,7 @@ impl Forces {
 
     /// The sum of each tally, from the last evaluation that had them.
     pub fn totals(&mut self, atoms: &Atoms) -> Result<Vec<f64>> {
-        let args =
-            TotalArgs { rows: self.tallies.span(), totals: self.totals.span(), len: atoms.clusters().into() };
-        // SAFETY: a block a row.
-        unsafe { atoms.device.launch(&TOTAL, Shape::row(tally::COUNT as u32, TOTAL_THREADS), args) }?;
+        atoms.device.sum_rows(&self.tallies, &mut self.totals, 0..tally::COUNT)?;
         self.totals.read(tally::COUNT)
     }
 }

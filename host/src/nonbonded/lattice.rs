@@ -13,6 +13,9 @@ const MAX_LENGTH_IN_CUTOFFS: f64 = 2000.0;
 /// Further out even an `f64` no longer says where in the box an atom is.
 const MAX_BOX_LENGTHS_AWAY: f64 = 1e8;
 
+/// A dodecahedron tilts by exactly half, give or take rounding. Its vectors must stay, since a mesh lies along them.
+const MAX_TILT: f64 = 0.502;
+
 /// The same images as a box gives, from vectors that tilt as little as possible.
 pub struct Lattice {
     vectors: [[f64; 3]; 3],
@@ -40,8 +43,10 @@ impl Lattice {
             "the box's lengths are {lengths:?}, and the limit is {MAX_LENGTH_IN_CUTOFFS} times the cutoff of {cutoff}"
         );
         for (row, axis) in [(2, 1), (2, 0), (1, 0)] {
-            let turns = (lattice.vectors[row][axis] / lengths[axis]).round();
-            lattice.vectors[row] = lattice.moved(lattice.vectors[row], axis, -turns);
+            let tilt = lattice.vectors[row][axis] / lengths[axis];
+            if tilt.abs() > MAX_TILT {
+                lattice.vectors[row] = lattice.moved(lattice.vectors[row], axis, -tilt.round());
+            }
         }
 
         let images = Self::images().filter(|image| image.code() != 0);
@@ -101,8 +106,7 @@ impl Lattice {
     }
 
     fn images() -> impl Iterator<Item = Image> {
-        let along = |axis: usize| -Image::REACH[axis]..=Image::REACH[axis];
-        along(2).flat_map(move |c| along(1).flat_map(move |b| along(0).map(move |a| Image([a, b, c]))))
+        (0..Image::COUNT).map(Image::numbered)
     }
 
     fn offset(&self, image: Image) -> [f64; 3] {
@@ -119,10 +123,11 @@ impl Lattice {
     }
 
     pub fn cell(&self) -> Cell {
-        Cell {
-            vectors: self.vectors.map(|vector| vector.map(|value| value as f32)),
-            inverse_lengths: self.lengths().map(|length| length.recip() as f32),
-        }
+        Cell::rounded(self.vectors)
+    }
+
+    pub fn vectors(&self) -> [[f64; 3]; 3] {
+        self.vectors
     }
 }
 

@@ -23,6 +23,18 @@ struct Margin {
     slack_squared: f32,
 }
 
+impl Margin {
+    /// Those of the search and of pruning.
+    fn both(settings: &Settings, lattice: &Lattice) -> [Self; 2] {
+        // Past the box's length a list would need more images than entries can name.
+        let search_buffer = settings.search_buffer.min(lattice.thinnest() - settings.cutoff).max(0.0);
+        [search_buffer, settings.prune_buffer.min(search_buffer)].map(|buffer| Self {
+            radius: (settings.cutoff + buffer + lattice.rounding()) as f32,
+            slack_squared: (0.5 * buffer).powi(2) as f32,
+        })
+    }
+}
+
 pub struct PairLists {
     searched: Rows,
     pub pruned: Rows,
@@ -55,13 +67,8 @@ impl PairLists {
         let device = &atoms.device;
         let rows =
             || Ok(Rows { headers: device.buffer(atoms.clusters() as usize)?, entries: device.buffer(0)? });
-        // Past the box's length a list would need more images than entries can name.
-        let search_buffer = settings.search_buffer.min(lattice.thinnest() - settings.cutoff).max(0.0);
-        let margin = |buffer: f64| Margin {
-            radius: (settings.cutoff + buffer + lattice.rounding()) as f32,
-            slack_squared: (0.5 * buffer).powi(2) as f32,
-        };
-        let guess = atoms.shape.longest_list(settings.cutoff + search_buffer).min(atoms.points.len() as u32);
+        let [search, prune] = Margin::both(settings, lattice);
+        let guess = atoms.shape.longest_list(search.radius.into()).min(atoms.points.len() as u32);
         Ok(Self {
             searched: rows()?,
             pruned: rows()?,
@@ -69,12 +76,17 @@ impl PairLists {
             offsets: device.upload(&lattice.offsets())?,
             pruned_at: device.buffer(atoms.atom_of.len())?,
             room: [WARP, guess.max(1).next_multiple_of(WARP)],
-            search: margin(search_buffer),
-            prune: margin(settings.prune_buffer.min(search_buffer)),
+            search,
+            prune,
             sets_inert_apart,
             whole: false,
             builds: [0; 2],
         })
+    }
+
+    /// Takes other buffers, from the next search on.
+    pub fn set_margins(&mut self, settings: &Settings, lattice: &Lattice) {
+        ([self.search, self.prune], self.whole) = (Margin::both(settings, lattice), false);
     }
 
     /// What the force loops read.

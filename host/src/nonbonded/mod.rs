@@ -34,6 +34,7 @@ mod overlap;
 mod plan;
 mod potential;
 mod power;
+mod resident;
 mod run_input;
 pub(crate) mod samples;
 mod settings;
@@ -48,6 +49,7 @@ pub use dispersion::DispersionCorrection;
 #[doc(hidden)]
 pub use drift::DriftModel;
 pub use run_input::from_run_input;
+pub(crate) use run_input::refusals;
 pub use settings::{COULOMB_CONSTANT, Coulomb, Modifier, Settings, ewald_beta};
 pub use system::{CombinationRule, MAX_ATOMS, MAX_TYPES, PairTable, System};
 
@@ -87,7 +89,7 @@ pub struct Evaluation {
 /// A system on a device, with its pair lists.
 pub struct Nonbonded {
     lattice: Lattice,
-    deterministic: bool,
+    settings: Settings,
     atoms: Atoms,
     lists: PairLists,
     forces: Forces,
@@ -119,7 +121,7 @@ impl Nonbonded {
             forces: Forces::new(&atoms, potential, settings.deterministic)?,
             status: Status::new(device)?,
             lattice,
-            deterministic: settings.deterministic,
+            settings,
             atoms,
             moved: true,
             cache: Cache::of_user(),
@@ -167,15 +169,11 @@ impl Nonbonded {
             totals.iter().all(|total| total.is_finite()),
             "an energy or the virial overflows single precision"
         );
-        let mut virial = [[0.0; 3]; 3];
-        for ([row, column], sum) in tally::VIRIAL_AXES.into_iter().zip(&totals[tally::VIRIAL..]) {
-            (virial[row][column], virial[column][row]) = (0.0 - 0.5 * sum, 0.0 - 0.5 * sum);
-        }
         Ok(Evaluation {
             forces: self.read_forces()?,
             lennard_jones: totals[tally::LENNARD_JONES],
             coulomb: totals[tally::COULOMB] + self.forces.potential.self_energy,
-            virial,
+            virial: tensor(|element| 0.0 - 0.5 * totals[tally::VIRIAL + element]),
             pairs: totals[tally::INCLUDED] as u64,
             lennard_jones_pairs: totals[tally::LENNARD_JONES_PAIRS] as u64,
             excluded_pairs: (totals[tally::PAIRS] - totals[tally::INCLUDED]) as u64,
@@ -228,7 +226,13 @@ impl Nonbonded {
     pub(crate) fn tuner(&mut self, output: Output) -> Result<&mut Autotuner<Plan>> {
         let place = &mut self.tuners[output as usize];
         let new = || {
-            plan::tuner(&self.atoms, &self.forces.potential, output, self.deterministic, self.cache.clone())
+            plan::tuner(
+                &self.atoms,
+                &self.forces.potential,
+                output,
+                self.settings.deterministic,
+                self.cache.clone(),
+            )
         };
         let tuner = place.take().map_or_else(new, Ok)?;
         Ok(place.insert(tuner))
@@ -283,4 +287,13 @@ fn points_of(lattice: &Lattice, potential: &Potential, positions: &[[f64; 3]]) -
     atoms
         .map(|(atom, (&position, &charge))| Ok(lattice::point(lattice.wrap(atom, position)?, charge)))
         .collect()
+}
+
+/// A symmetric tensor from its six elements, in the kernels' order.
+pub(crate) fn tensor(element: impl Fn(usize) -> f64) -> [[f64; 3]; 3] {
+    let mut tensor = [[0.0; 3]; 3];
+    for (index, [row, column]) in tally::VIRIAL_AXES.into_iter().enumerate() {
+        (tensor[row][column], tensor[column][row]) = (element(index), element(index));
+    }
+    tensor
 }

@@ -17,16 +17,10 @@ pub fn name_the_atoms(
 ) -> Result<Error> {
     let count = forces.len();
     let (points, types) = (atoms.points.read(count)?, atoms.types.read(count)?);
-    let (starts, exclusions) =
-        (atoms.exclusion_starts.read(count + 1)?, atoms.exclusions.read(atoms.exclusions.len())?);
     let size = |atom: &usize| position_of(forces[*atom]).iter().map(|part| part.abs()).sum::<f32>();
     let first = (0..count).find(|atom| !size(atom).is_finite()).unwrap_or(0);
 
-    let mut is_partner = vec![true; count];
-    is_partner[first] = false;
-    for &other in &exclusions[starts[first] as usize..starts[first + 1] as usize] {
-        is_partner[other as usize] = false;
-    }
+    let is_partner = atoms.partners_of(first)?;
     let strengths = &potential.table[types[first] as usize * potential.type_count..];
     let interacts = |other: &usize| {
         is_partner[*other]

@@ -20,13 +20,8 @@ const TPX_VERSION_OF_2019: u32 = 116;
 /// Options that would change those in a way that mote lacks are refused, all in one message, by their names.
 pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
     let options = &input.parameters.nonbonded;
-    let mut refused = other_physics(input);
-    let coulomb = electrostatics(options).map_err(|option| refused.push(option));
-    let modifier = modifier(options).map_err(|option| refused.push(option));
-    let table = lennard_jones(&input.topology.force_field).map_err(|option| refused.push(option));
-    let (Ok(coulomb), Ok(modifier), Ok([c6, c12]), []) = (coulomb, modifier, table, &refused[..]) else {
-        return Err(Error::Invalid(format!("mote does not support {}", refused.join("; "))));
-    };
+    let (coulomb, modifier, [c6, c12]) = forms(input)
+        .map_err(|refused| Error::Invalid(format!("mote does not support {}", refused.join("; "))))?;
 
     let constant =
         if input.tpx_version > TPX_VERSION_OF_2019 { COULOMB_CONSTANT } else { COULOMB_CONSTANT_OF_2019 };
@@ -48,6 +43,22 @@ pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
         exclusions: topology.exclusions().collect(),
     };
     Ok((settings, system))
+}
+
+/// The options that [`from_run_input`] refuses.
+pub fn refusals(input: &RunInput) -> Vec<String> {
+    forms(input).err().unwrap_or_default()
+}
+
+fn forms(input: &RunInput) -> std::result::Result<(Coulomb, Modifier, [&[f64]; 2]), Vec<String>> {
+    let (options, mut refused) = (&input.parameters.nonbonded, other_physics(input));
+    let coulomb = electrostatics(options).map_err(|option| refused.push(option));
+    let modifier = modifier(options).map_err(|option| refused.push(option));
+    let table = lennard_jones(&input.topology.force_field).map_err(|option| refused.push(option));
+    match (coulomb, modifier, table) {
+        (Ok(coulomb), Ok(modifier), Ok(table)) if refused.is_empty() => Ok((coulomb, modifier, table)),
+        _ => Err(refused),
+    }
 }
 
 /// A part of the settings, or the option that stands in its way.
@@ -80,7 +91,7 @@ fn other_physics(input: &RunInput) -> Vec<String> {
     }
     // GROMACS counts these among the short-range terms.
     if input.topology.has(InteractionKind::NonbondedPair) {
-        refused.push("[ pairs_nb ], which couple-moltype also makes".into());
+        refused.push("listed nonbonded pairs ([ pairs_nb ] function 1)".into());
     }
     let perturbed =
         input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms).any(|atom| atom.perturbed);

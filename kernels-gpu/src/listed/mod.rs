@@ -20,6 +20,7 @@ pub use forces::{Form, ListedArgs, NO_ROW};
 pub use places::Places;
 pub use sites::{SiteArgs, SiteForm};
 pub use totals::VIRIALS;
+pub(crate) use totals::Virial;
 
 use crate::kernel;
 use crate::simt::Kernel;

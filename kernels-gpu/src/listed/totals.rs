@@ -40,10 +40,7 @@ impl Virial {
 /// Writes the sum of `value` over the warp at the warp's place in a row. The whole warp must call it.
 #[inline(always)]
 pub fn hand_in(rows: Span<f64>, row_len: u32, row: u32, value: f32) {
-    let mut sum = f64::from(value);
-    unroll!(for bit in 0..5 {
-        sum += simt::shuffle_xor(sum, 1 << bit);
-    });
+    let sum = simt::sum_over_warp(value.into());
     if simt::lane() == 0 {
         rows.skip_rows(row, row_len).set(simt::global_index() / WARP, sum);
     }

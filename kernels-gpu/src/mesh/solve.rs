@@ -112,9 +112,7 @@ pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
 fn hand_in(tallies: Span<f64>, mut totals: [f64; TOTALS]) {
     let warps = simt::grid_size()[0] * simt::block_size() / WARP;
     unroll!(for which in 0..TOTALS {
-        unroll!(for bit in 0..5 {
-            totals[which] += simt::shuffle_xor(totals[which], 1 << bit);
-        });
+        totals[which] = simt::sum_over_warp(totals[which]);
         if simt::lane() == 0 {
             tallies.set(which as u32 * warps + simt::global_index() / WARP, totals[which]);
         }

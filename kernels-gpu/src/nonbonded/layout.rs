@@ -35,7 +35,7 @@ pub fn position_of(point: Point) -> Vector<f32> {
     [point[0], point[1], point[2]]
 }
 
-/// A periodic box. Its vectors form a lower triangle, and each tilt is at most half of the length along it.
+/// A periodic box. Its vectors form a lower triangle, and each tilt is at most about half of the length along it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Cell {
@@ -46,6 +46,15 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// From its vectors in `f64`.
+    #[inline(always)]
+    pub fn rounded(vectors: [Vector<f64>; 3]) -> Self {
+        Self {
+            vectors: vectors.map(|row| row.map(|value| value as f32)),
+            inverse_lengths: vector(|axis| vectors[axis][axis].recip() as f32),
+        }
+    }
+
     /// As it lies in device memory, where a barostat can change it: each vector, and one over its diagonal element.
     #[inline(always)]
     pub fn rows(&self) -> [Point; 3] {
@@ -107,6 +116,22 @@ impl Image {
 
     /// Every code is below this.
     pub const CODES: u32 = 128;
+
+    /// How many images there are within that reach.
+    pub const COUNT: u32 = Self::span(0) * Self::span(1) * Self::span(2);
+
+    #[inline(always)]
+    const fn span(axis: usize) -> u32 {
+        2 * Self::REACH[axis] as u32 + 1
+    }
+
+    /// Each of those, as `number` counts up to [`Self::COUNT`].
+    #[inline(always)]
+    pub fn numbered(number: u32) -> Self {
+        let (row, layer) = (number / Self::span(0), number / (Self::span(0) * Self::span(1)));
+        let digits = [number % Self::span(0), row % Self::span(1), layer];
+        Self(vector(|axis| digits[axis] as i32 - Self::REACH[axis]))
+    }
 
     /// Its number in a list's entries. The box itself is zero.
     #[inline(always)]

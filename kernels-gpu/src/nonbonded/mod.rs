@@ -68,6 +68,9 @@ pub static COLLECT: Kernel<CollectArgs> =
 pub static TOTAL: Kernel<TotalArgs> =
     kernel!(nonbonded_total, max_threads = TOTAL_THREADS, observe::total => TotalArgs);
 
+/// The same in one thread. It is for the `cpu` device, and has no PTX.
+pub static LONE_TOTAL: Kernel<TotalArgs> = Kernel::new("nonbonded_lone_total", "", 1, observe::lone_total);
+
 /// The largest block of a force kernel.
 pub const FORCE_THREADS: u32 = 128;
 

@@ -7,7 +7,7 @@ use super::lennard_jones::LennardJones;
 use super::term::tally;
 use super::walk::{ForceArgs, MEMBERS, Members, Needs, Tabulated, Walk};
 use crate::real::scale_add;
-use crate::simt::{self, Shared, Span, WARP};
+use crate::simt::{self, Shared, Span, WARP, sum_over_warp};
 use crate::unroll;
 
 const TALLIES: usize = tally::COUNT;
@@ -50,14 +50,6 @@ pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
     });
 }
 
-#[inline(always)]
-fn sum_over_warp(mut sum: f64) -> f64 {
-    unroll!(for bit in 0..5 {
-        sum += simt::shuffle_xor(sum, 1 << bit);
-    });
-    sum
-}
-
 /// The arguments of [`total`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -86,5 +78,13 @@ pub fn total(TotalArgs { rows, totals, len }: TotalArgs) {
     simt::barrier();
     if thread == 0 {
         totals.set(which, (0..TOTAL_THREADS / WARP).map(|warp| warp_sums.get(warp)).sum());
+    }
+}
+
+/// One thread sums every row.
+pub fn lone_total(TotalArgs { rows, totals, len }: TotalArgs) {
+    for which in 0..totals.len() as u32 {
+        let row = rows.skip_rows(which, len as u32);
+        totals.set(which, (0..len as u32).fold(0.0, |sum, index| sum + row.get(index)));
     }
 }

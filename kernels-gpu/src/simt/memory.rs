@@ -54,6 +54,12 @@ impl<T: Pod> Span<T> {
         Self::from_raw_parts(self.address + count * size_of::<T>() as u64, self.len.saturating_sub(count))
     }
 
+    /// No more than the first `count` elements.
+    #[inline(always)]
+    pub fn first(self, count: u32) -> Self {
+        Self::from_raw_parts(self.address, self.len.min(count.into()))
+    }
+
     /// Row `row` of a table whose rows are `len` long, and all that follows it.
     #[inline(always)]
     pub fn skip_rows(self, row: u32, len: u32) -> Self {

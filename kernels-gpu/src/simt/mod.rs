@@ -69,6 +69,15 @@ pub fn shuffle_xor<T: Pod>(value: T, mask: u32) -> T {
     }
 }
 
+/// The sum of every lane's `value`, always in the same order. The whole warp must call it.
+#[inline(always)]
+pub fn sum_over_warp(mut value: f64) -> f64 {
+    crate::unroll!(for bit in 0..5 {
+        value += shuffle_xor(value, 1 << bit);
+    });
+    value
+}
+
 /// A `for` loop over `0..COUNT`, at most 16, that the GPU build writes out in full.
 ///
 /// Arrays stay in registers only if every index is a constant, and rustc has no `#pragma unroll`.

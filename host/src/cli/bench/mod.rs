@@ -2,6 +2,7 @@
 
 mod grape;
 mod gravity;
+mod md;
 mod nbody;
 mod nonbonded;
 mod random;
@@ -27,7 +28,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = body_count())]
     bodies: Option<usize>,
 
-    /// For nonbonded: a folder of systems, each at NAME/topol.tpr [default: built-in water and argon].
+    /// For nonbonded and md: a folder of systems, each at NAME/topol.tpr [default: built-in water and argon].
     #[arg(long, value_name = "DIR")]
     systems: Option<PathBuf>,
 }
@@ -50,6 +51,8 @@ enum Family {
     Grape,
     /// Molecular forces and their pair lists.
     Nonbonded,
+    /// Whole steps of `mote md`.
+    Md,
     /// Philox and Threefry, in registers and filling memory.
     Random,
     /// The autotuner's race, against an exhaustive sweep.
@@ -95,6 +98,7 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
         Family::Nbody => nbody::measure(choice),
         Family::Grape => on_device(&grape::measure),
         Family::Nonbonded => on_device(&|device| nonbonded::measure(arguments.systems.as_deref(), device)),
+        Family::Md => on_device(&|device| md::measure(arguments.systems.as_deref(), device)),
         Family::Random => on_device(&random::measure),
     }?;
     let cells = rows.iter().map(|row| {

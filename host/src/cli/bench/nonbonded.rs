@@ -51,7 +51,7 @@ fn built_in(device: &Device) -> Vec<(String, Source)> {
 }
 
 /// Smallest first.
-fn in_folder(folder: &Path) -> Result<Vec<(String, Source)>> {
+pub fn in_folder(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder).with_context(|| folder.display().to_string())? {
         let entry = entry?;
@@ -62,14 +62,19 @@ fn in_folder(folder: &Path) -> Result<Vec<(String, Source)>> {
     }
     ensure!(!found.is_empty(), "{} has no systems: each is a file NAME/topol.tpr", folder.display());
     found.sort();
-    Ok(found.into_iter().map(|(_, name, file)| (name, Source::File(file))).collect())
+    Ok(found.into_iter().map(|(_, name, file)| (name, file)).collect())
 }
 
 pub fn measure(folder: Option<&Path>, device: &Device) -> Result<Measured> {
     if folder.is_none() {
         log::warn!("timing built-in lattices; --systems DIR times GROMACS's inputs");
     }
-    let sources = folder.map_or_else(|| Ok(built_in(device)), in_folder)?;
+    let sources = match folder {
+        Some(folder) => {
+            in_folder(folder)?.into_iter().map(|(name, file)| (name, Source::File(file))).collect()
+        }
+        None => built_in(device),
+    };
     let mut measured = Measured::default();
     let bar = progress(sources.len());
     for (name, source) in bar.wrap_iter(sources.into_iter()) {

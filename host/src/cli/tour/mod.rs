@@ -1,6 +1,7 @@
 //! `mote` with no command: every family on a built-in input, tuned, checked and timed.
 
 mod gravity;
+mod md;
 mod nbody;
 mod nonbonded;
 mod probe;
@@ -16,10 +17,11 @@ use crate::Device;
 /// Runs one family's part of the tour.
 type Visit = fn(&Device) -> Result<Vec<Stop>>;
 
-const FAMILIES: [(&str, Visit); 5] = [
+const FAMILIES: [(&str, Visit); 6] = [
     ("gravity", gravity::visit),
     ("nbody", nbody::visit),
     ("nonbonded", nonbonded::visit),
+    ("md", md::visit),
     ("random", random::visit),
     ("probe", probe::visit),
 ];

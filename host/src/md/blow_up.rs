@@ -1,0 +1,53 @@
+//! Says what went wrong when a kernel has raised an alarm.
+
+use kernels_gpu::md::books::{Alarm, Books, Report};
+
+use super::force_field::ForceField;
+use crate::{Error, Result};
+
+/// Atoms that are not excluded come no nearer than this, in nm, in any common force field.
+const CLASH: f64 = 0.12;
+
+/// The error for the earliest alarm that stops a run, if there is one.
+pub fn check(field: &ForceField, books: &Books) -> Result<()> {
+    let reports =
+        [Alarm::Flung, Alarm::Torn, Alarm::Burst].map(|alarm| (alarm, Report(books.alarms[alarm as usize])));
+    let raised = reports.into_iter().filter(|(_, report)| report.0 != 0);
+    let Some((alarm, report)) = raised.min_by_key(|(_, report)| report.age()) else { return Ok(()) };
+    let (step, atom) = (books.searched_at + i64::from(report.age()), report.atom() as usize);
+    let name = field.names.of(atom);
+    let what = match alarm {
+        Alarm::Flung => {
+            format!("{name} would move more than half of the cutoff in one step, or its force is not finite")
+        }
+        Alarm::Torn | Alarm::Turned => format!("the constraints of {name} cannot be met"),
+        Alarm::Burst => {
+            let reason = "the barostat would stretch or shrink the box by more than a quarter at once. The pressure \
+                          is far from ref-p: minimise and equilibrate at constant volume first, or lengthen tau-p";
+            return Err(Error::BlowUp { step, reason: reason.into() });
+        }
+    };
+    let (neighbour, distance) = nearest(field, atom)?;
+    let cause = match distance < CLASH {
+        true => "Atoms that close clash: minimise the energy first, or check their parameters",
+        false => {
+            "The likely causes are a time step that is too long, a start that was not minimised, or a wrong topology"
+        }
+    };
+    Err(Error::BlowUp { step, reason: format!("{what}{neighbour}. {cause}") })
+}
+
+/// The message for an atom whose force is not finite.
+pub fn infinite_force(field: &ForceField, atom: usize) -> Result<String> {
+    let (neighbour, _) = nearest(field, atom)?;
+    Ok(format!(
+        "the force on {} is not finite{neighbour}: move atoms that overlap apart",
+        field.names.of(atom)
+    ))
+}
+
+fn nearest(field: &ForceField, atom: usize) -> Result<(String, f64)> {
+    Ok(field.nonbonded.nearest_partner(atom)?.map_or((String::new(), f64::INFINITY), |(other, distance)| {
+        (format!(", and {} is {distance:.3} nm away", field.names.of(other)), distance)
+    }))
+}

@@ -1,0 +1,176 @@
+//! Steepest descent, with GROMACS's rule for the length of a step.
+
+use std::time::{Duration, Instant};
+
+use kernels_gpu::md::books::{Alarm, Bath, Report};
+
+use super::constraints::Effort;
+use super::force_field::{ForceField, Potentials, read_vectors, volume_of};
+use super::mover::{Move, Mover};
+use super::state::State;
+use super::thermodynamics::ENERGY;
+use super::{Minimum, Observation, Term, WIDE_FIXED_SCALE, Wanted, blow_up, inverse_masses};
+use crate::formats::tpr::RunInput;
+use crate::{Device, Error, Result};
+
+/// What the reach is multiplied by after a move that lowered the energy, and after one that did not.
+const BOLDER: f64 = 1.2;
+const WARIER: f64 = 0.5;
+
+/// A shorter move than this, in nm, is lost in the rounding of the positions.
+const LEAST_REACH: f64 = 1e-6;
+
+/// Waters are triangles of LINCS here, since forces must be projected. They need a long series.
+const EFFORT: Effort = Effort { order: 16, rounds: 3, settles: false };
+
+/// A state that has been evaluated.
+struct Place {
+    positions: Vec<[f32; 3]>,
+    /// Less what lies along constraints.
+    forces: Vec<[f32; 3]>,
+    potentials: Potentials,
+    /// The greatest force, and its atom.
+    steepest: (f64, usize),
+}
+
+struct Surveyor {
+    field: ForceField,
+    mover: Mover,
+    bath: Bath,
+}
+
+pub struct Descent {
+    surveyor: Surveyor,
+    best: Place,
+    /// How far the atom with the greatest force moves next.
+    reach: f64,
+    tolerance: f64,
+    pub step: i64,
+    pub terms: Vec<Term>,
+}
+
+impl Descent {
+    pub fn new(device: &Device, input: &RunInput, deterministic: bool, saved: Option<State>) -> Result<Self> {
+        let parameters = &input.parameters;
+        let mut surveyor = Surveyor {
+            field: ForceField::new(device, input, deterministic.then_some(WIDE_FIXED_SCALE))?,
+            mover: Mover::new(device, input, inverse_masses(input, |_| 1.0), EFFORT)?,
+            bath: Bath { vectors: input.box_vectors, growth: [0.0; 3], energy: 0.0 },
+        };
+        let step = saved.as_ref().map_or(parameters.init_step, |saved| saved.step);
+        if let Some(saved) = &saved {
+            surveyor.field.set_positions(&saved.positions)?;
+        } else if !parameters.continuation && surveyor.mover.is_constrained() {
+            surveyor.search(step)?;
+            surveyor.shift(1.0)?;
+            blow_up::check(&surveyor.field, &surveyor.mover.books()?)?;
+        }
+        let best = match surveyor.survey(step)? {
+            Ok(place) => place,
+            Err(atom) => return Err(Error::Invalid(blow_up::infinite_force(&surveyor.field, atom)?)),
+        };
+        let terms = best
+            .potentials
+            .energies
+            .iter()
+            .map(|&(name, _)| Term { name: name.into(), unit: ENERGY })
+            .collect();
+        let reach = saved.map_or(parameters.emstep, |saved| saved.reach);
+        Ok(Self { surveyor, best, reach, tolerance: parameters.emtol, step, terms })
+    }
+
+    pub fn minimum(&self) -> Minimum {
+        let (largest_force, atom) = self.best.steepest;
+        let converged = largest_force < self.tolerance || largest_force == 0.0;
+        let has_ended = converged || self.reach < LEAST_REACH;
+        Minimum { has_ended, converged, potential: self.best.potentials.total(), largest_force, atom }
+    }
+
+    pub fn advance(&mut self, until: i64, patience: Duration) -> Result<bool> {
+        let started = Instant::now();
+        while self.step < until && !self.minimum().has_ended {
+            self.try_a_move()?;
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(self.step >= until || self.minimum().has_ended)
+    }
+
+    fn try_a_move(&mut self) -> Result<()> {
+        let (surveyor, best) = (&mut self.surveyor, &self.best);
+        surveyor.field.set_positions(&best.positions)?;
+        surveyor.mover.set_velocities(&best.forces)?;
+        surveyor.mover.open_books(self.step, surveyor.bath)?;
+        surveyor.shift(self.reach / best.steepest.0)?;
+        let held = surveyor.mover.books()?.alarms[..Alarm::Turned as usize] == [0; 3];
+        let reached = if held { surveyor.survey(self.step)?.ok() } else { None };
+        match reached.filter(|place| place.potentials.total() < best.potentials.total()) {
+            Some(place) => (self.best, self.reach) = (place, self.reach * BOLDER),
+            None => self.reach *= WARIER,
+        }
+        self.step += 1;
+        Ok(())
+    }
+
+    pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
+        let copy = |is_wanted, vectors: &Vec<[f32; 3]>| if is_wanted { vectors.clone() } else { Vec::new() };
+        let energies = self.best.potentials.energies.iter().filter(|_| wanted.energies);
+        let observation = Observation {
+            step: self.step,
+            time: self.step as f64,
+            box_vectors: self.surveyor.bath.vectors,
+            energies: energies.map(|&(_, energy)| energy).collect(),
+            positions: copy(wanted.positions, &self.best.positions),
+            velocities: Vec::new(),
+            forces: copy(wanted.forces, &self.best.forces),
+        };
+        if self.minimum().has_ended {
+            self.step += 1;
+        } else {
+            self.try_a_move()?;
+        }
+        Ok(observation)
+    }
+
+    pub fn state(&self) -> State {
+        let (step, positions) = (self.step, self.best.positions.clone());
+        let velocities = vec![[0.0; 3]; positions.len()];
+        State { step, arrays_step: step, bath: self.surveyor.bath, reach: self.reach, positions, velocities }
+    }
+}
+
+impl Surveyor {
+    fn search(&mut self, step: i64) -> Result<()> {
+        self.mover.open_books(step, self.bath)?;
+        self.field.nonbonded.search(0.0, 0.0).map(drop)
+    }
+
+    /// Moves the atoms by their velocities times `factor`, under the constraints.
+    fn shift(&mut self, factor: f64) -> Result<()> {
+        self.mover.queue(&self.field, Move::new(0.0, factor, self.field.cutoff))?;
+        self.field.place_sites()
+    }
+
+    /// Evaluates the present positions, or finds an atom whose force is not finite.
+    fn survey(&mut self, step: i64) -> Result<std::result::Result<Place, usize>> {
+        self.search(step)?;
+        self.field.add_forces(true)?;
+        self.mover.stop()?;
+        // At unit masses, a unit kick leaves the forces in the velocities. A short drift keeps huge ones in range.
+        self.mover
+            .queue(&self.field, Move { projects: true, ..Move::new(1.0, 1e-9, f64::INFINITY).in_place() })?;
+        let alarms = self.mover.books()?.alarms;
+        if let Some(&raised) = alarms[..Alarm::Turned as usize].iter().find(|&&report| report != 0) {
+            return Ok(Err(Report(raised).atom() as usize));
+        }
+        self.field.check_exclusions()?;
+        let forces = read_vectors(&self.mover.velocities)?;
+        let sizes =
+            forces.iter().map(|force| force.iter().map(|&part| f64::from(part).powi(2)).sum::<f64>().sqrt());
+        let steepest = sizes.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let (positions, potentials) =
+            (self.field.positions()?, self.field.potentials(volume_of(&self.bath.vectors))?);
+        Ok(Ok(Place { positions, forces, potentials, steepest }))
+    }
+}

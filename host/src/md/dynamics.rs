@@ -1,0 +1,265 @@
+//! Leapfrog and Langevin dynamics: the start, the searches between runs of steps, and what is read back.
+
+use std::time::{Duration, Instant};
+
+use kernels_gpu::md::books::{Alarm, Bath, Books, Report};
+use kernels_gpu::md::couple::duty;
+use kernels_gpu::nonbonded::layout::{Point, position_of};
+
+use super::constraints::Effort;
+use super::coupling::Coupling;
+use super::force_field::{ForceField, read_vectors, volume_of};
+use super::mover::{Move, Mover};
+use super::renewal::{self, Renewal};
+use super::state::State;
+use super::stepper::{Graphs, Stepper};
+use super::thermodynamics::Thermodynamics;
+use super::{FIXED_SCALE, Observation, Term, Wanted, blow_up, inverse_masses};
+use crate::device::Buffer;
+use crate::formats::tpr::{PressureCoupling, RunInput};
+use crate::tune::Autotuner;
+use crate::{Device, Error, Result};
+
+/// Constraints that turn too far are reported this many times.
+const MOST_WARNINGS: u32 = 10;
+
+pub struct Dynamics {
+    stepper: Stepper,
+    graphs: Graphs,
+    thermodynamics: Thermodynamics,
+    tuner: Autotuner<Renewal>,
+    /// How the present lists were made, and at which step. `None` if a search is due.
+    lists: Option<(Renewal, i64)>,
+    /// The next step to take.
+    pub step: i64,
+    tinit: f64,
+    nstenergy: i64,
+    /// In deterministic mode: the atoms and the bath as the last search found them.
+    searched: Option<(Buffer<Point>, Bath)>,
+    /// Whether a step has been measured since the exclusions were last checked.
+    has_news: bool,
+    warnings: u32,
+}
+
+impl Dynamics {
+    pub fn new(device: &Device, input: &RunInput, deterministic: bool, saved: Option<State>) -> Result<Self> {
+        let parameters = &input.parameters;
+        let inverse_masses = inverse_masses(input, |atom| atom.mass);
+        let effort = Effort {
+            order: parameters.lincs_order as u32,
+            rounds: parameters.lincs_iter as u32,
+            settles: true,
+        };
+        let stepper = Stepper {
+            field: ForceField::new(device, input, deterministic.then_some(FIXED_SCALE))?,
+            coupling: Coupling::new(device, input, &inverse_masses)?,
+            mover: Mover::new(device, input, inverse_masses, effort)?,
+            dt: parameters.dt,
+        };
+        let swings = parameters.barostat.pcoupl == PressureCoupling::ParrinelloRahman;
+        let growth = [0, 1, 2].map(|axis| if swings { input.box_velocity[axis][axis] } else { 0.0 });
+        let bath = saved
+            .as_ref()
+            .map_or(Bath { vectors: input.box_vectors, growth, energy: 0.0 }, |saved| saved.bath);
+        let copies = deterministic.then(|| device.buffer(2 * input.positions.len())).transpose()?;
+        let mut dynamics = Self {
+            thermodynamics: Thermodynamics::new(input, &stepper),
+            stepper,
+            graphs: Graphs::default(),
+            tuner: renewal::tuner(device, input, deterministic)?,
+            lists: None,
+            step: saved.as_ref().map_or(parameters.init_step, |saved| saved.arrays_step),
+            tinit: parameters.tinit,
+            nstenergy: parameters.output.nstenergy.into(),
+            searched: copies.map(|copies| (copies, bath)),
+            has_news: false,
+            warnings: 0,
+        };
+        dynamics.stepper.mover.open_books(dynamics.step, bath)?;
+        match saved {
+            Some(saved) => {
+                dynamics.stepper.field.set_positions(&saved.positions)?;
+                dynamics.stepper.mover.set_velocities(&saved.velocities)?;
+                dynamics.advance(saved.step, Duration::MAX)?;
+            }
+            None => dynamics.start(input)?,
+        }
+        Ok(dynamics)
+    }
+
+    /// Unless the input goes on from another run, makes it meet the constraints and takes out its drift.
+    fn start(&mut self, input: &RunInput) -> Result<()> {
+        let (limit, is_fresh) = (self.stepper.longest_move(), !input.parameters.continuation);
+        let Stepper { field, mover, coupling, dt } = &mut self.stepper;
+        let mut velocities =
+            input.velocities.clone().unwrap_or_else(|| vec![[0.0; 3]; input.positions.len()]);
+        if is_fresh {
+            coupling.hold_centres(&mut velocities, &mover.inverse_masses);
+        }
+        let velocities: Vec<_> =
+            velocities.into_iter().map(|velocity| velocity.map(|part| part as f32)).collect();
+
+        field.nonbonded.search(0.0, 0.0)?;
+        mover.adopt(field, None)?;
+        let is_constrained_now = is_fresh && mover.is_constrained();
+        if is_constrained_now {
+            mover.queue(field, Move::new(0.0, *dt, limit))?;
+            field.place_sites()?;
+        }
+        mover.set_velocities(&velocities)?;
+        if is_constrained_now {
+            // Leapfrog's velocities are those of the step that led here.
+            mover.queue(field, Move::new(0.0, -*dt, limit).in_place())?;
+        }
+        // Exclusions that the mesh cannot cope with are refused before the first step.
+        field.add_forces(true)?;
+        field.nonbonded.take_sums()?;
+        self.has_news = true;
+        self.audit().map(drop)
+    }
+
+    pub fn terms(&self) -> &[Term] {
+        &self.thermodynamics.terms
+    }
+
+    /// The lists' settings, once the autotuners have settled.
+    pub fn tuned(&mut self) -> Result<Option<Renewal>> {
+        Ok((self.stepper.field.is_tuned()? && self.tuner.is_complete()).then(|| self.tuner.best()))
+    }
+
+    /// Waits for the device, and fails if the run cannot go on.
+    fn audit(&mut self) -> Result<Books> {
+        let books = self.stepper.mover.books()?;
+        blow_up::check(&self.stepper.field, &books)?;
+        if self.has_news {
+            self.stepper.field.check_exclusions()?;
+            self.has_news = false;
+        }
+        Ok(books)
+    }
+
+    /// The lists for the next step, and that step's age.
+    fn lists(&mut self) -> Result<(Renewal, u32)> {
+        match self.lists.map(|(renewal, since)| (renewal, (self.step - since) as u32)) {
+            Some((renewal, age)) if age < renewal.search.steps => Ok((renewal, age)),
+            _ => Ok((self.search()?, 0)),
+        }
+    }
+
+    fn search(&mut self) -> Result<Renewal> {
+        self.tuner.end();
+        self.lists = None;
+        let Books { alarms, searched_at, bath } = self.audit()?;
+        self.warn(Report(alarms[Alarm::Turned as usize]), searched_at);
+        let (Stepper { field, mover, coupling, .. }, step) = (&mut self.stepper, self.step);
+        if coupling.has(duty::BAROSTAT) {
+            let shrunk =
+                |error| Error::Invalid(format!("at step {step} the barostat has shrunk the box: {error}"));
+            field.set_box(bath.vectors).map_err(shrunk)?;
+        }
+        mover.open_books(step, bath)?;
+
+        // The kernels are tuned first, since that would blur the times of whole steps.
+        let renewal = if field.is_tuned()? { self.tuner.begin() } else { self.tuner.best() };
+        self.tuner.set_work(renewal.search.steps.into());
+        if field.nonbonded.search(renewal.search.buffer, renewal.prune.buffer)? {
+            self.graphs.forget();
+        }
+        let copies = self.searched.as_mut().map(|(copies, searched_bath)| {
+            *searched_bath = bath;
+            copies
+        });
+        mover.adopt(field, copies)?;
+        self.lists = Some((renewal, step));
+        Ok(renewal)
+    }
+
+    fn warn(&mut self, turned: Report, searched_at: i64) {
+        if turned.0 != 0 && self.warnings < MOST_WARNINGS {
+            self.warnings += 1;
+            log::warn!(
+                "at step {} a constraint of {} turned by more than lincs-warnangle, as happens before a system blows up{}",
+                searched_at + i64::from(turned.age()),
+                self.stepper.field.names.of(turned.atom() as usize),
+                if self.warnings == MOST_WARNINGS { "; this is the last such warning" } else { "" }
+            );
+        }
+    }
+
+    /// Measuring changes the bits of the forces, so the steps of `nstenergy` do so whether anybody looks or not.
+    fn has_energies(&self, step: i64) -> bool {
+        self.nstenergy > 0 && step % self.nstenergy == 0
+    }
+
+    pub fn advance(&mut self, until: i64, patience: Duration) -> Result<bool> {
+        let started = Instant::now();
+        while self.step < until {
+            let (renewal, age) = self.lists()?;
+            let count = i64::from(renewal.search.steps - age).min(until.saturating_sub(self.step));
+            let numbers = (self.step..self.step + count).zip(age..);
+            let steps: Vec<_> = numbers
+                .map(|(number, age)| self.stepper.plan(number, age, self.has_energies(number)))
+                .collect();
+            if self.tuner.is_complete() {
+                self.graphs.queue(&mut self.stepper, &renewal, &steps)?;
+            } else {
+                steps.iter().try_for_each(|&step| self.stepper.queue(&renewal, step, None))?;
+            }
+            self.has_news |= steps.iter().any(|step| step.measures);
+            self.step += count;
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(self.step >= until)
+    }
+
+    pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
+        let ((renewal, age), step) = (self.lists()?, self.step);
+        let (bath, field) = (self.audit()?.bath, &mut self.stepper.field);
+        let mut observation = Observation {
+            step,
+            time: self.tinit + step as f64 * self.stepper.dt,
+            box_vectors: bath.vectors,
+            positions: if wanted.positions { field.positions()? } else { Vec::new() },
+            velocities: if wanted.velocities {
+                read_vectors(&self.stepper.mover.velocities)?
+            } else {
+                Vec::new()
+            },
+            ..Observation::default()
+        };
+        // Virtual sites are left at zero.
+        let mut forces =
+            field.device.buffer(if wanted.forces { field.nonbonded.points().len() } else { 0 })?;
+        forces.zero()?;
+
+        let plan = self.stepper.plan(step, age, wanted.energies || self.has_energies(step));
+        self.stepper.queue(&renewal, plan, Some(forces.span()))?;
+        (self.step, self.has_news) = (step + 1, self.has_news || plan.measures);
+        if wanted.energies || wanted.forces {
+            self.audit()?;
+            observation.forces = read_vectors(&forces)?;
+        }
+        if wanted.energies {
+            let potentials = self.stepper.field.potentials(volume_of(&bath.vectors))?;
+            observation.energies = self.thermodynamics.values(&self.stepper, &potentials, &bath)?;
+        }
+        Ok(observation)
+    }
+
+    /// The lists decide the bits. So in deterministic mode a run is saved as the last search found it, and goes
+    /// through the steps since then again when it is resumed.
+    pub fn state(&mut self) -> Result<State> {
+        let (step, bath) = (self.step, self.audit()?.bath);
+        if let (Some((copies, bath)), Some((_, arrays_step))) = (&self.searched, self.lists) {
+            let copies = copies.read(copies.len())?;
+            let (positions, velocities) =
+                copies.chunks(2).map(|pair| (position_of(pair[0]), position_of(pair[1]))).unzip();
+            return Ok(State { step, arrays_step, bath: *bath, reach: 0.0, positions, velocities });
+        }
+        let (positions, velocities) =
+            (self.stepper.field.positions()?, read_vectors(&self.stepper.mover.velocities)?);
+        Ok(State { step, arrays_step: step, bath, reach: 0.0, positions, velocities })
+    }
+}

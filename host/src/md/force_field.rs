@@ -1,0 +1,235 @@
+//! All forces of a system together: pairs, the mesh, listed interactions and virtual sites.
+
+use kernels_gpu::listed::Places;
+use kernels_gpu::md::couple::Virials;
+use kernels_gpu::nonbonded::layout::{Cell, Point};
+use kernels_gpu::nonbonded::term::tally;
+
+use super::names::AtomNames;
+use super::options;
+use crate::device::{Buffer, Span};
+use crate::error::require;
+use crate::formats::tpr::RunInput;
+use crate::listed::{Listed, Sites};
+use crate::mesh::Mesh;
+use crate::nonbonded::{Coulomb, DispersionCorrection, Nonbonded, Output, from_run_input, tensor};
+use crate::{Device, Result};
+
+/// Where the parts of `totals` start. The pair kernel's tallies are first.
+const MESH_ENERGY: usize = tally::COUNT;
+const MESH_VIRIAL: usize = MESH_ENERGY + 1;
+const SITE_VIRIAL: usize = MESH_VIRIAL + 6;
+const LISTED_VIRIAL: usize = SITE_VIRIAL + 6;
+const LISTED_ENERGIES: usize = LISTED_VIRIAL + 6;
+
+/// GROMACS lists restraints after the nonbonded terms, and these before.
+const LAST_TERMS: [&str; 3] = ["Position Rest.", "Flat-b. P-R.", "Dih. Rest."];
+
+/// What the forces of one state amount to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Potentials {
+    /// Each term by GROMACS's name and in its order, and last their sum, `Potential`.
+    pub energies: Vec<(&'static str, f64)>,
+    /// Minus half the sum of position times force, with the dispersion correction and without constraints.
+    pub virial: [[f64; 3]; 3],
+}
+
+impl Potentials {
+    /// The whole potential energy.
+    pub fn total(&self) -> f64 {
+        self.energies.last().expect("there is always a sum").1
+    }
+}
+
+pub struct ForceField {
+    pub device: Device,
+    pub nonbonded: Nonbonded,
+    pub names: AtomNames,
+    pub cutoff: f64,
+    mesh: Option<Mesh>,
+    listed: Listed,
+    sites: Sites,
+    dispersion: Option<DispersionCorrection>,
+    exclusions: usize,
+    cell: Buffer<Point>,
+    totals: Buffer<f64>,
+}
+
+impl ForceField {
+    /// With `fixed_scale`, forces are summed in fixed point with that many units to one kJ/mol/nm.
+    pub fn new(device: &Device, input: &RunInput, fixed_scale: Option<f32>) -> Result<Self> {
+        options::check_force_field(input)?;
+        let (mut settings, system) = from_run_input(input)?;
+        settings.deterministic = fixed_scale.is_some();
+        let mut nonbonded = Nonbonded::new(device, settings, &system)?;
+        fixed_scale.inspect(|&scale| nonbonded.set_fixed_scale(scale));
+        require!(
+            nonbonded.box_vectors() == input.box_vectors,
+            "the box {:?} is too skewed: no vector may reach more than half way along an earlier one",
+            input.box_vectors
+        );
+
+        let grid = input.parameters.nonbonded.fourier_grid.map(|points| points as u32);
+        let mesh = match settings.coulomb {
+            Coulomb::Ewald { beta, .. } => {
+                Some(Mesh::new(device, grid, beta, nonbonded.charges(), settings.deterministic)?)
+            }
+            _ => None,
+        };
+        let listed = Listed::new(device, input)?;
+        let field = Self {
+            device: device.clone(),
+            names: AtomNames::new(&input.topology),
+            cutoff: settings.cutoff,
+            sites: Sites::new(device, input)?,
+            dispersion: DispersionCorrection::of(input),
+            exclusions: system.exclusions.len(),
+            cell: device.upload(&Cell::rounded(input.box_vectors).rows())?,
+            totals: device.upload(&vec![0.0; LISTED_ENERGIES + listed.terms().len()])?,
+            nonbonded,
+            mesh,
+            listed,
+        };
+        field.place_sites_before_search()?;
+        Ok(field)
+    }
+
+    pub fn places(&self) -> Places {
+        self.nonbonded.places(self.cell.span())
+    }
+
+    /// Takes another box. A search must follow.
+    pub fn set_box(&mut self, vectors: [[f64; 3]; 3]) -> Result<()> {
+        self.nonbonded.set_box(vectors)?;
+        self.cell.write(0, &Cell::rounded(vectors).rows())
+    }
+
+    pub fn positions(&mut self) -> Result<Vec<[f32; 3]>> {
+        read_vectors(self.nonbonded.points())
+    }
+
+    /// Moves the atoms, which must be finite. A search must follow.
+    pub fn set_positions(&mut self, positions: &[[f32; 3]]) -> Result<()> {
+        let points = with_fourths(positions, self.nonbonded.charges());
+        self.nonbonded.points().write(0, &points)
+    }
+
+    /// Puts the virtual sites where their atoms now say.
+    pub fn place_sites(&self) -> Result<()> {
+        // SAFETY: the spans are this system's, and a search has given each atom a slot.
+        unsafe { self.sites.place(self.places()) }
+    }
+
+    fn place_sites_before_search(&self) -> Result<()> {
+        // SAFETY: the spans are this system's, and no slot is touched.
+        unsafe { self.sites.place(Places { slot_points: self.cell.first(0), ..self.places() }) }
+    }
+
+    /// Whether steps without energies have stopped timing their kernels, so that they can be recorded.
+    pub fn is_tuned(&mut self) -> Result<bool> {
+        let output = self.nonbonded.output_for_forces();
+        Ok(output == Output::Everything || self.nonbonded.tuner(output)?.is_complete())
+    }
+
+    /// Queues all forces into the slots' sums, which are zero, and if they are `measured`, the totals.
+    pub fn add_forces(&mut self, measured: bool) -> Result<()> {
+        let fork = self.device.fork()?;
+        match self.nonbonded.output_for_forces() {
+            Output::Forces if !measured => self.nonbonded.add_forces_steadily(Output::Forces)?,
+            _ => self.nonbonded.add_forces_untimed(Output::Everything)?,
+        }
+        if measured {
+            self.nonbonded.sum_tallies(&mut self.totals)?;
+        }
+        let (places, totals) = (self.places(), self.totals.span());
+        let part = |start: usize| measured.then(|| totals.skip(start as u32));
+        // SAFETY: the spans are this system's, and a search has given each atom a slot. Until the sites' turn, all
+        // that branches share are the sums, to which they add atomically.
+        unsafe {
+            if let Some(mesh) = &mut self.mesh {
+                fork.beside(|| {
+                    mesh.add_forces(places.cell, places.slot_points, places.sums, part(MESH_ENERGY))
+                })?;
+            }
+            if !self.listed.terms().is_empty() {
+                fork.beside(|| self.listed.add_forces(places, part(LISTED_VIRIAL)))?;
+            }
+            self.sites.spread(places, part(SITE_VIRIAL))
+        }
+    }
+
+    /// For the barostat, with the virial of the constraints.
+    pub fn virials(&self, constraints: Span<f64>) -> Virials {
+        let part = |start: usize| self.totals.span().skip(start as u32);
+        Virials {
+            pairs: part(tally::VIRIAL),
+            others: [part(MESH_VIRIAL), part(LISTED_VIRIAL), part(SITE_VIRIAL), constraints],
+            dispersion: self.dispersion.as_ref().map_or(0.0, |correction| correction.virial_times_volume),
+        }
+    }
+
+    pub fn term_names(&self) -> Vec<&'static str> {
+        self.potentials_of(&vec![0.0; self.totals.len()], 1.0)
+            .energies
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect()
+    }
+
+    /// Waits for the forces that were last measured, in a box of this volume.
+    pub fn potentials(&self, volume: f64) -> Result<Potentials> {
+        Ok(self.potentials_of(&self.totals.read(self.totals.len())?, volume))
+    }
+
+    /// The mesh has every pair, and only the pair kernel takes the excluded ones out again. So those must have been
+    /// inside the cutoff when forces were last measured.
+    pub fn check_exclusions(&self) -> Result<()> {
+        if self.mesh.is_none() || self.exclusions == 0 {
+            return Ok(());
+        }
+        let totals = self.totals.read(tally::COUNT)?;
+        let distant = self.exclusions as f64 - (totals[tally::PAIRS] - totals[tally::INCLUDED]);
+        require!(
+            distant == 0.0,
+            "{distant} excluded pairs lie beyond rcoulomb = {}, where PME's correction does not reach them: use a \
+             longer cutoff, or fewer exclusions",
+            self.cutoff as f32
+        );
+        Ok(())
+    }
+
+    fn potentials_of(&self, totals: &[f64], volume: f64) -> Potentials {
+        let listed = self.listed.terms().iter().copied().zip(totals[LISTED_ENERGIES..].iter().copied());
+        let (last, mut energies): (Vec<_>, Vec<_>) = listed.partition(|(name, _)| LAST_TERMS.contains(name));
+        let dispersion = self.dispersion.as_ref();
+        energies.push(("LJ (SR)", totals[tally::LENNARD_JONES]));
+        energies.extend(
+            dispersion.map(|terms| ("Disper. corr.", terms.energy + terms.energy_times_volume / volume)),
+        );
+        energies.push(("Coulomb (SR)", totals[tally::COULOMB] + self.nonbonded.self_energy()));
+        energies.extend(self.mesh.as_ref().map(|_| ("Coul. recip.", totals[MESH_ENERGY])));
+        energies.extend(last);
+        energies.push(("Potential", energies.iter().map(|(_, energy)| energy).sum()));
+
+        let mut virial = tensor(|element| {
+            let others = [MESH_VIRIAL, SITE_VIRIAL, LISTED_VIRIAL].map(|start| totals[start + element]);
+            others.iter().sum::<f64>() - 0.5 * totals[tally::VIRIAL + element]
+        });
+        for axis in 0..3 {
+            virial[axis][axis] += dispersion.map_or(0.0, |terms| terms.virial_times_volume / volume);
+        }
+        Potentials { energies, virial }
+    }
+}
+
+pub fn volume_of(vectors: &[[f64; 3]; 3]) -> f64 {
+    vectors[0][0] * vectors[1][1] * vectors[2][2]
+}
+
+pub fn read_vectors(points: &Buffer<Point>) -> Result<Vec<[f32; 3]>> {
+    Ok(points.read(points.len())?.into_iter().map(|[x, y, z, _]| [x, y, z]).collect())
+}
+
+pub fn with_fourths(vectors: &[[f32; 3]], fourths: &[f32]) -> Vec<Point> {
+    vectors.iter().zip(fourths).map(|(&[x, y, z], &fourth)| [x, y, z, fourth]).collect()
+}

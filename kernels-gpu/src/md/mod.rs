@@ -1,0 +1,63 @@
+//! What molecular dynamics does besides forces.
+//!
+//! `update` moves the atoms, under the constraints of `settle` and `lincs`. On some steps `motion` then sums their
+//! kinetic energy, `couple` works out what the thermostat and the barostat want, and `rescale` does it. `books`
+//! holds the few numbers that are not an atom's.
+
+mod atom;
+pub mod barostat;
+pub mod books;
+pub mod couple;
+pub mod elementary;
+pub mod lincs;
+pub mod motion;
+mod rescale;
+pub mod settle;
+pub mod thermostat;
+mod update;
+
+pub use atom::{Atoms, Stride};
+pub use rescale::{AdoptArgs, RescaleArgs};
+pub use update::UpdateArgs;
+
+use crate::kernel;
+use crate::simt::Kernel;
+use couple::CoupleArgs;
+use motion::MotionArgs;
+
+/// The block of every kernel here but `couple`.
+pub const THREADS: u32 = 128;
+
+/// Boltzmann's constant in kJ/mol/K.
+pub const BOLTZMANN: f64 = 0.008_314_462_618_153_24;
+
+/// One kJ/mol/nm^3, in bar.
+pub const BAR: f64 = 16.605_390_671_738_466;
+
+macro_rules! update_kernel {
+    ($name:ident, langevin = $langevin:literal, virial = $virial:literal) => {
+        kernel!($name, max_threads = THREADS, update::update::<$langevin, $virial> => UpdateArgs, max_registers = 96)
+    };
+}
+
+/// Moves the atoms. By whether it is with friction and noise, and then by whether it sums the constraints' virial.
+pub static UPDATE: [[Kernel<UpdateArgs>; 2]; 2] = [
+    [
+        update_kernel!(md_leapfrog, langevin = false, virial = false),
+        update_kernel!(md_leapfrog_virial, langevin = false, virial = true),
+    ],
+    [
+        update_kernel!(md_langevin, langevin = true, virial = false),
+        update_kernel!(md_langevin_virial, langevin = true, virial = true),
+    ],
+];
+/// Sums kinetic energy and momentum.
+pub static MOTION: Kernel<MotionArgs> =
+    kernel!(md_motion, max_threads = THREADS, motion::motion => MotionArgs);
+/// Decides how velocities and the box change.
+pub static COUPLE: Kernel<CoupleArgs> = kernel!(md_couple, max_threads = 1, couple::couple => CoupleArgs);
+/// Changes them.
+pub static RESCALE: Kernel<RescaleArgs> =
+    kernel!(md_rescale, max_threads = THREADS, rescale::rescale => RescaleArgs);
+/// Moves each atom to the image in which a search has listed it.
+pub static ADOPT: Kernel<AdoptArgs> = kernel!(md_adopt, max_threads = THREADS, rescale::adopt => AdoptArgs);

@@ -1,0 +1,98 @@
+//! Distributions that are known on paper. Bounds are four to five standard errors.
+
+use approx::assert_relative_eq;
+use kernels_gpu::md::elementary::{exponential, logarithm};
+use kernels_gpu::md::thermostat::sum_of_squares;
+use kernels_gpu::md::{BAR, BOLTZMANN};
+use kernels_gpu::random::{NamedStream, Purpose};
+use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, PressureCouplingType, RunInput};
+
+use super::{Series, couple_pressure, couple_temperature, input};
+
+/// Twelve atoms that feel nothing, in two groups.
+fn gas() -> RunInput {
+    let mut input = input("gas");
+    input.parameters.comm_mode = CommMode::None;
+    input.parameters.thermostat.groups.iter_mut().for_each(|group| group.degrees_of_freedom = 18.0);
+    input
+}
+
+#[test]
+fn the_series_match_the_library() {
+    for x in [1e-300, 3e-17, 0.3, 0.999, 1.0, 1.9999, 7e11_f64] {
+        assert_relative_eq!(logarithm(x), x.ln(), epsilon = 1e-15, max_relative = 1e-15);
+    }
+    for x in [-59.0, -1.0, -1e-9, 0.0, 0.2, 30.0_f64] {
+        assert_relative_eq!(exponential(x), x.exp(), epsilon = 0.0, max_relative = 1e-13);
+    }
+}
+
+#[test]
+fn sums_of_squares_have_the_moments_of_chi_squared() {
+    const DRAWS: u64 = 100_000;
+    for count in [0.4, 1.0, 5.5, 2e6] {
+        let draws =
+            (0..DRAWS).map(|step| sum_of_squares(count, NamedStream::new(1, Purpose::Thermostat, step, 0)));
+        let moment = |power| draws.clone().map(|draw| (draw - count).powi(power)).sum::<f64>() / DRAWS as f64;
+        assert!(moment(1).abs() < 4.0 * (2.0 * count / DRAWS as f64).sqrt(), "{count}");
+        assert_relative_eq!(
+            moment(2),
+            2.0 * count,
+            max_relative = 4.0 * ((2.0 + 12.0 / count) / DRAWS as f64).sqrt()
+        );
+    }
+}
+
+#[test]
+fn rescaling_gives_each_group_the_canonical_mean_and_variance() {
+    let series = Series::of(&gas(), 4000, 3);
+    for (name, temperature) in [("T-First", 300.0), ("T-Second", 200.0)] {
+        let [mean, variance] = series.moments(name);
+        assert_relative_eq!(mean, temperature, max_relative = 0.03);
+        assert_relative_eq!(variance, temperature * temperature * 2.0 / 18.0, max_relative = 0.13);
+    }
+    assert!(series.range("Conserved En.") < 1e-2);
+}
+
+#[test]
+fn so_does_langevin_s_equation() {
+    let mut input = gas();
+    couple_temperature(&mut input, 300.0, 0.02);
+    input.parameters.integrator = Integrator::Sd;
+    let [mean, variance] = Series::of(&input, 3000, 8).moments("Temperature");
+    assert_relative_eq!(mean, 300.0, max_relative = 0.025);
+    // A temperature is the mean of two half steps, whose energies are correlated by the square of what friction leaves.
+    let averaging = 0.5 * (1.0 + (-2.0 * 0.002 / 0.02_f64).exp());
+    assert_relative_eq!(variance, averaging * 300.0 * 300.0 * 2.0 / 36.0, max_relative = 0.13);
+}
+
+#[test]
+fn langevin_s_equation_holds_a_constrained_liquid_at_its_temperature() {
+    let mut input = input("rods");
+    couple_temperature(&mut input, 330.0, 0.02);
+    input.parameters.integrator = Integrator::Sd;
+    assert_relative_eq!(Series::of(&input, 50, 10).moments("Temperature")[0], 330.0, max_relative = 0.03);
+}
+
+#[test]
+fn cell_rescaling_gives_an_ideal_gas_its_volumes() {
+    let (temperature, pressure) = (300.0, 0.07);
+    for kind in [PressureCouplingType::Isotropic, PressureCouplingType::Semiisotropic] {
+        let mut input = gas();
+        couple_temperature(&mut input, temperature, 0.002);
+        couple_pressure(&mut input, PressureCoupling::CRescale, pressure, 1.0 / pressure, 0.02);
+        let (parameters, is_isotropic) = (&mut input.parameters, kind == PressureCouplingType::Isotropic);
+        (parameters.thermostat.nsttcouple, parameters.barostat.nstpcouple) = (1, 1);
+        // Nothing holds the shape of a box of gas, so only its height may change.
+        (parameters.barostat.pcoupltype, parameters.barostat.tau_p) =
+            (kind, if is_isotropic { 0.04 } else { 0.04 / 3.0 });
+        parameters.barostat.compressibility[0][0] *= f64::from(is_isotropic);
+
+        // The volume is gamma-distributed, with a shape of one more than the atoms.
+        let ([mean, variance], scale) =
+            (Series::of(&input, 1000, 25).moments("Volume"), BOLTZMANN * temperature * BAR / pressure);
+        println!("{kind}: {} and {}", mean / scale, variance / scale / scale);
+        assert_relative_eq!(mean, 13.0 * scale, max_relative = 0.045);
+        assert_relative_eq!(variance, 13.0 * scale * scale, max_relative = 0.25);
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs that cannot be done, or cannot go on.
+
+use std::time::Duration;
+
+use mote::Error;
+use mote::formats::tpr::{
+    CommMode, ConstraintAlgorithm, EwaldGeometry, Integrator, PressureCoupling, PressureCouplingType,
+    RunInput, TemperatureCoupling,
+};
+use mote::md::{self, Simulation};
+
+use super::{couple_pressure, couple_temperature, input, quickest_device, read};
+use crate::common::{assert_mentions, devices, message};
+use crate::tpr::fixture;
+
+fn failure(device: &mote::Device, input: &RunInput, steps: i64) -> Error {
+    let run = || {
+        let mut simulation = Simulation::new(device, input, false)?;
+        simulation.advance(steps, Duration::MAX)?;
+        simulation.state()
+    };
+    run().expect_err("a failure")
+}
+
+#[test]
+fn every_unsupported_option_is_named_in_one_message() {
+    let mut input = input("rods");
+    couple_pressure(&mut input, PressureCoupling::Berendsen, 1.0, 1e-5, 1.0);
+    let parameters = &mut input.parameters;
+    (parameters.integrator, parameters.comm_mode) = (Integrator::MdVv, CommMode::Angular);
+    (parameters.thermostat.tcoupl, parameters.barostat.pcoupltype) =
+        (TemperatureCoupling::NoseHoover, PressureCouplingType::Anisotropic);
+    (parameters.constraint_algorithm, parameters.nonbonded.pme_order) = (ConstraintAlgorithm::Shake, 6);
+    (parameters.nonbonded.ewald_geometry, parameters.nonbonded.epsilon_surface) = (EwaldGeometry::Slab, 2.0);
+    let options = "integrator = md-vv; comm-mode = Angular; tcoupl = Nose-Hoover; pcoupl = Berendsen; pcoupltype = \
+                   Anisotropic; constraint-algorithm = Shake; pme-order = 6; ewald-geometry = 3dc; epsilon-surface = 2";
+    assert_mentions(&message(Simulation::check(&input)), &options.split("; ").collect::<Vec<_>>());
+
+    for (name, options) in [
+        (
+            "driven_2026",
+            &["pull", "awh", "rotation", "freezegrps", "acc-grps", "swapcoords", "electric-field"][..],
+        ),
+        ("tempered_2019", &["free-energy", "annealing"]),
+        ("mts", &["mts", "deform"]),
+        ("walls", &["nwall", "pbc = xy"]),
+        ("zoo_2026", &["[ bonds ] function 7", "[ distance_restraints ]"]),
+    ] {
+        assert_mentions(&message(Simulation::new(quickest_device(), &read(fixture(name)), false)), options);
+    }
+    assert_mentions(
+        &message(md::evaluate(quickest_device(), &read(fixture("driven_2026")), false)),
+        &["pull"],
+    );
+}
+
+#[test]
+fn a_clash_is_named_with_its_step_and_both_atoms() {
+    let mut input = input("swinging");
+    input.positions[535] = input.positions[528].map(|part| part + 0.03);
+    for device in devices() {
+        let error = failure(device, &input, 3);
+        assert!(matches!(error, Error::BlowUp { step: 0, .. }));
+        assert_mentions(
+            &error.to_string(),
+            &["atom 536 (M of ANI 1, in Anion)", "atom 529", "0.052 nm", "minimise"],
+        );
+    }
+    input.positions[535] = input.positions[528];
+    assert_mentions(
+        &message(md::evaluate(quickest_device(), &input, false)),
+        &["atom 529", "atom 536", "overlap"],
+    );
+}
+
+#[test]
+fn a_minimisation_undoes_that_clash() {
+    let mut input = input("descent");
+    input.positions[535] = input.positions[528].map(|part| part + 0.03);
+    let mut simulation = Simulation::new(quickest_device(), &input, false).unwrap();
+    assert!(simulation.minimum().unwrap().potential > 1e8);
+    simulation.advance(60, Duration::MAX).unwrap();
+    assert!(simulation.minimum().unwrap().potential < -5000.0);
+}
+
+#[test]
+fn too_long_a_step_blows_up_and_does_not_hang() {
+    for name in ["rods", "sites"] {
+        let mut input = input(name);
+        (input.parameters.dt, input.parameters.continuation) = (0.012, true);
+        let error = failure(quickest_device(), &input, 2000);
+        assert!(matches!(error, Error::BlowUp { step: 0..2000, .. }), "{error}");
+        assert_mentions(&error.to_string(), &["atom "]);
+    }
+}
+
+#[test]
+fn a_barostat_that_runs_away_is_stopped() {
+    let mut input = input("gas");
+    couple_temperature(&mut input, 300.0, 0.1);
+    couple_pressure(&mut input, PressureCoupling::CRescale, 1e6, 1e-2, 1.0);
+    assert_mentions(&failure(quickest_device(), &input, 10).to_string(), &["step 0", "barostat", "tau-p"]);
+    couple_pressure(&mut input, PressureCoupling::CRescale, 1e3, 1e-3, 1.0);
+    assert_mentions(&failure(quickest_device(), &input, 5000).to_string(), &["shrunk the box", "cutoff"]);
+}
+
+#[test]
+fn pme_is_refused_if_an_excluded_pair_is_beyond_the_cutoff() {
+    let mut input = input("rods");
+    (input.parameters.nonbonded.rcoulomb, input.parameters.nonbonded.rvdw) = (0.28, 0.28);
+    for device in devices() {
+        assert_mentions(
+            &message(Simulation::new(device, &input, false)),
+            &["excluded pairs", "rcoulomb = 0.28"],
+        );
+        assert_mentions(&message(md::evaluate(device, &input, false)), &["excluded pairs"]);
+    }
+}

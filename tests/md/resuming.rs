@@ -1,0 +1,55 @@
+//! A deterministic run does not depend on where it is stopped, or on who looks.
+
+use std::time::Duration;
+
+use mote::formats::tpr::{Integrator, PressureCoupling, RunInput};
+use mote::md::{Simulation, Wanted};
+
+use super::{EVERYTHING, couple_pressure, couple_temperature, distance, input, observe_at, quickest_device};
+use crate::common::message;
+
+fn coupled(name: &str, integrator: Integrator, method: PressureCoupling) -> RunInput {
+    let mut input = input(name);
+    couple_temperature(&mut input, 300.0, 0.1);
+    couple_pressure(&mut input, method, 1.0, 4.5e-5, 2.0);
+    input.parameters.integrator = integrator;
+    input
+}
+
+#[test]
+fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
+    // On a GPU the unbroken run is long enough to be replayed from graphs, and the pieces are not.
+    for (input, end) in [
+        (coupled("rods", Integrator::Sd, PressureCoupling::ParrinelloRahman), 160),
+        (coupled("sites", Integrator::Md, PressureCoupling::CRescale), 160),
+        (input("descent"), 20),
+    ] {
+        let (device, atoms) = (quickest_device(), Wanted { energies: false, ..EVERYTHING });
+        let truth = observe_at(&mut Simulation::new(device, &input, true).unwrap(), end, EVERYTHING);
+        let mut simulation = Simulation::new(device, &input, true).unwrap();
+        for stop in [0, end / 4 - 2, end / 4, end * 5 / 8, end - 1] {
+            simulation.advance(stop, Duration::MAX).unwrap();
+            simulation = Simulation::resume(device, &input, true, &simulation.state().unwrap()).unwrap();
+            assert_eq!(simulation.observe(atoms).unwrap().step, stop);
+        }
+        assert!(simulation.observe(EVERYTHING).unwrap() == truth);
+    }
+}
+
+#[test]
+fn an_ordinary_run_goes_on_from_where_it_was() {
+    let (input, device) = (coupled("rods", Integrator::Md, PressureCoupling::CRescale), quickest_device());
+    let mut first = Simulation::new(device, &input, false).unwrap();
+    first.advance(13, Duration::MAX).unwrap();
+    let state = first.state().unwrap();
+    let second = Simulation::resume(device, &input, false, &state).unwrap();
+    let [first, second] = [first, second].map(|mut simulation| observe_at(&mut simulation, 24, EVERYTHING));
+    assert!(
+        first
+            .positions
+            .iter()
+            .zip(&second.positions)
+            .all(|(&a, &b)| distance(&first.box_vectors, a, b) < 2e-5)
+    );
+    assert!(message(Simulation::resume(device, &input, false, &state[12..])).contains("536 atoms"));
+}
