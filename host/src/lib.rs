@@ -35,6 +35,7 @@ mod particles;
 pub mod probe;
 pub mod random;
 mod run;
+mod trajectory;
 pub mod tune;
 
 pub use device::{Device, DeviceChoice};

@@ -1,14 +1,14 @@
 //! What the commands that run for hours share: their options, their progress bar, and how they stop.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::run::{Earlier, Folder, Stop, Supervisor};
+use crate::run::{Due, Earlier, Folder, Stop, Supervisor};
 
 /// Lines that are printed through it do not run into a bar.
 static TERMINAL: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -44,13 +44,13 @@ fn duration(text: &str, unit_seconds: f64) -> Result<Duration> {
 }
 
 impl Arguments {
-    pub fn claim_folder(&self, input: &Path, is_output: fn(&str) -> bool) -> Result<Folder> {
+    pub fn claim_folder(&self, inputs: &[PathBuf], is_output: fn(&str) -> bool) -> Result<Folder> {
         let earlier = match (self.resume, self.force) {
             (true, _) => Earlier::Resume,
             (_, true) => Earlier::Replace,
             _ => Earlier::Refuse,
         };
-        Ok(Folder::claim(&self.output, input, earlier, is_output)?)
+        Ok(Folder::claim(&self.output, inputs, earlier, is_output)?)
     }
 
     pub fn supervisor(&self) -> Result<Supervisor> {
@@ -92,16 +92,29 @@ impl Progress {
         Self { bar: TERMINAL.add(bar), started: Instant::now(), span: [from, to] }
     }
 
-    pub fn show(&self, now: f64, status: &str) {
+    /// Shows how far the run is, and calls `save` if a checkpoint is due. Returns why the run is to stop, if it is.
+    pub fn attend(
+        &self,
+        supervisor: &mut Supervisor,
+        now: f64,
+        status: &str,
+        save: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<Stop>> {
         self.bar.set_position((Self::TICKS as f64 * now / self.span[1]) as u64);
         self.bar.set_message(self.line(now, status));
-    }
-
-    /// Where there is no bar, as in a batch job's log, prints what it would say.
-    pub fn log(&self, now: f64, status: &str) {
-        if self.bar.is_hidden() {
-            note(&self.line(now, status));
+        match supervisor.due() {
+            Due::Nothing => {}
+            Due::Checkpoint => {
+                save()?;
+                // Where there is no bar, as in a batch job's log, it prints what the bar would say.
+                if self.bar.is_hidden() {
+                    note(&self.line(now, status));
+                }
+                supervisor.saved();
+            }
+            Due::Stop(stop) => return save().map(|()| Some(stop)),
         }
+        Ok(None)
     }
 
     fn line(&self, now: f64, status: &str) -> String {

@@ -7,11 +7,13 @@ mod energy;
 mod gravity;
 mod init;
 mod long_run;
+mod md;
 mod molecular_trial;
 mod nbody;
 mod probe;
 mod random;
 mod report;
+mod svg;
 mod tour;
 mod trial;
 mod tune;
@@ -54,6 +56,8 @@ enum Command {
     Init(init::Command),
     /// Energies, forces and virial of the system in a GROMACS run input file.
     Energy(energy::Arguments),
+    /// Molecular dynamics, or a minimisation, of the system in a GROMACS run input file.
+    Md(md::Arguments),
     /// Philox and Threefry random numbers.
     Random(random::Arguments),
     /// Map the device's caches: latencies, capacities, line sizes and bandwidths.
@@ -95,6 +99,7 @@ fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>>
         Some(Command::Nbody(arguments)) => nbody::run(&arguments, device),
         Some(Command::Init(command)) => init::run(&command, device),
         Some(Command::Energy(arguments)) => energy::run(&arguments, device),
+        Some(Command::Md(arguments)) => md::run(&arguments, device),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
         Some(Command::Bench(arguments)) => bench::run(&arguments, device),

@@ -20,7 +20,7 @@ use super::structure::Structure;
 use crate::error::require;
 use crate::formats::{write_particles, write_whole};
 use crate::nbody::{Integrator, State};
-use crate::run::{Folder, Identity};
+use crate::run::{Folder, Identity, warn_of_another_device};
 use crate::{Device, Error, Particles, Result};
 
 /// Pairs are looked at again after this share of the steps that one may take. A tight pair makes that soon.
@@ -107,9 +107,7 @@ impl<'a> Run<'a> {
                     until >= time,
                     "the run has reached t = {time:?}, and cannot go back to --until {until:?}"
                 );
-                if kind != device.info().kind {
-                    log::warn!("the run began on another kind of device, so it will not repeat bit for bit");
-                }
+                warn_of_another_device(kind, device.info().kind);
                 let mut integrator = Integrator::resume(device, options.settings, &state)?;
                 let warned = refuse_or_warn(look_at_pairs(&mut integrator, options, time)?.1)?;
                 records.adopt(options, time, folder)?;

@@ -9,25 +9,17 @@ use super::recorder::Records;
 use super::structure::Structure;
 use crate::device::DeviceKind;
 use crate::nbody::State;
-use crate::run::{Folder, Identity};
+use crate::run::{Folder, Identity, StoredKind};
 use crate::{Particles, Result};
 
 /// How far a run has come, as its checkpoint holds it. Names here are part of the file's format.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Progress {
-    #[serde(with = "Kind")]
+    #[serde(with = "StoredKind")]
     pub device: DeviceKind,
     pub time: f64,
     pub bodies: usize,
     pub records: Records,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "DeviceKind", rename_all = "lowercase")]
-enum Kind {
-    Gpu,
-    Cpu,
-    Emulator,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a run has one")]

@@ -28,7 +28,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 pub use description::read_run_input;
-pub(crate) use description::{Electrostatics, describe_run, is_description};
+pub(crate) use description::{Electrostatics, describe_run, is_description, read_run_input_and_sources};
 #[doc(hidden)]
 pub use frame::{Frame, single};
 pub use lines::MAX_LINE_BYTES;

@@ -32,7 +32,12 @@ pub struct Folder {
 
 impl Folder {
     /// Makes or opens a folder, and changes no run in it. `is_output` knows the names that the run may write.
-    pub fn claim(path: &Path, input: &Path, earlier: Earlier, is_output: fn(&str) -> bool) -> Result<Self> {
+    pub fn claim(
+        path: &Path,
+        inputs: &[PathBuf],
+        earlier: Earlier,
+        is_output: fn(&str) -> bool,
+    ) -> Result<Self> {
         fs::create_dir_all(path).map_err(cannot_be("made a folder", path))?;
         let lock = File::options().append(true).create(true).open(path.join(LOCK));
         let lock = lock.map_err(cannot_be("written to", path))?;
@@ -46,8 +51,10 @@ impl Folder {
         let folder = Self { path: path.into(), is_output, resumes, _lock: lock };
 
         let found = folder.names(|name| folder.owns(name))?;
-        if let Ok(real) = input.canonicalize()
-            && found.iter().any(|name| folder.file(name).canonicalize().is_ok_and(|output| output == real))
+        let outputs: Vec<PathBuf> =
+            found.iter().filter_map(|name| folder.file(name).canonicalize().ok()).collect();
+        if let Some(input) =
+            inputs.iter().find(|input| input.canonicalize().is_ok_and(|real| outputs.contains(&real)))
         {
             return Err(fault(
                 input,

@@ -9,6 +9,7 @@
 //! 3. A resumed run first drops what its checkpoint does not count, and then writes that again.
 
 pub mod checkpoint;
+mod device;
 mod folder;
 mod identity;
 mod journal;
@@ -18,10 +19,11 @@ mod supervisor;
 use std::fmt::Display;
 use std::path::Path;
 
+pub use device::{StoredKind, warn_of_another_device};
 pub use folder::{Earlier, Folder};
 pub use identity::Identity;
 pub use journal::{Journal, Mark};
-pub use schedule::Schedule;
+pub use schedule::{Schedule, tidy};
 pub use supervisor::{Due, Stop, Supervisor};
 
 use crate::Error;
@@ -31,6 +33,6 @@ fn fault(path: &Path, reason: impl Display) -> Error {
 }
 
 /// Turns an I/O error into one that says what could not be done to which file.
-fn cannot_be(done: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Error {
+pub fn cannot_be(done: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Error {
     move |error| fault(path, format!("cannot be {done}: {error}"))
 }

@@ -14,6 +14,11 @@ const MOST_OUTPUTS: f64 = 1e7;
 /// Times this close, relatively, differ only by rounding.
 const SAME_TIME: f64 = 1e-13;
 
+/// A time to 15 digits, so that the third multiple of 0.1 is 0.3.
+pub fn tidy(time: f64) -> f64 {
+    format!("{time:.14e}").parse().expect("a number")
+}
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Schedule {
     interval: f64,
@@ -49,8 +54,7 @@ impl Schedule {
 
     /// The next time that is due before the end.
     pub fn next_before(&self, end: f64) -> Option<f64> {
-        // To 15 digits, so that the third multiple of 0.1 is 0.3.
-        let time: f64 = format!("{:.14e}", self.multiple as f64 * self.interval).parse().expect("a number");
+        let time = tidy(self.multiple as f64 * self.interval);
         (time < end * (1.0 - SAME_TIME)).then_some(time)
     }
 

@@ -4,7 +4,7 @@ mod arguments;
 mod device;
 mod plot;
 
-use std::thread;
+use std::{slice, thread};
 
 use anyhow::Result;
 use serde_json::json;
@@ -15,7 +15,7 @@ use super::long_run::{Progress, note};
 use super::report::{Report, rounded};
 use crate::cluster::{FINAL, Options, Run, Start, Summary, is_output};
 use crate::formats::read_particles;
-use crate::run::{Due, Folder, Stop, Supervisor};
+use crate::run::{Folder, Stop, Supervisor};
 use crate::{Device, DeviceChoice};
 use device::Opening;
 
@@ -25,7 +25,7 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
         let opening = Opening::new(scope, choice, input);
         let particles = read_particles(input)?;
         let (given, supervisor) = (particles.len(), long_run.supervisor()?);
-        let folder = long_run.claim_folder(input, is_output)?;
+        let folder = long_run.claim_folder(slice::from_ref(input), is_output)?;
         let start = Start::new(particles, &options, &folder)?;
         let device = opening.device_for(&start)?;
         Ok((given, folder, supervisor, start, device))
@@ -57,19 +57,12 @@ fn drive(run: &mut Run, supervisor: &mut Supervisor, folder: &Folder, until: f64
         let Summary { time, energy, starting_energy, .. } = run.summary();
         let error = energy.error_since(&starting_energy);
         let status = format!("t = {} of {until:?}, energy error {error:.1e}", rounded(time));
-        progress.show(time, &status);
-        match supervisor.due() {
-            Due::Nothing => {}
-            Due::Checkpoint => {
-                run.save()?;
-                plot::draw(folder)?;
-                progress.log(time, &status);
-                supervisor.saved();
-            }
-            Due::Stop(stop) => {
-                run.save()?;
-                return Ok(Some(stop));
-            }
+        let save = || {
+            run.save()?;
+            plot::draw(folder)
+        };
+        if let Some(stop) = progress.attend(supervisor, time, &status, save)? {
+            return Ok(Some(stop));
         }
     }
     run.finish()?;

@@ -1,27 +1,19 @@
 //! The energy error and the radii against time, as SVG.
 
-use std::io::Write;
-
 use anyhow::Result;
-use plotters::coord::Shift;
 use plotters::prelude::*;
 
+use crate::cli::svg::{Area, FONT, GRID, mark_size, write_page};
 use crate::cluster::{DIAGNOSTICS, History, MASS_PERCENTS, PLOT, history};
-use crate::formats::write_whole;
 use crate::run::Folder;
 
 const SIZE: (u32, u32) = (960, 720);
 const ERROR_HEIGHT: u32 = 270;
 const LEGEND_WIDTH: u32 = 150;
-const FONT: (&str, u32) = ("sans-serif", 17);
-const GRID: RGBColor = RGBColor(228, 228, 228);
 const ORANGE: RGBColor = RGBColor(213, 94, 0);
 
 /// About one for each pixel.
 const MOST_POINTS: usize = 800;
-
-/// Fewer points than this are marked, so that a line between two is not taken for a measurement.
-const MARKED_POINTS: usize = 40;
 
 struct Curve<'a> {
     name: String,
@@ -43,19 +35,15 @@ pub fn draw(folder: &Folder) -> Result<()> {
     let core = Curve { name: "core".into(), points: &core_radius, colour: ORANGE };
     let error = Curve { name: String::new(), points: &energy_error, colour: BLACK };
 
-    let mut svg = String::new();
-    let page = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
-    page.fill(&WHITE)?;
-    let (top, bottom) = page.split_vertically(ERROR_HEIGHT);
-    panel(top, "relative energy error", end, &[error])?;
-    panel(bottom, "radius", end, &lagrangian.chain([core]).collect::<Vec<_>>())?;
-    page.present()?;
-    drop(page);
-    Ok(write_whole(&folder.file(PLOT), |file| file.write_all(svg.as_bytes()))?)
+    write_page(&folder.file(PLOT), SIZE, |page| {
+        let (top, bottom) = page.split_vertically(ERROR_HEIGHT);
+        panel(top, "relative energy error", end, &[error])?;
+        panel(bottom, "radius", end, &lagrangian.chain([core]).collect::<Vec<_>>())
+    })
 }
 
 /// Values are on a logarithmic axis of whole decades, which has no place for zeros.
-fn panel(area: DrawingArea<SVGBackend, Shift>, quantity: &str, end: f64, curves: &[Curve]) -> Result<()> {
+fn panel(area: Area, quantity: &str, end: f64, curves: &[Curve]) -> Result<()> {
     let places = |curve: &Curve| -> Vec<(f64, f64)> {
         let all = curve.points.iter().map(|&(time, value)| (time / end, value.log10()));
         all.filter(|(_, decade)| decade.is_finite()).collect()
@@ -94,7 +82,7 @@ fn panel(area: DrawingArea<SVGBackend, Shift>, quantity: &str, end: f64, curves:
 
     let drawn = curves.iter().map(|curve| (curve, places(curve))).filter(|(_, places)| !places.is_empty());
     for ((curve, places), height) in drawn.zip((28..).step_by(24)) {
-        let (style, size) = (curve.colour.stroke_width(2), if places.len() < MARKED_POINTS { 3 } else { 0 });
+        let (style, size) = (curve.colour.stroke_width(2), mark_size(places.len()));
         let points = places.into_iter().map(|(share, decade)| (share * end / unit, decade));
         chart.draw_series(LineSeries::new(points, style.filled()).point_size(size))?;
         if !curve.name.is_empty() {

@@ -1,0 +1,93 @@
+//! `mote md`.
+
+mod plot;
+mod words;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::long_run::{self, Progress, note};
+use super::report::Report;
+use crate::formats::read_run_input_and_sources;
+use crate::run::{Folder, Stop, Supervisor};
+use crate::trajectory::{self, Run, is_output};
+use crate::{Device, DeviceChoice};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Arguments {
+    /// A run input file from `gmx grompp`, or a description in TOML such as `mote init water` writes.
+    #[arg(value_name = "TOPOL.tpr")]
+    file: PathBuf,
+
+    /// The steps of the whole run, resumed or not, or -1 for no limit [default: the file's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(-1..))]
+    steps: Option<i64>,
+
+    /// Give the same bits in every run on one kind of device, resumed or not.
+    #[arg(long)]
+    deterministic: bool,
+
+    #[command(flatten)]
+    long_run: long_run::Arguments,
+}
+
+pub fn run(
+    Arguments { file, steps, deterministic, long_run }: &Arguments,
+    choice: DeviceChoice,
+) -> Result<Report> {
+    let (mut input, sources) = read_run_input_and_sources(file)?;
+    input.parameters.nsteps = steps.unwrap_or(input.parameters.nsteps);
+    trajectory::check(&input).with_context(|| file.display().to_string())?;
+    let (mut supervisor, device) = (long_run.supervisor()?, Device::open(choice)?);
+    let folder = Arc::new(long_run.claim_folder(&sources, is_output)?);
+
+    let mut run = Run::new(&device, Arc::clone(&folder), &input, *deterministic)?;
+    note(&words::opening_line(&input, &device));
+    if long_run.resume {
+        note(&format!("going on from step {}", run.summary().step));
+    }
+    let outcome = drive(&mut run, &mut supervisor, &folder, input.parameters.init_step);
+    // The frames and the plot of a run that failed show how it came to that.
+    let (summary, closed, drawn) = (run.summary(), run.close(), draw(&run, &folder));
+    let stop = outcome?;
+    closed?;
+    drawn?;
+    if let Some(stop) = stop {
+        long_run.stopped(stop, &format!("step {}", summary.step))?;
+    }
+    Ok(words::report(&summary, run.curves(), &input, &device, stop.is_none().then_some(&folder)))
+}
+
+/// Returns why the run stopped short of the end, if it did.
+fn drive(
+    run: &mut Run,
+    supervisor: &mut Supervisor,
+    folder: &Folder,
+    first_step: i64,
+) -> Result<Option<Stop>> {
+    let (start, taken) = (run.summary(), |step: i64| (step - first_step) as f64);
+    // Nobody knows when a minimisation will converge.
+    let end = start.last_step.filter(|_| start.minimum.is_none());
+    let progress = Progress::new(taken(start.step), end.map_or(f64::INFINITY, taken));
+    while !run.advance(supervisor.patience())? {
+        let summary = run.summary();
+        let save = || {
+            run.save()?;
+            draw(run, folder)
+        };
+        if let Some(stop) =
+            progress.attend(supervisor, taken(summary.step), &words::status(&summary), save)?
+        {
+            return Ok(Some(stop));
+        }
+    }
+    run.finish()?;
+    Ok(None)
+}
+
+fn draw(run: &Run, folder: &Folder) -> Result<()> {
+    plot::draw(folder, run.curves(), if run.summary().minimum.is_some() { "step" } else { "time (ps)" })
+}
