@@ -1,52 +1,18 @@
 //! Runs that are signalled, killed, or left without room.
 
-use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
 use super::{assert_same_files, column, nbody, with_cluster};
 use crate::common::{Scratch, assert_mentions, stderr_of};
+use crate::long_run::process::{Endless, with_file_limit};
 
 const FLAGS: &str = "--softening 0.05 --every 0.0625 --snapshot-every 0.25 --deterministic";
 
-/// A run in `run` that would go on for hours. It dies with the test.
-struct Endless(Option<Child>);
-
-impl Endless {
-    fn start(scratch: &Scratch, flags: &str) -> Self {
-        let mut command =
-            scratch.mote(&format!("nbody in.txt --until 1e5 --max-pair-steps 1e12 {FLAGS} {flags} -o run"));
-        Self(Some(command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()))
-    }
-
-    fn wait_for(&mut self, condition: impl Fn() -> bool) {
-        while !condition() {
-            assert_eq!(self.0.as_mut().unwrap().try_wait().unwrap(), None, "the run has ended");
-            thread::sleep(Duration::from_micros(200));
-        }
-    }
-
-    /// Its exit status and its last words.
-    fn signal(mut self, name: &str) -> (Option<i32>, String) {
-        let child = self.0.take().unwrap();
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
-        let output = child.wait_with_output().unwrap();
-        (output.status.code(), String::from_utf8(output.stderr).unwrap())
-    }
-}
-
-impl Drop for Endless {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.0 {
-            child.kill().and_then(|()| child.wait()).ok();
-        }
-    }
+fn endless(scratch: &Scratch, flags: &str) -> Endless {
+    Endless::start(
+        scratch.mote(&format!("nbody in.txt --until 1e5 --max-pair-steps 1e12 {FLAGS} {flags} -o run")),
+    )
 }
 
 fn lines_so_far(scratch: &Scratch) -> usize {
@@ -65,7 +31,7 @@ fn assert_ends_as_if_unbroken(scratch: &Scratch) {
 fn a_signal_leaves_a_checkpoint_of_that_moment() {
     let scratch = with_cluster(24);
     for name in ["INT", "TERM"] {
-        let (lines, mut run) = (lines_so_far(&scratch), Endless::start(&scratch, "--resume"));
+        let (lines, mut run) = (lines_so_far(&scratch), endless(&scratch, "--resume"));
         run.wait_for(|| lines_so_far(&scratch) > lines + 3);
         let (status, said) = run.signal(name);
         assert_eq!(status, Some(1), "{said}");
@@ -80,14 +46,12 @@ fn a_signal_leaves_a_checkpoint_of_that_moment() {
 fn kills_at_any_moment_double_nothing_and_lose_nothing() {
     let scratch = with_cluster(24);
     // At once, with the first checkpoint, and then at odd moments between and within writes.
-    drop(Endless::start(&scratch, ""));
-    Endless::start(&scratch, "--resume").wait_for(|| scratch.path("run/checkpoint.bin").exists());
+    drop(endless(&scratch, ""));
+    endless(&scratch, "--resume").wait_for(|| scratch.path("run/checkpoint.bin").exists());
     for kill in 0..10 {
         let seconds = ["0", "0", "0.01", "300"][kill % 4];
-        let (lines, mut run) = (
-            lines_so_far(&scratch),
-            Endless::start(&scratch, &format!("--resume --checkpoint-seconds {seconds}")),
-        );
+        let (lines, mut run) =
+            (lines_so_far(&scratch), endless(&scratch, &format!("--resume --checkpoint-seconds {seconds}")));
         run.wait_for(|| lines_so_far(&scratch) > lines);
         thread::sleep(Duration::from_micros(1300 * kill as u64));
     }
@@ -97,7 +61,7 @@ fn kills_at_any_moment_double_nothing_and_lose_nothing() {
 #[test]
 fn a_second_run_in_one_folder_is_refused() {
     let scratch = with_cluster(24);
-    let mut first = Endless::start(&scratch, "");
+    let mut first = endless(&scratch, "");
     first.wait_for(|| lines_so_far(&scratch) > 1);
     for flag in ["", "--resume", "--force"] {
         assert_mentions(
@@ -112,7 +76,7 @@ fn a_second_run_in_one_folder_is_refused() {
 #[test]
 fn a_run_that_was_killed_before_it_saved_a_step_remembers_its_intervals() {
     let scratch = with_cluster(24);
-    Endless::start(&scratch, "").wait_for(|| lines_so_far(&scratch) > 1);
+    endless(&scratch, "").wait_for(|| lines_so_far(&scratch) > 1);
     nbody(&scratch, "--until 0.3 --softening 0.05 --deterministic --resume -o run", 0);
     nbody(&scratch, &format!("--until 0.3 {FLAGS} -o whole"), 0);
     assert_same_files(&scratch, "run", "whole");
@@ -131,15 +95,7 @@ fn a_write_that_fails_keeps_the_last_checkpoint() {
     ] {
         let mote = scratch
             .mote(&format!("nbody in.txt --until 5 {FLAGS} --checkpoint-seconds {seconds} --resume -o run"));
-        let mut limited = Command::new("sh");
-        limited
-            .args(["-c", &format!("ulimit -f {blocks} && exec \"$@\""), "sh"])
-            .arg(mote.get_program())
-            .args(mote.get_args());
-        limited
-            .envs(mote.get_envs().filter_map(|(name, value)| Some((name, value?))))
-            .current_dir(scratch.path("."));
-        assert_mentions(&stderr_of(&mut limited, 1), &[file, "cannot be written"]);
+        assert_mentions(&stderr_of(&mut with_file_limit(&mote, blocks), 1), &[file, "cannot be written"]);
     }
     assert!(column(&scratch, "particle_steps").len() > 20, "only whole rows are left");
     nbody(&scratch, &format!("--until 5 {FLAGS} --resume -o run"), 0);

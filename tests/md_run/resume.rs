@@ -1,0 +1,95 @@
+//! Going on from a checkpoint.
+
+use std::fs;
+
+use super::{column, md, with_argon, with_oxygens};
+use crate::common::assert_mentions;
+use crate::long_run::{assert_same_files, contents};
+use crate::md_files::{decode, edit, fixture};
+
+#[test]
+fn a_run_that_is_extended_again_and_again_equals_an_unbroken_one() {
+    let scratch = with_argon();
+    md(&scratch, "in.toml --steps 50 --deterministic -o whole", 0);
+    for steps in [0, 7, 20, 20, 21] {
+        assert_eq!(
+            scratch.json(&format!("md in.toml --steps {steps} --deterministic --resume -o run"))["steps"],
+            steps
+        );
+    }
+    edit(&scratch, "in.toml", &[("steps = 10000", "steps = 50")]);
+    assert_mentions(&md(&scratch, "in.toml --deterministic --resume -o run", 0), &["going on from step 21"]);
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn a_tpr_file_from_convert_tpr_extends_the_run() {
+    let scratch = with_oxygens();
+    fs::copy(fixture("oxygens_extended.tpr"), scratch.path("longer.tpr")).unwrap();
+    md(&scratch, "in.tpr --deterministic -o run", 0);
+    assert_eq!(scratch.json("md longer.tpr --deterministic --resume -o run")["steps"], 23);
+    md(&scratch, "longer.tpr --deterministic -o whole", 0);
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn another_run_is_refused_and_changes_nothing() {
+    let scratch = with_argon();
+    md(&scratch, "in.toml --steps 10 -o run", 0);
+    let before = contents(&scratch, "run");
+    assert_mentions(&md(&scratch, "in.toml --steps 20 -o run", 1), &["--resume", "--force"]);
+    assert_mentions(&md(&scratch, "in.toml --steps 9 --resume -o run", 1), &["has taken 10 steps"]);
+    assert_mentions(
+        &md(&scratch, "in.toml --steps 20 --resume --deterministic -o run", 1),
+        &["no --deterministic"],
+    );
+    for (name, old, new, said) in [
+        ("in.toml", "dt = 0.01", "dt = 0.005", "dt 0.005"),
+        ("in.toml", "seed = 0", "seed = 4", "ld-seed 4"),
+        ("in.toml", "temperature = 120.0", "temperature = 130.0", "ref-t [130.0]"),
+        ("in.toml", "xtc = 4", "xtc = 2", "nstxout-compressed 2"),
+        ("in.toml", "epsilon = 0.996", "epsilon = 0.997", "another input"),
+        ("in.toml", "mass = 39.948", "mass = 40.0", "another input"),
+        ("in.gro", "LJ    1   0.000", "LJ    1   0.001", "another input"),
+        ("run/energy.csv", "step,", "stop,", "has changed"),
+    ] {
+        edit(&scratch, name, &[(old, new)]);
+        assert_mentions(&md(&scratch, "in.toml --steps 20 --resume -o run", 1), &[said]);
+        edit(&scratch, name, &[(new, old)]);
+    }
+    assert_eq!(contents(&scratch, "run"), before);
+}
+
+#[test]
+fn a_trajectory_that_was_moved_away_starts_again_at_the_checkpoint() {
+    let scratch = with_argon();
+    md(&scratch, "in.toml --steps 10 -o run", 0);
+    fs::remove_file(scratch.path("run/traj.xtc")).unwrap();
+    assert_mentions(&md(&scratch, "in.toml --steps 20 --resume -o run", 0), &["traj.xtc is gone"]);
+    assert!(decode::xtc(&scratch.path("run/traj.xtc")).iter().map(|frame| frame.step).eq([12, 16, 20]));
+    assert_eq!(column(&scratch, "step"), [0.0, 5.0, 10.0, 15.0, 20.0]);
+}
+
+#[test]
+fn max_hours_stops_a_run_without_end() {
+    let scratch = with_argon();
+    let report = scratch.json("md in.toml --steps -1 --max-hours 0 --deterministic -o run");
+    assert!(report["finished"] == false && !scratch.path("run/final.gro").exists());
+    let steps = report["steps"].as_i64().unwrap();
+    let said = md(&scratch, &format!("in.toml --steps {} --deterministic --resume -o run", steps + 9), 0);
+    assert_mentions(&said, &[&format!("going on from step {steps}\n")]);
+    md(&scratch, &format!("in.toml --steps {} --deterministic -o whole", steps + 9), 0);
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn a_blow_up_keeps_the_last_good_checkpoint() {
+    let scratch = with_argon();
+    edit(&scratch, "in.toml", &[("dt = 0.01", "dt = 0.2")]);
+    md(&scratch, "in.toml --steps 0 -o run", 0);
+    let good = fs::read(scratch.path("run/checkpoint.bin")).unwrap();
+    assert_mentions(&md(&scratch, "in.toml --steps 1000 --resume -o run", 1), &["at step"]);
+    assert_eq!(fs::read(scratch.path("run/checkpoint.bin")).unwrap(), good);
+    assert!(scratch.path("run/energy.svg").exists() && !scratch.path("run/final.gro").exists());
+    assert_eq!(column(&scratch, "step")[0], 0.0);
+}
