@@ -33,7 +33,7 @@ fn water_is_what_grompp_makes_of_the_same_run() {
     let ours = read_run_input(with_liquid("water -n 648").path("in.toml")).unwrap();
     let mut theirs = read_run_input(fixture("water.tpr")).unwrap();
     // The engine finds a buffer of its own.
-    theirs.parameters.nonbonded.rlist = 0.78;
+    theirs.parameters.nonbonded.rlist = 0.858;
     assert_eq!(spelled(&ours.parameters), spelled(&theirs.parameters));
     assert_eq!(spelled(&ours.topology.force_field), spelled(&theirs.topology.force_field));
     assert_eq!(spelled(&ours.topology.molecule_types), spelled(&theirs.topology.molecule_types));

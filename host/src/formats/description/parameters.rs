@@ -74,7 +74,8 @@ fn nonbonded(forces: &Forces, box_vectors: [[f64; 3]; 3]) -> Parsed<Nonbonded> {
         nstlist: 10,
         verlet_buffer_tolerance: forces.drift_tolerance.unwrap_or(0.005),
         verlet_buffer_pressure_tolerance: -1.0,
-        rlist: forces.cutoff,
+        // It counts only for a start at rest with no thermostat, which gives no temperature to size a buffer by.
+        rlist: 1.1 * forces.cutoff,
         coulombtype,
         coulomb_modifier: Modifier::PotentialShift,
         rcoulomb_switch: 0.0,
