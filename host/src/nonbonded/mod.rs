@@ -161,7 +161,7 @@ impl Nonbonded {
                 &self.lattice,
                 &self.forces.potential,
                 &forces,
-                self.deterministic,
+                self.settings.deterministic,
             )?);
         }
         let totals = self.forces.totals(&self.atoms)?;

@@ -50,7 +50,10 @@ pub fn refusals(input: &RunInput) -> Vec<String> {
     forms(input).err().unwrap_or_default()
 }
 
-fn forms(input: &RunInput) -> std::result::Result<(Coulomb, Modifier, [&[f64]; 2]), Vec<String>> {
+/// The electrostatics, how Lennard-Jones terms end, and their c6 and c12.
+type Forms<'a> = (Coulomb, Modifier, [&'a [f64]; 2]);
+
+fn forms(input: &RunInput) -> std::result::Result<Forms<'_>, Vec<String>> {
     let (options, mut refused) = (&input.parameters.nonbonded, other_physics(input));
     let coulomb = electrostatics(options).map_err(|option| refused.push(option));
     let modifier = modifier(options).map_err(|option| refused.push(option));

@@ -7,7 +7,7 @@ use core::f64::consts::LN_2;
 pub fn logarithm(x: f64) -> f64 {
     const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
     let doublings = (x.to_bits() >> FRACTION_BITS) as i64 - 1023;
-    let rest = f64::from_bits(x.to_bits() % (1 << FRACTION_BITS) | 1023 << FRACTION_BITS);
+    let rest = f64::from_bits((x.to_bits() % (1 << FRACTION_BITS)) | (1023 << FRACTION_BITS));
     let ratio = (rest - 1.0) / (rest + 1.0);
     let series = (0..18).rev().fold(0.0, |sum, term| sum * ratio * ratio + 2.0 / f64::from(2 * term + 1));
     doublings as f64 * LN_2 + ratio * series
