@@ -106,11 +106,9 @@ fn sites_stay_in_their_images_and_keep_their_charges_and_no_force() {
         let found = Step { positions: &start, ..case.step() }.run(device, Layout::Fixed, false);
         for (index, atom) in case.input.topology.atoms().enumerate() {
             let truth = moved(case.positions[index], cell, images[index]);
-            let in_slot = moved(truth, cell, [1.0, 0.0, 0.0]);
-            for (point, truth) in [(found.points[index], truth), (found.slot_points[index], in_slot)] {
-                assert_abs_diff_eq!(point.map(f64::from)[..3], truth[..], epsilon = 3e-6);
-                assert_relative_eq!(f64::from(point[3]), 9.624_117 * atom.charge, max_relative = 1e-6);
-            }
+            let point = found.points[index];
+            assert_abs_diff_eq!(point.map(f64::from)[..3], truth[..], epsilon = 3e-6);
+            assert_relative_eq!(f64::from(point[3]), 9.624_117 * atom.charge, max_relative = 1e-6);
             assert_eq!(found.forces[index] == [0.0; 3], atom.kind == ParticleKind::VirtualSite);
         }
     }

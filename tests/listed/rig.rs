@@ -32,9 +32,8 @@ pub struct Step<'a> {
 }
 
 pub struct Outcome {
-    pub points: Vec<Point>,
     /// By atom.
-    pub slot_points: Vec<Point>,
+    pub points: Vec<Point>,
     pub forces: Vec<[f64; 3]>,
     /// With the dispersion correction, like the virial. Empty without totals.
     pub energies: Vec<(&'static str, f64)>,
@@ -42,17 +41,14 @@ pub struct Outcome {
 }
 
 impl Step<'_> {
-    /// Places the sites, adds the listed forces, and spreads. Slots run backwards, and their points lie one box
-    /// further along x.
+    /// Places the sites, adds the listed forces, and spreads. Slots run backwards.
     pub fn run(&self, device: &Device, layout: Layout, with_totals: bool) -> Outcome {
         let (input, count) = (self.input, self.positions.len());
         let root = (COULOMB_CONSTANT / input.parameters.nonbonded.epsilon_r).sqrt();
         let atoms = self.positions.iter().zip(input.topology.atoms());
         let points: Vec<Point> =
             atoms.map(|(&[x, y, z], atom)| [x, y, z, root * atom.charge].map(|v| v as f32)).collect();
-        let shifted = |&[x, y, z, charge]: &Point| [x + self.cell[0][0] as f32, y, z, charge];
-        let slot_points = device.upload(&points.iter().rev().map(shifted).collect::<Vec<_>>()).unwrap();
-        let points = device.upload(&points).unwrap();
+        let points = device.upload(&points.into_iter().rev().collect::<Vec<_>>()).unwrap();
         let slot_of = device.upload(&(0..count as u32).rev().collect::<Vec<_>>()).unwrap();
         let vectors = self.cell.map(|row| row.map(|value| value as f32));
         let inverse_lengths = array::from_fn(|axis| vectors[axis][axis].recip());
@@ -79,7 +75,7 @@ impl Step<'_> {
             inverse_scale: SCALE.recip(),
         };
         let (cell, slot_of) = (cell.span(), slot_of.span());
-        let places = Places { cell, points: points.span(), slot_of, slot_points: slot_points.span(), sums };
+        let places = Places { cell, points: points.span(), slot_of, sums };
 
         let (mut listed, mut sites) =
             (Listed::new(device, input).unwrap(), Sites::new(device, input).unwrap());
@@ -98,8 +94,7 @@ impl Step<'_> {
             floating.read(count).unwrap().as_flattened().iter().map(|&sum| sum.into()).collect()
         };
         let mut outcome = Outcome {
-            points: points.read(count).unwrap(),
-            slot_points: slot_points.read(count).unwrap().into_iter().rev().collect(),
+            points: points.read(count).unwrap().into_iter().rev().collect(),
             forces: (0..count).map(|atom| array::from_fn(|axis| sums[index(atom, axis)])).collect(),
             energies: Vec::new(),
             virial: [[0.0; 3]; 3],

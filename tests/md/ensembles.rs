@@ -1,11 +1,12 @@
 //! Distributions that are known on paper. Bounds are four to five standard errors.
 
 use approx::assert_relative_eq;
+use kernels_gpu::md::barostat::Barostat;
 use kernels_gpu::md::elementary::{exponential, logarithm};
 use kernels_gpu::md::thermostat::sum_of_squares;
 use kernels_gpu::md::{BAR, BOLTZMANN};
 use kernels_gpu::random::{NamedStream, Purpose};
-use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, PressureCouplingType, RunInput};
+use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, RunInput};
 
 use super::{Series, couple_pressure, couple_temperature, input};
 
@@ -76,23 +77,40 @@ fn langevin_s_equation_holds_a_constrained_liquid_at_its_temperature() {
 
 #[test]
 fn cell_rescaling_gives_an_ideal_gas_its_volumes() {
-    let (temperature, pressure) = (300.0, 0.07);
-    for kind in [PressureCouplingType::Isotropic, PressureCouplingType::Semiisotropic] {
-        let mut input = gas();
-        couple_temperature(&mut input, temperature, 0.002);
-        couple_pressure(&mut input, PressureCoupling::CRescale, pressure, 1.0 / pressure, 0.02);
-        let (parameters, is_isotropic) = (&mut input.parameters, kind == PressureCouplingType::Isotropic);
-        (parameters.thermostat.nsttcouple, parameters.barostat.nstpcouple) = (1, 1);
-        // Nothing holds the shape of a box of gas, so only its height may change.
-        (parameters.barostat.pcoupltype, parameters.barostat.tau_p) =
-            (kind, if is_isotropic { 0.04 } else { 0.04 / 3.0 });
-        parameters.barostat.compressibility[0][0] *= f64::from(is_isotropic);
+    let (mut input, temperature, pressure) = (gas(), 300.0, 0.07);
+    couple_temperature(&mut input, temperature, 0.002);
+    couple_pressure(&mut input, PressureCoupling::CRescale, pressure, 1.0 / pressure, 0.04);
+    (input.parameters.thermostat.nsttcouple, input.parameters.barostat.nstpcouple) = (1, 1);
+    // The volume is gamma-distributed, with a shape of one more than the atoms.
+    let ([mean, variance], scale) =
+        (Series::of(&input, 1000, 25).moments("Volume"), BOLTZMANN * temperature * BAR / pressure);
+    assert_relative_eq!(mean, 13.0 * scale, max_relative = 0.045);
+    assert_relative_eq!(variance, 13.0 * scale * scale, max_relative = 0.25);
+}
 
-        // The volume is gamma-distributed, with a shape of one more than the atoms.
-        let ([mean, variance], scale) =
-            (Series::of(&input, 1000, 25).moments("Volume"), BOLTZMANN * temperature * BAR / pressure);
-        println!("{kind}: {} and {}", mean / scale, variance / scale / scale);
-        assert_relative_eq!(mean, 13.0 * scale, max_relative = 0.045);
-        assert_relative_eq!(variance, 13.0 * scale * scale, max_relative = 0.25);
+#[test]
+fn so_does_rescaling_only_the_area_or_only_the_height() {
+    const STEPS: u64 = 1_000_000;
+    for compressibility in [[1.0, 1.0, 0.0], [0.0, 0.0, 2.0]] {
+        // In these units the pressure of twelve atoms is twelve over the volume.
+        let barostat = Barostat {
+            pressure: [1.0; 3],
+            compressibility,
+            time_constant: 1.0,
+            interval: 0.03,
+            thermal_energy: BAR.recip(),
+            is_isotropic: 0,
+            is_stochastic: 1,
+        };
+        let (mut lengths, mut sums) = ([2.0; 3], [0.0; 2]);
+        for step in 0..STEPS {
+            let (volume, noise) =
+                (lengths.iter().product::<f64>(), NamedStream::new(1, Purpose::Barostat, step, 0));
+            let stretches = barostat.stretches([12.0 / volume; 3], lengths, &mut [0.0; 3], noise);
+            lengths = [0, 1, 2].map(|axis| lengths[axis] * stretches[axis]);
+            sums = [sums[0] + volume, sums[1] + (volume - 13.0).powi(2)];
+        }
+        assert_relative_eq!(sums[0] / STEPS as f64, 13.0, max_relative = 0.012);
+        assert_relative_eq!(sums[1] / STEPS as f64, 13.0, max_relative = 0.06);
     }
 }

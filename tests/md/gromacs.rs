@@ -86,15 +86,17 @@ fn parrinello_rahman_moves_the_box_as_gromacs_does() {
 }
 
 #[test]
-fn steepest_descent_goes_down_as_fast_as_gromacs() {
+fn steepest_descent_takes_gromacs_s_path() {
     let (input, answers) = (input("descent"), Answers::parse(include_str!("fixtures/descent.csv")));
     for device in devices() {
-        let mut simulation = Simulation::new(device, &input, false).unwrap();
-        let start = simulation.minimum().unwrap().potential;
-        let found = observe_at(&mut simulation, 20, EVERYTHING);
-        let ratio = (found.energies.last().unwrap() - start) / (answers.energies["Potential"] - start);
-        println!("descent on {}: {ratio}, {:.1e} nm", device.info().name, answers.furthest_miss(&found));
-        assert!((ratio - 1.0).abs() < 0.01, "it falls {ratio} times as far");
+        let found = observe_at(&mut Simulation::new(device, &input, false).unwrap(), 6, EVERYTHING);
+        // It has fallen by a thousand, in moves of 0.01 to 0.025 nm.
+        approx::assert_abs_diff_eq!(
+            *found.energies.last().unwrap(),
+            answers.energies["Potential"],
+            epsilon = 1.0
+        );
+        assert!(answers.furthest_miss(&found) < 1e-3, "{}", answers.furthest_miss(&found));
         assert!(
             (distance(&found.box_vectors, found.positions[24], found.positions[25]) - 0.099).abs() < 1e-5
         );

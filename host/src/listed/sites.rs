@@ -58,8 +58,7 @@ impl Sites {
         self.levels.is_empty()
     }
 
-    /// Queues the move of each site to its place. In `points`, and in `slot_points` unless that is empty, it
-    /// takes the periodic image nearest to where it was there.
+    /// Queues the move of each site to its place, in the periodic image nearest to where it was.
     ///
     /// # Safety
     /// The spans must come from live buffers of this device that nothing else is using. `places` must have the

@@ -3,17 +3,20 @@
 use kernels_gpu::md::books::{Alarm, Books, Report};
 
 use super::force_field::ForceField;
+use super::mover::Mover;
 use crate::{Error, Result};
 
 /// Atoms that are not excluded come no nearer than this, in nm, in any common force field.
 const CLASH: f64 = 0.12;
 
-/// The error for the earliest alarm that stops a run, if there is one.
-pub fn check(field: &ForceField, books: &Books) -> Result<()> {
+/// Waits for the device. Returns the books, or the error for the earliest alarm in them that stops a run.
+pub fn check(field: &ForceField, mover: &Mover) -> Result<Books> {
+    let books = mover.books()?;
     let reports =
         [Alarm::Flung, Alarm::Torn, Alarm::Burst].map(|alarm| (alarm, Report(books.alarms[alarm as usize])));
     let raised = reports.into_iter().filter(|(_, report)| report.0 != 0);
-    let Some((alarm, report)) = raised.min_by_key(|(_, report)| report.age()) else { return Ok(()) };
+    let Some((alarm, report)) = raised.min_by_key(|(_, report)| report.age()) else { return Ok(books) };
+    mover.unsort(field)?;
     let (step, atom) = (books.searched_at + i64::from(report.age()), report.atom() as usize);
     let name = field.names.of(atom);
     let what = match alarm {

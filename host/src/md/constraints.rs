@@ -1,8 +1,8 @@
 //! Divides the atoms among the three ways to move them: as rigid waters, under LINCS, and alone.
 
-use kernels_gpu::md::THREADS;
 use kernels_gpu::md::lincs::{Batch, Lincs, Rod};
 use kernels_gpu::md::settle::Triangle;
+use kernels_gpu::md::{Role, THREADS};
 use kernels_gpu::nonbonded::layout::Point;
 
 use crate::device::Buffer;
@@ -24,9 +24,9 @@ pub struct Effort {
 type Constraint = ([u32; 2], f64);
 
 pub struct Constraints {
-    pub waters: Buffer<[u32; 4]>,
+    /// By atom.
+    pub roles: Buffer<Role>,
     pub triangles: Buffer<Triangle>,
-    pub loners: Buffer<u32>,
     batches: Buffer<Batch>,
     rods: Buffer<Rod>,
     members: Buffer<u32>,
@@ -38,7 +38,13 @@ pub struct Constraints {
 
 impl Constraints {
     /// An atom whose inverse mass is zero is a virtual site, and is left out.
-    pub fn new(device: &Device, input: &RunInput, inverse_masses: &[f32], effort: Effort) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        input: &RunInput,
+        inverse_masses: &[f32],
+        classes: &[u32],
+        effort: Effort,
+    ) -> Result<Self> {
         let (mut constraints, rigid) = listed_in(input);
         let mut uses = vec![0_u32; inverse_masses.len()];
         let in_waters = rigid.iter().flat_map(|(atoms, _)| atoms);
@@ -51,7 +57,11 @@ impl Constraints {
             uses[atom as usize] += 1;
         }
 
-        let (mut waters, mut triangles) = (Vec::new(), Vec::new());
+        let role_of = |atom: usize| {
+            let is_loner = uses[atom] == 0 && inverse_masses[atom] > 0.0;
+            Role { class: classes[atom], ..Role::new(if is_loner { Role::LONER } else { Role::IDLE }) }
+        };
+        let (mut roles, mut triangles) = ((0..uses.len()).map(role_of).collect::<Vec<_>>(), Vec::new());
         for (atoms @ [oxygen, first, second], [arm, base]) in rigid {
             require!(
                 base > 0.0 && base < 2.0 * arm,
@@ -74,17 +84,15 @@ impl Constraints {
             if triangles.last() != Some(&triangle) {
                 triangles.push(triangle);
             }
-            waters.push([oxygen, first, second, triangles.len() as u32 - 1]);
+            let role = &mut roles[oxygen as usize];
+            (role.shape, role.hydrogens) = (triangles.len() as u32 - 1, [first, second]);
         }
-        let is_loner = |&atom: &u32| uses[atom as usize] == 0 && inverse_masses[atom as usize] > 0.0;
-        let loners: Vec<u32> = (0..uses.len() as u32).filter(is_loner).collect();
 
         let Network { batches, rods, members, grip_starts, grips } =
             Network::new(constraints, inverse_masses, effort);
         Ok(Self {
-            waters: device.upload(&waters)?,
+            roles: device.upload(&roles)?,
             triangles: device.upload(&triangles)?,
-            loners: device.upload(&loners)?,
             scratch: [device.buffer(members.len())?, device.buffer(rods.len())?, device.buffer(rods.len())?],
             batches: device.upload(&batches)?,
             rods: device.upload(&rods)?,
@@ -96,7 +104,11 @@ impl Constraints {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.waters.is_empty() && self.rods.is_empty()
+        self.triangles.is_empty() && self.rods.is_empty()
+    }
+
+    pub fn batch_count(&self) -> u32 {
+        self.batches.len() as u32 - 1
     }
 
     pub fn lincs(&self, projects: bool) -> Lincs {

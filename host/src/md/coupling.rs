@@ -5,7 +5,7 @@ use kernels_gpu::md::barostat::Barostat;
 use kernels_gpu::md::couple::{Class, CoupleArgs, NO_GROUP, duty};
 use kernels_gpu::md::motion::{MotionArgs, SUMS};
 use kernels_gpu::md::{BOLTZMANN, COUPLE, MOTION, RESCALE, RescaleArgs, THREADS};
-use kernels_gpu::nonbonded::layout::{Image, Point};
+use kernels_gpu::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
 
 use super::force_field::ForceField;
@@ -35,11 +35,10 @@ pub enum Half {
 pub struct Coupling {
     device: Device,
     pub classes: Vec<Class>,
-    class_by_atom: Vec<u32>,
+    pub class_by_atom: Vec<u32>,
     /// Each duty's bit, and the steps between its turns.
     turns: Vec<(u32, i64)>,
     barostat: Barostat,
-    class_of: Buffer<u32>,
     records: Buffer<Class>,
     thermostats: Buffer<f64>,
     frictions: Option<Buffer<[f32; 2]>>,
@@ -78,7 +77,6 @@ impl Coupling {
             device: device.clone(),
             turns: turns(parameters),
             barostat: barostat(parameters),
-            class_of: device.upload(&class_by_atom)?,
             records: device.upload(&classes)?,
             thermostats: device.upload(&thermostats.collect::<Vec<_>>())?,
             frictions: frictions.map(|frictions| device.upload(&frictions)).transpose()?,
@@ -101,8 +99,8 @@ impl Coupling {
     }
 
     /// For Langevin's equation, if the run follows that.
-    pub fn frictions(&self) -> Option<(Span<u32>, Span<[f32; 2]>)> {
-        self.frictions.as_ref().map(|frictions| (self.class_of.span(), frictions.span()))
+    pub fn frictions(&self) -> Option<Span<[f32; 2]>> {
+        self.frictions.as_ref().map(Buffer::span)
     }
 
     /// Takes each group's drift out of the velocities that a run starts with.
@@ -124,11 +122,10 @@ impl Coupling {
     }
 
     /// Queues the sums of the velocities as they are.
-    pub fn measure(&mut self, mover: &Mover, half: Half) -> Result<()> {
-        let (velocities, classes, tallies) =
-            (mover.velocities.span(), self.class_of.span(), self.tallies.span());
+    pub fn measure(&mut self, field: &ForceField, mover: &Mover, half: Half) -> Result<()> {
+        let args = MotionArgs { atoms: mover.atoms(field), tallies: self.tallies.span() };
         // SAFETY: each warp has a place of its own in each of its class's rows.
-        unsafe { self.device.launch(&MOTION, self.shape, MotionArgs { velocities, classes, tallies }) }?;
+        unsafe { self.device.launch(&MOTION, self.shape, args) }?;
         let len = self.classes.len() * SUMS;
         self.device.sum_rows(&self.tallies, &mut self.sums, half as usize * len..(half as usize + 1) * len)
     }
@@ -140,10 +137,10 @@ impl Coupling {
 
     /// Queues the duties of a step, after all that they need has been measured.
     pub fn couple(&mut self, field: &ForceField, mover: &Mover, age: u32, duties: u32) -> Result<()> {
-        let (places, changes) = (field.places(), self.changes.span());
+        let (atoms, changes) = (mover.atoms(field), self.changes.span());
         let decision = CoupleArgs {
             page: mover.page(age),
-            cell: places.cell,
+            cell: atoms.places.cell,
             classes: self.records.span(),
             thermostats: self.thermostats.span(),
             before: self.sums.span(),
@@ -154,13 +151,10 @@ impl Coupling {
             duties: duties.into(),
         };
         let offsets = if duties & duty::BAROSTAT != 0 { field.nonbonded.offsets() } else { Span::zeroed() };
-        let velocities = mover.velocities.span();
-        let change = RescaleArgs { places, velocities, classes: self.class_of.span(), changes, offsets };
-        let every_atom = Shape::covering((velocities.len() as u32).max(Image::COUNT), THREADS);
-        // SAFETY: classes and groups are in range. A thread writes its own atom, slot and image.
+        // SAFETY: classes and groups are in range. A thread writes its own slot and image.
         unsafe {
             self.device.launch(&COUPLE, Shape::row(1, 1), decision)?;
-            self.device.launch(&RESCALE, every_atom, change)
+            self.device.launch(&RESCALE, mover.every_slot(), RescaleArgs { atoms, changes, offsets })
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use kernels_gpu::md::books::{Alarm, Bath, Report};
 
 use super::constraints::Effort;
-use super::force_field::{ForceField, Potentials, read_vectors, volume_of};
+use super::force_field::{ForceField, Potentials, volume_of};
 use super::mover::{Move, Mover};
 use super::state::State;
 use super::thermodynamics::ENERGY;
@@ -52,18 +52,17 @@ pub struct Descent {
 impl Descent {
     pub fn new(device: &Device, input: &RunInput, deterministic: bool, saved: Option<State>) -> Result<Self> {
         let parameters = &input.parameters;
-        let mut surveyor = Surveyor {
-            field: ForceField::new(device, input, deterministic.then_some(WIDE_FIXED_SCALE))?,
-            mover: Mover::new(device, input, inverse_masses(input, |_| 1.0), EFFORT)?,
-            bath: Bath { vectors: input.box_vectors, growth: [0.0; 3], energy: 0.0 },
-        };
+        let field = ForceField::new(device, input, deterministic.then_some(WIDE_FIXED_SCALE))?;
+        let classes = vec![0; input.positions.len()];
+        let mover = Mover::new(&field, input, inverse_masses(input, |_| 1.0), &classes, EFFORT)?;
+        let bath = Bath { vectors: input.box_vectors, growth: [0.0; 3], energy: 0.0 };
+        let mut surveyor = Surveyor { field, mover, bath };
         let step = saved.as_ref().map_or(parameters.init_step, |saved| saved.step);
         if let Some(saved) = &saved {
-            surveyor.field.set_positions(&saved.positions)?;
+            surveyor.mover.set_positions(&mut surveyor.field, &saved.positions)?;
         } else if !parameters.continuation && surveyor.mover.is_constrained() {
-            surveyor.search(step)?;
-            surveyor.shift(1.0)?;
-            blow_up::check(&surveyor.field, &surveyor.mover.books()?)?;
+            surveyor.shift(step, 1.0)?;
+            blow_up::check(&surveyor.field, &surveyor.mover)?;
         }
         let best = match surveyor.survey(step)? {
             Ok(place) => place,
@@ -99,10 +98,9 @@ impl Descent {
 
     fn try_a_move(&mut self) -> Result<()> {
         let (surveyor, best) = (&mut self.surveyor, &self.best);
-        surveyor.field.set_positions(&best.positions)?;
-        surveyor.mover.set_velocities(&best.forces)?;
-        surveyor.mover.open_books(self.step, surveyor.bath)?;
-        surveyor.shift(self.reach / best.steepest.0)?;
+        surveyor.mover.set_positions(&mut surveyor.field, &best.positions)?;
+        surveyor.mover.set_velocities(&surveyor.field, &best.forces)?;
+        surveyor.shift(self.step, self.reach / best.steepest.0)?;
         let held = surveyor.mover.books()?.alarms[..Alarm::Turned as usize] == [0; 3];
         let reached = if held { surveyor.survey(self.step)?.ok() } else { None };
         match reached.filter(|place| place.potentials.total() < best.potentials.total()) {
@@ -143,20 +141,21 @@ impl Descent {
 impl Surveyor {
     fn search(&mut self, step: i64) -> Result<()> {
         self.mover.open_books(step, self.bath)?;
-        self.field.nonbonded.search(0.0, 0.0).map(drop)
+        self.mover.search(&mut self.field, [0.0; 2], None).map(drop)
     }
 
     /// Moves the atoms by their velocities times `factor`, under the constraints.
-    fn shift(&mut self, factor: f64) -> Result<()> {
+    fn shift(&mut self, step: i64, factor: f64) -> Result<()> {
+        self.search(step)?;
         self.mover.queue(&self.field, Move::new(0.0, factor, self.field.cutoff))?;
         self.field.place_sites()
     }
 
     /// Evaluates the present positions, or finds an atom whose force is not finite.
     fn survey(&mut self, step: i64) -> Result<std::result::Result<Place, usize>> {
+        self.mover.set_velocities(&self.field, &vec![[0.0; 3]; self.mover.inverse_masses.len()])?;
         self.search(step)?;
         self.field.add_forces(true)?;
-        self.mover.stop()?;
         // At unit masses, a unit kick leaves the forces in the velocities. A short drift keeps huge ones in range.
         self.mover
             .queue(&self.field, Move { projects: true, ..Move::new(1.0, 1e-9, f64::INFINITY).in_place() })?;
@@ -165,12 +164,12 @@ impl Surveyor {
             return Ok(Err(Report(raised).atom() as usize));
         }
         self.field.check_exclusions()?;
-        let forces = read_vectors(&self.mover.velocities)?;
+        let forces = self.mover.velocities(&self.field)?;
         let sizes =
             forces.iter().map(|force| force.iter().map(|&part| f64::from(part).powi(2)).sum::<f64>().sqrt());
         let steepest = sizes.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         let (positions, potentials) =
-            (self.field.positions()?, self.field.potentials(volume_of(&self.bath.vectors))?);
+            (self.mover.positions(&mut self.field)?, self.field.potentials(volume_of(&self.bath.vectors))?);
         Ok(Ok(Place { positions, forces, potentials, steepest }))
     }
 }

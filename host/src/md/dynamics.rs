@@ -8,8 +8,8 @@ use kernels_gpu::nonbonded::layout::{Point, position_of};
 
 use super::constraints::Effort;
 use super::coupling::Coupling;
-use super::force_field::{ForceField, read_vectors, volume_of};
-use super::mover::{Move, Mover};
+use super::force_field::{ForceField, volume_of};
+use super::mover::{Move, Mover, read_vectors};
 use super::renewal::{self, Renewal};
 use super::state::State;
 use super::stepper::{Graphs, Stepper};
@@ -50,12 +50,10 @@ impl Dynamics {
             rounds: parameters.lincs_iter as u32,
             settles: true,
         };
-        let stepper = Stepper {
-            field: ForceField::new(device, input, deterministic.then_some(FIXED_SCALE))?,
-            coupling: Coupling::new(device, input, &inverse_masses)?,
-            mover: Mover::new(device, input, inverse_masses, effort)?,
-            dt: parameters.dt,
-        };
+        let field = ForceField::new(device, input, deterministic.then_some(FIXED_SCALE))?;
+        let coupling = Coupling::new(device, input, &inverse_masses)?;
+        let mover = Mover::new(&field, input, inverse_masses, &coupling.class_by_atom, effort)?;
+        let stepper = Stepper { field, mover, coupling, dt: parameters.dt };
         let swings = parameters.barostat.pcoupl == PressureCoupling::ParrinelloRahman;
         let growth = [0, 1, 2].map(|axis| if swings { input.box_velocity[axis][axis] } else { 0.0 });
         let bath = saved
@@ -78,8 +76,9 @@ impl Dynamics {
         dynamics.stepper.mover.open_books(dynamics.step, bath)?;
         match saved {
             Some(saved) => {
-                dynamics.stepper.field.set_positions(&saved.positions)?;
-                dynamics.stepper.mover.set_velocities(&saved.velocities)?;
+                let Stepper { field, mover, .. } = &mut dynamics.stepper;
+                mover.set_positions(field, &saved.positions)?;
+                mover.set_velocities(field, &saved.velocities)?;
                 dynamics.advance(saved.step, Duration::MAX)?;
             }
             None => dynamics.start(input)?,
@@ -99,14 +98,14 @@ impl Dynamics {
         let velocities: Vec<_> =
             velocities.into_iter().map(|velocity| velocity.map(|part| part as f32)).collect();
 
-        field.nonbonded.search(0.0, 0.0)?;
-        mover.adopt(field, None)?;
         let is_constrained_now = is_fresh && mover.is_constrained();
         if is_constrained_now {
+            mover.search(field, [0.0; 2], None)?;
             mover.queue(field, Move::new(0.0, *dt, limit))?;
             field.place_sites()?;
         }
-        mover.set_velocities(&velocities)?;
+        mover.set_velocities(field, &velocities)?;
+        mover.search(field, [0.0; 2], None)?;
         if is_constrained_now {
             // Leapfrog's velocities are those of the step that led here.
             mover.queue(field, Move::new(0.0, -*dt, limit).in_place())?;
@@ -129,8 +128,7 @@ impl Dynamics {
 
     /// Waits for the device, and fails if the run cannot go on.
     fn audit(&mut self) -> Result<Books> {
-        let books = self.stepper.mover.books()?;
-        blow_up::check(&self.stepper.field, &books)?;
+        let books = blow_up::check(&self.stepper.field, &self.stepper.mover)?;
         if self.has_news {
             self.stepper.field.check_exclusions()?;
             self.has_news = false;
@@ -162,14 +160,13 @@ impl Dynamics {
         // The kernels are tuned first, since that would blur the times of whole steps.
         let renewal = if field.is_tuned()? { self.tuner.begin() } else { self.tuner.best() };
         self.tuner.set_work(renewal.search.steps.into());
-        if field.nonbonded.search(renewal.search.buffer, renewal.prune.buffer)? {
-            self.graphs.forget();
-        }
         let copies = self.searched.as_mut().map(|(copies, searched_bath)| {
             *searched_bath = bath;
             copies
         });
-        mover.adopt(field, copies)?;
+        if mover.search(field, [renewal.search.buffer, renewal.prune.buffer], copies)? {
+            self.graphs.forget();
+        }
         self.lists = Some((renewal, step));
         Ok(renewal)
     }
@@ -216,17 +213,13 @@ impl Dynamics {
 
     pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
         let ((renewal, age), step) = (self.lists()?, self.step);
-        let (bath, field) = (self.audit()?.bath, &mut self.stepper.field);
+        let (bath, Stepper { field, mover, dt, .. }) = (self.audit()?.bath, &mut self.stepper);
         let mut observation = Observation {
             step,
-            time: self.tinit + step as f64 * self.stepper.dt,
+            time: self.tinit + step as f64 * *dt,
             box_vectors: bath.vectors,
-            positions: if wanted.positions { field.positions()? } else { Vec::new() },
-            velocities: if wanted.velocities {
-                read_vectors(&self.stepper.mover.velocities)?
-            } else {
-                Vec::new()
-            },
+            positions: if wanted.positions { mover.positions(field)? } else { Vec::new() },
+            velocities: if wanted.velocities { mover.velocities(field)? } else { Vec::new() },
             ..Observation::default()
         };
         // Virtual sites are left at zero.
@@ -258,8 +251,8 @@ impl Dynamics {
                 copies.chunks(2).map(|pair| (position_of(pair[0]), position_of(pair[1]))).unzip();
             return Ok(State { step, arrays_step, bath: *bath, reach: 0.0, positions, velocities });
         }
-        let (positions, velocities) =
-            (self.stepper.field.positions()?, read_vectors(&self.stepper.mover.velocities)?);
+        let Stepper { field, mover, .. } = &mut self.stepper;
+        let (positions, velocities) = (mover.positions(field)?, mover.velocities(field)?);
         Ok(State { step, arrays_step: step, bath, reach: 0.0, positions, velocities })
     }
 }

@@ -77,7 +77,7 @@ impl ForceField {
             _ => None,
         };
         let listed = Listed::new(device, input)?;
-        let field = Self {
+        let mut field = Self {
             device: device.clone(),
             names: AtomNames::new(&input.topology),
             cutoff: settings.cutoff,
@@ -90,7 +90,11 @@ impl ForceField {
             mesh,
             listed,
         };
-        field.place_sites_before_search()?;
+        if !field.sites.is_empty() {
+            field.nonbonded.search(0.0, 0.0)?;
+            field.place_sites()?;
+            field.nonbonded.unsort_points()?;
+        }
         Ok(field)
     }
 
@@ -104,25 +108,10 @@ impl ForceField {
         self.cell.write(0, &Cell::rounded(vectors).rows())
     }
 
-    pub fn positions(&mut self) -> Result<Vec<[f32; 3]>> {
-        read_vectors(self.nonbonded.points())
-    }
-
-    /// Moves the atoms, which must be finite. A search must follow.
-    pub fn set_positions(&mut self, positions: &[[f32; 3]]) -> Result<()> {
-        let points = with_fourths(positions, self.nonbonded.charges());
-        self.nonbonded.points().write(0, &points)
-    }
-
     /// Puts the virtual sites where their atoms now say.
     pub fn place_sites(&self) -> Result<()> {
         // SAFETY: the spans are this system's, and a search has given each atom a slot.
         unsafe { self.sites.place(self.places()) }
-    }
-
-    fn place_sites_before_search(&self) -> Result<()> {
-        // SAFETY: the spans are this system's, and no slot is touched.
-        unsafe { self.sites.place(Places { slot_points: self.cell.first(0), ..self.places() }) }
     }
 
     /// Whether steps without energies have stopped timing their kernels, so that they can be recorded.
@@ -147,9 +136,7 @@ impl ForceField {
         // that branches share are the sums, to which they add atomically.
         unsafe {
             if let Some(mesh) = &mut self.mesh {
-                fork.beside(|| {
-                    mesh.add_forces(places.cell, places.slot_points, places.sums, part(MESH_ENERGY))
-                })?;
+                fork.beside(|| mesh.add_forces(places.cell, places.points, places.sums, part(MESH_ENERGY)))?;
             }
             if !self.listed.terms().is_empty() {
                 fork.beside(|| self.listed.add_forces(places, part(LISTED_VIRIAL)))?;
@@ -224,12 +211,4 @@ impl ForceField {
 
 pub fn volume_of(vectors: &[[f64; 3]; 3]) -> f64 {
     vectors[0][0] * vectors[1][1] * vectors[2][2]
-}
-
-pub fn read_vectors(points: &Buffer<Point>) -> Result<Vec<[f32; 3]>> {
-    Ok(points.read(points.len())?.into_iter().map(|[x, y, z, _]| [x, y, z]).collect())
-}
-
-pub fn with_fourths(vectors: &[[f32; 3]], fourths: &[f32]) -> Vec<Point> {
-    vectors.iter().zip(fourths).map(|(&[x, y, z], &fourth)| [x, y, z, fourth]).collect()
 }

@@ -1,13 +1,13 @@
-//! The velocities, and the launches that move the atoms.
+//! The atoms' velocities, their two orders, and the launches that move them.
 
 use bytemuck::Zeroable;
 use kernels_gpu::md::books::{Bath, Books, Page};
-use kernels_gpu::md::{ADOPT, AdoptArgs, Atoms, Stride, THREADS, UPDATE, UpdateArgs};
+use kernels_gpu::md::{Atoms, MOVE_IN, MoveInArgs, Role, Step, Stride, THREADS, UPDATE, UpdateArgs};
 use kernels_gpu::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
 
 use super::constraints::{Constraints, Effort};
-use super::force_field::{ForceField, with_fourths};
+use super::force_field::ForceField;
 use crate::device::{Buffer, Shape, Span};
 use crate::formats::tpr::RunInput;
 use crate::{Device, Result};
@@ -18,8 +18,8 @@ pub struct Move {
     pub stride: Stride,
     /// The step's age.
     pub age: u32,
-    /// By atom its class, and by class its friction, for Langevin's equation.
-    pub frictions: Option<(Span<u32>, Span<[f32; 2]>)>,
+    /// By class, for Langevin's equation.
+    pub frictions: Option<Span<[f32; 2]>>,
     /// Whether to sum the constraints' virial.
     pub measures: bool,
     /// Takes the forces.
@@ -47,7 +47,11 @@ pub struct Mover {
     device: Device,
     pub inverse_masses: Vec<f32>,
     /// By atom: the velocity, and one over the mass.
-    pub velocities: Buffer<Point>,
+    velocities: Buffer<Point>,
+    slot_velocities: Buffer<Point>,
+    slot_roles: Buffer<Role>,
+    /// Whether the atoms live in the slots. Otherwise those are stale, and a search must come before a move.
+    in_slots: bool,
     /// The constraints' virial, from the last move that measured it.
     pub virial: Buffer<f64>,
     constraints: Constraints,
@@ -58,20 +62,31 @@ pub struct Mover {
 
 impl Mover {
     /// With all atoms at rest.
-    pub fn new(device: &Device, input: &RunInput, inverse_masses: Vec<f32>, effort: Effort) -> Result<Self> {
+    pub fn new(
+        field: &ForceField,
+        input: &RunInput,
+        inverse_masses: Vec<f32>,
+        classes: &[u32],
+        effort: Effort,
+    ) -> Result<Self> {
+        let (device, slots) = (&field.device, field.nonbonded.atom_of().len() as usize);
         let mut mover = Self {
             device: device.clone(),
-            velocities: device.buffer(inverse_masses.len())?,
+            velocities: device
+                .upload(&with_fourths(&vec![[0.0; 3]; inverse_masses.len()], &inverse_masses))?,
+            slot_velocities: device.buffer(slots)?,
+            slot_roles: device.buffer(slots)?,
+            in_slots: false,
             virial: device.upload(&[0.0; 6])?,
-            constraints: Constraints::new(device, input, &inverse_masses, effort)?,
+            constraints: Constraints::new(device, input, &inverse_masses, classes, effort)?,
             tallies: device.buffer(0)?,
             books: device.upload(&[0; size_of::<Books>() / size_of::<u64>()])?,
             seed: input.parameters.ld_seed as u64,
             inverse_masses,
         };
-        let warps = mover.blocks() * (THREADS / WARP);
-        mover.tallies = device.buffer(6 * warps as usize)?;
-        mover.stop()?;
+        if mover.is_constrained() {
+            mover.tallies = device.buffer(6 * (mover.blocks() * (THREADS / WARP)) as usize)?;
+        }
         Ok(mover)
     }
 
@@ -79,12 +94,42 @@ impl Mover {
         !self.constraints.is_empty()
     }
 
-    pub fn set_velocities(&mut self, velocities: &[[f32; 3]]) -> Result<()> {
-        self.velocities.write(0, &with_fourths(velocities, &self.inverse_masses))
+    /// Brings the arrays in the order of the input up to date.
+    pub fn unsort(&self, field: &ForceField) -> Result<()> {
+        if self.in_slots {
+            field.nonbonded.unsort_points()?;
+            field.nonbonded.unsort(&self.slot_velocities, &self.velocities)?;
+        }
+        Ok(())
     }
 
-    pub fn stop(&mut self) -> Result<()> {
-        self.set_velocities(&vec![[0.0; 3]; self.velocities.len()])
+    fn move_out(&mut self, field: &ForceField) -> Result<()> {
+        self.unsort(field)?;
+        self.in_slots = false;
+        Ok(())
+    }
+
+    pub fn positions(&self, field: &mut ForceField) -> Result<Vec<[f32; 3]>> {
+        self.unsort(field)?;
+        read_vectors(field.nonbonded.points())
+    }
+
+    pub fn velocities(&self, field: &ForceField) -> Result<Vec<[f32; 3]>> {
+        self.unsort(field)?;
+        read_vectors(&self.velocities)
+    }
+
+    /// They must be finite. A search must follow.
+    pub fn set_positions(&mut self, field: &mut ForceField, positions: &[[f32; 3]]) -> Result<()> {
+        self.move_out(field)?;
+        let points = with_fourths(positions, field.nonbonded.charges());
+        field.nonbonded.points().write(0, &points)
+    }
+
+    /// A search must follow.
+    pub fn set_velocities(&mut self, field: &ForceField, velocities: &[[f32; 3]]) -> Result<()> {
+        self.move_out(field)?;
+        self.velocities.write(0, &with_fourths(velocities, &self.inverse_masses))
     }
 
     /// Waits for the device.
@@ -101,34 +146,55 @@ impl Mover {
         Page { words: self.books.span(), seed: self.seed, age, padding: 0 }
     }
 
-    /// Must follow each search. `copies` takes the positions as they were, and the velocities.
-    pub fn adopt(&self, field: &ForceField, copies: Option<&mut Buffer<Point>>) -> Result<()> {
-        let (velocities, count) = (self.velocities.span(), self.velocities.len());
-        let copies = copies.map_or(Span::zeroed(), |copies| copies.first(2 * count));
-        let args = AdoptArgs { places: field.places(), velocities, copies };
-        // SAFETY: a thread an atom, and the search has given each a slot.
-        unsafe { self.device.launch(&ADOPT, Shape::covering(count as u32, THREADS), args) }
+    /// Sorts the atoms and builds lists with the buffers of a search and of pruning. Returns whether the lists have
+    /// moved in memory. `copies` takes each atom's position and velocity, as they were.
+    pub fn search(
+        &mut self,
+        field: &mut ForceField,
+        buffers: [f64; 2],
+        copies: Option<&mut Buffer<Point>>,
+    ) -> Result<bool> {
+        self.move_out(field)?;
+        let have_moved = field.nonbonded.search(buffers[0], buffers[1])?;
+        self.in_slots = true;
+        let args = MoveInArgs {
+            atoms: self.atoms(field),
+            points: field.nonbonded.points().span(),
+            velocities: self.velocities.span(),
+            roles: self.constraints.roles.span(),
+            copies: copies.map_or(Span::zeroed(), |copies| copies.first(2 * self.velocities.len())),
+        };
+        // SAFETY: a thread a slot, and the search has given each atom one of its own.
+        unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }.map(|()| have_moved)
+    }
+
+    /// For a kernel, after a search.
+    pub fn atoms(&self, field: &ForceField) -> Atoms {
+        assert!(self.in_slots);
+        let (velocities, roles) = (self.slot_velocities.span(), self.slot_roles.span());
+        Atoms { places: field.places(), atom_of: field.nonbonded.atom_of(), velocities, roles }
+    }
+
+    pub fn every_slot(&self) -> Shape {
+        Shape::covering(self.slot_roles.len() as u32, THREADS)
     }
 
     /// Queues a move, which uses up the forces. The spans in `how` must be for this system's atoms and classes.
     pub fn queue(&mut self, field: &ForceField, how: Move) -> Result<()> {
-        let (classes, frictions) = how.frictions.unwrap_or(Zeroable::zeroed());
-        let atoms = Atoms {
-            places: field.places(),
-            velocities: self.velocities.span(),
+        let step = Step {
+            atoms: self.atoms(field),
             forces: how.forces.unwrap_or(Span::zeroed()),
-            classes,
-            frictions,
+            frictions: how.frictions.unwrap_or(Span::zeroed()),
             page: self.page(how.age),
             stride: how.stride,
         };
+        let (lincs, triangles) = (self.constraints.lincs(how.projects), self.constraints.triangles.span());
+        let args = UpdateArgs { step, lincs, triangles, tallies: self.tallies.span() };
         let measures = how.measures && self.is_constrained();
         let kernel = &UPDATE[usize::from(how.frictions.is_some())][usize::from(measures)];
-        // SAFETY: each atom with a mass is in one set, once, and has a slot of its own. A batch has all of its
-        // members' constraints, and a block to itself.
-        unsafe {
-            self.device.launch(kernel, Shape::row(self.blocks(), THREADS), self.args(atoms, how.projects))
-        }?;
+        // SAFETY: one thread moves each atom with a mass: its own, its oxygen's, or one of the block that has all
+        // the constraints that it is coupled to.
+        unsafe { self.device.launch(kernel, Shape::row(self.blocks(), THREADS), args) }?;
         if measures {
             self.device.sum_rows(&self.tallies, &mut self.virial, 0..6)?;
         }
@@ -136,19 +202,14 @@ impl Mover {
     }
 
     fn blocks(&self) -> u32 {
-        self.args(Atoms::zeroed(), false).blocks().iter().sum()
+        self.constraints.batch_count() + self.every_slot().blocks[0]
     }
+}
 
-    fn args(&self, atoms: Atoms, projects: bool) -> UpdateArgs {
-        let Constraints { waters, triangles, loners, .. } = &self.constraints;
-        let (lincs, tallies) = (self.constraints.lincs(projects), self.tallies.span());
-        UpdateArgs {
-            atoms,
-            lincs,
-            waters: waters.span(),
-            triangles: triangles.span(),
-            loners: loners.span(),
-            tallies,
-        }
-    }
+pub fn read_vectors(points: &Buffer<Point>) -> Result<Vec<[f32; 3]>> {
+    Ok(points.read(points.len())?.into_iter().map(|[x, y, z, _]| [x, y, z]).collect())
+}
+
+fn with_fourths(vectors: &[[f32; 3]], fourths: &[f32]) -> Vec<Point> {
+    vectors.iter().zip(fourths).map(|(&[x, y, z], &fourth)| [x, y, z, fourth]).collect()
 }

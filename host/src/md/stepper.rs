@@ -48,11 +48,11 @@ impl Stepper {
         }
         field.add_forces(measures)?;
         if measures {
-            coupling.measure(mover, Half::Before)?;
+            coupling.measure(field, mover, Half::Before)?;
         }
         mover.queue(field, Move { age, measures, forces, frictions: coupling.frictions(), ..how })?;
         if measures || duties != 0 {
-            coupling.measure(mover, Half::After)?;
+            coupling.measure(field, mover, Half::After)?;
         }
         if duties != 0 {
             coupling.couple(field, mover, age, duties)?;

@@ -1,15 +1,16 @@
 //! For a simulation, which moves the atoms on the device and decides by itself when lists are renewed.
 //!
-//! After each search it moves every atom to its slot's image, and from then on moves the two alike.
+//! It moves the slots, and copies them back to the atoms before a search or an output.
 
 use kernels_gpu::listed::Places;
+use kernels_gpu::md::{THREADS, UNSORT, UnsortArgs};
 use kernels_gpu::nonbonded::layout::{Point, position_of};
 use kernels_gpu::nonbonded::term::tally;
 
 use super::lattice::Lattice;
 use super::{Nonbonded, Output};
 use crate::Result;
-use crate::device::{Buffer, Span};
+use crate::device::{Buffer, Shape, Span};
 
 impl Nonbonded {
     /// By atom: the position, and the charge times the root of Coulomb's constant.
@@ -35,11 +36,30 @@ impl Nonbonded {
     pub(crate) fn places(&self, cell: Span<Point>) -> Places {
         Places {
             cell,
-            points: self.atoms.points.span(),
             slot_of: self.atoms.slot_of.span(),
-            slot_points: self.atoms.slot_points.first(self.atoms.atom_of.len()),
+            points: self.atoms.slot_points.first(self.atoms.atom_of.len()),
             sums: self.forces.sums(&self.atoms),
         }
+    }
+
+    /// By slot: its atom, if it has one.
+    pub(crate) fn atom_of(&self) -> Span<u32> {
+        self.atoms.atom_of.span()
+    }
+
+    /// Copies a value from each slot to its atom, after a search.
+    pub(crate) fn unsort(&self, from: &Buffer<Point>, to: &Buffer<Point>) -> Result<()> {
+        let (atom_of, from, to, atoms) =
+            (self.atom_of(), from.span(), to.span(), self.atoms.points.len() as u64);
+        assert!(from.len() >= atom_of.len() && to.len() >= atoms && self.list_builds()[0] > 0);
+        let shape = Shape::covering(atom_of.len() as u32, THREADS);
+        // SAFETY: a thread a slot, and no two slots hold one atom.
+        unsafe { self.atoms.device.launch(&UNSORT, shape, UnsortArgs { atom_of, from, to }) }
+    }
+
+    /// Brings [`points`](Self::points) up to the slots.
+    pub(crate) fn unsort_points(&self) -> Result<()> {
+        self.unsort(&self.atoms.slot_points, &self.atoms.points)
     }
 
     /// Each image's offset, for a barostat to keep up to date.

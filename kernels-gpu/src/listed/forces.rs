@@ -166,14 +166,15 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
         } else {
             let fixed = position_of(args.table.get(detail + 1));
             let [x, y, z] = sum(self.in_box(args.table.get(detail), &args.tilts), fixed);
-            let offset = self.cell.separation([x, y, z, 0.0], self.places.points.get(atoms[0]));
+            let slot = self.places.slot_of.get(atoms[0]);
+            let offset = self.cell.separation([x, y, z, 0.0], self.places.points.get(slot));
             let Term { energy, gradients: [gradient] } = if form == Form::RESTRAINT {
                 restraint::harmonic([offset], [a, b, c])
             } else {
                 let [radius, k, ..] = table.get(1);
                 restraint::flat_bottomed([offset], [a, b, c], radius, k)
             };
-            self.push(self.places.slot_of.get(atoms[0]), scaled(-1.0, gradient));
+            self.push(slot, scaled(-1.0, gradient));
             // The arm starts at the part of the reference that moves with the box.
             (self.energies[0], self.virial) = (energy, Virial::diagonal(0.5, sum(offset, fixed), gradient));
         }
@@ -185,8 +186,8 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
         let (mut points, mut slots) = ([[0.0; 4]; 5], [0; 5]);
         unroll!(for atom in 0..5 {
             if atom <= N {
-                points[atom] = self.places.points.get(atoms[atom]);
                 slots[atom] = self.places.slot_of.get(atoms[atom]);
+                points[atom] = self.places.points.get(slots[atom]);
             }
         });
         let mut links = [[0.0; 3]; N];

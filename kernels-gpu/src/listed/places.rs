@@ -12,12 +12,10 @@ use crate::simt::Span;
 pub struct Places {
     /// The three rows of a [`Cell`](crate::nonbonded::layout::Cell).
     pub cell: Span<Point>,
-    /// By atom: position, and charge times the root of Coulomb's constant over the permittivity.
-    pub points: Span<Point>,
     /// By atom: its slot.
     pub slot_of: Span<u32>,
-    /// By slot: the copy of `points` that the pair lists use. It may be empty.
-    pub slot_points: Span<Point>,
+    /// By slot: position, and charge times the root of Coulomb's constant over the permittivity.
+    pub points: Span<Point>,
     /// By slot: the forces.
     pub sums: Sums,
 }

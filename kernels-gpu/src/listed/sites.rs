@@ -109,7 +109,7 @@ impl<'a> Site<'a> {
 
     #[inline(always)]
     fn point(&self, atom: u32) -> Point {
-        self.args.places.points.get(atom)
+        self.args.places.points.get(self.args.places.slot_of.get(atom))
     }
 
     #[inline(always)]
@@ -159,11 +159,7 @@ pub fn place(args: SiteArgs) {
         (Placing { origin: site.point(site.first), offset: [0.0; 3] }, site.point(site.atom));
     site.run(&mut job);
     let position = sum(position_of(job.origin), job.offset);
-    places.points.set(site.atom, moved(&site.cell, old, position));
-    if !places.slot_points.is_empty() {
-        let slot = places.slot_of.get(site.atom);
-        places.slot_points.set(slot, moved(&site.cell, places.slot_points.get(slot), position));
-    }
+    places.points.set(places.slot_of.get(site.atom), moved(&site.cell, old, position));
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::THREADS;
-use super::atom::{Atom, Atoms};
+use super::atom::{Atom, Step};
 use super::books::Alarm;
 use super::update::Pulls;
 use crate::nonbonded::layout::{Cell, Point, position_of};
@@ -71,7 +71,7 @@ pub struct Lincs {
 /// A block's work.
 pub struct Solver<'a> {
     lincs: &'a Lincs,
-    atoms: &'a Atoms,
+    step: &'a Step,
     first: Batch,
     end: Batch,
 }
@@ -96,31 +96,36 @@ fn with_fourth([x, y, z]: Vector<f32>, fourth: f32) -> Point {
 impl<'a> Solver<'a> {
     /// Takes the members of a batch through a step.
     #[inline(always)]
-    pub fn step<const LANGEVIN: bool>(
-        lincs: &'a Lincs,
-        atoms: &'a Atoms,
-        batch: u32,
-        virial: &mut impl Pulls,
-    ) {
-        let solver =
-            Self { lincs, atoms, first: lincs.batches.get(batch), end: lincs.batches.get(batch + 1) };
-        let keep =
-            |member, atom: Atom| lincs.moves.set(member, with_fourth(atom.displacement, atom.inverse_mass));
-        let resume =
-            |member| Atom::load(atoms, lincs.members.get(member), position_of(lincs.moves.get(member)));
+    pub fn step<const LANGEVIN: bool>(lincs: &'a Lincs, step: &'a Step, batch: u32, virial: &mut impl Pulls) {
+        let solver = Self { lincs, step, first: lincs.batches.get(batch), end: lincs.batches.get(batch + 1) };
+        let keep = |member, atom: Atom| {
+            atom.store_velocity(step);
+            lincs.moves.set(member, with_fourth(atom.displacement, atom.inverse_mass));
+        };
+        let resume = |member| Atom::load(step, solver.slot_of(member), position_of(lincs.moves.get(member)));
 
-        solver.each_member(|member| keep(member, Atom::kicked(atoms, lincs.members.get(member))));
+        solver.each_member(
+            #[inline(always)]
+            |member| keep(member, Atom::kicked(step, [solver.slot_of(member)])[0]),
+        );
         solver.solve(virial);
         if LANGEVIN {
-            solver.each_member(|member| {
-                let mut atom = resume(member);
-                atom.stir(atoms);
-                atom.store_velocity(atoms);
-                keep(member, atom);
-            });
+            solver.each_member(
+                #[inline(always)]
+                |member| {
+                    let mut atom = resume(member);
+                    atom.stir(step);
+                    keep(member, atom);
+                },
+            );
             solver.solve(&mut ());
         }
-        solver.each_member(|member| resume(member).finish::<LANGEVIN>(atoms));
+        solver.each_member(|member| resume(member).finish::<LANGEVIN>(step));
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, member: u32) -> u32 {
+        self.step.atoms.places.slot_of.get(self.lincs.members.get(member))
     }
 
     #[inline(always)]
@@ -149,7 +154,7 @@ impl<'a> Solver<'a> {
                         let strength = -rod.mass * (axis[3] + dot(direction, stretch));
                         let pull = direction.map(|part| part * strength);
                         self.lincs.pulls.set(number, with_fourth(pull, length));
-                        virial.add(self.atoms.stride.virial_factor() * length, direction, pull);
+                        virial.add(self.step.stride.virial_factor() * length, direction, pull);
                     },
                 );
                 self.each_member(|member| self.yield_to_pulls(member));
@@ -170,8 +175,8 @@ impl<'a> Solver<'a> {
     /// A rod's axis and its length, before the step.
     #[inline(always)]
     fn aim(&self, number: u32, rod: &Rod) -> (Point, f32) {
-        let places = &self.atoms.places;
-        let [head, tail] = rod.ends.map(|member| places.points.get(self.lincs.members.get(member)));
+        let places = &self.step.atoms.places;
+        let [head, tail] = rod.ends.map(|member| places.points.get(self.slot_of(member)));
         let separation = Cell::load(places.cell).separation(tail, head);
         let squared = dot(separation, separation);
         let (length, inverse) = (ordinary_sqrt_f32(squared), squared.rsqrt());
@@ -229,6 +234,6 @@ impl<'a> Solver<'a> {
 
     #[inline(always)]
     fn raise(&self, alarm: Alarm, rod: &Rod) {
-        self.atoms.page.raise(alarm, self.lincs.members.get(rod.ends[1]));
+        self.step.page.raise(alarm, self.lincs.members.get(rod.ends[1]));
     }
 }

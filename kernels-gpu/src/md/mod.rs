@@ -2,7 +2,7 @@
 //!
 //! `update` moves the atoms, under the constraints of `settle` and `lincs`. On some steps `motion` then sums their
 //! kinetic energy, `couple` works out what the thermostat and the barostat want, and `rescale` does it. `books`
-//! holds the few numbers that are not an atom's.
+//! holds the few numbers that are not an atom's, and `reorder` carries the atoms from one sort to the next.
 
 mod atom;
 pub mod barostat;
@@ -11,13 +11,15 @@ pub mod couple;
 pub mod elementary;
 pub mod lincs;
 pub mod motion;
+mod reorder;
 mod rescale;
 pub mod settle;
 pub mod thermostat;
 mod update;
 
-pub use atom::{Atoms, Stride};
-pub use rescale::{AdoptArgs, RescaleArgs};
+pub use atom::{Atoms, Role, Step, Stride};
+pub use reorder::{MoveInArgs, UnsortArgs};
+pub use rescale::RescaleArgs;
 pub use update::UpdateArgs;
 
 use crate::kernel;
@@ -25,7 +27,7 @@ use crate::simt::Kernel;
 use couple::CoupleArgs;
 use motion::MotionArgs;
 
-/// The block of every kernel here but `couple`.
+/// The block of every kernel here but `couple`. The number of slots is a multiple of it.
 pub const THREADS: u32 = 128;
 
 /// Boltzmann's constant in kJ/mol/K.
@@ -59,5 +61,9 @@ pub static COUPLE: Kernel<CoupleArgs> = kernel!(md_couple, max_threads = 1, coup
 /// Changes them.
 pub static RESCALE: Kernel<RescaleArgs> =
     kernel!(md_rescale, max_threads = THREADS, rescale::rescale => RescaleArgs);
-/// Moves each atom to the image in which a search has listed it.
-pub static ADOPT: Kernel<AdoptArgs> = kernel!(md_adopt, max_threads = THREADS, rescale::adopt => AdoptArgs);
+/// Puts velocities and roles into the slots that a search has given the atoms.
+pub static MOVE_IN: Kernel<MoveInArgs> =
+    kernel!(md_move_in, max_threads = THREADS, reorder::move_in => MoveInArgs);
+/// Copies positions or velocities back into the order of the input.
+pub static UNSORT: Kernel<UnsortArgs> =
+    kernel!(md_unsort, max_threads = THREADS, reorder::unsort => UnsortArgs);

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::nonbonded::layout::Point;
+use super::Atoms;
 use crate::nonbonded::term::tally::VIRIAL_AXES;
 use crate::simt::{self, Span, WARP};
 use crate::unroll;
@@ -20,22 +20,20 @@ pub const DIAGONAL: [usize; 3] = [0, 3, 5];
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct MotionArgs {
-    /// By atom: the velocity, and one over the mass, which is zero for a virtual site.
-    pub velocities: Span<Point>,
-    /// By atom: its class.
-    pub classes: Span<u32>,
+    /// The atoms.
+    pub atoms: Atoms,
     /// A row for each sum of each class, with a number for each warp.
     pub tallies: Span<f64>,
 }
 
 /// A row of any number of blocks for each class. A block is whole warps, or on the `cpu` device one thread.
 #[inline(always)]
-pub fn motion(MotionArgs { velocities, classes, tallies }: MotionArgs) {
+pub fn motion(MotionArgs { atoms: Atoms { velocities, roles, .. }, tallies }: MotionArgs) {
     let (class, threads) = (simt::block_index()[1], simt::grid_size()[0] * simt::block_size());
-    let (mut atom, mut sums) = (simt::global_index(), [0.0; SUMS]);
-    while u64::from(atom) < velocities.len() {
-        let velocity = velocities.get(atom);
-        if classes.get(atom) == class && velocity[3] > 0.0 {
+    let (mut slot, mut sums) = (simt::global_index(), [0.0; SUMS]);
+    while u64::from(slot) < velocities.len() {
+        let velocity = velocities.get(slot);
+        if roles.get(slot).class == class && velocity[3] > 0.0 {
             let mass = velocity[3].recip();
             unroll!(for element in 0..6 {
                 let [row, column] = VIRIAL_AXES[element];
@@ -45,7 +43,7 @@ pub fn motion(MotionArgs { velocities, classes, tallies }: MotionArgs) {
                 sums[MOMENTUM + axis] += f64::from(mass * velocity[axis]);
             });
         }
-        atom += threads;
+        slot += threads;
     }
     let lanes = simt::block_size().min(WARP);
     unroll!(for which in 0..SUMS {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::THREADS;
-use super::atom::{Atom, Atoms};
+use super::atom::{Atom, Role, Step};
 use super::lincs::{Lincs, Solver};
 use super::settle::Triangle;
 use crate::listed::{VIRIALS, Virial};
@@ -16,27 +16,14 @@ use crate::unroll;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct UpdateArgs {
-    /// The atoms. Each with a mass is in exactly one of the three sets below.
-    pub atoms: Atoms,
-    /// Those under LINCS.
+    /// The step.
+    pub step: Step,
+    /// The atoms that it moves under LINCS, whose roles are idle.
     pub lincs: Lincs,
-    /// Rigid waters: the oxygen, the hydrogens, and which of the `triangles` they form.
-    pub waters: Span<[u32; 4]>,
-    /// Their shapes.
+    /// The shapes of rigid waters.
     pub triangles: Span<Triangle>,
-    /// The atoms without constraints.
-    pub loners: Span<u32>,
     /// Takes the constraints' virial: a row an element, with a number for each warp.
     pub tallies: Span<f64>,
-}
-
-impl UpdateArgs {
-    /// The blocks for each set, in the order of the launch. LINCS's take longest, so they start first.
-    #[inline(always)]
-    pub fn blocks(&self) -> [u32; 3] {
-        let covering = |items: u64| (items as u32).div_ceil(THREADS);
-        [self.lincs.batches.len() as u32 - 1, covering(self.waters.len()), covering(self.loners.len())]
-    }
 }
 
 /// Where a thread sums arms times pulls, if they are wanted. A pull is a mass times the displacement it is given.
@@ -56,57 +43,58 @@ impl Pulls for Virial {
     }
 }
 
-/// A block a batch of LINCS, then a thread a water, then a thread a lone atom.
+/// A block a batch of LINCS, since those take longest, and then exactly a thread a slot.
 #[inline(always)]
 pub fn update<const LANGEVIN: bool, const VIRIAL: bool>(args: UpdateArgs) {
     if !VIRIAL {
-        return step::<LANGEVIN>(&args, &mut ());
+        return take_part::<LANGEVIN>(&args, &mut ());
     }
     let mut virial = Virial::default();
-    step::<LANGEVIN>(&args, &mut virial);
+    take_part::<LANGEVIN>(&args, &mut virial);
     virial.hand_in(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
 }
 
 #[inline(always)]
-fn step<const LANGEVIN: bool>(args: &UpdateArgs, virial: &mut impl Pulls) {
-    let (atoms, block, [batches, waters, _]) = (&args.atoms, simt::block_index()[0], args.blocks());
-    let item_after = |blocks: u32| simt::global_index() - blocks * THREADS;
-    if atoms.page.is_frozen() {
+fn take_part<const LANGEVIN: bool>(args: &UpdateArgs, virial: &mut impl Pulls) {
+    let (step, block, batches) = (&args.step, simt::block_index()[0], args.lincs.batches.len() as u32 - 1);
+    let slot = simt::global_index().saturating_sub(batches * THREADS);
+    let role = step.atoms.roles.get(slot);
+    if step.page.is_frozen() {
         return;
     }
     if block < batches {
-        Solver::step::<LANGEVIN>(&args.lincs, atoms, block, virial);
-    } else if block < batches + waters {
-        if u64::from(item_after(batches)) < args.waters.len() {
-            step_water::<LANGEVIN>(args, item_after(batches), virial);
-        }
-    } else if u64::from(item_after(batches + waters)) < args.loners.len() {
-        let mut atom = Atom::kicked(atoms, args.loners.get(item_after(batches + waters)));
+        Solver::step::<LANGEVIN>(&args.lincs, step, block, virial);
+    } else if role.shape == Role::LONER {
+        let [mut atom] = Atom::kicked(step, [slot]);
         if LANGEVIN {
-            atom.stir(atoms);
+            atom.stir(step);
         }
-        atom.finish::<LANGEVIN>(atoms);
+        atom.finish::<LANGEVIN>(step);
+    } else if role.shape != Role::IDLE {
+        let slots = [slot, role.hydrogens[0], role.hydrogens[1]];
+        step_water::<LANGEVIN>(step, args.triangles.get(role.shape), slots, virial);
     }
 }
 
 #[inline(always)]
-fn step_water<const LANGEVIN: bool>(args: &UpdateArgs, water: u32, virial: &mut impl Pulls) {
-    let (atoms, water) = (&args.atoms, args.waters.get(water));
-    let (triangle, cell) = (args.triangles.get(water[3]), Cell::load(atoms.places.cell));
-    let mut molecule = vector(
-        #[inline(always)]
-        |which| Atom::kicked(atoms, water[which]),
-    );
+fn step_water<const LANGEVIN: bool>(
+    step: &Step,
+    triangle: Triangle,
+    slots: [u32; 3],
+    virial: &mut impl Pulls,
+) {
+    let cell = Cell::load(step.atoms.places.cell);
+    let mut molecule = Atom::kicked(step, slots);
     let arms = [1, 2].map(|hydrogen| cell.separation(molecule[0].point, molecule[hydrogen].point));
-    settle(&triangle, atoms.stride.virial_factor(), arms, &mut molecule, virial);
+    settle(&triangle, step.stride.virial_factor(), arms, &mut molecule, virial);
     if LANGEVIN {
         unroll!(for which in 0..3 {
-            molecule[which].stir(atoms);
+            molecule[which].stir(step);
         });
         settle(&triangle, 0.0, arms, &mut molecule, &mut ());
     }
     unroll!(for which in 0..3 {
-        molecule[which].finish::<LANGEVIN>(atoms);
+        molecule[which].finish::<LANGEVIN>(step);
     });
 }
 

@@ -85,23 +85,40 @@ impl Sums {
         word as u32 * self.slots as u32 + slot
     }
 
-    /// Returns a slot's sum, and clears it. It is NaN if a term did not fit.
+    /// A slot's sum. It is NaN if a term did not fit.
     #[inline(always)]
-    pub fn take(&self, slot: u32) -> Vector<f32> {
+    pub fn get(&self, slot: u32) -> Vector<f32> {
         if !self.vectors.is_empty() {
-            return position_of(take(self.vectors, slot));
+            return position_of(self.vectors.get(slot));
         }
         if self.fixed.is_empty() {
-            return vector(|axis| take(self.floating, self.index(axis, slot)));
+            return vector(|axis| self.floating.get(self.index(axis, slot)));
         }
-        let force = vector(|axis| take(self.fixed, self.index(axis, slot)) as f32 * self.inverse_scale);
-        if take(self.fixed, self.index(3, slot)) == 0 { force } else { [f32::NAN; 3] }
+        let force = vector(|axis| self.fixed.get(self.index(axis, slot)) as f32 * self.inverse_scale);
+        if self.fixed.get(self.index(3, slot)) == 0 { force } else { [f32::NAN; 3] }
     }
-}
 
-#[inline(always)]
-fn take<T: Pod>(span: Span<T>, index: u32) -> T {
-    let value = span.get(index);
-    span.set(index, T::zeroed());
-    value
+    /// Sets it to zero.
+    #[inline(always)]
+    pub fn clear(&self, slot: u32) {
+        if !self.vectors.is_empty() {
+            self.vectors.set(slot, [0.0; 4]);
+        } else if self.fixed.is_empty() {
+            unroll!(for axis in 0..3 {
+                self.floating.set(self.index(axis, slot), 0.0);
+            });
+        } else {
+            unroll!(for word in 0..4 {
+                self.fixed.set(self.index(word, slot), 0);
+            });
+        }
+    }
+
+    /// Both.
+    #[inline(always)]
+    pub fn take(&self, slot: u32) -> Vector<f32> {
+        let force = self.get(slot);
+        self.clear(slot);
+        force
+    }
 }
