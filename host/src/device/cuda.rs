@@ -16,7 +16,7 @@ use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUjit_option, CUresult};
 
-use super::{DeviceInfo, DeviceKind, Kernel, Shape, replay};
+use super::{DeviceInfo, DeviceKind, Kernel, Shape, Traffic, replay};
 use crate::{Error, Result};
 
 /// The version of the driver API that the bindings were generated from.
@@ -121,6 +121,40 @@ impl Gpu {
                 Err(Error::OutOfMemory { device: self.name.clone(), wanted: bytes, free })
             }
             Ok(memory) => memory.map_err(failed_to("allocate memory")),
+        }
+    }
+
+    /// Page-locked host memory, and its address in kernels. `bytes` is not zero.
+    pub fn allocate_mapped(&self, bytes: usize, traffic: Traffic) -> Result<(*mut c_void, u64)> {
+        self.enter()?;
+        let (mut memory, mut address) = (ptr::null_mut(), 0);
+        let caching = if traffic == Traffic::ToDevice { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
+        // SAFETY: each call writes one of the two, and the second asks about what the first made.
+        unsafe {
+            check(
+                "lock host memory",
+                sys::cuMemHostAlloc(&mut memory, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP | caching),
+            )?;
+            check("map host memory", sys::cuMemHostGetDevicePointer_v2(&mut address, memory, 0))?;
+        }
+        Ok((memory, address))
+    }
+
+    /// # Safety
+    /// `memory` must come from [`allocate_mapped`](Self::allocate_mapped), and never be used again.
+    pub unsafe fn free_mapped(&self, memory: *mut c_void) -> Result<()> {
+        self.synchronize()?;
+        // SAFETY: the caller's promise, and no kernel is running.
+        check("free host memory", unsafe { sys::cuMemFreeHost(memory) })
+    }
+
+    /// Whether all work so far is done.
+    pub fn is_idle(&self) -> Result<bool> {
+        self.enter()?;
+        // SAFETY: the stream is alive.
+        match unsafe { sys::cuStreamQuery(self.stream.as_inner()) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            status => check("finish its work", status).map(|()| true),
         }
     }
 

@@ -81,6 +81,18 @@ impl<S: Simd, T: Element, V: SimdFloat<S, Element = T>> Packed<S, T, V> {
         Self::new(a.0.to_bits().simd_eq(b.0.to_bits()).select(self.constant(0.0).0, self.0))
     }
 
+    /// The first [`LEN`](Self::LEN) of `values`.
+    #[inline(always)]
+    pub fn load(simd: S, values: &[T]) -> Self {
+        Self::new(V::from_slice(simd, &values[..V::LEN]))
+    }
+
+    /// The lesser of each pair of lanes, but `self` in the lanes where `a` and `b` have the same bits.
+    #[inline(always)]
+    pub fn least_unless_same(self, other: Self, a: Self, b: Self) -> Self {
+        Self::new(a.0.to_bits().simd_eq(b.0.to_bits()).select(self.0, self.0.min(other.0)))
+    }
+
     /// NaN in the lanes that exceed `limit`.
     #[inline(always)]
     pub fn nan_above(self, limit: Self) -> Self {

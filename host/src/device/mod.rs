@@ -6,6 +6,7 @@ mod buffer;
 mod choice;
 mod cuda;
 pub(crate) mod lanes;
+mod mapped;
 mod replay;
 mod stopwatch;
 mod totals;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 pub use buffer::Buffer;
 pub use choice::DeviceChoice;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
+pub(crate) use mapped::{Mapped, Traffic};
 pub(crate) use replay::Replay;
 
 use crate::tune::{Key, Stopwatch};
