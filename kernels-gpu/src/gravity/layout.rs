@@ -51,8 +51,9 @@ impl<T: Scalar, const R: usize> Body<T, R> {
         Self { position: vector(&word), position_low, mass: word(3), rates }
     }
 
+    /// The quads of a body, and zeros after them.
     #[inline(always)]
-    fn pack<P: Precision>(&self) -> [T::Quad; MAX_QUADS] {
+    pub fn pack<P: Precision>(&self) -> [T::Quad; MAX_QUADS] {
         let mut quads = [T::Quad::zeroed(); MAX_QUADS];
         let mut put = |index: usize, value| quads[index / Self::PER_QUAD][index % Self::PER_QUAD] = value;
         put(3, self.mass);

@@ -182,6 +182,13 @@ impl<T: Pod> Shared<T> {
         Self { address, len: LEN, element: PhantomData }
     }
 
+    /// The same memory as elements of another type, which is no larger.
+    #[inline(always)]
+    pub fn cast<U: Pod>(self) -> Shared<U> {
+        let len = self.len * (size_of::<T>() / size_of::<U>()) as u32;
+        Shared { address: self.address, len, element: PhantomData }
+    }
+
     /// Reads an element.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]

@@ -1,0 +1,58 @@
+//! Fetches a call's input from host memory, which starts sooner than a copy and needs no second pass to scatter.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::records::Quad;
+use crate::simt::{Shared, Span, barrier, global_index, thread_index};
+
+/// The address of a record that is to be passed over.
+pub const CANCELLED: u32 = u32::MAX;
+
+/// Records in a block of [`STAGE`](super::STAGE).
+pub const STAGE_RECORDS: u32 = 16;
+
+/// Arguments of [`STAGE`](super::STAGE). Launch a thread for each quad of `inbox`, in blocks that cover
+/// [`STAGE_RECORDS`] records.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct StageArgs {
+    /// New records, no address twice, and then the sinks.
+    pub inbox: Span<Quad>,
+    /// Receives the records, in planes.
+    pub records: Span<Quad>,
+    /// Receives the sinks.
+    pub sinks: Span<Quad>,
+    /// The length of a plane.
+    pub stride: u32,
+    /// Quads in a record.
+    pub record_quads: u32,
+    /// Where in `inbox` the sinks start.
+    pub sinks_start: u32,
+    /// This card's number.
+    pub card: u32,
+    /// How many share the sources. Address `a` is record `a / cards` of card `a % cards`.
+    pub cards: u32,
+    /// Zero.
+    pub padding: u32,
+}
+
+#[inline(always)]
+pub(super) fn stage(args: StageArgs) {
+    let addresses = Shared::<u32>::declare::<STAGE_RECORDS>();
+    let (index, quads, cards) = (global_index(), args.record_quads.max(1), args.cards.max(1));
+    let (record, number) = (thread_index() / quads, thread_index() % quads);
+    // Nothing caches host memory, so each quad is read once, and the address is passed on.
+    let quad = if u64::from(index) < args.inbox.len() { args.inbox.get(index) } else { [0.0; 2] };
+    if number == 0 {
+        addresses.set(record, quad[0].to_bits() as u32);
+    }
+    barrier();
+    if index < args.sinks_start {
+        let address = addresses.get(record);
+        if address != CANCELLED && address % cards == args.card {
+            args.records.set(number * args.stride + address / cards, quad);
+        }
+    } else if u64::from(index) < args.inbox.len() {
+        args.sinks.set(index - args.sinks_start, quad);
+    }
+}
