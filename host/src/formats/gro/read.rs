@@ -34,7 +34,7 @@ fn parse(mut lines: Lines<File>) -> Parsed<Coordinates> {
             fault!("the file ends after {} of its {count} atoms: it has been cut short", atom - 1);
         };
         layout = layout.or_else(|| Layout::of(text));
-        let Some((name, position, velocity)) = layout.and_then(|layout| layout.read(text)) else {
+        let Some(Atom { name, position, velocity }) = layout.and_then(|layout| layout.read(text)) else {
             fault!(
                 "line {line} should be atom {atom} of {count}, and is {}: a .gro file has 20 columns of names and \
                  numbers, and then x y z and perhaps vx vy vz, in columns of one width",
@@ -75,6 +75,12 @@ fn read_count(lines: &mut Lines<File>) -> Parsed<usize> {
     }
 }
 
+struct Atom<'a> {
+    name: &'a str,
+    position: [f64; 3],
+    velocity: Option<[f64; 3]>,
+}
+
 /// The columns of the numbers, which the decimal points of the first atom give.
 #[derive(Clone, Copy)]
 struct Layout {
@@ -89,7 +95,7 @@ impl Layout {
         Some(Self { width: points.next()? - point, point })
     }
 
-    fn read(self, text: &str) -> Option<(&str, [f64; 3], Option<[f64; 3]>)> {
+    fn read(self, text: &str) -> Option<Atom<'_>> {
         let text = text.trim_end();
         let field = |index: usize| {
             let field = text.get(FIRST_COLUMN + index * self.width..)?.get(..self.width)?;
@@ -103,7 +109,8 @@ impl Layout {
             rest if rest == 3 * self.width => Some(vector(3)?),
             _ => return None,
         };
-        Some((text.get(NAME_COLUMN..NAME_COLUMN + LABEL_WIDTH)?.trim(), vector(0)?, velocity))
+        let name = text.get(NAME_COLUMN..NAME_COLUMN + LABEL_WIDTH)?.trim();
+        Some(Atom { name, position: vector(0)?, velocity })
     }
 }
 
