@@ -70,7 +70,12 @@ fn positions_and_every_energy_are_gromacs_s_under_each_kind_of_constraint() {
 fn parrinello_rahman_moves_the_box_as_gromacs_does() {
     let (input, answers) = (input("swinging"), Answers::parse(include_str!("fixtures/swinging.csv")));
     for device in devices() {
-        let found = observe_at(&mut Simulation::new(device, &input, false).unwrap(), 20, EVERYTHING);
+        let mut simulation = Simulation::new(device, &input, false).unwrap();
+        let found = observe_at(&mut simulation, 20, EVERYTHING);
+        for name in ["Box-Vel-XX", "Box-Vel-YY", "Box-Vel-ZZ"] {
+            let rate = found.energies[simulation.terms().iter().position(|term| term.name == name).unwrap()];
+            approx::assert_relative_eq!(rate, answers.energies[name], max_relative = 0.05);
+        }
         for (axis, name) in ["Box-X", "Box-Y", "Box-Z"].into_iter().enumerate() {
             let start = input.box_vectors[axis][axis];
             let ratio = (found.box_vectors[axis][axis] - start) / (answers.energies[name] - start);

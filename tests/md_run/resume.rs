@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{column, md, with_argon, with_oxygens};
-use crate::common::assert_mentions;
+use crate::common::{Scratch, assert_mentions};
 use crate::long_run::{assert_same_files, contents};
 use crate::md_files::{decode, edit, fixture};
 
@@ -92,4 +92,24 @@ fn a_blow_up_keeps_the_last_good_checkpoint() {
     assert_eq!(fs::read(scratch.path("run/checkpoint.bin")).unwrap(), good);
     assert!(scratch.path("run/energy.svg").exists() && !scratch.path("run/final.gro").exists());
     assert_eq!(column(&scratch, "step")[0], 0.0);
+}
+
+/// The fixture is from `mote md gas.tpr --steps 7 --deterministic --device cpu`. It stands for the checkpoints that
+/// users have, so it is never made again.
+#[test]
+fn a_checkpoint_of_version_1_goes_on() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.path("run")).unwrap();
+    scratch.write("gas.tpr", include_bytes!("version_1/gas.tpr"));
+    scratch.write("run/checkpoint.bin", include_bytes!("version_1/checkpoint.bin"));
+    scratch.write("run/energy.csv", include_bytes!("version_1/energy.csv"));
+    scratch.write("run/energy.edr", include_bytes!("version_1/energy.edr"));
+    scratch.write("run/traj.trr", include_bytes!("version_1/traj.trr"));
+    assert_mentions(&md(&scratch, "gas.tpr --deterministic --resume -o run", 0), &["going on from step 7"]);
+    let unbroken = scratch.json("md gas.tpr --deterministic -o whole");
+    assert_eq!(column(&scratch, "step"), [0.0, 20.0]);
+    for term in ["Temperature", "Conserved En."] {
+        let truth = unbroken["energies"][term].as_f64().unwrap();
+        approx::assert_relative_eq!(column(&scratch, term)[1], truth, max_relative = 1e-5);
+    }
 }

@@ -8,7 +8,7 @@ use kernels_gpu::simt::WARP;
 
 use super::constraints::{Constraints, Effort};
 use super::force_field::ForceField;
-use crate::device::{Buffer, Shape, Span};
+use crate::device::{Buffer, DeviceKind, Shape, Span};
 use crate::formats::tpr::RunInput;
 use crate::{Device, Result};
 
@@ -191,7 +191,8 @@ impl Mover {
         let (lincs, triangles) = (self.constraints.lincs(how.projects), self.constraints.triangles.span());
         let args = UpdateArgs { step, lincs, triangles, tallies: self.tallies.span() };
         let measures = how.measures && self.is_constrained();
-        let kernel = &UPDATE[usize::from(how.frictions.is_some())][usize::from(measures)];
+        let update = &UPDATE[usize::from(how.frictions.is_some())][usize::from(measures)];
+        let kernel = if self.device.info().kind == DeviceKind::Cpu { &update.lone } else { &update.shared };
         // SAFETY: one thread moves each atom with a mass: its own, its oxygen's, or one of the block that has all
         // the constraints that it is coupled to.
         unsafe { self.device.launch(kernel, Shape::row(self.blocks(), THREADS), args) }?;

@@ -11,7 +11,7 @@ use super::Term;
 use super::force_field::{Potentials, volume_of};
 use super::stepper::Stepper;
 use crate::Result;
-use crate::formats::tpr::RunInput;
+use crate::formats::tpr::{PressureCoupling, RunInput};
 use crate::nonbonded::tensor;
 
 pub const ENERGY: &str = "kJ/mol";
@@ -30,6 +30,8 @@ pub struct Thermodynamics {
     conserves: bool,
     /// The pressure that a barostat holds.
     held_pressure: Option<f64>,
+    /// Under Parrinello-Rahman the box has a velocity, which `grompp -e` takes from the energies.
+    box_swings: bool,
 }
 
 /// The sums of a step.
@@ -48,6 +50,7 @@ impl Thermodynamics {
             terms: Vec::new(),
             groups: groups.map(|(name, group)| (name.to_string(), group.degrees_of_freedom)).collect(),
             mass: coupling.classes.iter().map(|class| class.mass).sum(),
+            box_swings: input.parameters.barostat.pcoupl == PressureCoupling::ParrinelloRahman,
             conserves: coupling.frictions().is_none(),
             held_pressure: coupling
                 .has(duty::BAROSTAT)
@@ -125,6 +128,13 @@ impl Thermodynamics {
         }
         let lateral = 0.5 * (pressure[0][0] + pressure[1][1]);
         put("#Surf*SurfTen", "bar nm", (pressure[2][2] - lateral) * bath.vectors[2][2]);
+        for (name, rate) in ["Box-Vel-XX", "Box-Vel-YY", "Box-Vel-ZZ"]
+            .into_iter()
+            .zip(bath.growth)
+            .filter(|_| self.box_swings)
+        {
+            put(name, "nm/ps", rate);
+        }
         for ((name, freedom), kinetic) in self.groups.iter().zip(by_group) {
             put(&format!("T-{name}"), "K", temperature(kinetic, *freedom));
         }

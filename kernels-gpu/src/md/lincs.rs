@@ -7,7 +7,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::THREADS;
 use super::atom::{Atom, Step};
 use super::books::Alarm;
 use super::update::Pulls;
@@ -68,24 +67,12 @@ pub struct Lincs {
     pub projects: u32,
 }
 
-/// A block's work.
-pub struct Solver<'a> {
+/// A block's work, shared among its first `LANES` threads: all of them, or one.
+pub struct Solver<'a, const LANES: u32> {
     lincs: &'a Lincs,
     step: &'a Step,
     first: Batch,
     end: Batch,
-}
-
-/// This thread's share of the items from `first` to `end`, and then a wait for the block.
-#[inline(always)]
-#[cfg_attr(not(target_os = "cuda"), track_caller)]
-fn together(first: u32, end: u32, mut work: impl FnMut(u32)) {
-    let mut item = first + simt::thread_index();
-    while item < end {
-        work(item);
-        item += THREADS;
-    }
-    simt::barrier();
 }
 
 #[inline(always)]
@@ -93,10 +80,26 @@ fn with_fourth([x, y, z]: Vector<f32>, fourth: f32) -> Point {
     [x, y, z, fourth]
 }
 
-impl<'a> Solver<'a> {
+impl<'a, const LANES: u32> Solver<'a, LANES> {
+    /// This thread's share of the items from `first` to `end`, and then a wait for the others.
+    #[inline(always)]
+    fn together(first: u32, end: u32, mut work: impl FnMut(u32)) {
+        let mut item = first + simt::thread_index();
+        while item < end {
+            work(item);
+            item += LANES;
+        }
+        if LANES > 1 {
+            simt::barrier();
+        }
+    }
+
     /// Takes the members of a batch through a step.
     #[inline(always)]
     pub fn step<const LANGEVIN: bool>(lincs: &'a Lincs, step: &'a Step, batch: u32, virial: &mut impl Pulls) {
+        if LANES == 1 && simt::thread_index() > 0 {
+            return;
+        }
         let solver = Self { lincs, step, first: lincs.batches.get(batch), end: lincs.batches.get(batch + 1) };
         let keep = |member, atom: Atom| {
             atom.store_velocity(step);
@@ -130,7 +133,7 @@ impl<'a> Solver<'a> {
 
     #[inline(always)]
     fn each_member(&self, work: impl FnMut(u32)) {
-        together(self.first.member, self.end.member, work);
+        Self::together(self.first.member, self.end.member, work);
     }
 
     #[inline(always)]
@@ -138,7 +141,7 @@ impl<'a> Solver<'a> {
         let rounds = if self.lincs.projects == 0 { self.first.rounds } else { 0 };
         for round in 0..rounds + 1 {
             for sweep in 0..self.first.sweeps {
-                together(
+                Self::together(
                     self.first.rod,
                     self.end.rod,
                     #[inline(always)]
@@ -161,7 +164,7 @@ impl<'a> Solver<'a> {
             }
         }
         if self.lincs.projects == 0 {
-            together(self.first.rod, self.end.rod, |number| self.check(number));
+            Self::together(self.first.rod, self.end.rod, |number| self.check(number));
         }
     }
 

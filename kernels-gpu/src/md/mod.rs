@@ -36,21 +36,37 @@ pub const BOLTZMANN: f64 = 0.008_314_462_618_153_24;
 /// One kJ/mol/nm^3, in bar.
 pub const BAR: f64 = 16.605_390_671_738_466;
 
-macro_rules! update_kernel {
-    ($name:ident, langevin = $langevin:literal, virial = $virial:literal) => {
-        kernel!($name, max_threads = THREADS, update::update::<$langevin, $virial> => UpdateArgs, max_registers = 96)
+/// A way to move the atoms.
+pub struct Update {
+    /// For a GPU and the emulator.
+    pub shared: Kernel<UpdateArgs>,
+    /// The same with one thread for each batch of LINCS. It is for the `cpu` device, and has no PTX.
+    pub lone: Kernel<UpdateArgs>,
+}
+
+macro_rules! update {
+    ($name:ident, langevin = $langevin:literal, virial = $virial:literal, $registers:literal) => {
+        Update {
+            shared: kernel!(
+                $name,
+                max_threads = THREADS,
+                update::update::<$langevin, $virial, THREADS> => UpdateArgs,
+                max_registers = $registers
+            ),
+            lone: Kernel::new(stringify!($name), "", THREADS, update::update::<$langevin, $virial, 1>),
+        }
     };
 }
 
-/// Moves the atoms. By whether it is with friction and noise, and then by whether it sums the constraints' virial.
-pub static UPDATE: [[Kernel<UpdateArgs>; 2]; 2] = [
+/// By whether it is with friction and noise, and then by whether it sums the constraints' virial.
+pub static UPDATE: [[Update; 2]; 2] = [
     [
-        update_kernel!(md_leapfrog, langevin = false, virial = false),
-        update_kernel!(md_leapfrog_virial, langevin = false, virial = true),
+        update!(md_leapfrog, langevin = false, virial = false, 72),
+        update!(md_leapfrog_virial, langevin = false, virial = true, 96),
     ],
     [
-        update_kernel!(md_langevin, langevin = true, virial = false),
-        update_kernel!(md_langevin_virial, langevin = true, virial = true),
+        update!(md_langevin, langevin = true, virial = false, 96),
+        update!(md_langevin_virial, langevin = true, virial = true, 96),
     ],
 ];
 /// Sums kinetic energy and momentum.

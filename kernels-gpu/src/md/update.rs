@@ -45,17 +45,17 @@ impl Pulls for Virial {
 
 /// A block a batch of LINCS, since those take longest, and then exactly a thread a slot.
 #[inline(always)]
-pub fn update<const LANGEVIN: bool, const VIRIAL: bool>(args: UpdateArgs) {
+pub fn update<const LANGEVIN: bool, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
     if !VIRIAL {
-        return take_part::<LANGEVIN>(&args, &mut ());
+        return take_part::<LANGEVIN, LANES>(&args, &mut ());
     }
     let mut virial = Virial::default();
-    take_part::<LANGEVIN>(&args, &mut virial);
+    take_part::<LANGEVIN, LANES>(&args, &mut virial);
     virial.hand_in(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
 }
 
 #[inline(always)]
-fn take_part<const LANGEVIN: bool>(args: &UpdateArgs, virial: &mut impl Pulls) {
+fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Pulls) {
     let (step, block, batches) = (&args.step, simt::block_index()[0], args.lincs.batches.len() as u32 - 1);
     let slot = simt::global_index().saturating_sub(batches * THREADS);
     let role = step.atoms.roles.get(slot);
@@ -63,7 +63,7 @@ fn take_part<const LANGEVIN: bool>(args: &UpdateArgs, virial: &mut impl Pulls) {
         return;
     }
     if block < batches {
-        Solver::step::<LANGEVIN>(&args.lincs, step, block, virial);
+        Solver::<LANES>::step::<LANGEVIN>(&args.lincs, step, block, virial);
     } else if role.shape == Role::LONER {
         let [mut atom] = Atom::kicked(step, [slot]);
         if LANGEVIN {
