@@ -61,7 +61,7 @@ macro_rules! update {
 /// By whether it is with friction and noise, and then by whether it sums the constraints' virial.
 pub static UPDATE: [[Update; 2]; 2] = [
     [
-        update!(md_leapfrog, langevin = false, virial = false, 72),
+        update!(md_leapfrog, langevin = false, virial = false, 80),
         update!(md_leapfrog_virial, langevin = false, virial = true, 96),
     ],
     [
