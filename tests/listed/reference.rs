@@ -8,18 +8,7 @@ use serde_json::Value;
 
 use super::rig::{LAYOUTS, Step, is_ours};
 use crate::common::{devices, npy_array, reference};
-
-const CASES: [&str; 9] = [
-    "argon",
-    "lj_mix_pswitch",
-    "spce_rf",
-    "spce_pme",
-    "tip4p_pme",
-    "amber_dodec_pme",
-    "opls_geom_pme",
-    "charmm_fswitch_pme",
-    "martini_rf",
-];
+use crate::nonbonded::reference::CASES;
 
 #[test]
 #[ignore = "needs MOTE_REFERENCE_DIR"]

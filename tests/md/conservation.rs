@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use mote::formats::tpr::{Integrator, PressureCoupling, PressureCouplingType, RunInput};
+use mote::formats::tpr::{Integrator, PressureCoupling, PressureCouplingType, RunInput, TemperatureCoupling};
 use mote::md::Simulation;
 
 use super::{
     EVERYTHING, Series, couple_pressure, couple_temperature, distance, input, observe_at, quickest_device,
 };
-use crate::common::devices;
+use crate::common::{Scratch, devices};
 
 /// With its usual single correction, LINCS drains a chain of constraints of energy, in GROMACS too.
 fn with_exact_constraints(name: &str) -> RunInput {
@@ -94,4 +94,31 @@ fn a_minimisation_ends_at_its_tolerance() {
     assert!(minimum.converged && minimum.largest_force < 300.0 && simulation.step() < 1000);
     let [x, y, z] = simulation.observe(EVERYTHING).unwrap().forces[minimum.atom].map(f64::from);
     approx::assert_relative_eq!(x.hypot(y).hypot(z), minimum.largest_force, max_relative = 1e-6);
+}
+
+fn argon(density: f64, temperature: f64) -> RunInput {
+    let scratch = Scratch::new();
+    scratch.json(&format!("init lj-fluid -n 500 --density {density} --temperature {temperature} -o in.toml"));
+    let mut input = mote::formats::read_run_input(scratch.path("in.toml")).unwrap();
+    (input.parameters.dt, input.parameters.nonbonded.verlet_buffer_tolerance) = (0.004, 2e-4);
+    input
+}
+
+#[test]
+fn lists_follow_a_system_that_is_hotter_than_its_input_says() {
+    // Strain that turns into heat.
+    let mut warming = argon(0.8, 0.1);
+    warming.parameters.thermostat.tcoupl = TemperatureCoupling::No;
+    for (atom, position) in warming.positions.iter_mut().enumerate() {
+        position[atom % 3] += 0.07 * (atom as f64).sin();
+    }
+    let mut quenched = argon(0.6, 300.0);
+    couple_temperature(&mut quenched, 1.0, 2.0);
+
+    for input in [warming, quenched] {
+        let series = Series::of(&input, 10, 100);
+        let (drift, [temperature, _]) =
+            (series.range("Conserved En.") / (500.0 * 4.0), series.moments("Temperature"));
+        assert!(temperature > 10.0 && drift < 2e-4, "{drift} kJ/mol/ps an atom at {temperature} K");
+    }
 }

@@ -18,16 +18,16 @@ fn coupled(name: &str, integrator: Integrator, method: PressureCoupling) -> RunI
 
 #[test]
 fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
-    // On a GPU the unbroken run is long enough to be replayed from graphs, and the pieces are not.
+    // Lists live longer from step 200 on.
     for (input, end) in [
-        (coupled("rods", Integrator::Sd, PressureCoupling::ParrinelloRahman), 160),
+        (coupled("rods", Integrator::Sd, PressureCoupling::ParrinelloRahman), 320),
         (coupled("sites", Integrator::Md, PressureCoupling::CRescale), 160),
         (input("descent"), 20),
     ] {
         let (device, atoms) = (quickest_device(), Wanted { energies: false, ..EVERYTHING });
         let truth = observe_at(&mut Simulation::new(device, &input, true).unwrap(), end, EVERYTHING);
         let mut simulation = Simulation::new(device, &input, true).unwrap();
-        for stop in [0, end / 4 - 2, end / 4, end * 5 / 8, end - 1] {
+        for stop in [0, end / 4 - 2, end / 4, end * 5 / 8, end * 7 / 8, end - 1] {
             simulation.advance(stop, Duration::MAX).unwrap();
             simulation = Simulation::resume(device, &input, true, &simulation.state().unwrap()).unwrap();
             assert_eq!(simulation.observe(atoms).unwrap().step, stop);
@@ -52,4 +52,19 @@ fn an_ordinary_run_goes_on_from_where_it_was() {
             .all(|(&a, &b)| distance(&first.box_vectors, a, b) < 2e-5)
     );
     assert!(message(Simulation::resume(device, &input, false, &state[12..])).contains("536 atoms"));
+}
+
+/// On a GPU the unbroken run is replayed from graphs, and the pieces are too short for that.
+#[test]
+fn so_has_one_that_is_never_left_alone_for_long() {
+    let (mut input, device) =
+        (coupled("sites", Integrator::Md, PressureCoupling::CRescale), quickest_device());
+    (input.parameters.output.nstenergy, input.parameters.nonbonded.verlet_buffer_tolerance) = (0, -1.0);
+    let truth = observe_at(&mut Simulation::new(device, &input, true).unwrap(), 260, EVERYTHING);
+    let mut simulation = Simulation::new(device, &input, true).unwrap();
+    for stop in [195, 205, 215, 225, 235, 245, 255] {
+        simulation.advance(stop, Duration::MAX).unwrap();
+        simulation = Simulation::resume(device, &input, true, &simulation.state().unwrap()).unwrap();
+    }
+    assert!(observe_at(&mut simulation, 260, EVERYTHING) == truth);
 }

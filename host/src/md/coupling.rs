@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use kernels_gpu::md::barostat::Barostat;
 use kernels_gpu::md::couple::{Class, CoupleArgs, NO_GROUP, duty};
-use kernels_gpu::md::motion::{MotionArgs, SUMS};
+use kernels_gpu::md::motion::{DIAGONAL, MotionArgs, SUMS};
 use kernels_gpu::md::{BOLTZMANN, COUPLE, MOTION, RESCALE, RescaleArgs, THREADS};
 use kernels_gpu::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
@@ -133,6 +133,17 @@ impl Coupling {
     /// Waits for the device, and returns the sums by [`Half`] and class.
     pub fn sums(&self) -> Result<Vec<f64>> {
         self.sums.read(self.sums.len())
+    }
+
+    /// Waits for the device, and returns the kinetic energy of each temperature group as it is now.
+    pub fn kinetic_energies(&mut self, field: &ForceField, mover: &Mover) -> Result<Vec<f64>> {
+        self.measure(field, mover, Half::Before)?;
+        let mut energies = vec![0.0; self.thermostats.len() / 3];
+        for (sums, class) in self.sums()?.chunks(SUMS).zip(&self.classes) {
+            energies[class.thermal_group as usize] +=
+                DIAGONAL.iter().map(|&element| sums[element]).sum::<f64>();
+        }
+        Ok(energies)
     }
 
     /// Queues the duties of a step, after all that they need has been measured.

@@ -134,7 +134,15 @@ impl Descent {
     pub fn state(&self) -> State {
         let (step, positions) = (self.step, self.best.positions.clone());
         let velocities = vec![[0.0; 3]; positions.len()];
-        State { step, arrays_step: step, bath: self.surveyor.bath, reach: self.reach, positions, velocities }
+        State {
+            step,
+            arrays_step: step,
+            bath: self.surveyor.bath,
+            climate: Default::default(),
+            reach: self.reach,
+            positions,
+            velocities,
+        }
     }
 }
 

@@ -6,18 +6,18 @@ use kernels_gpu::md::books::{Alarm, Bath, Books, Report};
 use kernels_gpu::md::couple::duty;
 use kernels_gpu::nonbonded::layout::{Point, position_of};
 
+use super::climate::Thermometer;
 use super::constraints::Effort;
 use super::coupling::Coupling;
 use super::force_field::{ForceField, volume_of};
 use super::mover::{Move, Mover, read_vectors};
-use super::renewal::{self, Renewal};
+use super::renewal::{Planner, Renewal};
 use super::state::State;
 use super::stepper::{Graphs, Stepper};
 use super::thermodynamics::Thermodynamics;
 use super::{FIXED_SCALE, Observation, Term, Wanted, blow_up, inverse_masses};
 use crate::device::Buffer;
 use crate::formats::tpr::{PressureCoupling, RunInput};
-use crate::tune::Autotuner;
 use crate::{Device, Error, Result};
 
 /// Constraints that turn too far are reported this many times.
@@ -27,7 +27,8 @@ pub struct Dynamics {
     stepper: Stepper,
     graphs: Graphs,
     thermodynamics: Thermodynamics,
-    tuner: Autotuner<Renewal>,
+    thermometer: Thermometer,
+    planner: Planner,
     /// How the present lists were made, and at which step. `None` if a search is due.
     lists: Option<(Renewal, i64)>,
     /// The next step to take.
@@ -60,11 +61,14 @@ impl Dynamics {
             .as_ref()
             .map_or(Bath { vectors: input.box_vectors, growth, energy: 0.0 }, |saved| saved.bath);
         let copies = deterministic.then(|| device.buffer(2 * input.positions.len())).transpose()?;
+        let thermometer = Thermometer::new(input);
+        let climate = saved.as_ref().map_or(thermometer.at_start(input), |saved| saved.climate);
         let mut dynamics = Self {
             thermodynamics: Thermodynamics::new(input, &stepper),
             stepper,
             graphs: Graphs::default(),
-            tuner: renewal::tuner(device, input, deterministic)?,
+            thermometer,
+            planner: Planner::new(device, input, deterministic, climate)?,
             lists: None,
             step: saved.as_ref().map_or(parameters.init_step, |saved| saved.arrays_step),
             tinit: parameters.tinit,
@@ -114,7 +118,7 @@ impl Dynamics {
         field.add_forces(true)?;
         field.nonbonded.take_sums()?;
         self.has_news = true;
-        self.audit().map(drop)
+        self.follow_climate().map(drop)
     }
 
     pub fn terms(&self) -> &[Term] {
@@ -123,7 +127,8 @@ impl Dynamics {
 
     /// The lists' settings, once the autotuners have settled.
     pub fn tuned(&mut self) -> Result<Option<Renewal>> {
-        Ok((self.stepper.field.is_tuned()? && self.tuner.is_complete()).then(|| self.tuner.best()))
+        let has_kernels = self.stepper.field.is_tuned()?;
+        Ok(self.planner.winner(self.step).filter(|_| has_kernels))
     }
 
     /// Waits for the device, and fails if the run cannot go on.
@@ -132,6 +137,18 @@ impl Dynamics {
         if self.has_news {
             self.stepper.field.check_exclusions()?;
             self.has_news = false;
+        }
+        Ok(books)
+    }
+
+    /// Audits, and has the next lists sized for the run as it is now.
+    fn follow_climate(&mut self) -> Result<Books> {
+        let Stepper { field, mover, coupling, .. } = &mut self.stepper;
+        let (kinetic, books) = (coupling.kinetic_energies(field, mover)?, self.audit()?);
+        let climate =
+            self.thermometer.follow(self.planner.climate(), self.step, &kinetic, &books.bath.vectors);
+        if self.planner.set_climate(climate)? {
+            self.graphs.forget();
         }
         Ok(books)
     }
@@ -145,9 +162,10 @@ impl Dynamics {
     }
 
     fn search(&mut self) -> Result<Renewal> {
-        self.tuner.end();
-        self.lists = None;
-        let Books { alarms, searched_at, bath } = self.audit()?;
+        self.planner.end();
+        // A run that starts or is resumed already has its climate.
+        let Books { alarms, searched_at, bath } =
+            if self.lists.take().is_some() { self.follow_climate() } else { self.audit() }?;
         self.warn(Report(alarms[Alarm::Turned as usize]), searched_at);
         let (Stepper { field, mover, coupling, .. }, step) = (&mut self.stepper, self.step);
         if coupling.has(duty::BAROSTAT) {
@@ -158,8 +176,7 @@ impl Dynamics {
         mover.open_books(step, bath)?;
 
         // The kernels are tuned first, since that would blur the times of whole steps.
-        let renewal = if field.is_tuned()? { self.tuner.begin() } else { self.tuner.best() };
-        self.tuner.set_work(renewal.search.steps.into());
+        let renewal = self.planner.begin(step, field.is_tuned()?);
         let copies = self.searched.as_mut().map(|(copies, searched_bath)| {
             *searched_bath = bath;
             copies
@@ -197,7 +214,7 @@ impl Dynamics {
             let steps: Vec<_> = numbers
                 .map(|(number, age)| self.stepper.plan(number, age, self.has_energies(number)))
                 .collect();
-            if self.tuner.is_complete() {
+            if self.planner.winner(self.step) == Some(renewal) {
                 self.graphs.queue(&mut self.stepper, &renewal, &steps)?;
             } else {
                 steps.iter().try_for_each(|&step| self.stepper.queue(&renewal, step, None))?;
@@ -244,15 +261,15 @@ impl Dynamics {
     /// The lists decide the bits. So in deterministic mode a run is saved as the last search found it, and goes
     /// through the steps since then again when it is resumed.
     pub fn state(&mut self) -> Result<State> {
-        let (step, bath) = (self.step, self.audit()?.bath);
+        let (step, bath, climate) = (self.step, self.audit()?.bath, self.planner.climate());
         if let (Some((copies, bath)), Some((_, arrays_step))) = (&self.searched, self.lists) {
             let copies = copies.read(copies.len())?;
             let (positions, velocities) =
                 copies.chunks(2).map(|pair| (position_of(pair[0]), position_of(pair[1]))).unzip();
-            return Ok(State { step, arrays_step, bath: *bath, reach: 0.0, positions, velocities });
+            return Ok(State { step, arrays_step, bath: *bath, climate, reach: 0.0, positions, velocities });
         }
         let Stepper { field, mover, .. } = &mut self.stepper;
         let (positions, velocities) = (mover.positions(field)?, mover.velocities(field)?);
-        Ok(State { step, arrays_step: step, bath, reach: 0.0, positions, velocities })
+        Ok(State { step, arrays_step: step, bath, climate, reach: 0.0, positions, velocities })
     }
 }

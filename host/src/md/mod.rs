@@ -1,6 +1,7 @@
 //! Molecular dynamics and minimisation, as a GROMACS run input describes them. `docs/md.md` has the methods.
 
 mod blow_up;
+mod climate;
 mod constraints;
 mod coupling;
 mod descent;

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use kernels_gpu::md::BOLTZMANN;
 use kernels_gpu::md::books::MAX_LIFETIME;
 
-use crate::formats::tpr::{Integrator, RunInput, TemperatureCoupling};
+use super::climate::{Climate, SHRUNK};
+use crate::formats::tpr::{self, RunInput};
 use crate::nonbonded::DriftModel;
 use crate::tune::{Autotuner, Cache, size_bucket};
 use crate::{Device, Result};
@@ -18,8 +18,9 @@ const LONGEST_BUFFER: f64 = 0.35;
 const GOOD_SEARCH_BUFFER: f64 = 0.16;
 const GOOD_PRUNE_BUFFER: f64 = 0.035;
 
-/// The part of its length that the box is taken never to shrink below, when a list is chosen that must fit in it.
-const SHRUNK: f64 = 0.85;
+/// Until a run is calm, a list lives no longer than this, and is sized for this many times its temperature.
+const WARY_LIFETIME: u32 = 10;
+const WARY_HEAT: f64 = 2.0;
 
 /// The steps that a list serves, and its buffer in nm.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,39 +42,112 @@ impl fmt::Display for Renewal {
     }
 }
 
-/// In deterministic mode there is one candidate, since the choice changes the bits.
-pub fn tuner(device: &Device, input: &RunInput, deterministic: bool) -> Result<Autotuner<Renewal>> {
-    let mut renewals = candidates(input);
-    renewals.truncate(if deterministic { 1 } else { renewals.len() });
-    let (best_guess, options) = (renewals[0], &input.parameters.nonbonded);
-    let tuner = Autotuner::new("md/lists", renewals, device.stopwatch())?.with_samples(3);
-    let Some(cache) = Cache::of_user().filter(|_| !deterministic) else { return Ok(tuner) };
-    let (atoms, buffer) = (size_bucket(input.positions.len() as u64), best_guess.search.buffer);
-    let size = format!("{atoms} atoms, {} to {:.2} + {buffer:.2}", options.coulombtype, options.rcoulomb);
-    Ok(tuner.with_cache(cache, device.info().tuning_key([], &size)))
+/// Chooses the renewal of each list.
+pub struct Planner {
+    estimate: Estimate,
+    climate: Climate,
+    wary: Renewal,
+    /// For a calm run.
+    tuner: Autotuner<Renewal>,
+}
+
+impl Planner {
+    pub fn new(device: &Device, input: &RunInput, deterministic: bool, climate: Climate) -> Result<Self> {
+        let (options, atoms) = (input.parameters.nonbonded.clone(), input.positions.len());
+        let model = DriftModel::new(input, climate.temperature);
+        let mut estimate = Estimate { device: device.clone(), model, options, atoms, deterministic };
+        let (wary, tuner) = estimate.choices(&climate)?;
+        Ok(Self { estimate, climate, wary, tuner })
+    }
+
+    pub fn climate(&self) -> Climate {
+        self.climate
+    }
+
+    /// Returns whether that outdates the renewals so far.
+    pub fn set_climate(&mut self, climate: Climate) -> Result<bool> {
+        let is_new = climate != self.climate;
+        if is_new {
+            ((self.wary, self.tuner), self.climate) = (self.estimate.choices(&climate)?, climate);
+        }
+        Ok(is_new)
+    }
+
+    /// Ends the life of a list.
+    pub fn end(&mut self) {
+        self.tuner.end();
+    }
+
+    /// Begins that of the next. Unless it `may_time`, the autotuner learns nothing from it.
+    pub fn begin(&mut self, step: i64, may_time: bool) -> Renewal {
+        if !self.climate.is_calm_at(step) {
+            return self.wary;
+        }
+        let renewal = if may_time { self.tuner.begin() } else { self.tuner.best() };
+        self.tuner.set_work(renewal.search.steps.into());
+        renewal
+    }
+
+    /// The autotuner's choice, if that is settled and in use at this step.
+    pub fn winner(&self, step: i64) -> Option<Renewal> {
+        (self.tuner.is_complete() && self.climate.is_calm_at(step)).then(|| self.tuner.best())
+    }
+}
+
+struct Estimate {
+    device: Device,
+    model: DriftModel,
+    options: tpr::Nonbonded,
+    atoms: usize,
+    deterministic: bool,
+}
+
+impl Estimate {
+    /// The wary renewal, and the tuner. In deterministic mode that has one candidate, since lists decide the bits.
+    fn choices(&mut self, climate: &Climate) -> Result<(Renewal, Autotuner<Renewal>)> {
+        let (options, volume) = (&self.options, climate.lengths.iter().product());
+        let stated = Lease {
+            steps: (options.nstlist.max(1) as u32).min(MAX_LIFETIME),
+            buffer: (options.rlist - options.rcoulomb).max(0.0),
+        };
+        let (wary, mut renewals) = if options.verlet_buffer_tolerance > 0.0 {
+            let thinnest = climate.lengths.into_iter().fold(f64::INFINITY, f64::min);
+            let room = (LONGEST_BUFFER * options.rcoulomb).min(SHRUNK * thinnest - options.rcoulomb);
+            self.model.set_conditions(WARY_HEAT * climate.temperature, volume);
+            let wary = leases(&self.model, room).find(|lease| lease.steps <= WARY_LIFETIME);
+            let wary = wary.expect("a list can serve one step");
+            self.model.set_conditions(climate.temperature, volume);
+            (
+                Lease { buffer: wary.buffer.max(stated.buffer), ..wary },
+                candidates(&self.model, options.rcoulomb, room),
+            )
+        } else {
+            (stated, vec![Renewal { search: stated, prune: stated }])
+        };
+        renewals.truncate(if self.deterministic { 1 } else { renewals.len() });
+
+        let (atoms, buffer) = (size_bucket(self.atoms as u64), renewals[0].search.buffer);
+        let size = format!("{atoms} atoms, {} to {:.2} + {buffer:.2}", options.coulombtype, options.rcoulomb);
+        let mut tuner = Autotuner::new("md/lists", renewals, self.device.stopwatch())?.with_samples(3);
+        if let Some(cache) = Cache::of_user().filter(|_| !self.deterministic) {
+            tuner = tuner.with_cache(cache, self.device.info().tuning_key([], &size));
+        }
+        Ok((Renewal { search: wary, prune: wary }, tuner))
+    }
+}
+
+/// The lifetimes whose buffers fit in `room`, longest first.
+fn leases(model: &DriftModel, room: f64) -> impl Iterator<Item = Lease> {
+    let all = LIFETIMES.into_iter().map(|steps| Lease { steps, buffer: model.buffer(steps) });
+    all.filter(move |lease| lease.buffer <= room || lease.steps == 1)
 }
 
 /// The first is the best guess.
-fn candidates(input: &RunInput) -> Vec<Renewal> {
-    let (options, temperature) = (&input.parameters.nonbonded, temperature(input));
-    let cutoff = options.rcoulomb;
-    if options.verlet_buffer_tolerance <= 0.0 || temperature <= 0.0 {
-        // With no estimate to go by, the file's own list stands.
-        let steps = (options.nstlist.max(1) as u32).min(MAX_LIFETIME);
-        let lease = Lease { steps, buffer: (options.rlist - cutoff).max(0.0) };
-        return vec![Renewal { search: lease, prune: lease }];
-    }
-
-    let model = DriftModel::new(input, temperature);
-    let lease = |steps| Lease { steps, buffer: model.buffer(steps) };
-    let thinnest = (0..3).map(|axis| input.box_vectors[axis][axis]).fold(f64::INFINITY, f64::min);
-    let room = (LONGEST_BUFFER * cutoff).min(SHRUNK * thinnest - cutoff);
-    let searches =
-        LIFETIMES.into_iter().map(lease).filter(|search| search.buffer <= room || search.steps == 1);
-    let prunes = PRUNE_INTERVALS.map(lease);
+fn candidates(model: &DriftModel, cutoff: f64, room: f64) -> Vec<Renewal> {
+    let prunes = PRUNE_INTERVALS.map(|steps| Lease { steps, buffer: model.buffer(steps) });
 
     let mut renewals = Vec::new();
-    for search in searches.take(3) {
+    for search in leases(model, room).take(3) {
         let mut shorter: Vec<Lease> = prunes.into_iter().filter(|prune| prune.steps < search.steps).collect();
         shorter.extend((shorter.len() < 3).then_some(search));
         shorter.sort_by(|a, b| {
@@ -88,20 +162,4 @@ fn candidates(input: &RunInput) -> Vec<Renewal> {
 
 fn miss(lease: &Lease, good_buffer: f64) -> f64 {
     (lease.buffer - good_buffer).abs()
-}
-
-/// The highest that a thermostat holds. Without one, that of the velocities at the start.
-fn temperature(input: &RunInput) -> f64 {
-    let (parameters, groups) = (&input.parameters, &input.parameters.thermostat.groups);
-    let is_coupled =
-        parameters.integrator == Integrator::Sd || parameters.thermostat.tcoupl != TemperatureCoupling::No;
-    let held = groups.iter().filter(|group| is_coupled && group.tau_t >= 0.0).map(|group| group.ref_t);
-    held.reduce(f64::max).unwrap_or_else(|| {
-        let atoms = input.topology.atoms().zip(input.velocities.iter().flatten());
-        let twice_kinetic: f64 = atoms
-            .map(|(atom, velocity)| atom.mass * velocity.iter().map(|part| part * part).sum::<f64>())
-            .sum();
-        let freedom: f64 = groups.iter().map(|group| group.degrees_of_freedom).sum();
-        if freedom > 0.0 { twice_kinetic / (BOLTZMANN * freedom) } else { 0.0 }
-    })
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use kernels_gpu::md::books::{Bath, MAX_LIFETIME};
 
+use super::climate::Climate;
 use crate::Result;
 use crate::error::require;
 
@@ -12,6 +13,7 @@ pub struct State {
     /// The step that all the rest is of. It may be somewhat earlier.
     pub arrays_step: i64,
     pub bath: Bath,
+    pub climate: Climate,
     /// The length of a minimisation's next move.
     pub reach: f64,
     pub positions: Vec<[f32; 3]>,
@@ -24,13 +26,19 @@ struct Head {
     step: i64,
     arrays_step: i64,
     bath: Bath,
+    climate: Climate,
     reach: f64,
 }
 
 impl State {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let head =
-            Head { step: self.step, arrays_step: self.arrays_step, bath: self.bath, reach: self.reach };
+        let head = Head {
+            step: self.step,
+            arrays_step: self.arrays_step,
+            bath: self.bath,
+            climate: self.climate,
+            reach: self.reach,
+        };
         [
             bytemuck::bytes_of(&head),
             bytemuck::cast_slice(&self.positions),
@@ -43,7 +51,7 @@ impl State {
         let expected = size_of::<Head>() + 2 * atoms * size_of::<[f32; 3]>();
         require!(bytes.len() == expected, "the saved run is not one of {atoms} atoms");
         let (head, arrays) = bytes.split_at(size_of::<Head>());
-        let Head { step, arrays_step, bath, reach } = bytemuck::pod_read_unaligned(head);
+        let Head { step, arrays_step, bath, climate, reach } = bytemuck::pod_read_unaligned(head);
         let mut positions: Vec<[f32; 3]> = bytemuck::pod_collect_to_vec(arrays);
         let is_finite = positions.as_flattened().iter().all(|number| number.is_finite());
         let lag = step.saturating_sub(arrays_step);
@@ -52,6 +60,6 @@ impl State {
             "the saved run has numbers that are out of range"
         );
         let velocities = positions.split_off(atoms);
-        Ok(Self { step, arrays_step, bath, reach, positions, velocities })
+        Ok(Self { step, arrays_step, bath, climate, reach, positions, velocities })
     }
 }

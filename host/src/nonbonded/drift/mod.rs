@@ -34,7 +34,8 @@ pub struct DriftModel {
     couplings: Vec<([usize; 2], Coupling)>,
     atoms: f64,
     volume: f64,
-    density: f64,
+    /// The density around the average atom, times the volume.
+    crowd: f64,
     thermal_energy: f64,
     dt: f64,
     /// The time in which friction makes an atom forget its velocity.
@@ -57,12 +58,13 @@ impl DriftModel {
         let (cutoff, (motions, couplings)) = (options.rvdw.max(options.rcoulomb), census(input));
         let times = parameters.thermostat.groups.iter().map(|group| group.tau_t);
         let damped = parameters.integrator == Integrator::Sd && times.clone().all(|time| time > 0.0);
+        let volume = (0..3).map(|axis| input.box_vectors[axis][axis]).product();
         Self {
             motions,
             couplings,
             atoms: input.positions.len() as f64,
-            volume: (0..3).map(|axis| input.box_vectors[axis][axis]).product(),
-            density: local_density(input, cutoff),
+            volume,
+            crowd: local_density(input, cutoff) * volume,
             thermal_energy: BOLTZMANN * temperature,
             dt: parameters.dt,
             memory: times.reduce(f64::max).filter(|_| damped),
@@ -73,6 +75,11 @@ impl DriftModel {
             pressure_tolerance: options.verlet_buffer_pressure_tolerance,
             stated_buffer: (options.rlist - cutoff).max(0.0),
         }
+    }
+
+    /// The same system at another temperature, and squeezed or stretched to another volume.
+    pub(crate) fn set_conditions(&mut self, temperature: f64, volume: f64) {
+        (self.thermal_energy, self.volume) = (BOLTZMANN * temperature, volume);
     }
 
     /// The least buffer, in nm, with which a list that serves `steps` force evaluations meets the file's
@@ -146,7 +153,7 @@ impl DriftModel {
     fn missed(&self, spectrum: &Spectrum, buffer: f64) -> [f64; 2] {
         let (radius, mut energy, mut force) = (self.cutoff + buffer, 0.0, 0.0);
         for (deviation, coupling) in spectrum.iter().take_while(|(deviation, _)| buffer < REACH * deviation) {
-            let shell = 4.0 * PI * (radius + deviation).powi(2) * self.density / self.atoms;
+            let shell = 4.0 * PI * (radius + deviation).powi(2) * self.crowd / (self.volume * self.atoms);
             let weight = shell * self.unlisted(buffer, *deviation);
             let charged = arrivals(radius - self.coulomb_cutoff, *deviation);
             let same = self.lennard_jones_cutoff == self.coulomb_cutoff;
@@ -165,7 +172,7 @@ impl DriftModel {
     /// the cluster.
     fn unlisted(&self, buffer: f64, deviation: f64) -> f64 {
         let members = f64::from(CLUSTER);
-        let side = (members / self.density).cbrt();
+        let side = (members * self.volume / self.crowd).cbrt();
         // The members share one surface, which is no larger than that of a sphere around the cluster's middle.
         let on_surface = (1.0 + 0.5 * side / (self.cutoff + buffer)).powi(2) / members;
         // A pair that starts further out is also missed if the nearest member is only so much nearer.
