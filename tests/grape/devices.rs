@@ -12,6 +12,7 @@ fn the_configuration_file_follows_sapporos_convention() {
     assert_eq!(read("0\n").unwrap(), Wanted::All);
     assert_eq!(read("-2\n").unwrap(), Wanted::Any(2));
     assert_eq!(read("2 cards\r\n\r\n3\r\n1\r\nnot read\r\n").unwrap(), Wanted::Listed(vec![3, 1]));
+    assert_eq!(read("\u{feff}2\r0\r0\r").unwrap(), Wanted::Listed(vec![0, 0]));
     assert_mentions(&message(read("two\n")), &["sapporo2.config", "`two`"]);
     assert_mentions(&message(read("1\n-4\n")), &["sapporo2.config", "numbered from 0"]);
 }

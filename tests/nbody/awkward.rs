@@ -1,5 +1,7 @@
 //! Inputs and options at the edges, and what is said about them.
 
+use std::fs;
+
 use approx::assert_abs_diff_eq;
 
 use super::{CIRCLE, bodies, cells, column, nbody, with_cluster, with_file};
@@ -63,6 +65,35 @@ fn wrong_units_are_pointed_out_and_a_cold_start_is_not() {
 
     let cold = nbody(&with_file(include_str!("../../examples/pythagorean.csv")), "--until 0 -o run", 0);
     assert!(cold.contains("K/|W| = 0") && !cold.contains("warning"), "{cold}");
+}
+
+#[test]
+fn a_tight_pair_neither_hides_wrong_units_nor_fakes_them() {
+    let scratch = with_cluster(40);
+    let cluster = fs::read_to_string(scratch.path("in.txt")).unwrap();
+    // At its apocentre, and then on a circle if G is 200.
+    for (speed, flags, is_wrong) in
+        [(1.0, "", false), (5000.0, "--G 200", true), (5000.0, "--G 200 --softening 1e-3", true)]
+    {
+        scratch.write("in.txt", format!("{cluster}0.025 1e-7 3 0 0 {speed} 0\n0.025 0 3 0 0 -{speed} 0\n"));
+        let said = nbody(&scratch, &format!("--until 0 {flags} -o run --force"), 0);
+        assert_eq!(said.contains("units right"), is_wrong, "{said}");
+    }
+}
+
+#[test]
+fn motion_of_the_whole_does_not_shrink_the_energy_error() {
+    let [resting, moving] = [CIRCLE, "0.5 0.5 0 0 0 0.5 1000\n0.5 -0.5 0 0 0 -0.5 1000\n"].map(|rows| {
+        with_file(rows).json("nbody in.txt --until 3 --order 2 --step 0.5 -o run")["energy_error"].as_f64()
+    });
+    assert_abs_diff_eq!(resting.unwrap(), moving.unwrap(), epsilon = 1e-8);
+}
+
+#[test]
+fn the_rows_around_one_star_follow_the_orbits() {
+    let scratch = with_file("1 0 0 0 0 0 0\n0 1 0 0 0 1 0\n0 0 1 0 -1 0 0\n");
+    nbody(&scratch, "--until 1 -o run", 0);
+    assert_eq!(column(&scratch, "time"), [0.0, 0.25, 0.5, 0.75, 1.0]);
 }
 
 #[test]

@@ -47,13 +47,21 @@ impl Energy {
         if total < NEAR_ZERO * parts { parts } else { total }
     }
 
+    /// In the input's frame or in that of the centre of mass, whichever is larger.
     pub fn error_since(&self, start: &Self) -> f64 {
+        // A lone body's internal energy is nothing but rounding.
+        let internal =
+            if start.potential < 0.0 { self.internal().change_since(&start.internal()) } else { 0.0 };
+        self.change_since(start).max(internal)
+    }
+
+    fn change_since(&self, start: &Self) -> f64 {
         let change = (self.total() - start.total()).abs();
         if change == 0.0 { 0.0 } else { change / start.scale().max(f64::MIN_POSITIVE) }
     }
 
     /// Without the motion of the centre of mass, which can dwarf the rest.
-    pub fn internal(&self) -> Self {
+    fn internal(&self) -> Self {
         Self { kinetic: self.internal_kinetic, ..*self }
     }
 

@@ -148,11 +148,7 @@ impl<'a> Recorder<'a> {
         self.diagnostics.append(text.as_bytes())?;
         self.records.energy = energy;
 
-        let start = self.records.starting_energy;
-        // A lone body's internal energy is nothing but rounding.
-        let internal =
-            if start.potential < 0.0 { energy.internal().error_since(&start.internal()) } else { 0.0 };
-        let error = energy.error_since(&start).max(internal);
+        let error = energy.error_since(&self.records.starting_energy);
         if error > LARGE_ERROR && !std::mem::replace(&mut self.warned_of_error, true) {
             log::warn!(
                 "the energy is off by {error:.1e} of itself at t = {time:?}, so the orbits are not to be trusted: take \

@@ -77,9 +77,8 @@ impl<'a> Run<'a> {
                 let potentials = potentials(device, gravity, &particles)?;
                 let energy = Energy::of(&particles, &potentials, &structure);
                 require!(energy.total().is_finite(), "the energy overflows double precision");
-                if !warn_of_softening(&structure, gravity.softening) {
-                    warn_of_units(&energy, &structure, gravity.g);
-                }
+                warn_of_softening(&structure, gravity.softening);
+                warn_of_units(&energy, &structure, gravity.g, gravity.softening);
                 let warned = refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
                 let integrator = Integrator::new(device, options.settings, &particles)?;
                 let mut records = planned.unwrap_or_else(|| {
@@ -210,8 +209,10 @@ impl<'a> Run<'a> {
             write_particles(&path, &particles)?;
             return Err(Error::Invalid(format!(
                 "at t = {time:?} {description}. The bodies at that time are in {}: start a new run from there with \
-                 {remedy}, which replaces tight pairs by their centres of mass, or raise --max-pair-steps and --resume",
-                path.display()
+                 {remedy}, which replaces tight pairs by their centres of mass (its time starts at 0, so --until {:?} \
+                 is what is left), or raise --max-pair-steps and --resume",
+                path.display(),
+                self.options.until - time
             )));
         }
         if !std::mem::replace(&mut self.warned_of_pairs, true) {

@@ -7,6 +7,7 @@ use super::merge::merge_binaries;
 use super::options::Options;
 use super::recorder::Records;
 use super::structure::Structure;
+use super::vector::distance;
 use crate::device::DeviceKind;
 use crate::nbody::State;
 use crate::run::{Folder, Identity, StoredKind};
@@ -82,29 +83,44 @@ impl Start {
 pub(super) fn usual_row_interval(particles: &Particles, structure: &Structure, options: &Options) -> f64 {
     const MOST_ROWS: f64 = 512.0;
     let attraction = options.settings.gravity.g * particles.total_mass();
-    let dynamical_time =
-        structure.half_mass_radius().map_or(0.0, |radius| radius * (radius / attraction).sqrt());
+    let mut distances: Vec<f64> =
+        particles.position.iter().map(|&at| distance(at, structure.centre)).collect();
+    distances.sort_unstable_by(f64::total_cmp);
+    let (median, half_mass) = (distances.get(distances.len() / 2), structure.half_mass_radius());
+    // One star can hold half of the mass, and says nothing about the orbits around it.
+    let radius = median
+        .zip(half_mass)
+        .map(|(&median, half_mass)| if half_mass < 0.1 * median { median } else { half_mass });
+    let dynamical_time = radius.map_or(0.0, |radius| radius * (radius / attraction).sqrt());
     let interval = (dynamical_time / 4.0).max(2.0 * options.until / MOST_ROWS);
     if interval.is_normal() { interval.log2().floor().exp2() } else { 1.0 }
 }
 
-pub(super) fn warn_of_units(energy: &Energy, structure: &Structure, g: f64) {
+pub(super) fn warn_of_units(energy: &Energy, structure: &Structure, g: f64, softening: f64) {
+    // The inner motion of a few tight pairs can outweigh the whole cluster's, so each counts as one body.
+    let tight = structure.half_mass_radius().unwrap_or(0.0) / structure.massive_bodies as f64;
+    let (mut energy, mut bodies) = (*energy, structure.massive_bodies);
+    for pair in structure.binaries(0.0).filter(|pair| pair.separation < tight) {
+        energy.internal_kinetic -= pair.internal_kinetic_energy();
+        energy.potential += pair.internal_kinetic_energy() + pair.binding_energy(softening);
+        bodies -= 1;
+    }
     // A few bodies swing far from the mean of 1/2 in the course of one orbit.
-    let plausible = if structure.massive_bodies < 10 { 0.01..10.0 } else { 0.05..1.0 };
+    let plausible = if bodies < 10 { 0.01..10.0 } else { 0.05..1.0 };
     // Bodies at rest say nothing about their units.
     if let Some(ratio) = energy.virial_ratio().filter(|ratio| *ratio > 1e-25 && !plausible.contains(ratio)) {
         log::warn!(
-            "K/|W| is {ratio:.1e}, and would be 0.5 in equilibrium, for which G would be {:.1e}, not {g:?}. Are the \
-             units right? Solar masses, pc and km/s need --G 0.00430092",
+            "K/|W| is {ratio:.1e} with tight pairs as single bodies, and would be 0.5 in equilibrium, for which G would \
+             be {:.1e}, not {g:?}. Are the units right? Solar masses, pc and km/s need --G 0.00430092, and time is \
+             then in units of 0.978 Myr",
             2.0 * ratio * g
         );
     }
 }
 
-/// Returns whether softening unbinds any hard pair.
-pub(super) fn warn_of_softening(structure: &Structure, softening: f64) -> bool {
+pub(super) fn warn_of_softening(structure: &Structure, softening: f64) {
     let unbound = || structure.hard_binaries(0.0).filter(|pair| !pair.is_bound(softening));
-    let Some(closest) = unbound().min_by(|a, b| a.separation.total_cmp(&b.separation)) else { return false };
+    let Some(closest) = unbound().min_by(|a, b| a.separation.total_cmp(&b.separation)) else { return };
     log::warn!(
         "--softening {softening:?} unbinds {} of the {} hard pairs, which will fly apart at their orbital speeds: \
          bodies {} and {} (counted from 0) are {:.1e} apart. --merge-binaries {:.0e} replaces such pairs by their \
@@ -116,5 +132,4 @@ pub(super) fn warn_of_softening(structure: &Structure, softening: f64) -> bool {
         closest.separation,
         1.5 * unbound().map(|pair| pair.separation).fold(softening, f64::max)
     );
-    true
 }

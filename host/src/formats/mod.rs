@@ -36,10 +36,10 @@ pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors, write_
 pub(crate) use snapshot::{write_particles, write_xyz};
 
 use crate::{Error, MAX_BODIES, Particles, Result};
-use lines::Lines;
+pub(crate) use lines::Lines;
 
 /// What is wrong with a file. The caller adds its path.
-struct Fault(String);
+pub(crate) struct Fault(pub String);
 
 type Parsed<T> = std::result::Result<T, Fault>;
 

@@ -15,10 +15,14 @@ const TASK_ROWS: usize = 512;
 /// Rows that are held as text at a time.
 const BATCH_ROWS: usize = 64 * TASK_ROWS;
 
-/// Writes rows of `m x y z vx vy vz`: as npy or CSV if the path ends so, and otherwise as a bare table.
+/// Writes rows of `m x y z vx vy vz`: as npy, CSV or XYZ if the path ends so, and otherwise as a bare table.
 pub fn write_particles(path: &Path, particles: &Particles) -> Result<()> {
     let (count, row) = (particles.len(), |body| row_of(particles, body));
-    write_whole(path, |file| match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension == "xyz" {
+        return write_xyz(path, particles, 0.0);
+    }
+    write_whole(path, |file| match extension.to_str() {
         Some("npy") => write_npy(file, &[count, NAMES.len()], (0..count).flat_map(row)),
         Some("csv") => {
             writeln!(file, "{}", NAMES.join(","))?;

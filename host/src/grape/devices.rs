@@ -1,9 +1,11 @@
 //! Which devices share the sources. GPUs are chosen as Sapporo2 chooses them.
 
+use std::fs::File;
 use std::path::Path;
-use std::{fs, io};
+use std::{io, iter};
 
 use crate::error::require;
+use crate::formats::{Fault, Lines};
 use crate::{Device, DeviceChoice, Error, Result};
 
 /// The GPUs that a client or its configuration file asks for.
@@ -32,14 +34,17 @@ impl Wanted {
     /// Reads a count and a list, one number a line. Without the file, all GPUs are wanted.
     pub fn from_file(path: &Path) -> Result<Self> {
         let failed = |reason: String| Error::File { path: path.into(), reason };
-        let text = match fs::read_to_string(path) {
+        let mut lines = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::All),
-            text => text.map_err(|error| failed(error.to_string()))?,
+            file => Lines::new(file.map_err(|error| failed(error.to_string()))?),
         };
-        let mut numbers = text
-            .lines()
-            .filter_map(|line| line.split_whitespace().next())
-            .map(|word| word.parse::<i32>().map_err(|_| failed(format!("`{word}` is not a whole number"))));
+        let mut numbers = iter::from_fn(|| {
+            let line = lines.next().map_err(|Fault(reason)| failed(reason)).transpose()?;
+            Some(line.and_then(|(_, line)| {
+                let word = line.split_whitespace().next().unwrap_or_default();
+                word.parse::<i32>().map_err(|_| failed(format!("`{word}` is not a whole number")))
+            }))
+        });
         let count = numbers.next().unwrap_or(Ok(0))?;
         let list: Vec<i32> = numbers.take(count.max(0) as usize).collect::<Result<_>>()?;
         Self::new(count, &list).map_err(|error| failed(error.to_string()))

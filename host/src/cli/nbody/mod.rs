@@ -14,7 +14,9 @@ pub use arguments::Arguments;
 use super::long_run::{Progress, note};
 use super::report::{Report, rounded};
 use crate::cluster::{FINAL, Options, Run, Start, Summary, is_output};
+use crate::device::DeviceKind;
 use crate::formats::read_particles;
+use crate::gravity::Precision;
 use crate::run::{Folder, Stop, Supervisor};
 use crate::{Device, DeviceChoice};
 use device::Opening;
@@ -69,6 +71,11 @@ fn drive(run: &mut Run, supervisor: &mut Supervisor, folder: &Folder, until: f64
     Ok(None)
 }
 
+/// The CPU integrates in double, whatever was asked for.
+fn precision_on(device: &Device, options: &Options) -> Precision {
+    if device.info().kind == DeviceKind::Cpu { Precision::Double } else { options.settings.gravity.precision }
+}
+
 fn opening_line(summary: &Summary, given: usize, options: &Options, device: &Device) -> String {
     let (bodies, gravity) = (summary.bodies, options.settings.gravity);
     let merged = options.merge_radius.map_or(String::new(), |_| format!(" (merged from {given})"));
@@ -76,7 +83,7 @@ fn opening_line(summary: &Summary, given: usize, options: &Options, device: &Dev
     format!(
         "{bodies} bodies{merged}, order {} in {} on {}; at the start K/|W| = {ratio}",
         gravity.order,
-        gravity.precision,
+        precision_on(device, options),
         device.info().name
     )
 }
@@ -113,7 +120,7 @@ fn report(
         "energy_scale": starting_energy.scale(),
         "starting_virial_ratio": starting_energy.virial_ratio(),
         "order": gravity.order.number(),
-        "precision": gravity.precision.to_string(),
+        "precision": precision_on(device, options).to_string(),
         "device": device.info().name,
     });
     Report::new(text, json)
