@@ -1,6 +1,7 @@
 //! The `mote` program: the only code that prints.
 
 mod bench;
+mod completions;
 mod destination;
 mod devices;
 mod energy;
@@ -20,6 +21,8 @@ mod tune;
 mod usage;
 mod verify;
 
+use std::env;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -69,30 +72,46 @@ enum Command {
     Tune(tune::Command),
     /// List the devices that mote can use.
     Devices,
+    /// Print a script that completes mote's commands in a shell.
+    Completions(completions::Arguments),
 }
 
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let itself = env::current_exe().map_or_else(|_| "mote".into(), OsString::from);
+    exit_status(&[itself], env::args_os().skip(1)).into()
+}
+
+/// Runs the program inside this process. `itself` is the command that would start another copy of it.
+pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if log::set_logger(&Warnings).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
     }
-    let json = arguments.json;
-    match run(arguments).and_then(|report| report.map_or(Ok(()), |report| report.print(json))) {
-        Ok(()) => ExitCode::SUCCESS,
-        // A command may find that its arguments do not fit together.
-        Err(error) if error.is::<clap::Error>() => {
-            error.downcast::<clap::Error>().map_or(ExitCode::FAILURE, |usage| usage.exit())
+    let parsed = Arguments::try_parse_from([OsString::from("mote")].into_iter().chain(arguments));
+    let outcome = parsed.map_err(anyhow::Error::from).and_then(|arguments| {
+        let json = arguments.json;
+        run(arguments, itself)?.map_or(Ok(()), |report| report.print(json))
+    });
+    outcome.map_or_else(complain, |()| 0)
+}
+
+/// Prints an error, and returns its exit status.
+fn complain(error: anyhow::Error) -> u8 {
+    match error.downcast::<clap::Error>() {
+        // Wrong usage, or a request for help.
+        Ok(usage) => {
+            usage.print().ok();
+            usage.exit_code() as u8
         }
         Err(error) => {
             writeln!(io::stderr(), "error: {error:#}").ok();
-            ExitCode::FAILURE
+            1
         }
     }
 }
 
 /// A command that streams its output has nothing left to report.
-fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>> {
+fn run(Arguments { device, json, command }: Arguments, itself: &[OsString]) -> Result<Option<Report>> {
     let report = match command {
         None => tour::run(&Device::open(device)?),
         Some(Command::Gravity(arguments)) => gravity::run(&arguments, device),
@@ -102,9 +121,10 @@ fn run(Arguments { device, json, command }: Arguments) -> Result<Option<Report>>
         Some(Command::Md(arguments)) => md::run(&arguments, device),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
-        Some(Command::Bench(arguments)) => bench::run(&arguments, device),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, device, itself),
         Some(Command::Tune(command)) => tune::run(&command, device),
         Some(Command::Devices) => devices::run(device),
+        Some(Command::Completions(arguments)) => completions::run(&arguments),
     };
     report.map(Some)
 }

@@ -7,6 +7,7 @@ mod nbody;
 mod nonbonded;
 mod random;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -86,7 +87,7 @@ struct Measured {
     failures: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
+pub fn run(arguments: &Arguments, choice: DeviceChoice, itself: &[OsString]) -> Result<Report> {
     let on_device = |measure: &dyn Fn(&Device) -> Result<Measured>| -> Result<_> {
         let device = Device::open(choice)?;
         Ok((device.info().name.clone(), measure(&device)?))
@@ -95,7 +96,7 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
         Family::Gravity | Family::Tune => on_device(&|device| {
             gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)
         }),
-        Family::Nbody => nbody::measure(choice),
+        Family::Nbody => nbody::measure(choice, itself),
         Family::Grape => on_device(&grape::measure),
         Family::Nonbonded => on_device(&|device| nonbonded::measure(arguments.systems.as_deref(), device)),
         Family::Md => on_device(&|device| md::measure(arguments.systems.as_deref(), device)),

@@ -1,9 +1,10 @@
 //! `mote bench nbody`: whole runs of the program, from a text file to its last output.
 
+use std::ffi::OsString;
 use std::fmt::Write;
+use std::fs;
 use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -26,10 +27,12 @@ const RUNS: usize = 3;
 const ENERGY_TOLERANCE: f64 = 2.6e-7;
 
 /// Also returns the device's name. This process does not open the device, which would spare the runs part of that.
-pub fn measure(choice: DeviceChoice) -> Result<(String, Measured)> {
+pub fn measure(choice: DeviceChoice, itself: &[OsString]) -> Result<(String, Measured)> {
+    let (program, leading) = itself.split_first().context("there is no command that starts mote")?;
     let folder = tempfile::tempdir()?;
     let run = |until: &str, precision: &str| -> Result<(f64, Value)> {
-        let mut command = Command::new(env::current_exe()?);
+        let mut command = Command::new(program);
+        command.args(leading);
         command.current_dir(&folder).args(["nbody", "bodies.txt", "-o", "run", "--force", "--json"]);
         command.args(["--until", until, "--softening", "0.00390625", "--precision", precision]);
         let started = Instant::now();
