@@ -168,3 +168,20 @@ fn every_candidate_passes_tune_verify() {
         assert!(rows.len() >= 12 && rows.iter().all(|row| row["candidates"].as_u64() > Some(1)));
     }
 }
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn a_launcher_gets_a_warning_from_a_build_without_mpi() {
+    let scratch = Scratch::new();
+    scratch.write("in.txt", "1 0 0 0 0 0 0\n");
+    let said = stderr_of(scratch.mote("gravity in.txt").env("OMPI_COMM_WORLD_SIZE", "4"), 0);
+    assert_mentions(&said, &["without MPI", "4 ranks"]);
+}
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        let report = Scratch::new().json(&format!("completions {shell}"));
+        assert_mentions(report["script"].as_str().unwrap(), &["nbody", "merge-binaries"]);
+    }
+}

@@ -21,6 +21,7 @@ mod nbody;
 mod nonbonded;
 mod probe;
 mod random;
+mod ranks;
 mod reference;
 mod snapshots;
 mod tpr;

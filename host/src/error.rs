@@ -80,6 +80,10 @@ pub enum Error {
     #[error("the system blew up at step {step}: {reason}")]
     BlowUp { step: i64, reason: String },
 
+    /// Another process of a shared run has failed.
+    #[error("rank {rank}: {reason}")]
+    Rank { rank: u32, reason: String },
+
     /// A file cannot be read or written.
     #[error("{}: {reason}", .path.display())]
     File { path: PathBuf, reason: String },

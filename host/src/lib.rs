@@ -18,6 +18,8 @@ pub mod cli;
 mod cluster;
 pub mod device;
 mod error;
+#[doc(hidden)]
+pub mod follower;
 pub mod formats;
 #[doc(hidden)]
 pub mod grape;
@@ -34,6 +36,8 @@ pub mod nonbonded;
 mod particles;
 pub mod probe;
 pub mod random;
+#[doc(hidden)]
+pub mod ranks;
 mod run;
 mod trajectory;
 pub mod tune;

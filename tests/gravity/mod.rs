@@ -11,12 +11,12 @@ use mote::{Device, Particles};
 use crate::common::devices;
 
 /// Every device under test, with every order and precision.
-fn schemes() -> impl Iterator<Item = (&'static Device, Settings)> {
+pub fn schemes() -> impl Iterator<Item = (&'static Device, Settings)> {
     Order::ALL.into_iter().flat_map(precisions)
 }
 
 /// Every device under test, with every precision at one order.
-fn precisions(order: Order) -> impl Iterator<Item = (&'static Device, Settings)> {
+pub fn precisions(order: Order) -> impl Iterator<Item = (&'static Device, Settings)> {
     devices()
         .iter()
         .flat_map(move |device| Precision::ALL.map(|precision| (device, Settings::new(order, precision))))
@@ -60,7 +60,7 @@ fn worst_allowed(precision: Precision) -> (f64, f64) {
 
 /// Checks every number of every sink.
 #[track_caller]
-fn assert_close(found: &Fields, truth: &Fields, device: &Device, settings: Settings) {
+pub fn assert_close(found: &Fields, truth: &Fields, device: &Device, settings: Settings) {
     let context = format!("on {} with {settings:?}", device.info().name);
     let (potential_limit, vector_limit) = worst_allowed(settings.precision);
     assert_eq!(found.potential.len(), truth.potential.len(), "{context}");

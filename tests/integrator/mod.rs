@@ -12,13 +12,13 @@ use mote::{Device, Particles};
 
 use crate::common::particles;
 
-fn settings(order: Order, precision: Precision, eta: f64) -> Settings {
+pub fn settings(order: Order, precision: Precision, eta: f64) -> Settings {
     let mut settings = Settings::new(gravity::Settings::new(order, precision));
     (settings.eta, settings.gravity.deterministic) = (eta, true);
     settings
 }
 
-fn at(integrator: &mut Integrator, time: f64) -> Particles {
+pub fn at(integrator: &mut Integrator, time: f64) -> Particles {
     assert!(integrator.advance(time, Duration::MAX).unwrap());
     integrator.particles_at(time).unwrap()
 }
@@ -28,7 +28,7 @@ fn evolved(device: &Device, settings: Settings, start: &Particles, time: f64) ->
 }
 
 /// The largest difference in any coordinate.
-fn miss(found: &[[f64; 3]], truth: &[[f64; 3]]) -> f64 {
+pub fn miss(found: &[[f64; 3]], truth: &[[f64; 3]]) -> f64 {
     assert_eq!(found.len(), truth.len());
     let misses =
         found.as_flattened().iter().zip(truth.as_flattened()).map(|(found, truth)| (found - truth).abs());
@@ -45,7 +45,7 @@ fn energy(device: &Device, settings: &Settings, particles: &Particles) -> f64 {
 }
 
 /// Masses of 3/4 and 1/4 on an orbit with a semi-major axis of one, at `time` after apocentre.
-fn kepler(eccentricity: f64, time: f64) -> Particles {
+pub fn kepler(eccentricity: f64, time: f64) -> Particles {
     // Kepler's equation, with both anomalies counted from apocentre.
     let anomaly = (0..2000).fold(time, |anomaly, _| time - eccentricity * anomaly.sin());
     let ((sin, cos), minor) = (anomaly.sin_cos(), (1.0 - eccentricity * eccentricity).sqrt());

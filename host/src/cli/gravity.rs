@@ -6,10 +6,12 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::destination::check_destination;
+use super::launch;
 use super::report::Report;
+use crate::DeviceChoice;
 use crate::formats::{Array, OutputFormat, read_particles, write_arrays};
 use crate::gravity::{Fields, Gravity, Neighbours, Order, Precision, Settings};
-use crate::{Device, DeviceChoice};
+use crate::ranks::Ranks;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -78,7 +80,7 @@ fn output_path(text: &str) -> Result<PathBuf> {
     Ok(text.into())
 }
 
-pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
+pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result<Report> {
     let &Arguments { order, precision, softening, g, deterministic, neighbour_radius, .. } = arguments;
     if let Some(output) = &arguments.output {
         check_destination(output, &arguments.file)?;
@@ -88,9 +90,9 @@ pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
         log::warn!("{} holds no bodies", arguments.file.display());
     }
 
-    let device = Device::open(device)?;
+    let device = launch::open(device, ranks)?;
     let settings = Settings { order, precision, softening, g, deterministic };
-    let mut gravity = Gravity::of_particles(&device, settings, &particles)?;
+    let mut gravity = Gravity::shared(&device, ranks, settings, &particles)?;
     let fields = gravity.fields()?;
     let (kinetic, potential) = (particles.kinetic_energy(), particles.potential_energy(&fields.potential));
     ensure!(potential.is_finite(), "the potential energy overflows double precision");
@@ -98,13 +100,13 @@ pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
     let wants_neighbours = arguments.nearest || neighbour_radius.is_some();
     if let Some(output) = &arguments.output {
         let radius_squared = neighbour_radius.unwrap_or(0.0).powi(2);
-        let neighbours = wants_neighbours.then(|| gravity.neighbours(|_| radius_squared)).transpose()?;
+        let neighbours = wants_neighbours.then(|| gravity.shared_neighbours(radius_squared)).transpose()?;
         write(output, arguments, &fields, neighbours.as_ref())?;
     } else if wants_neighbours {
         log::warn!("neighbours go to the output file only: add -o OUT.npz or -o OUT.csv");
     }
 
-    let (name, count, mass) = (&device.info().name, particles.len(), particles.total_mass());
+    let (name, count, mass) = (launch::describe(ranks, &device), particles.len(), particles.total_mass());
     let mut text = format!("{count} bodies, order {order} in {precision} on {name}\n");
     text += &format!("mass       {mass:?}\nkinetic    {kinetic:?}\npotential  {potential:?}\n");
     text += &format!("total      {:?}", kinetic + potential);
@@ -118,7 +120,8 @@ pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
         "potential": potential,
         "order": order.number(),
         "precision": precision.to_string(),
-        "device": name,
+        "device": device.info().name,
+        "ranks": ranks.share().count,
     });
     Ok(Report::new(text, json))
 }

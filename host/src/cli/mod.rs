@@ -7,6 +7,7 @@ mod devices;
 mod energy;
 mod gravity;
 mod init;
+mod launch;
 mod long_run;
 mod md;
 mod molecular_trial;
@@ -29,6 +30,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::ranks::Ranks;
 use crate::{Device, DeviceChoice};
 use report::Report;
 
@@ -76,6 +78,17 @@ enum Command {
     Completions(completions::Arguments),
 }
 
+impl Command {
+    /// Whether ranks can share its work.
+    fn is_shared(&self) -> bool {
+        match self {
+            Self::Gravity(_) | Self::Nbody(_) | Self::Tune(tune::Command::Run { .. }) => true,
+            Self::Bench(arguments) => arguments.is_shared(),
+            _ => false,
+        }
+    }
+}
+
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
     let itself = env::current_exe().map_or_else(|_| "mote".into(), OsString::from);
@@ -87,12 +100,38 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
     if log::set_logger(&Warnings).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
     }
-    let parsed = Arguments::try_parse_from([OsString::from("mote")].into_iter().chain(arguments));
-    let outcome = parsed.map_err(anyhow::Error::from).and_then(|arguments| {
-        let json = arguments.json;
-        run(arguments, itself)?.map_or(Ok(()), |report| report.print(json))
+    let words: Vec<OsString> = arguments.into_iter().collect();
+    let parsed = Arguments::try_parse_from([&"mote".into()].into_iter().chain(&words));
+    let status = launch::with_ranks(|ranks, place_on_node| {
+        let is_same = launch::check_same_command(ranks, &words);
+        if !ranks.leads() {
+            if let Err(error) = is_same.and_then(|()| follow(parsed, ranks, place_on_node)) {
+                ranks.fail(&format!("{error:#}"));
+            }
+            return ranks.dismissal().unwrap_or(1);
+        }
+        let outcome = is_same.and_then(|()| {
+            let arguments = parsed?;
+            let json = arguments.json;
+            run(arguments, itself, ranks)?.map_or(Ok(()), |report| report.print(json))
+        });
+        let status = outcome.map_or_else(complain, |()| 0);
+        ranks.dismiss(status).map_or_else(|error| complain(error.into()), |()| status)
     });
-    outcome.map_or_else(complain, |()| 0)
+    status.unwrap_or_else(complain)
+}
+
+/// A rank other than the leader. It prints nothing, and ends with the leader's status.
+fn follow(parsed: Result<Arguments, clap::Error>, ranks: &Ranks, place_on_node: u32) -> Result<()> {
+    if parsed.is_err() {
+        // The leader most likely has the same to say, and will give no order.
+        ranks.next_order()?;
+    }
+    let Arguments { device, command, .. } = parsed?;
+    if let Some(Command::Nbody(_)) = command {
+        launch::leave_signals_to_the_leader()?;
+    }
+    launch::serve(ranks, device, place_on_node)
 }
 
 /// Prints an error, and returns its exit status.
@@ -111,18 +150,33 @@ fn complain(error: anyhow::Error) -> u8 {
 }
 
 /// A command that streams its output has nothing left to report.
-fn run(Arguments { device, json, command }: Arguments, itself: &[OsString]) -> Result<Option<Report>> {
+fn run(
+    Arguments { device, json, command }: Arguments,
+    itself: &[OsString],
+    ranks: &Ranks,
+) -> Result<Option<Report>> {
+    let is_shared = command.as_ref().is_some_and(Command::is_shared);
+    if !ranks.is_alone() && !is_shared {
+        return Err(
+            usage::wrong_usage("only gravity, nbody, tune run and bench ranks can share their work").into()
+        );
+    }
+    if let Some(count) = launch::ranks_started().filter(|_| is_shared && ranks.is_alone()) {
+        log::warn!(
+            "this mote was built without MPI, so each of the {count} ranks does all of its work alone"
+        );
+    }
     let report = match command {
         None => tour::run(&Device::open(device)?),
-        Some(Command::Gravity(arguments)) => gravity::run(&arguments, device),
-        Some(Command::Nbody(arguments)) => nbody::run(&arguments, device),
+        Some(Command::Gravity(arguments)) => gravity::run(&arguments, device, ranks),
+        Some(Command::Nbody(arguments)) => nbody::run(&arguments, device, ranks),
         Some(Command::Init(command)) => init::run(&command, device),
         Some(Command::Energy(arguments)) => energy::run(&arguments, device),
         Some(Command::Md(arguments)) => md::run(&arguments, device),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
-        Some(Command::Bench(arguments)) => bench::run(&arguments, device, itself),
-        Some(Command::Tune(command)) => tune::run(&command, device),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, device, itself, ranks),
+        Some(Command::Tune(command)) => tune::run(&command, device, ranks),
         Some(Command::Devices) => devices::run(device),
         Some(Command::Completions(arguments)) => completions::run(&arguments),
     };

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 
 use crate::device::DeviceKind;
-use crate::gravity::{Body, Fields, Gravity, Settings, Sinks, bodies_of, oracle};
+use crate::gravity::{Body, Fields, Gravity, Settings, Sinks, oracle, shared_bodies_of};
+use crate::ranks::Ranks;
 use crate::tune::{Lap, Search};
 use crate::{Device, Particles};
 
@@ -45,9 +46,14 @@ pub struct Trial {
 
 impl Trial {
     pub fn new(device: &Device, case: Case) -> Result<Self> {
-        let sphere = |count, seed| bodies_of(device, case.settings, &Particles::plummer(count, seed));
+        Self::shared(device, &Ranks::default(), case)
+    }
+
+    pub fn shared(device: &Device, ranks: &Ranks, case: Case) -> Result<Self> {
+        let sphere =
+            |count, seed| shared_bodies_of(device, ranks, case.settings, &Particles::plummer(count, seed));
         let sources = sphere(case.bodies, 1)?;
-        let mut gravity = Gravity::new(device, case.settings, &sources)?;
+        let mut gravity = Gravity::lead(device, ranks, case.settings, &sources)?;
         let mut sinks = sources.clone();
         if let Some(count) = case.other_sinks {
             sinks = sphere(count, 2)?;

@@ -7,8 +7,9 @@ use super::bench::{body_count, default_bodies};
 use super::gravity::{order, precision};
 use super::report::{Report, progress, rounded, table};
 use super::trial::{Case, Trial};
-use super::verify;
+use super::{launch, verify};
 use crate::gravity::{Order, Precision, Settings};
+use crate::ranks::Ranks;
 use crate::tune::{Cache, Search};
 use crate::{Device, DeviceChoice};
 
@@ -54,12 +55,12 @@ impl Filter {
     }
 }
 
-pub fn run(command: &Command, device: DeviceChoice) -> Result<Report> {
+pub fn run(command: &Command, device: DeviceChoice, ranks: &Ranks) -> Result<Report> {
     let cache = || Cache::of_user().context("there is no home folder for the cache: set MOTE_CACHE_DIR");
     match command {
         Command::Run { bodies, exhaustive, filter } => {
             let search = if *exhaustive { Search::Exhaustive } else { Search::Race };
-            sweep(&Device::open(device)?, *bodies, search, filter)
+            sweep(&launch::open(device, ranks)?, ranks, *bodies, search, filter)
         }
         Command::List => Ok(list(&cache()?)),
         Command::Clear => {
@@ -77,14 +78,20 @@ pub fn run(command: &Command, device: DeviceChoice) -> Result<Report> {
     }
 }
 
-fn sweep(device: &Device, bodies: Option<usize>, search: Search, filter: &Filter) -> Result<Report> {
+fn sweep(
+    device: &Device,
+    ranks: &Ranks,
+    bodies: Option<usize>,
+    search: Search,
+    filter: &Filter,
+) -> Result<Report> {
     let (bodies, all_settings) = (bodies.unwrap_or(default_bodies(device)), filter.settings());
     let (mut rows, mut entries) = (Vec::new(), Vec::new());
     let bar = progress(all_settings.len());
     for settings in bar.wrap_iter(all_settings.into_iter()) {
         let case = Case { settings, bodies, other_sinks: None };
         bar.set_message(case.name());
-        let mut trial = Trial::new(device, case)?.afresh(search);
+        let mut trial = Trial::shared(device, ranks, case)?.afresh(search);
         let (winner, rate) = (trial.tune()?, trial.rate(false)?);
         let launches: u64 = trial.gravity.tuning.latest().map(|tuner| tuner.timed_launches()).sum();
         let candidates = trial.gravity.tuning.candidate_count();

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::structure::Structure;
 use super::vector::{distance, minus, squared};
 use crate::gravity::{Gravity, Order, Precision, Settings};
+use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
 
 /// A total energy below this share of K + |W| is too near zero to measure errors by.
@@ -14,9 +15,14 @@ const NEAR_ZERO: f64 = 1e-3;
 const ESCAPE_RADIUS: f64 = 2.0;
 
 /// The potential at each body, in double whatever the precision of the run.
-pub fn potentials(device: &Device, settings: Settings, particles: &Particles) -> Result<Vec<f64>> {
+pub fn potentials(
+    device: &Device,
+    ranks: &Ranks,
+    settings: Settings,
+    particles: &Particles,
+) -> Result<Vec<f64>> {
     let settings = Settings { order: Order::Two, precision: Precision::Double, ..settings };
-    Ok(Gravity::of_particles(device, settings, particles)?.fields()?.potential)
+    Ok(Gravity::shared(device, ranks, settings, particles)?.fields()?.potential)
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -20,6 +20,7 @@ use super::structure::Structure;
 use crate::error::require;
 use crate::formats::{write_particles, write_whole};
 use crate::nbody::{Integrator, State};
+use crate::ranks::Ranks;
 use crate::run::{Folder, Identity, warn_of_another_device};
 use crate::{Device, Error, Particles, Result};
 
@@ -28,6 +29,7 @@ const STEPS_BETWEEN_LOOKS: f64 = 1e-3;
 
 pub struct Run<'a> {
     device: &'a Device,
+    ranks: &'a Ranks,
     folder: &'a Folder,
     options: &'a Options,
     identity: Identity,
@@ -54,13 +56,20 @@ pub struct Summary {
 
 impl<'a> Run<'a> {
     /// Everything that can refuse the run comes before anything in the folder changes.
-    pub fn new(device: &'a Device, folder: &'a Folder, options: &'a Options, start: Start) -> Result<Self> {
+    pub fn new(
+        device: &'a Device,
+        ranks: &'a Ranks,
+        folder: &'a Folder,
+        options: &'a Options,
+        start: Start,
+    ) -> Result<Self> {
         let (bodies, gravity) = (start.bodies(), options.settings.gravity);
         let Start { identity, origin } = start;
         let assemble = |identity, integrator: Integrator, records, time, warned_of_pairs| -> Result<Self> {
             let (recorder, looked_at) = (Recorder::open(folder, options, records)?, integrator.block_steps());
             Ok(Self {
                 device,
+                ranks,
                 folder,
                 options,
                 identity,
@@ -74,13 +83,13 @@ impl<'a> Run<'a> {
         };
         match origin {
             Origin::Input { particles, structure, merged_rows, planned } => {
-                let potentials = potentials(device, gravity, &particles)?;
+                let potentials = potentials(device, ranks, gravity, &particles)?;
                 let energy = Energy::of(&particles, &potentials, &structure);
                 require!(energy.total().is_finite(), "the energy overflows double precision");
                 warn_of_softening(&structure, gravity.softening);
                 warn_of_units(&energy, &structure, gravity.g, gravity.softening);
                 let warned = refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
-                let integrator = Integrator::new(device, options.settings, &particles)?;
+                let integrator = Integrator::shared(device, ranks, options.settings, &particles)?;
                 let mut records = planned.unwrap_or_else(|| {
                     Records::new(energy, usual_row_interval(&particles, &structure, options))
                 });
@@ -107,7 +116,7 @@ impl<'a> Run<'a> {
                     "the run has reached t = {time:?}, and cannot go back to --until {until:?}"
                 );
                 warn_of_another_device(kind, device.info().kind);
-                let mut integrator = Integrator::resume(device, options.settings, &state)?;
+                let mut integrator = Integrator::resume(device, ranks, options.settings, &state)?;
                 let warned = refuse_or_warn(look_at_pairs(&mut integrator, options, time)?.1)?;
                 records.adopt(options, time, folder)?;
                 assemble(identity, integrator, records, time, warned)
@@ -133,7 +142,8 @@ impl<'a> Run<'a> {
                 self.recorder.add_snapshot(goal, &particles)?;
             }
             if row == next {
-                let potentials = potentials(self.device, self.options.settings.gravity, &particles)?;
+                let potentials =
+                    potentials(self.device, self.ranks, self.options.settings.gravity, &particles)?;
                 self.recorder
                     .add_row(Sample { time: goal, particles, potentials, steps: self.steps() }, None)?;
             }
@@ -151,14 +161,14 @@ impl<'a> Run<'a> {
     pub fn finish(&mut self) -> Result<()> {
         let (progress, state) = self.progress()?;
         let (time, steps, gravity) = (self.time, self.steps(), self.options.settings.gravity);
-        let Self { device, folder, identity, integrator, recorder, .. } = self;
+        let Self { device, ranks, folder, identity, integrator, recorder, .. } = self;
         thread::scope(|scope| {
             let saving = scope.spawn(|| save(folder, identity, &progress, &state));
             let particles = integrator.particles_at(time)?;
             let (potentials, structure) = thread::scope(|scope| -> Result<_> {
                 let writing = scope.spawn(|| write_particles(&folder.file(FINAL), &particles));
                 let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
-                let potentials = potentials(device, gravity, &particles)?;
+                let potentials = potentials(device, ranks, gravity, &particles)?;
                 recorder.add_snapshot(time, &particles)?;
                 result_of(writing)?;
                 Ok((potentials, result_of(measuring)))

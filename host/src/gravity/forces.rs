@@ -7,13 +7,14 @@ use kernels_gpu::gravity::{
 use kernels_gpu::real::Constant;
 use kernels_gpu::simt::WARP;
 
-use super::plan::{Job, Plan};
+use super::plan::{Algorithm, Job, Plan};
 use super::scene::Scene;
 use super::set::ITEM_THREADS;
 use super::tuning::Tuning;
 use super::{Fields, cpu};
 use crate::Result;
 use crate::device::{Buffer, Device, DeviceKind, Shape};
+use crate::ranks::Reduction;
 
 /// In double, products of masses may underflow if one is lighter than this.
 const LIGHTEST_PAIRED_IN_DOUBLE: f64 = 1e-40;
@@ -70,12 +71,23 @@ impl Forces {
             if rounded { Frame::LIGHTEST_PAIRED / frame.mass_scale } else { LIGHTEST_PAIRED_IN_DOUBLE };
         let can_pair = scene.sinks_are_sources() && scene.sources.lightest >= lightest_paired;
         let paired = if can_pair { massive } else { 0 };
-        let among_sources = Job { first_sink: 0, sinks: paired, sources: massive, mutual: true, fixed_span };
+        let share = scene.ranks.share();
+        let among_sources =
+            Job { first_sink: 0, sinks: paired, sources: massive, mutual: true, fixed_span, share };
         let others = Job { first_sink: paired, sinks: sinks - paired, mutual: false, ..among_sources };
         for job in [among_sources, others].iter().filter(|job| job.sinks > 0 && job.sources > 0) {
             tuning.run(scene, job, |plan| self.accumulate(scene, &frame, sums, job, plan))?;
         }
 
+        if !scene.ranks.is_alone() {
+            let mut totals = self.sums.read((slots * slot_len) as usize)?;
+            // The shares fit together only if all ranks cut them by the same plans.
+            scene.ranks.reduce(&mut totals, Reduction::Sum, (scene.loaded_at, tuning.plans()))?;
+            if !scene.ranks.leads() {
+                return Ok(());
+            }
+            self.sums.write(0, &totals)?;
+        }
         self.collect(scene, &frame, sums)?;
         self.sums_are_zero = true;
         if rounded { self.redo(scene) } else { Ok(()) }
@@ -83,6 +95,11 @@ impl Forces {
 
     fn accumulate(&mut self, scene: &Scene, frame: &Frame, sums: Sums, job: &Job, plan: &Plan) -> Result<()> {
         let softening_squared = (scene.settings.softening * frame.length_scale).powi(2);
+        let own = plan.sinks(job);
+        if own.is_empty() {
+            return Ok(());
+        }
+        let job = &Job { first_sink: own.start, sinks: own.len() as u32, ..*job };
         let plan = match *plan {
             Plan::Kernel(plan) => plan,
             Plan::Loop { algorithm, tile } => {
@@ -97,11 +114,20 @@ impl Forces {
                 return Ok(());
             }
         };
+        // The mutual kernel would go through the chunks before its sinks, only to pass over them.
+        let passed = if plan.algorithm == Algorithm::Mutual { own.start / CHUNK * CHUNK } else { 0 };
+        let job = &Job { first_sink: own.start - passed, sources: job.sources - passed, ..*job };
+        let rest = |all: Bodies, count| Bodies {
+            quads: all.quads.skip(passed),
+            ids: all.ids.skip(passed),
+            count,
+            ..all
+        };
         let args = ForceArgs {
-            sinks: Bodies { count: job.first_sink + job.sinks, ..scene.sinks().working() },
-            sources: Bodies { count: job.sources, ..scene.sources.set.working() },
-            summaries: scene.sources.summaries.span(),
-            sums,
+            sinks: rest(scene.sinks().working(), job.first_sink + job.sinks),
+            sources: rest(scene.sources.set.working(), job.sources),
+            summaries: scene.sources.summaries.span().skip(passed / CHUNK),
+            sums: Sums { values: sums.values.skip(Sums::place(scene.scheme.summed, passed, 0)), ..sums },
             softening_squared: Constant::new(softening_squared),
             mass_scale: frame.mass_scale,
             first_sink: job.first_sink,

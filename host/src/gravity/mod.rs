@@ -25,6 +25,7 @@ pub mod oracle;
 mod plan;
 mod scene;
 mod set;
+mod shared;
 mod sources;
 mod tuning;
 mod types;
@@ -33,6 +34,7 @@ pub use neighbours::MAX_NEIGHBOURS;
 pub use types::{Body, Fields, Nearest, Neighbours, Order, Precision, Settings, Sinks};
 
 use crate::error::require;
+use crate::ranks::Ranks;
 use crate::tune::Cache;
 use crate::{Device, Error, Particles, Result};
 use forces::Forces;
@@ -72,6 +74,7 @@ impl Gravity {
 
     /// Overwrites the sources at some addresses. If an address comes twice, the later body stays.
     pub fn update(&mut self, changes: &[(u32, Body)]) -> Result<()> {
+        require!(self.scene.ranks.is_alone(), "sources that ranks share cannot be changed");
         self.started = false;
         self.scene.update(changes)
     }
@@ -84,6 +87,7 @@ impl Gravity {
 
     /// Chooses the sinks of the evaluations to come.
     pub fn select(&mut self, sinks: Sinks) -> Result<()> {
+        require!(self.scene.ranks.is_alone(), "sinks that ranks share cannot be chosen");
         self.started = false;
         self.scene.select(sinks)
     }
@@ -91,6 +95,7 @@ impl Gravity {
     /// Starts an evaluation, and on a GPU returns without waiting for it.
     pub fn start(&mut self) -> Result<()> {
         self.started = false;
+        self.order_evaluation()?;
         self.forces.start(&mut self.scene, &mut self.tuning)?;
         self.started = true;
         Ok(())
@@ -172,6 +177,15 @@ impl Gravity {
 /// Orders 6 and 8 need each body's acceleration and jerk, which this finds by an evaluation of lower order.
 /// That is always in double: the rounding error of a binary's accelerations could exceed every other body's.
 pub fn bodies_of(device: &Device, settings: Settings, particles: &Particles) -> Result<Vec<Body>> {
+    shared_bodies_of(device, &Ranks::default(), settings, particles)
+}
+
+pub(crate) fn shared_bodies_of(
+    device: &Device,
+    ranks: &Ranks,
+    settings: Settings,
+    particles: &Particles,
+) -> Result<Vec<Body>> {
     let Particles { mass, position, velocity } = particles;
     let lengths = [mass.len(), position.len(), velocity.len()];
     require!(lengths == [mass.len(); 3], "masses, positions and velocities differ in number: {lengths:?}");
@@ -185,9 +199,13 @@ pub fn bodies_of(device: &Device, settings: Settings, particles: &Particles) -> 
     let mut bodies: Vec<Body> = (0..particles.len()).map(body).collect();
 
     if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
-        let fields =
-            Gravity::new(device, Settings { order, precision: Precision::Double, ..settings }, &bodies)?
-                .fields()?;
+        let fields = Gravity::lead(
+            device,
+            ranks,
+            Settings { order, precision: Precision::Double, ..settings },
+            &bodies,
+        )?
+        .fields()?;
         for (level, vectors) in fields.vectors().into_iter().enumerate() {
             bodies.iter_mut().zip(vectors).for_each(|(body, vector)| body.derivatives[level] = *vector);
         }

@@ -1,11 +1,13 @@
 //! The ways to run a force loop, among which the autotuner chooses.
 
 use std::fmt;
+use std::ops::Range;
 
 use kernels_gpu::gravity::{CHUNK, Scheme, Variant};
 use kernels_gpu::simt::WARP;
 
 use crate::device::{Device, DeviceKind, MAX_BLOCKS, Shape};
+use crate::ranks::Share;
 
 const BLOCK_SIZES: [u32; 4] = [32, 64, 128, 256];
 const SPANS: [u32; 4] = [1, 2, 4, 16];
@@ -21,6 +23,7 @@ pub struct Job {
     pub mutual: bool,
     /// The chunks of sources that a block must take, in deterministic mode.
     pub fixed_span: Option<u32>,
+    pub share: Share,
 }
 
 impl Job {
@@ -54,9 +57,24 @@ pub enum Plan {
     },
 }
 
+impl Plan {
+    /// The sinks of `job` that this rank takes. Under a mutual plan they meet only the sources from their own on.
+    pub fn sinks(&self, job: &Job) -> Range<u32> {
+        let Range { start, end } = match *self {
+            // A thread with no sink would still pull on sources, unless it is past them all.
+            Self::Kernel(KernelPlan { algorithm: Algorithm::Mutual, per_thread, threads, .. }) => {
+                job.share.of_triangle(job.sinks, per_thread * threads)
+            }
+            Self::Loop { algorithm: Algorithm::Mutual, .. } => job.share.of_triangle(job.sinks, WARP),
+            _ => job.share.of(job.sinks),
+        };
+        job.first_sink + start..job.first_sink + end
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KernelPlan {
-    algorithm: Algorithm,
+    pub algorithm: Algorithm,
     per_thread: u32,
     threads: u32,
     /// Chunks of sources a block.
@@ -97,7 +115,7 @@ impl KernelPlan {
         let one_warp = per_thread * (span * f64::from(CHUNK) * pair_cost + 8.0) * preference;
         let warps = share * f64::from(columns) * f64::from(rows) * f64::from(threads / WARP);
         // Four schedulers a multiprocessor share the warps, and the last ones run on a nearly empty card.
-        one_warp * (warps / f64::from(4 * device.info().processors) + 2.0)
+        one_warp * (warps / f64::from(4 * device.info().processors * job.share.count) + 2.0)
     }
 }
 

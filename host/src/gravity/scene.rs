@@ -8,6 +8,7 @@ use super::sources::Sources;
 use super::{Body, Settings, Sinks};
 use crate::device::{Buffer, Device};
 use crate::error::require;
+use crate::ranks::Ranks;
 use crate::{MAX_BODIES, Result};
 
 enum Selection {
@@ -27,7 +28,10 @@ pub struct Scene {
     other_sinks: BodySet,
     given_records: Buffer<f64>,
     pub bounds: Bounds,
-    time: f64,
+    pub time: f64,
+    pub ranks: Ranks,
+    /// Tells these bodies from any that the ranks loaded before.
+    pub loaded_at: u64,
 }
 
 fn check_count(count: usize) -> Result<()> {
@@ -55,6 +59,8 @@ impl Scene {
             given_records: device.buffer(0)?,
             bounds: Bounds::around(sources),
             time: 0.0,
+            ranks: Ranks::default(),
+            loaded_at: 0,
         })
     }
 

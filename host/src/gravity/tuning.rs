@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use super::plan::{Job, Plan, candidates};
 use super::scene::Scene;
 use crate::Result;
+use crate::ranks::Reduction;
 use crate::tune::{Autotuner, Cache, Key, Search, size_bucket};
 
 /// Whether the job is mutual, and the buckets of its sinks and sources.
@@ -56,10 +57,9 @@ impl Tuning {
         let tuner = match self.tuners.entry(bucket) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
-                let mut tuner = new_tuner(scene, job)?.with_search(self.search);
-                if let Some(cache) = &self.cache {
-                    tuner = tuner.with_cache(cache.clone(), key(scene, bucket));
-                }
+                let cache = self.cache.as_ref().filter(|_| scene.ranks.leads());
+                let store = cache.map(|cache| (cache.clone(), key(scene, bucket)));
+                let mut tuner = new_tuner(scene, job, store)?.with_search(self.search);
                 if !self.resume {
                     tuner.restart();
                 }
@@ -88,16 +88,39 @@ impl Tuning {
     }
 }
 
-fn new_tuner(scene: &Scene, job: &Job) -> Result<Autotuner<Plan>> {
-    let Scene { device, settings, scheme, .. } = scene;
+fn new_tuner(scene: &Scene, job: &Job, store: Option<(Cache, Key)>) -> Result<Autotuner<Plan>> {
+    let Scene { device, settings, scheme, ranks, .. } = scene;
     let sinks = if job.mutual { "all-pairs" } else { "sinks" };
     let mode = if settings.deterministic { "/deterministic" } else { "" };
     let name = format!("gravity/{sinks}/{}/{}{mode}", settings.order, settings.precision);
-    Autotuner::new(&name, candidates(device, scheme, job), device.stopwatch())
+    let mut plans = candidates(device, scheme, job);
+    if !ranks.is_alone() {
+        // All ranks take the leader's order of the candidates, with the winner that it has stored as the default.
+        let stored = store.as_ref().and_then(|(cache, key)| cache.get(&name, key)).map(|entry| entry.winner);
+        let names: Vec<String> = stored.into_iter().chain(plans.iter().map(Plan::to_string)).collect();
+        let order = ranks.broadcast(names.join("\n").as_bytes(), 0)?;
+        let order = String::from_utf8_lossy(&order);
+        plans.sort_by_cached_key(|plan| order.lines().position(|name| name == plan.to_string()));
+    }
+    let mut tuner = Autotuner::new(&name, plans, device.stopwatch())?;
+    if !ranks.is_alone() {
+        let ranks = ranks.clone();
+        // A failure lasts, so the exchange of the sums will report it.
+        tuner = tuner.with_consensus(move |standings| drop(ranks.reduce(standings, Reduction::Max, ())));
+    }
+    Ok(match store {
+        Some((cache, key)) => tuner.with_cache(cache, key),
+        None => tuner,
+    })
 }
 
 fn key(scene: &Scene, (_, sinks, sources): Bucket) -> Key {
     let (info, scheme) = (scene.device.info(), scene.scheme);
     let code = scheme.one_sided.iter().chain(scheme.mutual).map(|variant| variant.kernel.ptx);
-    info.tuning_key(code, &format!("{sinks} x {sources}"))
+    let among = if scene.ranks.is_alone() {
+        String::new()
+    } else {
+        format!(" on {} ranks", scene.ranks.share().count)
+    };
+    info.tuning_key(code, &format!("{sinks} x {sources}{among}"))
 }

@@ -8,6 +8,7 @@ use super::{King, Kroupa, plummer};
 use crate::cluster::{minus, potentials, weighted_mean};
 use crate::gravity::Settings;
 use crate::random::{NamedStream, Purpose};
+use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
 
 pub enum Model {
@@ -62,7 +63,7 @@ pub fn draw_cluster(model: &Model, masses: Option<&Kroupa>, count: u32, seed: u6
 /// Makes K = 1/4 and W = -1/2 exactly, which a sample in Henon units has only on average.
 pub fn scale_to_equilibrium(device: &Device, particles: &mut Particles) -> Result<()> {
     let settings = Settings { deterministic: true, ..Settings::default() };
-    let potential = particles.potential_energy(&potentials(device, settings, particles)?);
+    let potential = particles.potential_energy(&potentials(device, &Ranks::default(), settings, particles)?);
     stretch(particles, 1.0, -2.0 * potential, (0.25 / particles.kinetic_energy()).sqrt());
     Ok(())
 }

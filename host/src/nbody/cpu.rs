@@ -1,6 +1,7 @@
 //! Block steps on the CPU, in double: the kernels' scheme and pair term, with the sources across SIMD lanes.
 
 use std::array;
+use std::mem::take;
 
 use fearless_simd::{Level, Simd, dispatch};
 use kernels_gpu::gravity::{Body, Double, Field, Pair};
@@ -9,11 +10,12 @@ use kernels_gpu::nbody::schedule::{Rule, level_of};
 use kernels_gpu::nbody::scheme::{Motion, levels, predict};
 use rayon::prelude::*;
 
-use super::state::{Constants, Planes};
+use super::shared::Part;
+use super::state::Planes;
 use super::{Engine, Settings};
 use crate::Result;
 use crate::device::lanes::Lanes;
-use crate::gravity::{Order, Precision};
+use crate::gravity::Order;
 
 /// Sources in a run: as many as the widest register holds.
 const RUN: usize = 8;
@@ -21,23 +23,38 @@ const RUN: usize = 8;
 /// Pairs that are worth handing to another thread.
 const PAIRS_A_TASK: usize = 1 << 15;
 
-pub fn engine(settings: &Settings, constants: &Constants, planes: Planes, clock: Clock) -> Box<dyn Engine> {
+/// Corrections that are.
+const CORRECTIONS_A_TASK: usize = 256;
+
+pub fn engine(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, part: Part) -> Box<dyn Engine> {
     match settings.gravity.order {
-        Order::Two => Box::new(Stepper::<0>::new(settings, constants, planes, clock)),
-        Order::Four => Box::new(Stepper::<1>::new(settings, constants, planes, clock)),
-        Order::Six => Box::new(Stepper::<2>::new(settings, constants, planes, clock)),
-        Order::Eight => Box::new(Stepper::<3>::new(settings, constants, planes, clock)),
+        Order::Two => Box::new(Stepper::<0>::new(settings, rule, planes, clock, part)),
+        Order::Four => Box::new(Stepper::<1>::new(settings, rule, planes, clock, part)),
+        Order::Six => Box::new(Stepper::<2>::new(settings, rule, planes, clock, part)),
+        Order::Eight => Box::new(Stepper::<3>::new(settings, rule, planes, clock, part)),
+    }
+}
+
+/// Makes `values` the first `count` of `value`, on several threads if there is work for two.
+fn fill<T: Send>(values: &mut Vec<T>, count: usize, a_task: usize, value: impl Fn(usize) -> T + Send + Sync) {
+    if count >= 2 * a_task {
+        (0..count).into_par_iter().with_min_len(a_task).map(value).collect_into_vec(values);
+    } else {
+        values.clear();
+        values.extend((0..count).map(value));
     }
 }
 
 struct Stepper<const R: usize> {
     planes: Planes,
     clock: Clock,
+    part: Part,
     rule: Rule,
     softening_squared: f64,
     /// The predicted sources. The last run is filled up with copies that have no mass.
     runs: Vec<Run<R>>,
     active: Vec<usize>,
+    fields: Vec<Field<f64, R>>,
     results: Vec<(Motion, Option<f64>)>,
 }
 
@@ -48,28 +65,26 @@ struct Run<const R: usize> {
 }
 
 impl<const R: usize> Stepper<R> {
-    fn new(settings: &Settings, constants: &Constants, planes: Planes, clock: Clock) -> Self {
-        let zeros = [[0.0; RUN]; 3];
-        let source = |run: usize, lane: usize| (run * RUN + lane).min(planes.sources - 1);
+    fn new(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, part: Part) -> Self {
+        let (zeros, sources) = ([[0.0; RUN]; 3], part.sources());
+        let source = |run: usize, lane: usize| (run * RUN + lane).min(sources - 1);
         let run = |run: usize| {
             let mass = array::from_fn(|lane| {
-                if run * RUN + lane < planes.sources {
-                    planes.get(plane::MASS, source(run, lane))
-                } else {
-                    0.0
-                }
+                if run * RUN + lane < sources { planes.get(plane::MASS, source(run, lane)) } else { 0.0 }
             });
             let bodies = Body { position: zeros, position_low: zeros, mass, rates: [zeros; R] };
             Run { bodies, indices: array::from_fn(|lane| source(run, lane) as f64) }
         };
         Self {
-            runs: (0..planes.sources.div_ceil(RUN)).map(run).collect(),
-            rule: constants.rule(settings, &planes, Precision::Double),
+            runs: (0..sources.div_ceil(RUN)).map(run).collect(),
+            rule,
             softening_squared: settings.gravity.softening.powi(2),
             active: Vec::new(),
+            fields: Vec::new(),
             results: Vec::new(),
             planes,
             clock,
+            part,
         }
     }
 
@@ -88,9 +103,9 @@ impl<const R: usize> Stepper<R> {
     }
 
     /// Fills `results` with the active bodies at `time`.
-    fn step_active(&mut self, time: f64) {
+    fn step_active(&mut self, time: f64) -> Result<()> {
         for place in 0..self.runs.len() * RUN {
-            let predicted = self.predicted(place.min(self.planes.sources - 1), time);
+            let predicted = self.predicted(place.min(self.part.sources() - 1), time);
             let run = &mut self.runs[place / RUN].bodies;
             for axis in 0..3 {
                 run.position[axis][place % RUN] = predicted.position[axis];
@@ -98,21 +113,34 @@ impl<const R: usize> Stepper<R> {
             }
         }
 
-        let mut results = std::mem::take(&mut self.results);
-        let advance = |&body: &usize| {
-            let sink = self.predicted(body, time);
-            let field = dispatch!(Level::new(), simd => self.field(simd, body, &sink));
-            let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
-            self.rule.advance::<R>(mass, &self.motion(body), &field, [since, time])
-        };
-        let sinks_a_task = PAIRS_A_TASK.div_ceil(self.planes.sources + 64);
-        if self.active.len() >= 2 * sinks_a_task {
-            self.active.par_iter().with_min_len(sinks_a_task).map(advance).collect_into_vec(&mut results);
-        } else {
-            results.clear();
-            results.extend(self.active.iter().map(advance));
+        let (mut fields, mut results) = (take(&mut self.fields), take(&mut self.results));
+        let sinks_a_task = PAIRS_A_TASK.div_ceil(self.part.sources() + 64);
+        fill(&mut fields, self.active.len(), sinks_a_task, |place| {
+            let (body, sink) = (self.active[place], self.predicted(self.active[place], time));
+            dispatch!(Level::new(), simd => self.field(simd, body, &sink))
+        });
+        if !self.part.is_whole() {
+            self.add_other_ranks(&mut fields)?;
         }
-        self.results = results;
+        fill(&mut results, self.active.len(), CORRECTIONS_A_TASK, |place| {
+            let body = self.active[place];
+            let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
+            self.rule.advance::<R>(mass, &self.motion(body), &fields[place], [since, time])
+        });
+        (self.fields, self.results) = (fields, results);
+        Ok(())
+    }
+
+    fn add_other_ranks(&self, fields: &mut [Field<f64, R>]) -> Result<()> {
+        let components = Field::<f64, R>::COMPONENTS;
+        let mut numbers: Vec<f64> = (0..fields.len() * components)
+            .map(|place| *fields[place / components].component(place % components))
+            .collect();
+        self.part.complete(self.active.iter().map(|&body| body as u32), &mut numbers)?;
+        for (place, number) in numbers.into_iter().enumerate() {
+            *fields[place / components].component(place % components) = number;
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -149,7 +177,7 @@ impl<const R: usize> Stepper<R> {
         total
     }
 
-    fn block_step(&mut self, next: f64) {
+    fn block_step(&mut self, next: f64) -> Result<()> {
         let planes = &self.planes;
         self.active.clear();
         self.active.extend(
@@ -157,7 +185,7 @@ impl<const R: usize> Stepper<R> {
                 R == 0 || planes.get(plane::TIME, body) + planes.get(plane::STEP, body) == next
             }),
         );
-        self.step_active(next);
+        self.step_active(next)?;
         for (&body, (motion, step)) in self.active.iter().zip(&self.results) {
             let Some(step) = *step else {
                 self.clock.fault = body as u32 + 1;
@@ -174,6 +202,7 @@ impl<const R: usize> Stepper<R> {
         self.clock.now = next;
         self.clock.block_steps += 1;
         self.clock.particle_steps += self.active.len() as u64;
+        Ok(())
     }
 }
 
@@ -184,14 +213,14 @@ impl<const R: usize> Engine for Stepper<R> {
             if next > limit || self.clock.fault != 0 {
                 break;
             }
-            self.block_step(next);
+            self.block_step(next)?;
         }
         Ok(self.clock)
     }
 
     fn side_step(&mut self, time: f64) -> Result<Vec<f64>> {
         self.active = (0..self.planes.count).collect();
-        self.step_active(time);
+        self.step_active(time)?;
         Ok((0..6)
             .flat_map(|number| self.results.iter().map(move |(motion, _)| motion[number / 3][number % 3]))
             .collect())

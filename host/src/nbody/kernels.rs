@@ -2,13 +2,16 @@
 
 use kernels_gpu::gravity::{Bodies, Frame, Quad, SCHEMES};
 use kernels_gpu::nbody::layout::{Clock, MAX_BLOCKS, Split, StepArgs, THREADS};
-use kernels_gpu::nbody::{FINISH, STEPS, StepKernels};
+use kernels_gpu::nbody::schedule::Rule;
+use kernels_gpu::nbody::{CONDENSE, CondenseArgs, FINISH, STEPS, StepKernels};
 use kernels_gpu::real::Constant;
 
+use super::shared::Part;
 use super::state::{Constants, Planes};
 use super::{Engine, Settings};
 use crate::device::{Buffer, DeviceKind, Kernel, Shape, Span};
 use crate::error::require;
+use crate::gravity::Order;
 use crate::{Device, Result};
 
 pub struct Kernels {
@@ -20,10 +23,16 @@ pub struct Kernels {
     args: StepArgs,
     planes: Buffer<f64>,
     clock: Buffer<u64>,
+    active: Buffer<u32>,
+    order: Order,
+    massive: usize,
+    part: Part,
+    /// The active bodies' fields as ranks exchange them. Empty for a rank on its own.
+    fields: Buffer<f64>,
     /// Whether a step has begun and not ended, since one of its launches failed.
     is_torn: bool,
     /// What else the arguments point to.
-    _scratch: (Buffer<u32>, [Buffer<Quad>; 2], Buffer<f64>),
+    _scratch: ([Buffer<Quad>; 2], Buffer<f64>),
 }
 
 impl Kernels {
@@ -31,10 +40,12 @@ impl Kernels {
         device: &Device,
         settings: &Settings,
         constants: &Constants,
+        rule: Rule,
         bodies: &Planes,
         clock: Clock,
+        part: Part,
     ) -> Result<Self> {
-        let (gravity, count, sources) = (settings.gravity, bodies.count as u32, bodies.sources as u32);
+        let (gravity, count, sources) = (settings.gravity, bodies.count as u32, part.sources() as u32);
         let (rates, precision) = (gravity.order.rates(), gravity.precision as usize);
         let (planes, clock) =
             (device.upload(&bodies.numbers)?, device.upload(bytemuck::cast_slice::<_, u64>(&[clock]))?);
@@ -63,7 +74,7 @@ impl Kernels {
             scales: [potential, rate(0), rate(1), rate(2), rate(3)],
             rounded_softening: Constant::new((gravity.softening * frame.length_scale).powi(2)),
             exact_softening: gravity.softening.powi(2),
-            rule: constants.rule(settings, bodies, gravity.precision),
+            rule,
             limit: 0.0,
             count,
             sources,
@@ -79,13 +90,23 @@ impl Kernels {
             args,
             planes,
             clock,
+            active,
+            order: gravity.order,
+            massive: bodies.sources,
+            fields: device.buffer(if part.is_whole() {
+                0
+            } else {
+                bodies.count * gravity.order.components()
+            })?,
+            part,
             is_torn: false,
-            _scratch: (active, [exact, rounded], partial_fields),
+            _scratch: ([exact, rounded], partial_fields),
         })
     }
 
-    fn queue_step(&mut self, limit: f64, side_step: Span<f64>) -> Result<()> {
-        let (args, grid) = (StepArgs { limit, side_step, ..self.args }, Shape::row(self.blocks, THREADS));
+    /// Returns whether there may be more steps that end by `limit`.
+    fn queue_step(&mut self, limit: f64, side_step: Span<f64>) -> Result<bool> {
+        let (mut args, grid) = (StepArgs { limit, side_step, ..self.args }, Shape::row(self.blocks, THREADS));
         require!(!self.is_torn, "the device failed in the middle of a step, so this run cannot go on");
         self.is_torn = true;
         // SAFETY: the buffers are this engine's, and sized for all bodies being active at once. Each body is listed
@@ -93,19 +114,54 @@ impl Kernels {
         unsafe {
             self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args)?;
             self.device.launch(&self.kernels.pull, grid, args)?;
-            self.device.launch(self.finish, grid, args)?;
         }
+        let mut goes_on = true;
+        if !self.part.is_whole() {
+            goes_on = self.add_other_ranks()?;
+            // Without sources there is one slice.
+            args = StepArgs { partial_fields: self.fields.span(), sources: 0, ..args };
+        }
+        // SAFETY: likewise.
+        unsafe { self.device.launch(self.finish, grid, args) }?;
         self.is_torn = false;
-        Ok(())
+        Ok(goes_on)
+    }
+
+    /// Leaves the whole field of each active body in `fields`, and returns whether there are any.
+    fn add_other_ranks(&mut self) -> Result<bool> {
+        let active = self.read_clock()?.active;
+        let numbers = active * self.order.components() as u32;
+        if active > 0 {
+            let split =
+                [Split::new::<0>, Split::new::<1>, Split::new::<2>, Split::new::<3>][self.order.rates()];
+            let args = CondenseArgs {
+                partial_fields: self.args.partial_fields,
+                fields: self.fields.span(),
+                numbers,
+                slices: split(active, self.args.sources).slices,
+            };
+            // SAFETY: `pull` has written that many slices of each number, and each sum has one writer.
+            unsafe { self.device.launch(&CONDENSE, Shape::covering(numbers * args.lanes(), THREADS), args) }?;
+        }
+        let mut fields = self.fields.read(numbers as usize)?;
+        self.part.complete(self.active.read(active as usize)?.into_iter(), &mut fields)?;
+        self.fields.write(0, &fields)?;
+        Ok(active > 0)
+    }
+
+    fn read_clock(&self) -> Result<Clock> {
+        Ok(bytemuck::cast_slice(&self.clock.read(self.clock.len())?)[0])
     }
 }
 
 impl Engine for Kernels {
     fn run(&mut self, limit: f64, steps: u64) -> Result<Clock> {
         for _ in 0..steps {
-            self.queue_step(limit, self.args.side_step)?;
+            if !self.queue_step(limit, self.args.side_step)? {
+                break;
+            }
         }
-        Ok(bytemuck::cast_slice(&self.clock.read(self.clock.len())?)[0])
+        self.read_clock()
     }
 
     fn side_step(&mut self, time: f64) -> Result<Vec<f64>> {
@@ -115,7 +171,7 @@ impl Engine for Kernels {
     }
 
     fn planes(&self) -> Result<Planes> {
-        let (count, sources) = (self.args.count as usize, self.args.sources as usize);
+        let (count, sources) = (self.args.count as usize, self.massive);
         Ok(Planes { numbers: self.planes.read(self.planes.len())?, count, sources })
     }
 }

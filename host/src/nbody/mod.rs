@@ -19,6 +19,7 @@
 
 mod cpu;
 mod kernels;
+mod shared;
 mod start;
 mod state;
 
@@ -28,8 +29,10 @@ use kernels_gpu::nbody::layout::{Clock, plane};
 
 use crate::device::DeviceKind;
 use crate::error::require;
-use crate::gravity::{self, Order};
+use crate::gravity::{self, Order, Precision};
+use crate::ranks::Ranks;
 use crate::{Device, Error, Particles, Result};
+use shared::{Leading, Part};
 pub(crate) use state::State;
 use state::{Constants, Planes};
 
@@ -106,8 +109,14 @@ pub struct Integrator {
 impl Integrator {
     /// Finds the forces at the start, and each body's first step.
     pub fn new(device: &Device, settings: Settings, particles: &Particles) -> Result<Self> {
+        Self::shared(device, &Ranks::default(), settings, particles)
+    }
+
+    /// Likewise, with the followers of `ranks` sharing the work.
+    #[doc(hidden)]
+    pub fn shared(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
         settings.check()?;
-        Self::resume(device, settings, &start::first_state(device, settings, particles)?)
+        Self::resume(device, ranks, settings, &start::first_state(device, ranks, settings, particles)?)
     }
 
     /// Whether so few bodies are faster on the CPU than on a GPU.
@@ -116,13 +125,22 @@ impl Integrator {
     }
 
     /// Goes on from where [`state`](Self::state) was called, with the same settings.
-    pub(crate) fn resume(device: &Device, settings: Settings, state: &State) -> Result<Self> {
+    pub(crate) fn resume(device: &Device, ranks: &Ranks, settings: Settings, state: &State) -> Result<Self> {
         settings.check()?;
-        let state::Unpacked { constants, masses, rows, planes, clock } = state.unpack(&settings)?;
-        let engine: Box<dyn Engine> = match device.info().kind {
-            DeviceKind::Cpu => cpu::engine(&settings, &constants, planes, clock),
-            _ => Box::new(kernels::Kernels::new(device, &settings, &constants, &planes, clock)?),
+        let state::Unpacked { constants, masses, rows, mut planes, clock } = state.unpack(&settings)?;
+        shared::order_loading(ranks, &settings, state)?;
+        let on_cpu = device.info().kind == DeviceKind::Cpu;
+        let precision = if on_cpu { Precision::Double } else { settings.gravity.precision };
+        // Before the bodies are reordered, so that the ranks' rules agree to the bit.
+        let rule = constants.rule(&settings, &planes, precision);
+        let part = Part::take(ranks, &mut planes);
+        let engine = match on_cpu {
+            true => cpu::engine(&settings, rule, planes, clock, part),
+            false => {
+                Box::new(kernels::Kernels::new(device, &settings, &constants, rule, &planes, clock, part)?)
+            }
         };
+        let engine = Box::new(Leading { engine, ranks: ranks.clone() });
         Ok(Self { engine, constants, masses, rows, clock, batch: 1 })
     }
 

@@ -8,7 +8,8 @@ use kernels_gpu::nbody::scheme::{levels, timescale};
 use super::Settings;
 use super::state::{Constants, State, acceleration_floor, row_len};
 use crate::error::require;
-use crate::gravity::{self, Bounds, Gravity, Order, Precision, bodies_of};
+use crate::gravity::{self, Bounds, Gravity, Order, Precision, shared_bodies_of};
+use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
 
 /// The longest step when nothing pulls on anything. It is past any time that can be asked for.
@@ -17,11 +18,16 @@ const FOR_EVER: f64 = 1e61;
 /// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
 const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
 
-pub fn first_state(device: &Device, settings: Settings, particles: &Particles) -> Result<State> {
+pub fn first_state(
+    device: &Device,
+    ranks: &Ranks,
+    settings: Settings,
+    particles: &Particles,
+) -> Result<State> {
     // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
     let exact = gravity::Settings { order: Order::Eight, precision: Precision::Double, ..settings.gravity };
-    let mut bodies = bodies_of(device, exact, particles)?;
-    let fields = Gravity::new(device, exact, &bodies)?.fields()?;
+    let mut bodies = shared_bodies_of(device, ranks, exact, particles)?;
+    let fields = Gravity::lead(device, ranks, exact, &bodies)?.fields()?;
     for (row, body) in bodies.iter_mut().enumerate() {
         (body.derivatives[2], body.derivatives[3]) = (fields.snap[row], fields.crackle[row]);
     }

@@ -111,7 +111,7 @@ impl Cache {
         self.files().map(remove).sum()
     }
 
-    pub(super) fn get(&self, name: &str, key: &Key) -> Option<Entry> {
+    pub(crate) fn get(&self, name: &str, key: &Key) -> Option<Entry> {
         read(&self.path(name, key)).filter(|entry| entry.name == name && entry.key == *key)
     }
 

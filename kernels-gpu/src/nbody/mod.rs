@@ -1,5 +1,6 @@
 //! Orbits by block time steps. A step is three launches, which take all they need to know from device memory.
 
+mod condense;
 mod finish;
 pub mod layout;
 mod pull;
@@ -10,6 +11,7 @@ mod select;
 use crate::gravity::{Double, DoubleSingle, Single};
 use crate::kernel;
 use crate::simt::Kernel;
+pub use condense::CondenseArgs;
 use layout::{StepArgs, THREADS};
 
 /// The kernels that depend on the precision.
@@ -53,3 +55,7 @@ pub static FINISH: [Kernel<StepArgs>; 4] = [
     kernel!(nbody_6_finish, max_threads = THREADS, finish::finish::<2> => StepArgs),
     kernel!(nbody_8_finish, max_threads = THREADS, finish::finish::<3> => StepArgs),
 ];
+
+/// Adds up the slices of each active body's field, for ranks to exchange.
+pub const CONDENSE: Kernel<CondenseArgs> =
+    kernel!(nbody_condense, max_threads = THREADS, condense::condense => CondenseArgs);

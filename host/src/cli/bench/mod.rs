@@ -6,6 +6,7 @@ mod md;
 mod nbody;
 mod nonbonded;
 mod random;
+mod ranks;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -15,8 +16,10 @@ use clap::builder::RangedU64ValueParser;
 use serde::Serialize;
 use serde_json::json;
 
+use super::launch;
 use super::report::{Report, rounded, table};
 use super::trial::size_for;
+use crate::ranks::Ranks;
 use crate::{Device, DeviceChoice, MAX_BODIES};
 
 #[derive(clap::Args)]
@@ -25,13 +28,19 @@ pub struct Arguments {
     #[arg(default_value = "gravity")]
     family: Family,
 
-    /// The number of bodies, for gravity and tune [default: 131072 on a GPU, 4096 on the CPU].
+    /// The number of bodies, for gravity, tune and ranks [default: 131072 on a GPU; on the CPU 4096, or 32768 for ranks].
     #[arg(long, value_name = "N", value_parser = body_count())]
     bodies: Option<usize>,
 
     /// For nonbonded and md: a folder of systems, each at NAME/topol.tpr [default: built-in water and argon].
     #[arg(long, value_name = "DIR")]
     systems: Option<PathBuf>,
+}
+
+impl Arguments {
+    pub fn is_shared(&self) -> bool {
+        matches!(self.family, Family::Ranks)
+    }
 }
 
 pub fn body_count() -> RangedU64ValueParser<usize> {
@@ -58,6 +67,8 @@ enum Family {
     Random,
     /// The autotuner's race, against an exhaustive sweep.
     Tune,
+    /// Gravity and orbits, shared by the ranks of mpirun.
+    Ranks,
 }
 
 #[derive(Serialize)]
@@ -87,10 +98,15 @@ struct Measured {
     failures: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, choice: DeviceChoice, itself: &[OsString]) -> Result<Report> {
+pub fn run(
+    arguments: &Arguments,
+    choice: DeviceChoice,
+    itself: &[OsString],
+    ranks: &Ranks,
+) -> Result<Report> {
     let on_device = |measure: &dyn Fn(&Device) -> Result<Measured>| -> Result<_> {
-        let device = Device::open(choice)?;
-        Ok((device.info().name.clone(), measure(&device)?))
+        let device = launch::open(choice, ranks)?;
+        Ok((launch::describe(ranks, &device), measure(&device)?))
     };
     let (name, Measured { bodies, rows, failures }) = match arguments.family {
         Family::Gravity | Family::Tune => on_device(&|device| {
@@ -100,6 +116,7 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, itself: &[OsString]) -> 
         Family::Grape => on_device(&grape::measure),
         Family::Nonbonded => on_device(&|device| nonbonded::measure(arguments.systems.as_deref(), device)),
         Family::Md => on_device(&|device| md::measure(arguments.systems.as_deref(), device)),
+        Family::Ranks => on_device(&|device| ranks::measure(arguments.bodies, device, ranks)),
         Family::Random => on_device(&random::measure),
     }?;
     let cells = rows.iter().map(|row| {

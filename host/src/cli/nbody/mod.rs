@@ -11,17 +11,20 @@ use serde_json::json;
 
 pub use arguments::Arguments;
 
+use super::launch::describe;
 use super::long_run::{Progress, note};
 use super::report::{Report, rounded};
 use crate::cluster::{FINAL, Options, Run, Start, Summary, is_output};
 use crate::device::DeviceKind;
+use crate::follower::enlist;
 use crate::formats::read_particles;
 use crate::gravity::Precision;
+use crate::ranks::Ranks;
 use crate::run::{Folder, Stop, Supervisor};
 use crate::{Device, DeviceChoice};
 use device::Opening;
 
-pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
+pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result<Report> {
     let (options, input, long_run) = (arguments.options()?, &arguments.file, &arguments.long_run);
     let (given, folder, mut supervisor, start, device) = thread::scope(|scope| -> Result<_> {
         let opening = Opening::new(scope, choice, input);
@@ -36,8 +39,9 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
         log::warn!("{} holds no bodies", input.display());
     }
 
-    let mut run = Run::new(&device, &folder, &options, start)?;
-    note(&opening_line(&run.summary(), given, &options, &device));
+    enlist(ranks, &device)?;
+    let mut run = Run::new(&device, ranks, &folder, &options, start)?;
+    note(&opening_line(&run.summary(), given, &options, &device, ranks));
     if long_run.resume {
         note(&format!("going on from t = {:?}", run.summary().time));
     }
@@ -49,7 +53,7 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice) -> Result<Report> {
     if let Some(stop) = stop {
         long_run.stopped(stop, &format!("t = {:?}", summary.time))?;
     }
-    Ok(report(&summary, given, &options, &device, stop.is_none().then_some(&folder)))
+    Ok(report(&summary, given, &options, &device, ranks, stop.is_none().then_some(&folder)))
 }
 
 /// Returns why the run stopped short of the end, if it did.
@@ -76,7 +80,13 @@ fn precision_on(device: &Device, options: &Options) -> Precision {
     if device.info().kind == DeviceKind::Cpu { Precision::Double } else { options.settings.gravity.precision }
 }
 
-fn opening_line(summary: &Summary, given: usize, options: &Options, device: &Device) -> String {
+fn opening_line(
+    summary: &Summary,
+    given: usize,
+    options: &Options,
+    device: &Device,
+    ranks: &Ranks,
+) -> String {
     let (bodies, gravity) = (summary.bodies, options.settings.gravity);
     let merged = options.merge_radius.map_or(String::new(), |_| format!(" (merged from {given})"));
     let ratio = summary.starting_energy.virial_ratio().map_or("undefined".into(), rounded);
@@ -84,7 +94,7 @@ fn opening_line(summary: &Summary, given: usize, options: &Options, device: &Dev
         "{bodies} bodies{merged}, order {} in {} on {}; at the start K/|W| = {ratio}",
         gravity.order,
         precision_on(device, options),
-        device.info().name
+        describe(ranks, device)
     )
 }
 
@@ -94,6 +104,7 @@ fn report(
     given: usize,
     options: &Options,
     device: &Device,
+    ranks: &Ranks,
     finished: Option<&Folder>,
 ) -> Report {
     let &Summary { bodies, time, starting_energy, energy, block_steps, particle_steps, shortest_step } =
@@ -122,6 +133,7 @@ fn report(
         "order": gravity.order.number(),
         "precision": precision_on(device, options).to_string(),
         "device": device.info().name,
+        "ranks": ranks.share().count,
     });
     Report::new(text, json)
 }

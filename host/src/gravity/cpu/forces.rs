@@ -46,13 +46,23 @@ fn run<P: Precision<Term: Element>, const R: usize>(
 ) {
     let members =
         |set: &BodySet, first, count| members::<P, R>(set, set.working_quads(), first..first + count);
-    let sources = members(&scene.sources.set, 0, job.sources);
     let pairs = Pairs::<P, R> { tile, softening_squared: Scalar::round_from(softening_squared) };
-    let mut sums = vec![Field::splat(0.0); job.sinks as usize];
+    let mut sums;
     match algorithm {
-        Algorithm::Mutual => pairs.within(&sources, &mut sums),
+        Algorithm::Mutual => {
+            let sources = members(&scene.sources.set, job.first_sink, job.sources - job.first_sink);
+            sums = vec![Field::splat(0.0); sources.len()];
+            let ((own, later), (own_sums, later_sums)) =
+                (sources.split_at(job.sinks as usize), sums.split_at_mut(job.sinks as usize));
+            pairs.within(own, own_sums);
+            if !later.is_empty() {
+                pairs.between((own, own_sums), (later, later_sums));
+            }
+        }
         Algorithm::OneSided => {
-            pairs.one_sided(&members(scene.sinks(), job.first_sink, job.sinks), &mut sums, &sources)
+            sums = vec![Field::splat(0.0); job.sinks as usize];
+            let sinks = members(scene.sinks(), job.first_sink, job.sinks);
+            pairs.one_sided(&sinks, &mut sums, &members(&scene.sources.set, 0, job.sources))
         }
     }
     let components = scene.scheme.summed;

@@ -1,0 +1,94 @@
+//! The program under `mpirun` or `srun`.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::{env, io};
+
+use anyhow::{Result, ensure};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::device::DeviceKind;
+use crate::follower::{enlist, follow};
+use crate::ranks::Ranks;
+use crate::{Device, DeviceChoice};
+
+/// Where Open MPI, MPICH's family and Slurm say how many ranks they have started.
+const RANK_COUNTS: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
+
+/// How many processes a launcher has started, if this is one of several.
+pub fn ranks_started() -> Option<u32> {
+    RANK_COUNTS.iter().find_map(|name| env::var(name).ok()?.parse().ok()).filter(|&count| count > 1)
+}
+
+/// Calls `work` with this process's ranks, and its place among those of its node.
+#[cfg(feature = "mpi")]
+pub fn with_ranks<T>(work: impl FnOnce(&Ranks, u32) -> T) -> Result<T> {
+    Ok(match ranks_started().map(crate::ranks::mpi::Job::join).transpose()? {
+        Some(job) => work(&job.ranks, job.place_on_node),
+        None => work(&Ranks::default(), 0),
+    })
+}
+
+/// Without MPI every process is on its own.
+#[cfg(not(feature = "mpi"))]
+pub fn with_ranks<T>(work: impl FnOnce(&Ranks, u32) -> T) -> Result<T> {
+    Ok(work(&Ranks::default(), 0))
+}
+
+/// Only the leader's command is carried out, so a rank that was meant to do something else must say so.
+pub fn check_same_command(ranks: &Ranks, words: &[OsString]) -> Result<()> {
+    let is_about_device = |place: usize| {
+        words[place].as_encoded_bytes().starts_with(b"--device")
+            || (place > 0 && words[place - 1] == "--device")
+    };
+    let words: Vec<_> =
+        (0..words.len()).filter(|&place| !is_about_device(place)).map(|place| &words[place]).collect();
+    let own = format!("{words:?} in {:?}", env::current_dir().unwrap_or_default());
+    let leaders = String::from_utf8(ranks.broadcast(own.as_bytes(), 0)?)?;
+    ensure!(
+        own == leaders,
+        "all ranks must be given one command in one folder, but it has {own}, and rank 0 {leaders}"
+    );
+    Ok(())
+}
+
+/// Opens the leader's device, and has the followers open theirs.
+pub fn open(choice: DeviceChoice, ranks: &Ranks) -> Result<Device> {
+    let device = Device::open(choice)?;
+    enlist(ranks, &device)?;
+    Ok(device)
+}
+
+/// Does a follower's share, and returns only the error that ends it.
+pub fn serve(ranks: &Ranks, choice: DeviceChoice, place_on_node: u32) -> Result<()> {
+    // A GPU is slow to open, so that is done while the leader reads the input and opens its own.
+    let gpu = match choice {
+        DeviceChoice::Auto => Some(open_next_gpu(0, place_on_node)),
+        DeviceChoice::Gpu(first) => Some(open_next_gpu(first, place_on_node)),
+        DeviceChoice::Cpu | DeviceChoice::Emulator => None,
+    };
+    Ok(follow(ranks, |kind| match (choice, kind, gpu) {
+        (DeviceChoice::Auto, DeviceKind::Cpu, _) => Device::open(DeviceChoice::Cpu),
+        (DeviceChoice::Auto, DeviceKind::Emulator, _) => Device::open(DeviceChoice::Emulator),
+        (.., gpu) => gpu.unwrap_or_else(|| Device::open(choice)),
+    })?)
+}
+
+/// The ranks of a node go round its cards from `first` on. A card that is not there is refused.
+fn open_next_gpu(first: u32, place_on_node: u32) -> crate::Result<Device> {
+    let count = Device::gpu_count()?;
+    Device::open(DeviceChoice::Gpu(if first < count { (first + place_on_node) % count } else { first }))
+}
+
+/// Launchers signal every rank, and the leader needs the others until it has written its checkpoint.
+pub fn leave_signals_to_the_leader() -> io::Result<()> {
+    let ignore = |signal| signal_hook::flag::register(signal, Arc::new(AtomicBool::new(false))).map(drop);
+    [SIGINT, SIGTERM].into_iter().try_for_each(ignore)
+}
+
+/// Such as `NVIDIA H100 80GB HBM3`, or `8 ranks of` that.
+pub fn describe(ranks: &Ranks, device: &Device) -> String {
+    let name = &device.info().name;
+    if ranks.is_alone() { name.clone() } else { format!("{} ranks of {name}", ranks.share().count) }
+}
