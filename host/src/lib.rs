@@ -42,6 +42,8 @@ mod run;
 mod trajectory;
 pub mod tune;
 
+#[doc(hidden)]
+pub use cluster::EnergyAccount;
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use particles::{MAX_BODIES, Particles};

@@ -10,6 +10,7 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+pub mod borrowed;
 pub mod canary;
 pub mod fft;
 pub mod grape;

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod awkward;
+mod interrupts;
 mod neighbours;
 mod sources;
 

@@ -1,5 +1,6 @@
 //! The run of a star cluster around its integrator: what is measured, what is checked, and what is written.
 
+mod account;
 mod diagnostics;
 mod energy;
 mod files;
@@ -14,6 +15,7 @@ mod start;
 mod structure;
 mod vector;
 
+pub use account::EnergyAccount;
 pub use diagnostics::{History, history};
 pub use energy::potentials;
 pub use files::{DIAGNOSTICS, FINAL, PLOT, SnapshotFormat, is_output};

@@ -2,9 +2,11 @@
 //!
 //! Work on a device happens in the order that it is asked for. On a GPU only reading a buffer waits for it.
 
+mod borrowed;
 mod buffer;
 mod choice;
 mod cuda;
+mod interrupt;
 pub(crate) mod lanes;
 mod mapped;
 mod replay;
@@ -17,8 +19,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+pub(crate) use borrowed::row_of;
 pub use buffer::Buffer;
 pub use choice::DeviceChoice;
+#[doc(hidden)]
+pub use interrupt::Interrupt;
+#[doc(hidden)]
+pub use kernels_gpu::borrowed::Strided;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
 pub(crate) use mapped::{Mapped, Traffic};
 pub(crate) use replay::Replay;

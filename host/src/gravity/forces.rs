@@ -10,6 +10,7 @@ use kernels_gpu::simt::WARP;
 use super::plan::{Algorithm, Job, Plan};
 use super::scene::Scene;
 use super::set::ITEM_THREADS;
+use super::strips::in_strips;
 use super::tuning::Tuning;
 use super::{Fields, cpu};
 use crate::Result;
@@ -23,7 +24,7 @@ pub struct Forces {
     sums: Buffer<f64>,
     /// A finished evaluation leaves the sums at zero for the next.
     sums_are_zero: bool,
-    results: Buffer<f64>,
+    pub results: Buffer<f64>,
 }
 
 /// How many copies of each sink's sums there are, and in deterministic mode the chunks that go to each.
@@ -76,7 +77,12 @@ impl Forces {
             Job { first_sink: 0, sinks: paired, sources: massive, mutual: true, fixed_span, share };
         let others = Job { first_sink: paired, sinks: sinks - paired, mutual: false, ..among_sources };
         for job in [among_sources, others].iter().filter(|job| job.sinks > 0 && job.sources > 0) {
-            tuning.run(scene, job, |plan| self.accumulate(scene, &frame, sums, job, plan))?;
+            tuning.run(scene, job, |plan| {
+                in_strips(&scene.device, job, plan, |own| {
+                    let strip = Job { first_sink: own.start, sinks: own.len() as u32, ..*job };
+                    self.accumulate(scene, &frame, sums, &strip, plan)
+                })
+            })?;
         }
 
         if !scene.ranks.is_alone() {
@@ -95,11 +101,9 @@ impl Forces {
 
     fn accumulate(&mut self, scene: &Scene, frame: &Frame, sums: Sums, job: &Job, plan: &Plan) -> Result<()> {
         let softening_squared = (scene.settings.softening * frame.length_scale).powi(2);
-        let own = plan.sinks(job);
-        if own.is_empty() {
+        if job.sinks == 0 {
             return Ok(());
         }
-        let job = &Job { first_sink: own.start, sinks: own.len() as u32, ..*job };
         let plan = match *plan {
             Plan::Kernel(plan) => plan,
             Plan::Loop { algorithm, tile } => {
@@ -115,8 +119,8 @@ impl Forces {
             }
         };
         // The mutual kernel would go through the chunks before its sinks, only to pass over them.
-        let passed = if plan.algorithm == Algorithm::Mutual { own.start / CHUNK * CHUNK } else { 0 };
-        let job = &Job { first_sink: own.start - passed, sources: job.sources - passed, ..*job };
+        let passed = if plan.algorithm == Algorithm::Mutual { job.first_sink / CHUNK * CHUNK } else { 0 };
+        let job = &Job { first_sink: job.first_sink - passed, sources: job.sources - passed, ..*job };
         let rest = |all: Bodies, count| Bodies {
             quads: all.quads.skip(passed),
             ids: all.ids.skip(passed),

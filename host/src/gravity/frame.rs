@@ -1,5 +1,6 @@
 //! Fits the coordinates that `f32` terms are computed in to the bodies seen so far.
 
+use kernels_gpu::borrowed::SAMPLE;
 use kernels_gpu::gravity::Frame;
 
 use super::{Body, Order};
@@ -10,11 +11,11 @@ const SMALLEST: f64 = 1e-80;
 /// How far the bodies reach from a centre that was chosen when they were loaded.
 #[derive(Default)]
 pub struct Bounds {
-    origin: [f64; 3],
-    drift: [f64; 3],
-    heaviest: f64,
+    pub(super) origin: [f64; 3],
+    pub(super) drift: [f64; 3],
+    pub(super) heaviest: f64,
     /// The largest component of position, velocity, acceleration and jerk.
-    reach: [f64; 4],
+    pub(super) reach: [f64; 4],
 }
 
 impl Bounds {
@@ -60,9 +61,8 @@ impl Bounds {
 
 /// A median of a sample, because an escaper or two must not pull the centre out of the cluster.
 fn median(bodies: &[Body], vector: impl Fn(&Body) -> [f64; 3]) -> [f64; 3] {
-    const SAMPLE: usize = 1024;
     std::array::from_fn(|axis| {
-        let sample = bodies.iter().step_by(bodies.len() / SAMPLE + 1);
+        let sample = bodies.iter().step_by(bodies.len() / SAMPLE as usize + 1);
         let mut values: Vec<f64> = sample.map(|body| vector(body)[axis]).collect();
         values.sort_by(f64::total_cmp);
         values.get(values.len() / 2).copied().unwrap_or(0.0)

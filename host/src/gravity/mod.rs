@@ -17,6 +17,7 @@
 //! # Ok::<(), mote::Error>(())
 //! ```
 
+mod borrowed;
 mod cpu;
 mod forces;
 mod frame;
@@ -27,9 +28,13 @@ mod scene;
 mod set;
 mod shared;
 mod sources;
+mod strips;
+mod survey;
 mod tuning;
 mod types;
 
+#[doc(hidden)]
+pub use borrowed::{BorrowedBodies, fill_borrowed};
 pub use neighbours::MAX_NEIGHBOURS;
 pub use types::{Body, Fields, Nearest, Neighbours, Order, Precision, Settings, Sinks};
 
@@ -196,8 +201,21 @@ pub(crate) fn shared_bodies_of(
         velocity: velocity[row],
         ..Body::default()
     };
-    let mut bodies: Vec<Body> = (0..particles.len()).map(body).collect();
+    shared_rates(device, ranks, settings, (0..particles.len()).map(body).collect())
+}
 
+/// Gives bodies the derivatives that the pair term reads, as [`bodies_of`] does.
+#[doc(hidden)]
+pub fn with_rates(device: &Device, settings: Settings, bodies: Vec<Body>) -> Result<Vec<Body>> {
+    shared_rates(device, &Ranks::default(), settings, bodies)
+}
+
+fn shared_rates(
+    device: &Device,
+    ranks: &Ranks,
+    settings: Settings,
+    mut bodies: Vec<Body>,
+) -> Result<Vec<Body>> {
     if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
         let fields = Gravity::lead(
             device,

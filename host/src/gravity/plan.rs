@@ -75,8 +75,8 @@ impl Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KernelPlan {
     pub algorithm: Algorithm,
-    per_thread: u32,
-    threads: u32,
+    pub per_thread: u32,
+    pub threads: u32,
     /// Chunks of sources a block.
     span: u32,
 }

@@ -52,9 +52,17 @@ impl BodySet {
         (self.count, self.predicted) = (0, None);
         self.ids.assign(ids)?;
         self.addresses.assign(addresses)?;
-        self.exact_quads.reserve(ids.len() * self.scheme.exact_quads as usize)?;
-        self.rounded_quads.reserve(ids.len() * self.scheme.rounded_quads as usize)?;
-        self.count = ids.len() as u32;
+        self.make_room(ids.len() as u32)
+    }
+
+    /// Sizes the set. Its addresses and ids must be written before it is predicted.
+    pub fn make_room(&mut self, count: u32) -> Result<()> {
+        (self.count, self.predicted) = (0, None);
+        self.ids.reserve(count as usize)?;
+        self.addresses.reserve(count as usize)?;
+        self.exact_quads.reserve((count * self.scheme.exact_quads) as usize)?;
+        self.rounded_quads.reserve((count * self.scheme.rounded_quads) as usize)?;
+        self.count = count;
         Ok(())
     }
 

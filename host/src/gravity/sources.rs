@@ -14,8 +14,8 @@ const BATCH: usize = 1 << 14;
 
 /// Masses in one class differ by less than a factor of four. A chunk of mixed masses would keep raising the
 /// force kernels' suspicion of close pairs, since a heavy body nearby looks like a light one very close.
-fn mass_class(mass: f64) -> Option<u64> {
-    (mass > 0.0).then_some(mass.to_bits() >> f64::MANTISSA_DIGITS)
+fn mass_class(mass: f64) -> Option<u32> {
+    (mass > 0.0).then_some(kernels_gpu::borrowed::mass_class(mass))
 }
 
 pub struct Sources {
@@ -63,6 +63,12 @@ impl Sources {
             staged_records: device.buffer(0)?,
             staged_addresses: device.buffer(0)?,
         })
+    }
+
+    /// Takes records that the host has not seen. Kernels must then fill `set` and `summaries`.
+    pub fn adopt(&mut self, records: Buffer<f64>, massive: u32, lightest: f64) {
+        (self.records, self.massive, self.lightest, self.roster_is_stale) =
+            (records, massive, lightest, false);
     }
 
     pub fn len(&self) -> usize {

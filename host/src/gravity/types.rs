@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::require;
 
 /// The largest mass, coordinate, speed, softening length or G. Below it no `f64` term underflows unnoticed.
-const LARGEST: f64 = 1e60;
+pub(super) const LARGEST: f64 = 1e60;
 
 /// The order of the integrator that the forces are for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

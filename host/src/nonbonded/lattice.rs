@@ -11,7 +11,7 @@ use crate::error::require;
 const MAX_LENGTH_IN_CUTOFFS: f64 = 2000.0;
 
 /// Further out even an `f64` no longer says where in the box an atom is.
-const MAX_BOX_LENGTHS_AWAY: f64 = 1e8;
+pub const MAX_BOX_LENGTHS_AWAY: f64 = 1e8;
 
 /// A dodecahedron tilts by exactly half, give or take rounding. Its vectors must stay, since a mesh lies along them.
 const MAX_TILT: f64 = 0.502;

@@ -21,6 +21,7 @@
 //! ```
 
 mod atoms;
+mod borrowed;
 mod cpu;
 mod dispersion;
 mod drift;
@@ -154,6 +155,12 @@ impl Nonbonded {
 
     /// Forces, energies and virial.
     pub fn evaluate(&mut self) -> Result<Evaluation> {
+        let totals = self.observe()?;
+        Ok(Evaluation { forces: self.read_forces()?, ..totals })
+    }
+
+    /// The same, but the forces stay on the device.
+    fn observe(&mut self) -> Result<Evaluation> {
         if !self.evaluate_plausibly(Output::Everything)? {
             let forces = self.forces.results.read(self.atoms.points.len())?;
             return Err(overlap::name_the_atoms(
@@ -170,7 +177,7 @@ impl Nonbonded {
             "an energy or the virial overflows single precision"
         );
         Ok(Evaluation {
-            forces: self.read_forces()?,
+            forces: Vec::new(),
             lennard_jones: totals[tally::LENNARD_JONES],
             coulomb: totals[tally::COULOMB] + self.forces.potential.self_energy,
             virial: tensor(|element| 0.0 - 0.5 * totals[tally::VIRIAL + element]),

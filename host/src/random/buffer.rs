@@ -98,8 +98,8 @@ fn words_of<T: Pod>(buffer: &Buffer<T>) -> Span<u32> {
 }
 
 /// # Safety
-/// `words` must be a whole buffer of `device` that nothing else is using.
-unsafe fn launch(device: &Device, cursor: &Cursor, words: Span<u32>, plan: Plan) -> Result<()> {
+/// `words` must be live memory of `device`, aligned to 16 bytes, that nothing else is using.
+pub(super) unsafe fn launch(device: &Device, cursor: &Cursor, words: Span<u32>, plan: Plan) -> Result<()> {
     let most = if device.info().kind == DeviceKind::Gpu { MAX_FILL_WORDS } else { MAX_EMULATED_WORDS };
     for start in (0..words.len()).step_by(most) {
         let (out, Cursor { fill, origin, skew, .. }) =

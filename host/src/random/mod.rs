@@ -17,6 +17,7 @@
 //! # Ok::<(), mote::Error>(())
 //! ```
 
+mod borrowed;
 mod buffer;
 mod cpu;
 mod distribution;

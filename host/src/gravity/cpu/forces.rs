@@ -11,8 +11,8 @@ use kernels_gpu::real::{Scalar, vector};
 use rayon::prelude::*;
 
 use super::unpack;
-use crate::device::Buffer;
 use crate::device::lanes::{Element, Lanes};
+use crate::device::{Buffer, Interrupt};
 use crate::gravity::plan::{Algorithm, Job};
 use crate::gravity::scene::Scene;
 use crate::gravity::set::BodySet;
@@ -46,7 +46,7 @@ fn run<P: Precision<Term: Element>, const R: usize>(
 ) {
     let members =
         |set: &BodySet, first, count| members::<P, R>(set, set.working_quads(), first..first + count);
-    let pairs = Pairs::<P, R> { tile, softening_squared: Scalar::round_from(softening_squared) };
+    let pairs = Pairs::<P, R>::new(tile, Scalar::round_from(softening_squared));
     let mut sums;
     match algorithm {
         Algorithm::Mutual => {
@@ -87,7 +87,7 @@ fn redo_at<const R: usize>(scene: &Scene, results: &mut [f64]) {
         return;
     }
     let mut sums = vec![Field::splat(0.0); spoiled.len()];
-    Pairs::<Double, R> { tile: CHUNK as usize, softening_squared: settings.softening.powi(2) }.one_sided(
+    Pairs::<Double, R>::new(CHUNK as usize, settings.softening.powi(2)).one_sided(
         &members::<Double, R>(sinks, &sinks.exact_quads, spoiled.iter().copied()),
         &mut sums,
         &members::<Double, R>(&sources.set, &sources.set.exact_quads, 0..sources.massive),
@@ -130,9 +130,14 @@ fn halves<'a, T, const R: usize>((members, sums): &'a mut Side<T, R>) -> [Side<'
 struct Pairs<P: Precision, const R: usize> {
     tile: usize,
     softening_squared: P::Term,
+    interrupt: Interrupt,
 }
 
 impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
+    fn new(tile: usize, softening_squared: P::Term) -> Self {
+        Self { tile, softening_squared, interrupt: Interrupt::current().unwrap_or_default() }
+    }
+
     /// Few sinks would leave threads idle, so their sources are sliced.
     fn one_sided(
         &self,
@@ -182,6 +187,7 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
 
     /// Adds the pull of `sources` to the sums of `sinks`, and if `MUTUAL` the reverse.
     fn meet<const MUTUAL: bool>(&self, sinks: Side<P::Term, R>, sources: Side<P::Term, R>) {
+        self.interrupt.poll();
         dispatch!(Level::new(), simd => self.meet_in_lanes::<_, MUTUAL>(simd, sinks, sources));
     }
 

@@ -1,0 +1,36 @@
+"""GPU particle simulation. Without an NVIDIA driver it runs on the CPU.
+
+Whatever computes takes a `device`: "auto", "gpu", "gpu:N", "cpu" or "emulator". The default is MOTE_DEVICE,
+or else "auto", which is the card that the arrays are on, the first card, or with a warning the CPU.
+"""
+
+from ._gravity import Fields, Particles, gravity, read_particles
+from ._md import MD, Frame, energy
+from ._native import VERSION as _VERSION
+from ._nbody import NBody
+from ._nonbonded import Evaluation, Nonbonded
+from ._probe import Curve, Level, MemoryMap, probe
+from ._random import random
+from ._run_input import RunInput, read_run_input
+
+__version__ = _VERSION
+
+__all__ = [
+    "MD",
+    "Curve",
+    "Evaluation",
+    "Fields",
+    "Frame",
+    "Level",
+    "MemoryMap",
+    "NBody",
+    "Nonbonded",
+    "Particles",
+    "RunInput",
+    "energy",
+    "gravity",
+    "probe",
+    "random",
+    "read_particles",
+    "read_run_input",
+]

@@ -1,0 +1,59 @@
+//! An open device.
+
+use std::process;
+use std::sync::OnceLock;
+
+use mote::DeviceChoice;
+use mote::device::DeviceKind;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::work::{exception, run};
+
+/// The process that first opened a device.
+static OWNER: OnceLock<u32> = OnceLock::new();
+
+/// Neither rayon's threads nor a CUDA context outlive a fork, and a child that used them would hang.
+pub fn refuse_after_fork() -> PyResult<()> {
+    match OWNER.get() {
+        Some(&owner) if owner != process::id() => Err(PyRuntimeError::new_err(
+            "mote cannot work in a process that was forked after it had opened a device: use the start method \
+             `spawn` of multiprocessing",
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[pyclass(frozen, module = "mote._native")]
+pub struct Device {
+    pub open: mote::Device,
+    /// As users spell it, with `auto` settled.
+    #[pyo3(get)]
+    choice: String,
+}
+
+#[pymethods]
+impl Device {
+    #[new]
+    fn new(py: Python, choice: &str) -> PyResult<Self> {
+        let choice: DeviceChoice = choice.parse().map_err(exception)?;
+        OWNER.get_or_init(process::id);
+        let open = run(py, |_| mote::Device::open(choice))?;
+        let settled = match (choice, open.info().kind) {
+            (DeviceChoice::Auto, DeviceKind::Gpu) => DeviceChoice::Gpu(0),
+            (DeviceChoice::Auto, _) => DeviceChoice::Cpu,
+            _ => choice,
+        };
+        Ok(Self { open, choice: settled.to_string() })
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        &self.open.info().name
+    }
+
+    #[getter]
+    fn stream(&self) -> Option<usize> {
+        self.open.stream()
+    }
+}
