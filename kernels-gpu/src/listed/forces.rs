@@ -57,7 +57,7 @@ impl Form {
     pub const FLAT_RESTRAINT: Self = Self(16);
 }
 
-/// The arguments of [`forces`].
+/// The arguments of `forces`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct ListedArgs {

@@ -39,7 +39,7 @@ impl SiteForm {
     }
 }
 
-/// The arguments of [`place`] and [`spread`].
+/// The arguments of `place` and `spread`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct SiteArgs {

@@ -6,7 +6,7 @@ use super::{Atoms, Role};
 use crate::nonbonded::layout::{NO_ATOM, Point};
 use crate::simt::{self, Span};
 
-/// The arguments of [`move_in`].
+/// The arguments of `move_in`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct MoveInArgs {
@@ -41,7 +41,7 @@ pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInAr
     atoms.roles.set(slot, role);
 }
 
-/// The arguments of [`unsort`].
+/// The arguments of `unsort`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct UnsortArgs {

@@ -7,7 +7,7 @@ use crate::nonbonded::layout::{Cell, Image, NO_ATOM, Point};
 use crate::real::vector;
 use crate::simt::{self, Span};
 
-/// The arguments of [`rescale`].
+/// The arguments of `rescale`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct RescaleArgs {

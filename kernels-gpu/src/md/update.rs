@@ -12,7 +12,7 @@ use crate::real::{Cuttable, Vector, vector};
 use crate::simt::{self, Span};
 use crate::unroll;
 
-/// The arguments of [`update`].
+/// The arguments of `update`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct UpdateArgs {

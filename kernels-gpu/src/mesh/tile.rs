@@ -13,7 +13,7 @@ use crate::unroll;
 /// The most nodes in a tile.
 const TILE_LEN: u32 = 2560;
 
-/// What the largest charge may be in a tile. A node gets at most 8/27 of it, which [`ROUNDER`] can round.
+/// What the largest charge may be in a tile. A node gets at most 8/27 of it, which `ROUNDER` can round.
 pub const TILE_UNITS: f32 = 1.4e7;
 
 /// In a sum with this, a number below 2^22 is rounded to an integer, which is then the lowest bits.

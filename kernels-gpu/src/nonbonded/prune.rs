@@ -7,7 +7,7 @@ use super::reach::Reach;
 use super::team::Team;
 use crate::simt::Span;
 
-/// The arguments of [`prune`].
+/// The arguments of `prune`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct PruneArgs {

@@ -10,7 +10,7 @@ use crate::real::{Real, Vector};
 use crate::simt::{Shared, Span, max_f32};
 use crate::unroll;
 
-/// The arguments of [`search`].
+/// The arguments of `search`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct SearchArgs {

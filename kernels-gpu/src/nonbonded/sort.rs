@@ -56,7 +56,7 @@ impl Grid {
     }
 }
 
-/// The arguments of all the kernels but [`scan`].
+/// The arguments of all the kernels but `scan`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct SortArgs {
@@ -106,7 +106,7 @@ pub fn count(args: SortArgs) {
     args.slot_of.set(atom, args.grid.bins_of(column).fetch_add(bin, 1));
 }
 
-/// The arguments of [`scan`].
+/// The arguments of `scan`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct ScanArgs {
@@ -118,7 +118,7 @@ pub struct ScanArgs {
     pub len: u64,
 }
 
-/// The largest block of [`scan`].
+/// The largest block of `scan`.
 pub const SCAN_THREADS: u32 = 1024;
 
 /// A block a row: replaces each count by the sum of those before it.

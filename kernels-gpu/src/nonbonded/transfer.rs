@@ -7,7 +7,7 @@ use super::sums::Sums;
 use crate::real::{difference, dot, size};
 use crate::simt::{self, Span};
 
-/// The arguments of [`gather`].
+/// The arguments of `gather`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GatherArgs {
@@ -52,7 +52,7 @@ pub fn gather(args: GatherArgs) {
     }
 }
 
-/// The arguments of [`collect`].
+/// The arguments of `collect`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct CollectArgs {

@@ -27,12 +27,23 @@ pub struct ForceField {
 /// Square tables: the entry for atom types i and j is at `i * atom_type_count + j`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the formulae say what the fields are")]
 pub enum PairTable {
     /// V = c12 / r^12 - c6 / r^6.
-    LennardJones { c6: Vec<f64>, c12: Vec<f64> },
+    LennardJones {
+        /// The attraction.
+        c6: Vec<f64>,
+        /// The repulsion.
+        c12: Vec<f64>,
+    },
     /// V = a exp(-b r) - c / r^6.
-    Buckingham { a: Vec<f64>, b: Vec<f64>, c: Vec<f64> },
+    Buckingham {
+        /// The repulsion at no distance.
+        a: Vec<f64>,
+        /// One over its range.
+        b: Vec<f64>,
+        /// The attraction.
+        c: Vec<f64>,
+    },
 }
 
 /// One set of parameters of a listed interaction.
