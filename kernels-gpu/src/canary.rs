@@ -10,6 +10,11 @@ use crate::simt::{Kernel, Shared, Span, barrier, thread_index};
 pub const BARRIER_CANARY: Kernel<Span<u32>> =
     kernel!(barrier_canary, max_threads = 1024, broadcast => Span<u32>);
 
+// The build of another crate has no other entry of mote's.
+#[cfg(target_os = "cuda")]
+#[cfg(not(mote_entries))]
+crate::entry!(barrier_canary, 1024, broadcast, Span<u32>);
+
 #[inline(always)]
 fn broadcast(out: Span<u32>) {
     let message = Shared::<u32>::declare::<1>();

@@ -1,7 +1,12 @@
 //! mote's kernels. The same source compiles to PTX and, for the emulator and the `cpu` device, to
 //! ordinary functions.
 //!
-//! This crate is the inside of `mote`, which re-exports the parts that are meant to last.
+//! Most of this crate is the inside of `mote`. What is documented here is for kernels of your own:
+//!
+//! - [`simt`] is what a kernel can ask of the machine, and [`kernel!`] makes a function an entry point.
+//! - [`pair`] puts a potential of your own into mote's pair loop.
+//!
+//! `cargo xtask build-ptx FOLDER`, in mote's repository, compiles a crate that uses them for the GPU.
 
 #![no_std]
 #![cfg_attr(target_os = "cuda", feature(abi_ptx, asm_experimental_arch, link_llvm_intrinsics))]
@@ -10,17 +15,36 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+#[doc(hidden)]
 pub mod borrowed;
+#[doc(hidden)]
 pub mod canary;
+#[doc(hidden)]
 pub mod fft;
+#[doc(hidden)]
 pub mod grape;
+#[doc(hidden)]
 pub mod gravity;
+#[doc(hidden)]
 pub mod listed;
+#[doc(hidden)]
 pub mod md;
+#[doc(hidden)]
 pub mod mesh;
+#[doc(hidden)]
 pub mod nbody;
+#[doc(hidden)]
 pub mod nonbonded;
+pub mod pair;
+#[doc(hidden)]
 pub mod probe;
+#[doc(hidden)]
 pub mod random;
+#[doc(hidden)]
 pub mod real;
 pub mod simt;
+
+/// For [`kernel!`], so that other crates need not depend on it.
+#[cfg(target_os = "cuda")]
+#[doc(hidden)]
+pub use cuda_std;

@@ -3,6 +3,7 @@
 mod awkward;
 mod cli;
 mod moving;
+mod own;
 pub mod reference;
 mod refusals;
 mod two_atoms;

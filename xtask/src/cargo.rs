@@ -18,9 +18,16 @@ pub fn cargo(subcommand: &str) -> Command {
     command
 }
 
+/// Runs a command, and returns what it prints.
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+    let output =
+        command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot start {program}"))?;
+    ensure!(output.status.success(), "{program} failed");
+    Ok(output.stdout)
+}
+
 /// Runs a command, and returns the JSON values that it prints.
 pub fn run(command: &mut Command) -> Result<Vec<Value>> {
-    let output = command.stderr(Stdio::inherit()).output().context("cannot start cargo")?;
-    ensure!(output.status.success(), "cargo failed");
-    Ok(serde_json::Deserializer::from_slice(&output.stdout).into_iter().collect::<Result<_, _>>()?)
+    Ok(serde_json::Deserializer::from_slice(&output_of(command)?).into_iter().collect::<Result<_, _>>()?)
 }

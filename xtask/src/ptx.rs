@@ -29,7 +29,21 @@ pub fn split(ptx: &str) -> Result<Modules> {
         header += "\n";
     }
     let entries = ptx.split("\n.visible .entry ").skip(1);
-    entries.map(|entry| module(&header, entry)).collect()
+    let modules: Modules = entries.map(|entry| module(&header, entry)).collect::<Result<_>>()?;
+    for variable in ptx.lines().filter_map(global_variable) {
+        if let Some((name, _)) = modules.iter().find(|(_, text)| text.contains(variable)) {
+            bail!(
+                "{name} reads {variable} from memory, which its module would lack: pass tables in a `Span`"
+            );
+        }
+    }
+    Ok(modules)
+}
+
+/// The name of the variable that a line outside all functions declares.
+fn global_variable(line: &str) -> Option<&str> {
+    let declaration = line.trim_start_matches(".visible ").strip_prefix(".global ")?;
+    declaration.split(['[', '=', ';']).next()?.split_whitespace().last()
 }
 
 fn module(header: &str, entry: &str) -> Result<(String, String)> {
@@ -64,7 +78,8 @@ fn without_function_number(line: &str) -> String {
 
 /// Refuses PTX that would be wrong or slow without a word.
 pub fn inspect(modules: &Modules) -> Result<()> {
-    let barriers = modules.get(CANARY).context("the barrier canary is missing")?.matches("bar.sync").count();
+    let canary = modules.get(CANARY).context("the barrier canary is missing: is `kernels_gpu` used?")?;
+    let barriers = canary.matches("bar.sync").count();
     ensure!(barriers == 1, "the canary has {barriers} barriers, not 1: the compiler duplicates barriers");
 
     for (name, text) in modules {
@@ -78,18 +93,30 @@ pub fn inspect(modules: &Modules) -> Result<()> {
     Ok(())
 }
 
+/// Leaves another crate's own kernels.
+pub fn remove_canary(modules: &mut Modules) -> Result<()> {
+    modules.remove(CANARY);
+    ensure!(!modules.is_empty(), "the crate's library has no `kernel!` or `pair_kernel!`");
+    Ok(())
+}
+
+/// The modules that were generated. Any other file belongs to the crate's author.
 fn read(folder: &Path) -> Result<Modules> {
     let mut modules = Modules::new();
+    if !folder.exists() {
+        return Ok(modules);
+    }
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".ptx")) {
             modules.insert(name.into(), fs::read_to_string(&path)?);
         }
     }
+    modules.retain(|_, text| text.starts_with(NOTICE));
     Ok(modules)
 }
 
-/// Makes `folder` hold these modules and no others.
+/// Makes `folder` hold these modules and no other generated ones.
 pub fn write(modules: &Modules, folder: &Path) -> Result<()> {
     let path = |name| folder.join(format!("{name}.ptx"));
     for (name, text) in modules {
@@ -166,9 +193,32 @@ mod tests {
             complaint(compare(&compiled("\tbar.sync 0;", "\texit;"), folder.path())).contains("other.ptx")
         );
 
-        fs::write(folder.path().join("old.ptx"), "").unwrap();
+        fs::write(folder.path().join("old.ptx"), NOTICE).unwrap();
         assert!(complaint(compare(&modules, folder.path())).contains("old.ptx"));
         write(&modules, folder.path()).unwrap();
         compare(&modules, folder.path()).unwrap();
+    }
+
+    #[test]
+    fn another_crate_gets_only_its_own_kernels_and_keeps_its_other_files() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (folder, mut modules) = (scratch.path().join("ptx"), compiled("\tbar.sync 0;", "\tret;"));
+        remove_canary(&mut modules).unwrap();
+        assert!(complaint(compare(&modules, &folder)).contains("other.ptx is stale"));
+        write(&modules, &folder).unwrap();
+        fs::write(folder.join("by_hand.ptx"), ".version 7.0").unwrap();
+        write(&modules, &folder).unwrap();
+        compare(&modules, &folder).unwrap();
+        assert!(folder.join("by_hand.ptx").exists() && !folder.join(format!("{CANARY}.ptx")).exists());
+
+        let mut only_canary = Modules::from([(CANARY.into(), String::new())]);
+        assert!(complaint(remove_canary(&mut only_canary)).contains("no `kernel!`"));
+    }
+
+    #[test]
+    fn a_table_outside_the_entry_is_refused() {
+        let ptx = ".version 7.0\n.target sm_70\n.address_size 64\n.global .align 4 .b8 TABLE[2] = {1, 2};\n\
+                   .visible .entry look(\n)\n{\n\t// directive .maxntid 1\n\tmov.b64 %rd1, TABLE;\n}\n";
+        assert!(complaint(split(ptx).map(drop)).contains("look reads TABLE"));
     }
 }

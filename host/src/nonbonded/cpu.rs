@@ -19,7 +19,7 @@ use super::plan::Output;
 use super::potential::{CoulombForm, LennardJonesForm, Potential};
 use crate::device::lanes::Eight;
 
-const MEMBERS: usize = CLUSTER as usize;
+pub const MEMBERS: usize = CLUSTER as usize;
 
 /// Slots whose private sums are handed in together.
 const PAGE: usize = 64;
@@ -27,7 +27,7 @@ const PAGE: usize = 64;
 /// Entries whose tallies are summed in `f32`, as many as the kernel has pairs in such a sum.
 const TALLY_BATCH: usize = 8;
 
-type Tallies<T> = [T; tally::COUNT];
+pub type Tallies<T> = [T; tally::COUNT];
 
 /// What is worked out for eight pairs at a time.
 trait Term {
@@ -75,7 +75,7 @@ impl<C: CoulombEnergy, L: LennardJones> Term for Observed<C, L> {
 }
 
 /// One thread's sums. A chunk of clusters touches few of the pages.
-struct PrivateSums {
+pub struct PrivateSums {
     forces: Vec<Vector<f32>>,
     touched: Vec<bool>,
 }
@@ -86,7 +86,7 @@ impl PrivateSums {
     }
 
     #[inline(always)]
-    fn add(&mut self, slot: usize, force: Vector<f32>) {
+    pub fn add(&mut self, slot: usize, force: Vector<f32>) {
         self.forces[slot] = vector(|axis| self.forces[slot][axis] + force[axis]);
         self.touched[slot / PAGE] = true;
     }
@@ -102,11 +102,11 @@ impl PrivateSums {
     }
 }
 
-struct Scene<'a> {
-    potential: &'a Potential,
-    points: &'a [Point],
-    types: &'a [u32],
-    offsets: &'a [Point],
+pub struct Scene<'a> {
+    pub potential: &'a Potential,
+    pub points: &'a [Point],
+    pub types: &'a [u32],
+    pub offsets: &'a [Point],
     headers: &'a [Header],
     entries: &'a [u32],
     masks: &'a [u32],
@@ -115,8 +115,21 @@ struct Scene<'a> {
 
 type ChunkLoop<'a> = fn(&Scene<'a>, Range<usize>, &mut PrivateSums) -> Vec<Tallies<f64>>;
 
-/// As the kernels do. In fixed point the result does not depend on which thread takes which chunk.
+/// As the kernels do.
 pub fn add_forces(forces: &mut Forces, atoms: &Atoms, lists: &PairLists, output: Output, chunk: usize) {
+    add_chunks(forces, atoms, lists, chunk, |scene, clusters, sums| {
+        scene.chunk_loop(output)(scene, clusters, sums)
+    });
+}
+
+/// Shares the clusters among the threads. In fixed point the result does not depend on which takes which chunk.
+pub fn add_chunks(
+    forces: &mut Forces,
+    atoms: &Atoms,
+    lists: &PairLists,
+    chunk: usize,
+    run_chunk: impl Fn(&Scene, Range<usize>, &mut PrivateSums) -> Vec<Tallies<f64>> + Sync,
+) {
     let layout = forces.sums(atoms);
     let scene = Scene {
         potential: &forces.potential,
@@ -128,7 +141,7 @@ pub fn add_forces(forces: &mut Forces, atoms: &Atoms, lists: &PairLists, output:
         masks: lists.masks.on_host(),
         rooms: lists.for_forces(),
     };
-    let (run_chunk, clusters) = (scene.chunk_loop(output), scene.headers.len());
+    let clusters = scene.headers.len();
     let shared = Mutex::new((
         bytemuck::cast_slice_mut::<_, f32>(forces.floating.on_host_mut()),
         forces.fixed.on_host_mut(),
@@ -157,6 +170,16 @@ pub fn add_forces(forces: &mut Forces, atoms: &Atoms, lists: &PairLists, output:
 }
 
 impl<'a> Scene<'a> {
+    /// A cluster's entries, and the masks of the first few.
+    #[inline(always)]
+    pub fn list(&self, cluster: usize) -> (&[u32], &[u32]) {
+        let header = self.headers[cluster];
+        (
+            &self.entries[cluster * self.rooms.room as usize..][..header.total() as usize],
+            &self.masks[cluster * self.rooms.masked_room as usize..][..header.masked as usize],
+        )
+    }
+
     fn chunk_loop(&self, output: Output) -> ChunkLoop<'a> {
         match self.potential.lennard_jones {
             LennardJonesForm::Geometric | LennardJonesForm::Table => {
@@ -193,8 +216,7 @@ impl<'a> Scene<'a> {
     fn cluster<S: Simd, T: Term>(&self, simd: S, cluster: usize, sums: &mut PrivateSums) -> Tallies<f64> {
         let Potential { constants, table, type_count, .. } = self.potential;
         let (header, first) = (self.headers[cluster], cluster * MEMBERS);
-        let entries = &self.entries[cluster * self.rooms.room as usize..][..header.total() as usize];
-        let masks = &self.masks[cluster * self.rooms.masked_room as usize..][..header.masked as usize];
+        let (entries, masks) = self.list(cluster);
         let (points, types) = (&self.points[first..][..MEMBERS], &self.types[first..][..MEMBERS]);
         let [x, y, z, charges] = [0, 1, 2, 3].map(
             #[inline(always)]

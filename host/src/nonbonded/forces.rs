@@ -17,7 +17,7 @@ use crate::device::{Buffer, Shape};
 
 pub struct Forces {
     pub potential: Potential,
-    table: Buffer<Strength<f32>>,
+    pub table: Buffer<Strength<f32>>,
     /// By slot, and zero between evaluations. One of these two is empty.
     pub floating: Buffer<[f32; 4]>,
     pub fixed: Buffer<i64>,

@@ -1,4 +1,5 @@
-//! Lennard-Jones and electrostatic forces within a cutoff, in a periodic box.
+//! Lennard-Jones and electrostatic forces within a cutoff, in a periodic box. [`PairForces`] does the same
+//! for a potential of your own.
 //!
 //! ```
 //! use mote::nonbonded::{CombinationRule, Coulomb, Modifier, Nonbonded, PairTable, Settings, System};
@@ -32,6 +33,7 @@ mod lists;
 #[doc(hidden)]
 pub mod oracle;
 mod overlap;
+mod own;
 mod plan;
 mod potential;
 mod power;
@@ -49,6 +51,7 @@ use kernels_gpu::nonbonded::term::tally;
 pub use dispersion::DispersionCorrection;
 #[doc(hidden)]
 pub use drift::DriftModel;
+pub use own::{Configuration, PairEvaluation, PairForces};
 pub use run_input::from_run_input;
 pub(crate) use run_input::refusals;
 pub use settings::{COULOMB_CONSTANT, Coulomb, Modifier, Settings, ewald_beta};

@@ -115,9 +115,32 @@ pub fn tuner(
     let what = if output == Output::Forces { "force" } else { "energy" };
     let name =
         format!("nonbonded/{what}/{}{}", potential.name(), if deterministic { "/deterministic" } else { "" });
-    let plans = candidates(atoms, potential, output, deterministic);
+    tuner_of(&name, candidates(atoms, potential, output, deterministic), atoms, potential, cache)
+}
+
+/// For the loop of another crate's potential, which like `observe` has a warp a cluster.
+pub fn own_tuner(
+    atoms: &Atoms,
+    potential: &Potential,
+    kernel: &'static Kernel<ForceArgs>,
+    cache: Option<Cache>,
+) -> Result<Autotuner<Plan>> {
+    let plans = candidates(atoms, potential, Output::Everything, false).into_iter().map(|plan| match plan {
+        Plan::Kernel { lanes, threads, .. } => Plan::Kernel { kernel, lanes, threads },
+        Plan::Cpu { .. } => plan,
+    });
+    tuner_of(&format!("nonbonded/own/{}", kernel.name), plans.collect(), atoms, potential, cache)
+}
+
+fn tuner_of(
+    name: &str,
+    plans: Vec<Plan>,
+    atoms: &Atoms,
+    potential: &Potential,
+    cache: Option<Cache>,
+) -> Result<Autotuner<Plan>> {
     let code = if let Plan::Kernel { kernel, .. } = plans[0] { kernel.ptx } else { "" };
-    let tuner = Autotuner::new(&name, plans, atoms.device.stopwatch())?;
+    let tuner = Autotuner::new(name, plans, atoms.device.stopwatch())?;
     let Some(cache) = cache else { return Ok(tuner) };
 
     let (info, cutoff) = (atoms.device.info(), f64::from(potential.constants.cutoff_squared).sqrt());

@@ -1,13 +1,14 @@
 //! Lennard-Jones and electrostatic forces within a cutoff, in a periodic box.
 //!
 //! `sort`, `search` and `prune` make the pair lists, `force` and `observe` walk them, and `transfer` carries
-//! positions in and forces out. `layout` says what they share.
+//! positions in and forces out. `layout` says what they share. `own` is for potentials from other crates.
 
 pub mod coulomb;
 mod force;
 pub mod layout;
 pub mod lennard_jones;
 mod observe;
+pub mod own;
 mod prune;
 mod reach;
 mod search;
@@ -144,7 +145,7 @@ macro_rules! observe_kernels {
         pastey::paste!([$(kernel!(
             [<nonbonded_observe_ $name _ $form>],
             max_threads = FORCE_THREADS,
-            observe::observe::<$coulomb, $lennard_jones> => ForceArgs,
+            observe::observe::<($coulomb, $lennard_jones)> => ForceArgs,
             max_registers = 168
         )),*])
     };

@@ -5,16 +5,42 @@ use bytemuck::{Pod, Zeroable};
 use super::coulomb::CoulombEnergy;
 use super::lennard_jones::LennardJones;
 use super::term::tally;
-use super::walk::{ForceArgs, MEMBERS, Members, Needs, Tabulated, Walk};
-use crate::real::scale_add;
+use super::walk::{ForceArgs, MEMBERS, Members, Needs, Neighbour, Tabulated, Walk};
+use crate::real::{Vector, scale_add};
 use crate::simt::{self, Shared, Span, WARP, sum_over_warp};
 use crate::unroll;
 
 const TALLIES: usize = tally::COUNT;
 
+/// What passes between two atoms.
+pub trait Observed {
+    /// Adds a pair to `tallies`. Returns its separation, and its repulsion over the distance or else zero.
+    fn pair(
+        args: &ForceArgs,
+        members: &Members<Tabulated>,
+        member: usize,
+        other: &Neighbour<Tabulated>,
+        tallies: &mut [f32; TALLIES],
+    ) -> (Vector<f32>, f32);
+}
+
+impl<C: CoulombEnergy, L: LennardJones> Observed for (C, L) {
+    #[inline(always)]
+    fn pair(
+        args: &ForceArgs,
+        members: &Members<Tabulated>,
+        member: usize,
+        other: &Neighbour<Tabulated>,
+        tallies: &mut [f32; TALLIES],
+    ) -> (Vector<f32>, f32) {
+        let (separation, pair) = members.pair(args, member, other, true);
+        (separation, pair.observe::<C, L>(&args.constants, separation, tallies))
+    }
+}
+
 /// A warp a cluster. The tallies of an entry's eight pairs are summed in `f32`, and from there on in `f64`.
 #[inline(always)]
-pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
+pub fn observe<O: Observed>(args: ForceArgs) {
     let (args, cluster) = (&args, simt::global_index() / WARP);
     let mut walk = Walk::<Tabulated, false>::start(args, cluster, WARP);
     let mut members = Members::<Tabulated>::load(args, cluster);
@@ -28,8 +54,7 @@ pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
         |other| {
             let (mut total, mut tallies) = ([0.0; 3], [0.0; TALLIES]);
             unroll!(for member in 0..MEMBERS {
-                let (separation, pair) = members.pair(args, member, other, true);
-                let force = pair.observe::<C, L>(&args.constants, separation, &mut tallies);
+                let (separation, force) = O::pair(args, &members, member, other, &mut tallies);
                 total = scale_add(force, separation, total);
                 members.forces[member] = scale_add(force, separation, members.forces[member]);
             });
@@ -50,7 +75,7 @@ pub fn observe<C: CoulombEnergy, L: LennardJones>(args: ForceArgs) {
     });
 }
 
-/// The arguments of [`total`].
+/// The arguments of `total`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct TotalArgs {
@@ -62,7 +87,7 @@ pub struct TotalArgs {
     pub len: u64,
 }
 
-/// The block of [`total`].
+/// The block of `total`.
 pub const TOTAL_THREADS: u32 = 512;
 
 /// A block a row: sums it, always in the same order.

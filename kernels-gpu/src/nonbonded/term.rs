@@ -80,6 +80,15 @@ pub mod tally {
     pub const COUNT: usize = 11;
 }
 
+/// Adds a pair's virial to `tallies`, from its repulsion over the distance.
+#[inline(always)]
+pub fn add_virial<T: Cuttable>(force: T, separation: Vector<T>, tallies: &mut [T; tally::COUNT]) {
+    unroll!(for element in 0..6 {
+        let ([row, column], sum) = (tally::VIRIAL_AXES[element], &mut tallies[tally::VIRIAL + element]);
+        *sum = (force * separation[row]).mul_add(separation[column], *sum);
+    });
+}
+
 impl<T: Cuttable> Pair<T> {
     /// The repulsion over the distance. Beyond the cutoff it means nothing, and need not be finite.
     #[inline(always)]
@@ -130,10 +139,7 @@ impl<T: Cuttable> Pair<T> {
         add(tally::PAIRS, one.if_below(squared, cutoff, zero));
         add(tally::INCLUDED, included);
         add(tally::LENNARD_JONES_PAIRS, one.if_below(direct_squared, short_cutoff, zero));
-        unroll!(for element in 0..6 {
-            let ([row, column], sum) = (tally::VIRIAL_AXES[element], &mut tallies[tally::VIRIAL + element]);
-            *sum = (force * separation[row]).mul_add(separation[column], *sum);
-        });
+        add_virial(force, separation, tallies);
         force
     }
 

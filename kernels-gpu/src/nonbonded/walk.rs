@@ -215,6 +215,14 @@ impl<M: Mixing> Members<M> {
     }
 }
 
+impl Members<Tabulated> {
+    /// Where a member and `other` are in a table of the pairs of types.
+    #[inline(always)]
+    pub fn place_in_table(&self, member: usize, other: &Neighbour<Tabulated>) -> u32 {
+        self.mixing[member] + other.mixing
+    }
+}
+
 /// A thread's place in a list. It reads an entry two turns ahead and its atom one turn ahead, so that no turn
 /// waits for memory. Past the end it meets the sentinel.
 pub struct Walk<M: Mixing, const SM_90: bool> {

@@ -51,25 +51,39 @@ impl Shape {
 /// Makes a function an entry point, and evaluates to its [`Kernel`].
 ///
 /// `kernel!(scale_f32, max_threads = 256, scale::<f32> => ScaleArgs)` exports `scale_f32` when built for the
-/// GPU. Built for the CPU it embeds `ptx/scale_f32.ptx`, which `cargo xtask build-ptx` writes.
+/// GPU. Built for the CPU it embeds `ptx/scale_f32.ptx`, from the folder of the crate's manifest. So run
+/// `cargo xtask build-ptx` first, which writes that file and does not need it.
 ///
-/// A last argument `max_registers = N` limits the registers of a thread, so that more warps fit.
+/// The function takes one `#[repr(C)]` [`Pod`](bytemuck::Pod) value. It and all that it calls must be
+/// `#[inline(always)]`. A last argument `max_registers = N` limits the registers of a thread, so that more warps fit.
 #[macro_export]
 macro_rules! kernel {
     ($name:ident, max_threads = $max_threads:expr, $function:expr => $args:ty $(, max_registers = $registers:literal)?) => {{
         #[cfg(target_os = "cuda")]
-        #[cuda_std::kernel]
+        let (ptx, thread): (_, fn($args)) = {
+            // `build-ptx` sets this for the crate that it builds, so that the kernels of its dependencies cost nothing.
+            #[cfg(mote_entries)]
+            $crate::entry!($name, $max_threads, $function, $args $(, $registers)?);
+            let _: fn($args) = $function;
+            ("", |_| {})
+        };
+        #[cfg(not(target_os = "cuda"))]
+        let (ptx, thread): (_, fn($args)) =
+            (include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", stringify!($name), ".ptx")), $function);
+        $crate::simt::Kernel::<$args>::new(stringify!($name), ptx, $max_threads, thread)
+    }};
+}
+
+/// The entry point itself.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! entry {
+    ($name:ident, $max_threads:expr, $function:expr, $args:ty $(, $registers:literal)?) => {
+        #[$crate::cuda_std::kernel]
         unsafe fn $name(args: $args) {
             $crate::simt::declare_max_threads::<{ $max_threads }>();
             $($crate::simt::declare_max_registers::<$registers>();)?
-            $function(args)
+            ($function)(args)
         }
-
-        let name = stringify!($name);
-        #[cfg(target_os = "cuda")]
-        let ptx = "";
-        #[cfg(not(target_os = "cuda"))]
-        let ptx = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", stringify!($name), ".ptx"));
-        $crate::simt::Kernel::<$args>::new(name, ptx, $max_threads, $function)
-    }};
+    };
 }

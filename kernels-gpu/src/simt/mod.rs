@@ -1,13 +1,16 @@
 //! What a kernel can ask of the machine: its place in the grid, barriers, shuffles, memory and maths.
 //!
-//! `ptx` implements these on the GPU and `emulator` on the CPU. Nothing else knows either.
+//! On the GPU these are PTX instructions, and on the CPU an emulator. Nothing else knows either.
 //!
 //! The functions here are safe to call because they only work inside a launch, and starting a launch is
 //! `unsafe`: whoever does so vouches for the kernel's indices and barriers. The emulator checks both.
 
+pub mod float;
 mod kernel;
+#[doc(hidden)]
 pub mod maths;
 mod memory;
+#[doc(hidden)]
 pub mod timing;
 
 #[cfg(not(target_os = "cuda"))]
@@ -24,7 +27,10 @@ use bytemuck::Pod;
 
 pub use kernel::{Kernel, Shape};
 #[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
 pub use machine::POISON;
+#[cfg(target_os = "cuda")]
+pub(crate) use machine::declare_pair_loop;
 pub use machine::{ballot, barrier, block_index, block_size, grid_size, shuffle, thread_index, warp_barrier};
 #[cfg(target_os = "cuda")]
 #[doc(hidden)]

@@ -144,6 +144,16 @@ pub fn declare_max_registers<const REGISTERS: u32>() {
     unsafe { asm!("// directive .maxnreg {}", const REGISTERS, options(nomem, nostack)) };
 }
 
+/// Likewise, but it stays a comment: what the host must find in the PTX of a pair kernel.
+#[inline(always)]
+pub fn declare_pair_loop<P, const REVISION: u32>() {
+    // SAFETY: a comment.
+    unsafe {
+        asm!("// directive // pair loop {}, parameters of {} bytes", const REVISION, const size_of::<P>(),
+            options(nomem, nostack));
+    }
+}
+
 #[inline(always)]
 pub fn check_index(_space: &str, _index: u32, _len: u64) {}
 

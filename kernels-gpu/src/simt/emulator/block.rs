@@ -114,6 +114,7 @@ impl<A: Copy + 'static> Kernel<A> {
     /// # Safety
     /// Every span that the kernel uses must be live host memory, and blocks that run at the same time
     /// must not race on it.
+    #[doc(hidden)]
     pub unsafe fn emulate_block(self, shape: Shape, index: [u32; 2], args: A) {
         let mail = [(); 2].map(|()| vec![Cell::new(0); shape.threads.next_multiple_of(WARP) as usize]);
         let block = Rc::new(Block { shape, index, shared_arrays: RefCell::default(), mail });
