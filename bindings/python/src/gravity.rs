@@ -1,6 +1,7 @@
 //! One evaluation of gravity, and the files of bodies.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use mote::Particles;
@@ -14,6 +15,12 @@ use crate::arrays::{GivenNumbers, GivenRows, Numbers, Rows, into_rows, row_of, r
 use crate::device::Device;
 use crate::tensor::Tensor;
 use crate::work::{chosen, exception, run};
+
+/// The room for the last call's bodies. The page faults of fresh room cost more than all else that Python adds.
+static SPARE: Mutex<Vec<Body>> = Mutex::new(Vec::new());
+
+/// That is 57 MB. With more bodies the pairs take so long that it does not matter.
+const MOST_SPARE: usize = 1 << 18;
 
 /// Order, precision, softening, G, and whether it is deterministic.
 #[derive(FromPyObject)]
@@ -80,9 +87,13 @@ pub fn gravity<'py>(
         ..Body::default()
     };
     let Fields { potential, acceleration, jerk, snap, crackle, .. } = run(py, |_| {
-        let bodies = with_rates(device, settings, (0..mass.len()).map(body).collect())?;
+        let spare = || SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bodies = std::mem::take(&mut *spare());
+        bodies.clear();
+        bodies.extend((0..mass.len()).map(body));
+        let bodies = with_rates(device, settings, bodies)?;
         let mut gravity = Gravity::new(device, settings, &bodies)?;
-        drop(bodies);
+        *spare() = Some(bodies).filter(|bodies| bodies.capacity() <= MOST_SPARE).unwrap_or_default();
         gravity.fields()
     })?;
     let vectors = [acceleration, jerk, snap, crackle].into_iter().take(settings.order.number() as usize / 2);

@@ -41,8 +41,9 @@ class CardArray(Array):
         return 2, self.card
 
     def __dlpack__(self, *, stream, **options):
+        capsule = self.values.__dlpack__(**options)
         ctypes.CDLL("libcuda.so").note(b"wait", ctypes.c_size_t(stream))
-        return self.values.__dlpack__(**options)
+        return capsule
 
 
 def empty_like(array, dtype):

@@ -170,7 +170,8 @@ def test_strides_may_be_negative_and_the_loan_ends(kind):
 def test_a_read_only_output_is_refused():
     values = np.zeros(4)
     values.setflags(write=False)
-    with pytest.raises(ValueError, match="out is read-only"):
+    # Before version 2.1 NumPy has no way to say so, and does not lend the array.
+    with pytest.raises((ValueError, BufferError), match=r"read-?only"):
         mote.random(distribution="normal", out=foreign.Array(values), device="emulator")
 
 
