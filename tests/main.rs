@@ -13,6 +13,8 @@ mod init;
 mod integrator;
 mod listed;
 mod long_run;
+#[cfg(unix)]
+mod manual;
 mod md;
 mod md_files;
 mod md_run;

@@ -47,3 +47,10 @@ pub use cluster::EnergyAccount;
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use particles::{MAX_BODIES, Particles};
+
+/// The manual's Rust.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/probe.md")]
+#[doc = include_str!("../../docs/random.md")]
+#[doc = include_str!("../../docs/tpr.md")]
+struct Manual;

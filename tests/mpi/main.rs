@@ -6,6 +6,9 @@ mod common;
 #[expect(dead_code, reason = "the suite uses the rest")]
 #[path = "../long_run/mod.rs"]
 mod long_run;
+#[expect(dead_code, reason = "the suite uses the rest")]
+#[path = "../manual/pages.rs"]
+mod pages;
 
 use std::fs;
 use std::process::Command;
@@ -171,4 +174,9 @@ fn help_is_printed_once() {
     let output = mpirun(&Scratch::new(), &[(2, "gravity --help")]).output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     assert_eq!(String::from_utf8(output.stdout).unwrap().matches("Usage:").count(), 1);
+}
+
+#[test]
+fn the_manuals_commands_run() {
+    pages::run_blocks(pages::Needs::Mpi, |_| {});
 }

@@ -56,16 +56,11 @@ fn deterministic_sums_repeat() {
 }
 
 #[test]
-fn a_close_pair_is_redone_whichever_rank_meets_it() {
-    let mut particles = Particles::plummer(400, 3);
-    particles.position[399] = particles.position[398].map(|x| x + 1e-11);
-    precisions(Order::Four).for_each(|(device, settings)| check(device, settings, &particles, &[3]));
-}
-
-#[test]
 fn the_ranks_tune_to_one_winner_and_are_right_on_the_way() {
     // Enough bodies for the strips of the smaller blocks to start in the middle of a chunk.
-    let (particles, settings) = (mixture(700), Settings::new(Order::Two, Precision::Double));
+    let (mut particles, settings) = (mixture(700), Settings::new(Order::Four, Precision::DoubleSingle));
+    // Too close for the precision, and in the last strip.
+    particles.position[693] = particles.position[686].map(|x| x + 1e-11);
     for device in devices() {
         let (scratch, bodies) = (Scratch::new(), bodies_of(device, settings, &particles).unwrap());
         let (cache, truth) = (Cache::at(scratch.path("cache")), oracle::fields(&settings, &bodies, &bodies));
@@ -73,10 +68,10 @@ fn the_ranks_tune_to_one_winner_and_are_right_on_the_way() {
         on_ranks(device, 3, |ranks| {
             let mut gravity = Gravity::shared(device, ranks, settings, &particles).unwrap();
             gravity.set_cache(Some(cache.clone()));
-            for _ in 0..2 {
+            loop {
                 assert_close(&gravity.fields().unwrap(), &truth, device, settings);
-                while !gravity.is_tuned() {
-                    assert_close(&gravity.fields().unwrap(), &truth, device, settings);
+                if gravity.is_tuned() {
+                    break;
                 }
             }
         });
