@@ -34,7 +34,10 @@ pub fn follow(ranks: &Ranks, open: impl FnOnce(DeviceKind) -> Result<Device>) ->
                 *loaded = None;
                 *loaded = Some(Gravity::load(&device, ranks, &numbers)?);
             }
-            (Task::LoadOrbits, _, loaded) => *loaded = Some(Integrator::load(&device, ranks, &numbers)?),
+            (Task::LoadOrbits, stale, loaded) => {
+                *stale = None;
+                *loaded = Some(Integrator::load(&device, ranks, &numbers)?);
+            }
             (Task::Evaluate, Some(gravity), _) => gravity.join_evaluation(&numbers)?,
             (Task::FindNeighbours, Some(gravity), _) => gravity.join_search(&numbers)?,
             (Task::Step, _, Some(orbits)) => orbits.join_steps(&numbers)?,

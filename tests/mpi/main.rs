@@ -151,13 +151,14 @@ fn the_ranks_store_one_winner() {
 fn an_error_on_any_rank_ends_all_and_is_said_once() {
     let scratch = with_cluster(20);
     scratch.write("twins.txt", "1 0 0 0 0 0 0\n1 0 0 0 0 0 0\n");
+    scratch.write("far.txt", "1 0 0 0 0 0 0\n1 1e200 0 0 0 0 0\n");
     let [gravity, orbits] = ["gravity in.txt -o out.npz", "nbody in.txt --until 1 -o run"];
     let no_card = |command: &str| format!("{command} --device gpu:4000");
     for (parts, status, words) in [
         (vec![(3, "gravity missing.txt")], 1, "missing.txt"),
         (vec![(3, "gravity twins.txt")], 1, "same position"),
         (vec![(3, "gravity in.txt --order 5")], 2, "choose 2, 4, 6 or 8"),
-        (vec![(2, "random --count 4")], 2, "can share their work"),
+        (vec![(3, "gravity far.txt")], 1, "1e200"),
         (vec![(2, gravity), (1, &no_card(gravity))], 1, "error: rank 2: "),
         (vec![(1, orbits), (1, &no_card(orbits))], 1, "error: rank 1: "),
         (vec![(1, gravity), (1, "gravity twins.txt")], 1, "one command"),
@@ -170,10 +171,9 @@ fn an_error_on_any_rank_ends_all_and_is_said_once() {
 }
 
 #[test]
-fn help_is_printed_once() {
-    let output = mpirun(&Scratch::new(), &[(2, "gravity --help")]).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-    assert_eq!(String::from_utf8(output.stdout).unwrap().matches("Usage:").count(), 1);
+fn other_commands_run_alone_and_say_so() {
+    let said = stderr_of(Scratch::new().mote("random --count 4").env("SLURM_STEP_NUM_TASKS", "4"), 0);
+    assert_mentions(&said, &["each of the 4 ranks does this alone"]);
 }
 
 #[test]

@@ -10,34 +10,47 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::device::DeviceKind;
 use crate::follower::{enlist, follow};
-use crate::ranks::Ranks;
+use crate::ranks::{Ranks, Reduction};
 use crate::{Device, DeviceChoice};
 
 /// Where Open MPI, MPICH's family and Slurm say how many ranks they have started.
 const RANK_COUNTS: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
 
 /// How many processes a launcher has started, if this is one of several.
-pub fn ranks_started() -> Option<u32> {
+fn ranks_started() -> Option<u32> {
     RANK_COUNTS.iter().find_map(|name| env::var(name).ok()?.parse().ok()).filter(|&count| count > 1)
 }
 
-/// Calls `work` with this process's ranks, and its place among those of its node.
-#[cfg(feature = "mpi")]
-pub fn with_ranks<T>(work: impl FnOnce(&Ranks, u32) -> T) -> Result<T> {
-    Ok(match ranks_started().map(crate::ranks::mpi::Job::join).transpose()? {
-        Some(job) => work(&job.ranks, job.place_on_node),
-        None => work(&Ranks::default(), 0),
-    })
-}
-
-/// Without MPI every process is on its own.
-#[cfg(not(feature = "mpi"))]
-pub fn with_ranks<T>(work: impl FnOnce(&Ranks, u32) -> T) -> Result<T> {
+/// Calls `work` with this process's ranks, and its place among those of its node. Unless the command `is_shared`, it is alone.
+pub fn with_ranks<T>(is_shared: bool, work: impl FnOnce(&Ranks, u32) -> T) -> Result<T> {
+    match (ranks_started(), is_shared) {
+        #[cfg(feature = "mpi")]
+        (Some(count), true) => {
+            let job = crate::ranks::mpi::Job::join(count)?;
+            return Ok(work(&job.ranks, job.place_on_node));
+        }
+        #[cfg(feature = "mpi")]
+        (Some(count), false) => log::warn!(
+            "only gravity, nbody, tune run and bench ranks share their work, so each of the {count} ranks does this alone"
+        ),
+        #[cfg(not(feature = "mpi"))]
+        (Some(count), true) => {
+            log::warn!(
+                "this mote was built without MPI, so each of the {count} ranks does all of its work alone"
+            )
+        }
+        _ => {}
+    }
     Ok(work(&Ranks::default(), 0))
 }
 
-/// Only the leader's command is carried out, so a rank that was meant to do something else must say so.
-pub fn check_same_command(ranks: &Ranks, words: &[OsString]) -> Result<()> {
+/// Returns whether all ranks name the same card. It fails on a rank that has been told to do something else than the
+/// leader, whose command alone is carried out.
+pub fn compare_commands(ranks: &Ranks, words: &[OsString], choice: DeviceChoice) -> Result<bool> {
+    let card = f64::from(first_card(choice).unwrap_or(0));
+    let mut extremes = [card, -card];
+    ranks.reduce(&mut extremes, Reduction::Max, ())?;
+
     let is_about_device = |place: usize| {
         words[place].as_encoded_bytes().starts_with(b"--device")
             || (place > 0 && words[place - 1] == "--device")
@@ -50,7 +63,15 @@ pub fn check_same_command(ranks: &Ranks, words: &[OsString]) -> Result<()> {
         own == leaders,
         "all ranks must be given one command in one folder, but it has {own}, and rank 0 {leaders}"
     );
-    Ok(())
+    Ok(extremes[0] == -extremes[1])
+}
+
+fn first_card(choice: DeviceChoice) -> Option<u32> {
+    match choice {
+        DeviceChoice::Auto => Some(0),
+        DeviceChoice::Gpu(number) => Some(number),
+        DeviceChoice::Cpu | DeviceChoice::Emulator => None,
+    }
 }
 
 /// Opens the leader's device, and has the followers open theirs.
@@ -60,14 +81,10 @@ pub fn open(choice: DeviceChoice, ranks: &Ranks) -> Result<Device> {
     Ok(device)
 }
 
-/// Does a follower's share, and returns only the error that ends it.
-pub fn serve(ranks: &Ranks, choice: DeviceChoice, place_on_node: u32) -> Result<()> {
+/// Does a follower's share, so many `cards_on` from the one that it names. It returns only the error that ends it.
+pub fn serve(ranks: &Ranks, choice: DeviceChoice, cards_on: u32) -> Result<()> {
     // A GPU is slow to open, so that is done while the leader reads the input and opens its own.
-    let gpu = match choice {
-        DeviceChoice::Auto => Some(open_next_gpu(0, place_on_node)),
-        DeviceChoice::Gpu(first) => Some(open_next_gpu(first, place_on_node)),
-        DeviceChoice::Cpu | DeviceChoice::Emulator => None,
-    };
+    let gpu = first_card(choice).map(|first| open_next_gpu(first, cards_on));
     Ok(follow(ranks, |kind| match (choice, kind, gpu) {
         (DeviceChoice::Auto, DeviceKind::Cpu, _) => Device::open(DeviceChoice::Cpu),
         (DeviceChoice::Auto, DeviceKind::Emulator, _) => Device::open(DeviceChoice::Emulator),
@@ -76,9 +93,9 @@ pub fn serve(ranks: &Ranks, choice: DeviceChoice, place_on_node: u32) -> Result<
 }
 
 /// The ranks of a node go round its cards from `first` on. A card that is not there is refused.
-fn open_next_gpu(first: u32, place_on_node: u32) -> crate::Result<Device> {
+fn open_next_gpu(first: u32, cards_on: u32) -> crate::Result<Device> {
     let count = Device::gpu_count()?;
-    Device::open(DeviceChoice::Gpu(if first < count { (first + place_on_node) % count } else { first }))
+    Device::open(DeviceChoice::Gpu(if first < count { (first + cards_on) % count } else { first }))
 }
 
 /// Launchers signal every rank, and the leader needs the others until it has written its checkpoint.

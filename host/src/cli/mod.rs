@@ -102,36 +102,42 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
     }
     let words: Vec<OsString> = arguments.into_iter().collect();
     let parsed = Arguments::try_parse_from([&"mote".into()].into_iter().chain(&words));
-    let status = launch::with_ranks(|ranks, place_on_node| {
-        let is_same = launch::check_same_command(ranks, &words);
+    let is_shared = match &parsed {
+        Ok(arguments) => arguments.command.as_ref().is_some_and(Command::is_shared),
+        // So that it is said once.
+        Err(usage) => usage.use_stderr(),
+    };
+    let status = launch::with_ranks(is_shared, |ranks, place_on_node| {
+        let choice = parsed.as_ref().map_or(DeviceChoice::Auto, |arguments| arguments.device);
+        let cards_on =
+            launch::compare_commands(ranks, &words, choice).map(|same| if same { place_on_node } else { 0 });
         if !ranks.leads() {
-            if let Err(error) = is_same.and_then(|()| follow(parsed, ranks, place_on_node)) {
+            if let Err(error) = cards_on.and_then(|cards_on| follow(parsed?, ranks, cards_on)) {
                 ranks.fail(&format!("{error:#}"));
             }
             return ranks.dismissal().unwrap_or(1);
         }
-        let outcome = is_same.and_then(|()| {
+        let outcome = cards_on.and_then(|_| {
             let arguments = parsed?;
             let json = arguments.json;
             run(arguments, itself, ranks)?.map_or(Ok(()), |report| report.print(json))
         });
         let status = outcome.map_or_else(complain, |()| 0);
-        ranks.dismiss(status).map_or_else(|error| complain(error.into()), |()| status)
+        match ranks.dismiss(status) {
+            Err(error) if status == 0 => complain(error.into()),
+            // The other ranks have most likely failed as this one has.
+            _ => status,
+        }
     });
     status.unwrap_or_else(complain)
 }
 
-/// A rank other than the leader. It prints nothing, and ends with the leader's status.
-fn follow(parsed: Result<Arguments, clap::Error>, ranks: &Ranks, place_on_node: u32) -> Result<()> {
-    if parsed.is_err() {
-        // The leader most likely has the same to say, and will give no order.
-        ranks.next_order()?;
-    }
-    let Arguments { device, command, .. } = parsed?;
+/// A rank other than the leader. It prints nothing.
+fn follow(Arguments { device, command, .. }: Arguments, ranks: &Ranks, cards_on: u32) -> Result<()> {
     if let Some(Command::Nbody(_)) = command {
         launch::leave_signals_to_the_leader()?;
     }
-    launch::serve(ranks, device, place_on_node)
+    launch::serve(ranks, device, cards_on)
 }
 
 /// Prints an error, and returns its exit status.
@@ -155,17 +161,6 @@ fn run(
     itself: &[OsString],
     ranks: &Ranks,
 ) -> Result<Option<Report>> {
-    let is_shared = command.as_ref().is_some_and(Command::is_shared);
-    if !ranks.is_alone() && !is_shared {
-        return Err(
-            usage::wrong_usage("only gravity, nbody, tune run and bench ranks can share their work").into()
-        );
-    }
-    if let Some(count) = launch::ranks_started().filter(|_| is_shared && ranks.is_alone()) {
-        log::warn!(
-            "this mote was built without MPI, so each of the {count} ranks does all of its work alone"
-        );
-    }
     let report = match command {
         None => tour::run(&Device::open(device)?),
         Some(Command::Gravity(arguments)) => gravity::run(&arguments, device, ranks),

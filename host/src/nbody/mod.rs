@@ -30,7 +30,7 @@ use kernels_gpu::nbody::layout::{Clock, plane};
 use crate::device::DeviceKind;
 use crate::error::require;
 use crate::gravity::{self, Order, Precision};
-use crate::ranks::Ranks;
+use crate::ranks::{Ranks, Reduction};
 use crate::{Device, Error, Particles, Result};
 use shared::{Leading, Part};
 pub(crate) use state::State;
@@ -140,6 +140,8 @@ impl Integrator {
                 Box::new(kernels::Kernels::new(device, &settings, &constants, rule, &planes, clock, part)?)
             }
         };
+        // A rank that has no room says so now, before the run replaces an earlier one.
+        ranks.reduce(&mut [], Reduction::Max, ())?;
         let engine = Box::new(Leading { engine, ranks: ranks.clone() });
         Ok(Self { engine, constants, masses, rows, clock, batch: 1 })
     }

@@ -34,7 +34,8 @@ impl Job {
         let share = Share { rank: world.rank() as u32, count: world.size() as u32 };
         require!(
             share.count == count,
-            "{count} ranks were started, but MPI sees {}: use the mpirun of the MPI that mote was built with",
+            "the launcher's variables say {count} ranks, but MPI sees {}: use srun --mpi=pmix, or the mpirun of the MPI \
+             that mote was built with",
             share.count
         );
         let place_on_node = world.split_shared(world.rank()).rank() as u32;
