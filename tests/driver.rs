@@ -3,27 +3,10 @@
 use std::process::Command;
 
 use crate::common::{Scratch, assert_mentions, json_of, stderr_of};
-
-fn with_fake_driver() -> Scratch {
-    let scratch = Scratch::new();
-    let source = scratch.write("fake_driver.c", include_str!("fake_driver.c"));
-    let mut compile = Command::new("cc");
-    assert!(
-        compile
-            .args(["-shared", "-fPIC", "-o"])
-            .args([scratch.path("libcuda.so"), source])
-            .status()
-            .unwrap()
-            .success()
-    );
-    scratch.write("two.txt", "1 0 0 0 0 0 0\n1 1 0 0 0 0 0\n");
-    scratch
-}
+use crate::fake_driver::{use_fake_driver, with_fake_driver};
 
 fn failing(scratch: &Scratch, fault: &str, arguments: &str) -> Command {
-    let mut command = scratch.mote(arguments);
-    command.env("LD_LIBRARY_PATH", scratch.path("")).env("FAKE_FAULT", fault);
-    command
+    use_fake_driver(scratch.mote(arguments), scratch, fault)
 }
 
 #[test]

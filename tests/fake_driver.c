@@ -1,4 +1,5 @@
 /* A stand-in for libcuda that fails as FAKE_FAULT says. Zero is success; the other numbers are CUresult codes. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,14 +7,25 @@ static int fault(const char *name) { return strcmp(getenv("FAKE_FAULT"), name) =
 
 int cuDriverGetVersion(int *version) { *version = fault("old-driver") ? 10020 : 12000; return 0; }
 int cuInit(unsigned flags) { return fault("no-card") ? 100 : fault("mismatch") ? 803 : 0; }
-int cuDeviceGetCount(int *count) { *count = 1; return 0; }
+int cuDeviceGetCount(int *count) { *count = getenv("FAKE_CARDS") ? atoi(getenv("FAKE_CARDS")) : 1; return 0; }
 int cuDeviceGet(int *device, int number) { *device = number; return 0; }
 int cuDeviceGetName(char *name, int room, int device) { strcpy(name, "Fake card"); return 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 1 << 30; return 0; }
 int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = 77; *total = 1 << 30; return 0; }
 int cuMemAlloc_v2(size_t *address, size_t bytes) { *address = 4096; return fault("memory") ? 2 : 0; }
-int cuDevicePrimaryCtxRetain(size_t *context, int device) { *context = 1; return 0; }
 int cuStreamCreateWithPriority(size_t *stream, unsigned flags, int priority) { *stream = 1; return 0; }
+
+/* Under mpirun each rank notes its cards in a file. */
+int cuDevicePrimaryCtxRetain(size_t *context, int device) {
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    if (rank) {
+        FILE *cards = fopen(rank, "a");
+        fprintf(cards, "%d", device);
+        fclose(cards);
+    }
+    *context = 1;
+    return 0;
+}
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     enum { MAJOR = 75, MINOR = 76 };

@@ -6,6 +6,8 @@ mod device;
 #[cfg(target_os = "linux")]
 mod driver;
 mod emulator;
+#[cfg(target_os = "linux")]
+mod fake_driver;
 mod formats;
 mod grape;
 mod gravity;

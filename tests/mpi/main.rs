@@ -3,6 +3,8 @@
 #[expect(dead_code, reason = "the suite uses the rest")]
 #[path = "../common.rs"]
 mod common;
+#[path = "../fake_driver.rs"]
+mod fake_driver;
 #[expect(dead_code, reason = "the suite uses the rest")]
 #[path = "../long_run/mod.rs"]
 mod long_run;
@@ -14,6 +16,7 @@ use std::fs;
 use std::process::Command;
 
 use common::{Scratch, assert_mentions, json_of, npz_array, stderr_of};
+use fake_driver::{use_fake_driver, with_fake_driver};
 use long_run::process::Endless;
 use long_run::{assert_same_files, cells};
 use mote::formats::read_particles;
@@ -168,6 +171,26 @@ fn an_error_on_any_rank_ends_all_and_is_said_once() {
         assert_mentions(&said, &[words]);
     }
     assert!(!scratch.path("out.npz").exists() && !scratch.path("run/final.txt").exists());
+}
+
+#[test]
+fn ranks_take_the_cards_in_turn_or_those_that_they_name() {
+    for (parts, expected) in [
+        (vec![(4, "auto")], "0 1 2 0"),
+        (vec![(3, "gpu:1")], "1 2 0"),
+        (vec![(1, "gpu:2"), (2, "gpu:0")], "2 0 0"),
+    ] {
+        let scratch = with_fake_driver();
+        let commands =
+            Vec::from_iter(parts.iter().map(|part| format!("gravity two.txt --device {}", part.1)));
+        let parts = Vec::from_iter(parts.iter().zip(&commands).map(|(part, command)| (part.0, &command[..])));
+        let mut command = use_fake_driver(mpirun(&scratch, &parts), &scratch, "none");
+        assert_mentions(&stderr_of(command.env("FAKE_CARDS", "3"), 1), &["the fake compiler objects"]);
+
+        for (rank, card) in expected.split(' ').enumerate() {
+            assert_eq!(fs::read_to_string(scratch.path(&rank.to_string())).unwrap(), card, "{parts:?}");
+        }
+    }
 }
 
 #[test]
