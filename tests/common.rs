@@ -28,6 +28,12 @@ pub fn devices() -> &'static [Device] {
     &DEVICES
 }
 
+/// A file or folder of the checkout, which a bundle finds elsewhere than it was built.
+pub fn in_checkout(path: &str) -> PathBuf {
+    let built_in = || Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+    env::var_os("MOTE_CHECKOUT").map_or_else(built_in, PathBuf::from).join(path)
+}
+
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
 }

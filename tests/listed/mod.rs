@@ -8,12 +8,14 @@ mod refusals;
 mod rig;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mote::formats::tpr::{self, RunInput};
 
+use crate::common::in_checkout;
+
 fn fixture_path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/listed/fixtures").join(name)
+    in_checkout("tests/listed/fixtures").join(name)
 }
 
 fn fixture(name: &str) -> RunInput {

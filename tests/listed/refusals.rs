@@ -1,17 +1,14 @@
 //! What cannot be computed is named.
 
-use std::path::Path;
-
 use mote::formats::tpr::{self, InteractionKind, RunInput};
 use mote::listed::{Listed, Sites, refusals};
 
 use super::fixture;
-use crate::common::{assert_mentions, devices, message};
+use crate::common::{assert_mentions, devices, in_checkout, message};
 
 #[test]
 fn each_unsupported_kind_is_named_once() {
-    let mut zoo =
-        tpr::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/tpr/fixtures/zoo_2026.tpr")).unwrap();
+    let mut zoo = tpr::read(in_checkout("tests/tpr/fixtures/zoo_2026.tpr")).unwrap();
     let refused = refusals(&zoo);
     assert_eq!(refused.len(), 20, "{refused:#?}");
     let parts =

@@ -4,9 +4,9 @@ mod pages;
 
 use std::fs;
 
-use pages::{Needs, pages, repository, run_blocks};
+use pages::{Needs, pages, run_blocks};
 
-use crate::common::Scratch;
+use crate::common::{Scratch, in_checkout};
 
 #[test]
 fn the_commands_run_and_print_what_is_shown() {
@@ -40,7 +40,7 @@ fn the_commands_around_gromacs_run() {
             ("topol.top", "solution.top"),
             ("molecules.itp", "molecules.itp"),
         ] {
-            fs::copy(repository().join("tests/tpr/fixtures").join(fixture), scratch.path(name)).unwrap();
+            fs::copy(in_checkout("tests/tpr/fixtures").join(fixture), scratch.path(name)).unwrap();
         }
     });
 }

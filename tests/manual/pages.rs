@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::common::Scratch;
+use crate::common::{Scratch, in_checkout};
 
 /// What a block needs beyond the program and a shell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +26,7 @@ impl Block {
     fn needs(&self) -> Needs {
         let uses = |programs: &[&str]| self.script.split_whitespace().any(|word| programs.contains(&word));
         match () {
-            _ if uses(&["cargo", "cc", "pip", "tar", "ptxas", "srun"]) => Needs::Installing,
+            _ if uses(&["cargo", "cc", "pip", "pytest", "tar", "ptxas", "srun"]) => Needs::Installing,
             _ if uses(&["mpirun"]) => Needs::Mpi,
             _ if uses(&["gmx"]) => Needs::Gromacs,
             _ => Needs::Nothing,
@@ -34,14 +34,10 @@ impl Block {
     }
 }
 
-pub fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
-}
-
 /// The path and the text of every page.
 pub fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.filter(|path| path.extension().unwrap() == "md").chain([repository().join("README.md")]);
+    let docs = fs::read_dir(in_checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.filter(|path| path.extension().unwrap() == "md").chain([in_checkout("README.md")]);
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -62,7 +58,7 @@ pub fn run_blocks(needs: Needs, furnish: impl Fn(&Scratch)) -> Vec<(Block, Strin
     let mut done = Vec::new();
     for (path, page) in pages() {
         let scratch = Scratch::new();
-        std::os::unix::fs::symlink(repository().join("examples"), scratch.path("examples")).unwrap();
+        std::os::unix::fs::symlink(in_checkout("examples"), scratch.path("examples")).unwrap();
         furnish(&scratch);
         for block in blocks(&page).filter(|block| block.needs() == needs) {
             let output = shell(&scratch).arg(&block.script).output().unwrap();

@@ -7,13 +7,13 @@ mod init;
 mod trajectories;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::common::Scratch;
+use crate::common::{Scratch, in_checkout};
 
 /// `make.sh` there says how GROMACS wrote each.
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/md_files/fixtures").join(name)
+    in_checkout("tests/md_files/fixtures").join(name)
 }
 
 /// A folder with `in.toml` and `in.gro`. `arguments` are those of `mote init`.

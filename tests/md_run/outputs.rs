@@ -131,7 +131,7 @@ fn a_minimisation_says_whether_it_has_converged() {
 #[test]
 fn what_cannot_be_run_is_refused_before_a_folder_is_made() {
     let scratch = with_argon();
-    fs::copy(crate::md_files::fixture("../../tpr/fixtures/walls.tpr"), scratch.path("walls.tpr")).unwrap();
+    fs::copy(crate::common::in_checkout("tests/tpr/fixtures/walls.tpr"), scratch.path("walls.tpr")).unwrap();
     assert_mentions(&md(&scratch, "walls.tpr -o run", 1), &["walls.tpr", "pbc = xy"]);
     assert_mentions(&md(&scratch, "in.toml --steps -2 -o run", 2), &["--steps"]);
     assert_mentions(&md(&scratch, "in.gro -o run", 1), &["in.gro"]);

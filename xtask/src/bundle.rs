@@ -10,7 +10,7 @@ use crate::cargo::{cargo, root, run};
 const RUN_TESTS: &str = r#"#!/bin/sh
 # Runs every test binary on the GPU. Arguments go to each of them.
 cd "$(dirname "$0")" || exit
-export MOTE_DEVICE="${MOTE_DEVICE:-gpu}" MOTE_PROGRAM="$PWD/mote"
+export MOTE_DEVICE="${MOTE_DEVICE:-gpu}" MOTE_PROGRAM="$PWD/mote" MOTE_CHECKOUT="${MOTE_CHECKOUT:-$PWD/..}"
 status=0
 for tests in tests/*; do "$tests" "$@" || status=1; done
 exit $status
@@ -35,6 +35,8 @@ pub fn pack() -> Result<()> {
     let script = bundle.join("run-tests");
     fs::write(&script, RUN_TESTS)?;
     fs::set_permissions(&script, fs::metadata(bundle.join("mote"))?.permissions())?;
-    println!("copy {} to the GPU machine; there, run ./run-tests and ./mote", bundle.display());
+    println!(
+        "copy the checkout to the GPU machine, without target/; there, run bundle/run-tests and bundle/mote"
+    );
     Ok(())
 }
