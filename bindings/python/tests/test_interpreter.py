@@ -27,7 +27,9 @@ except KeyboardInterrupt as interrupt:
 )
 def test_ctrl_c_stops_one_big_evaluation(device, call, name):
     after = "print(mote.gravity([1, 1], [[0, 0, 0], [2, 0, 0]]).pot)"
-    script = INTERRUPTED.format(before="bodies = support.cluster(1_500_000)", call=call, after=after)
+    # Left alone, the CPU and the emulator would take longer than the script is allowed.
+    count = 150_000 if device == "emulator" else 1_500_000
+    script = INTERRUPTED.format(before=f"bodies = support.cluster({count})", call=call, after=after)
     assert python(script) == f"stopped in {name}\n[-0.5 -0.5]\n"
 
 
