@@ -101,6 +101,10 @@ TWO = {"mass": [1, 1], "position": [[0, 0, 0], [1, 0, 0]]}
         ({"order": 3}, ValueError, "2, 4, 6, 8"),
         ({"precision": "half"}, ValueError, "single, double-single, double"),
         ({"softening": -1}, ValueError, "softening"),
+        ({"softening": [1, 1]}, ValueError, "softening must be one number"),
+        ({"G": "1"}, TypeError, "G must hold real numbers"),
+        ({"mass": np.ma.array([1, 1], mask=[0, 1])}, ValueError, "^mass has masked elements"),
+        ({"device": 0}, ValueError, "auto, gpu, gpu:N, cpu or emulator"),
         ({"device": "tpu"}, ValueError, "auto, gpu, gpu:N, cpu or emulator"),
         ({"device": "gpu:999"}, RuntimeError, "no NVIDIA driver|no GPU 999"),
         ({"out": mote.Fields([], [])}, TypeError, "out.pot must be an array"),
@@ -112,6 +116,12 @@ TWO = {"mass": [1, 1], "position": [[0, 0, 0], [1, 0, 0]]}
 def test_bad_input_is_named(changes, error, message):
     with pytest.raises(error, match=message):
         mote.gravity(**TWO | changes)
+
+
+def test_options_may_be_any_kind_of_number():
+    options = {"order": 2.0, "softening": np.array(0), "G": np.float32(2), "deterministic": 1}
+    unmasked = {"mass": np.ma.array(TWO["mass"])}
+    assert (mote.gravity(**TWO | unmasked | options).pot == 2 * mote.gravity(**TWO).pot).all()
 
 
 def test_bad_files_are_named(tmp_path):

@@ -97,7 +97,7 @@ impl Generator {
         for (place, &word) in words.iter().enumerate() {
             require!(
                 word.unbounded_shr(word_bits) == 0,
-                "the {what} word {word:x} has more than {name}'s {word_bits} bits"
+                "the {what} word {word:#x} has more than {name}'s {word_bits} bits"
             );
             if word_bits == 32 { (word as u32).put(&mut long, place) } else { word.put(&mut long, place) }
         }

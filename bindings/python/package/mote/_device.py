@@ -31,4 +31,4 @@ def choose(choice: str | None, arrays: Mapping[str, object] = {}, auto: str = "a
         choice = os.environ.get("MOTE_DEVICE", "auto")
     if choice == "auto":
         choice = next(filter(None, map(card_of, arrays.values())), auto)
-    return open_device(choice)
+    return open_device(str(choice))

@@ -79,12 +79,10 @@ def gravity(
     """
     if order is None:
         order = 2 if velocity is None else 4
-    if order not in (2, 4, 6, 8):
-        raise ValueError(f"order is {order!r}: choose from 2, 4, 6, 8")
+    options = options_of(order, precision, softening, G, deterministic)
     if order > 2 and velocity is None:
         raise ValueError(f"order {order} needs velocities")
-    options = (order, precision, softening, G, deterministic)
-    names = _FIELDS[: order // 2 + 1]
+    names = _FIELDS[: int(order) // 2 + 1]
     if out is not None and names != tuple(name for name in _FIELDS if getattr(out, name, None) is not None):
         raise ValueError(f"at order {order}, out must be a Fields with exactly {', '.join(names)}")
 
@@ -102,6 +100,15 @@ def gravity(
     for target, values in zip(targets, [potential, *vectors]):
         _host.fill(target, values)
     return out or Fields(**dict(zip(names, [potential, *vectors])))
+
+
+def options_of(
+    order: Order, precision: Precision, softening: float, G: float, deterministic: bool
+) -> tuple[int, str, float, float, bool]:
+    if order not in (2, 4, 6, 8):
+        raise ValueError(f"order is {order!r}: choose from 2, 4, 6, 8")
+    numbers = _host.number("softening", softening), _host.number("G", G)
+    return int(order), str(precision), *numbers, bool(deterministic)
 
 
 def particles_of(mass: ArrayLike, position: ArrayLike, velocity: ArrayLike | None) -> Particles:

@@ -26,6 +26,12 @@ def doubles(name: str, given: Any, shape: Shape, single: bool = False) -> Double
     return np.require(array, np.float64, "A")
 
 
+def number(name: str, given: Any) -> float:
+    if np.shape(array := to_numpy(name, given)):
+        raise ValueError(f"{name} must be one number, not an array of shape {array.shape}")
+    return float(doubles(name, array, ()))
+
+
 def finite_doubles(name: str, given: Any, shape: Shape) -> Doubles:
     array = doubles(name, given, shape)
     if not np.isfinite(array).all():
@@ -73,6 +79,8 @@ def _shaped(name: str, given: Any, shape: Shape) -> NDArray[Any]:
     try:
         array = to_numpy(name, given)
     except ValueError as error:
+        if isinstance(given, np.ndarray):
+            raise
         raise ValueError(f"{name} must have shape {spell(shape)}: {error}") from None
     if array.shape == (0,) and len(shape) == 2:
         # An empty list has no columns to count.
@@ -83,6 +91,8 @@ def _shaped(name: str, given: Any, shape: Shape) -> NDArray[Any]:
 
 def to_numpy(name: str, given: Any) -> NDArray[Any]:
     """An array on a card is copied."""
+    if np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked elements: fill them, or leave their rows out")
     card = card_of(given)
     if card is None:
         return _view(given) if is_foreign(given) else np.asarray(given)

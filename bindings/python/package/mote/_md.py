@@ -41,7 +41,7 @@ class Frame:
 
 def energy(system: RunInput, *, deterministic: bool = False, device: str | None = None) -> Evaluation:
     """Every term of the force field at the system's positions, as `mote energy` gives them."""
-    (energies, virial), forces = as_it_stands(system).evaluate(choose(device), deterministic)
+    (energies, virial), forces = as_it_stands(system).evaluate(choose(device), bool(deterministic))
     return Evaluation(dict(energies), virial, forces)
 
 
@@ -55,7 +55,7 @@ class MD:
     """
 
     def __init__(self, system: RunInput, *, deterministic: bool = False, device: str | None = None) -> None:
-        self._dynamics = _native.Dynamics(choose(device), as_it_stands(system), deterministic)
+        self._dynamics = _native.Dynamics(choose(device), as_it_stands(system), bool(deterministic))
 
     def advance(self, until: int) -> Frame:
         """Go on until the run has taken `until` steps since its start, or a minimisation has ended.

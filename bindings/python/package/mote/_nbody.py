@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._device import choose
-from ._gravity import Order, Particles, Precision, particles_of
+from ._gravity import Order, Particles, Precision, options_of, particles_of
 
 
 class NBody:
@@ -47,7 +47,7 @@ class NBody:
         auto = "cpu" if _native.Orbits.suits_cpu(len(particles.mass)) else "auto"
         chosen = choose(device, {"position": position}, auto)
         self._orbits = _native.Orbits(
-            chosen, (order, precision, softening, G, deterministic), particles, eta, step
+            chosen, options_of(order, precision, softening, G, deterministic), particles, eta, step
         )
 
     def advance(self, until: float) -> Particles:

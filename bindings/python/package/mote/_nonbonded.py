@@ -42,8 +42,8 @@ class Nonbonded:
         switch: The distance at which a switch starts.
         charges: Shape (N,).
         coulomb: The form of the electrostatics, which charges need. "ewald" is the real-space part alone.
-        epsilon_rf: The reaction field's permittivity.
-        ewald_rtol: erfc(beta * cutoff), which sets Ewald's beta.
+        epsilon_rf: The reaction field's permittivity. The default is infinity.
+        ewald_rtol: erfc(beta * cutoff), which sets Ewald's beta. The default is 1e-5.
         coulomb_constant: The energy of two unit charges a unit apart. By default in kJ/mol, nm and e.
         exclusions: Shape (M, 2): pairs of atoms that have no Lennard-Jones term and no 1/r.
         deterministic: Give the same bits for the same calls on a kind of device.
@@ -64,8 +64,8 @@ class Nonbonded:
         switch: float | None = None,
         charges: ArrayLike | None = None,
         coulomb: Literal["cutoff", "reaction-field", "ewald"] | None = None,
-        epsilon_rf: float = math.inf,
-        ewald_rtol: float = 1e-5,
+        epsilon_rf: float | None = None,
+        ewald_rtol: float | None = None,
         coulomb_constant: float | None = None,
         exclusions: ArrayLike = (),
         deterministic: bool = False,
@@ -73,6 +73,10 @@ class Nonbonded:
     ) -> None:
         if (charges is None) != (coulomb is None):
             raise ValueError("charges and coulomb go together: choose from cutoff, reaction-field, ewald")
+        if epsilon_rf is not None and coulomb != "reaction-field":
+            raise ValueError('epsilon_rf goes with coulomb="reaction-field"')
+        if ewald_rtol is not None and not (coulomb == "ewald" and 0 < ewald_rtol < 1):
+            raise ValueError('ewald_rtol goes with coulomb="ewald", and lies between 0 and 1')
         points = _host.doubles("positions", positions, ("N", 3))
         count = len(points)
         sigmas = _host.doubles("sigma", sigma, ("T",), single=True)
@@ -80,6 +84,8 @@ class Nonbonded:
         if types is None and len(sigmas) != 1:
             raise ValueError(f"sigma and epsilon are for {len(sigmas)} types, so the atoms need types")
         cell = _host.to_numpy("box", box)
+        if cell.shape not in ((3,), (3, 3)):
+            raise ValueError(f"box must have shape (3,) or (3, 3), not {cell.shape}")
         atoms = {
             "cell": _host.doubles("box", np.diag(cell) if cell.shape == (3,) else cell, (3, 3)),
             "positions": points,
@@ -89,15 +95,15 @@ class Nonbonded:
             "exclusions": _host.indices("exclusions", exclusions, ("M", 2)),
         }
         options = {
-            "cutoff": cutoff,
-            "combination": combination,
-            "modifier": modifier,
-            "switch": switch,
-            "coulomb": coulomb or "none",
-            "epsilon_rf": epsilon_rf,
-            "ewald_rtol": ewald_rtol,
-            "coulomb_constant": coulomb_constant,
-            "deterministic": deterministic,
+            "cutoff": _host.number("cutoff", cutoff),
+            "combination": str(combination),
+            "modifier": str(modifier),
+            "switch": _number_or("switch", switch, None),
+            "coulomb": str(coulomb or "none"),
+            "epsilon_rf": _number_or("epsilon_rf", epsilon_rf, math.inf),
+            "ewald_rtol": _number_or("ewald_rtol", ewald_rtol, 1e-5),
+            "coulomb_constant": _number_or("coulomb_constant", coulomb_constant, None),
+            "deterministic": bool(deterministic),
         }
         self._device, self._shape = choose(device, {"positions": positions}), (count, 3)
         self._pairs = _native.Pairs(self._device, atoms, options)
@@ -109,7 +115,7 @@ class Nonbonded:
         """The terms `LJ (SR)` and `Coulomb (SR)` of a system, as in `mote energy --terms short-range`."""
         self, state = cls.__new__(cls), as_it_stands(system)
         self._device, self._shape = choose(device, {"positions": system.positions}), (len(system.masses), 3)
-        self._pairs = _native.Pairs.of_run_input(self._device, state, deterministic)
+        self._pairs = _native.Pairs.of_run_input(self._device, state, bool(deterministic))
         return self
 
     def forces(self, positions: ArrayLike, *, out: Array | None = None) -> Array:
@@ -139,3 +145,7 @@ class Nonbonded:
         for array in targets:
             _host.fill(array, forces)
         return totals, forces if out is None else out
+
+
+def _number_or(name: str, given: float | None, default: float | None) -> float | None:
+    return default if given is None else _host.number(name, given)
