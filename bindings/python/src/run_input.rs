@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{GivenRows, Numbers, Rows, into_rows, matrix_of, rows_of};
 use crate::device::Device;
-use crate::work::run;
+use crate::work::{exception, run};
 
 /// Terms by name, and the virial.
 pub type Totals<'py> = (Vec<(&'static str, f64)>, Rows<'py>);
@@ -32,12 +32,17 @@ impl RunInput {
     }
 
     /// The same system in another state.
-    fn with_state(&self, positions: GivenRows, velocities: Option<GivenRows>, cell: GivenRows) -> Self {
+    fn with_state(
+        &self,
+        positions: GivenRows,
+        velocities: Option<GivenRows>,
+        cell: GivenRows,
+    ) -> PyResult<Self> {
         let mut input = self.0.clone();
         input.positions = rows_of(positions.as_array());
         input.velocities = velocities.map(|velocities| rows_of(velocities.as_array()));
-        input.box_vectors = matrix_of(cell.as_array());
-        Self(input)
+        input.set_box(matrix_of(cell.as_array())).map_err(exception)?;
+        Ok(Self(input))
     }
 
     /// Masses, charges and names.

@@ -6,6 +6,7 @@ mod description;
 pub mod edr;
 mod fields;
 mod frame;
+mod grid;
 #[doc(hidden)]
 pub mod gro;
 mod lines;

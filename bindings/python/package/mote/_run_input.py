@@ -18,7 +18,7 @@ class RunInput:
     Attributes:
         positions: Shape (N, 3), in nm. Like the next two it may be changed or replaced.
         velocities: Shape (N, 3), in nm/ps, or None if the file has none.
-        box: Shape (3, 3). Each row is a vector.
+        box: Shape (3, 3). Each row is a vector. If one is stretched, PME's grid grows with it.
     """
 
     # So that a misspelt attribute is an error.

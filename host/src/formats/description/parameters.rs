@@ -3,6 +3,7 @@
 use std::array;
 
 use super::schema::{BarostatMethod, Description, Electrostatics, Forces, Integrator};
+use crate::formats::grid::{self, PME_ORDER};
 use crate::formats::tpr::{
     self, Barostat, CommMode, ConstraintAlgorithm, CoulombType, CutoffScheme, DispersionCorrection,
     EwaldGeometry, Modifier, Nonbonded, Output, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling,
@@ -12,9 +13,6 @@ use crate::formats::{Parsed, fault};
 
 /// Steps between sums over all atoms, unless a coupling needs them sooner.
 const USUAL_INTERVAL: i32 = 100;
-
-const PME_ORDER: i32 = 4;
-const MOST_GRID_POINTS: i32 = 4096;
 
 pub fn build(description: &Description, box_vectors: [[f64; 3]; 3], freedom: f64) -> Parsed<RunParameters> {
     let Description { run, output, .. } = description;
@@ -98,21 +96,13 @@ fn nonbonded(forces: &Forces, box_vectors: [[f64; 3]; 3]) -> Parsed<Nonbonded> {
     })
 }
 
-/// The fewest points, with no prime factor above 7, that are at most `spacing` apart along a vector.
-fn grid_points([x, y, z]: [f64; 3], spacing: f64) -> Parsed<i32> {
-    let length = x.hypot(y).hypot(z);
-    // A length that is a multiple of the spacing, but for rounding, needs no further point.
-    let least = ((length / spacing - 1e-6).ceil() as i32).max(2 * PME_ORDER);
-    let without = |mut rest: i32, factor: i32| {
-        while rest % factor == 0 {
-            rest /= factor;
-        }
-        rest
-    };
-    match (least..=MOST_GRID_POINTS).find(|&points| [2, 3, 5, 7].into_iter().fold(points, without) == 1) {
+fn grid_points(vector: [f64; 3], spacing: f64) -> Parsed<i32> {
+    let length = grid::length(vector);
+    match grid::points(length, spacing) {
         Some(points) => Ok(points),
         None => fault!(
-            "a box of {length:?} nm needs more than {MOST_GRID_POINTS} grid points along it: raise forces.grid-spacing"
+            "a box of {length:?} nm needs more than {} grid points along it: raise forces.grid-spacing",
+            grid::MOST_POINTS
         ),
     }
 }
