@@ -46,5 +46,34 @@ class CardArray(Array):
         return capsule
 
 
+class Card:
+    """Like CuPy's devices: inside `with`, it is the one that new arrays go to."""
+
+    current = 0
+
+    def __init__(self, number):
+        self.number = number
+
+    def use(self):
+        Card.current = self.number
+
+    def __enter__(self):
+        self.outer = Card(Card.current)
+        self.use()
+
+    def __exit__(self, *_):
+        self.outer.use()
+
+
+class CuPyLikeArray(CardArray):
+    def __init__(self, values):
+        super().__init__(values)
+        self.card, self.device = Card.current, Card(Card.current)
+
+    def __dlpack__(self, **options):
+        assert Card.current == self.card, "another card's stream would be waited for"
+        return super().__dlpack__(**options)
+
+
 def empty_like(array, dtype):
     return type(array)(np.full_like(array.values, np.nan, dtype))

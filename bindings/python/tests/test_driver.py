@@ -59,6 +59,15 @@ def test_auto_takes_the_card_of_the_arrays(recorded):
     assert output.splitlines()[:2] == ["primary 1", f"wait {0x5002}"]
 
 
+def test_results_go_to_the_card_of_the_arrays_and_not_the_current_one(recorded):
+    script = """
+with foreign.Card(1):
+    bodies = [foreign.CuPyLikeArray(values) for values in support.cluster(9)]
+print(mote.gravity(*bodies).acc.card, foreign.Card.current)
+"""
+    assert recorded(script).splitlines()[-1] == "1 0"
+
+
 def test_the_callers_context_is_left_alone(recorded):
     script = NONBONDED + "del pairs\nprint(ctypes.CDLL('libcuda.so').current_context())"
     assert recorded(script).splitlines()[-1] == "0"
@@ -71,6 +80,8 @@ def test_the_callers_context_is_left_alone(recorded):
         ("on_card(mass), on_card(position, card=1)", "position is on gpu:1"),
         ("on_card(mass), on_card(position), device='gpu:1'", "on the device, gpu:1"),
         ("on_card(mass), on_card(position), device='cpu'", "on the device, cpu"),
+        # This library's new arrays are always on card 0.
+        ("on_card(mass, card=1), on_card(position, card=1)", "pot is on gpu:0, and the device is gpu:1"),
     ],
 )
 def test_arrays_elsewhere_are_refused_before_any_launch(recorded, call, message):
@@ -80,6 +91,16 @@ def test_arrays_elsewhere_are_refused_before_any_launch(recorded, call, message)
     output = recorded(script)
     assert message in output
     assert "launch" not in output
+
+
+def test_a_negated_view_is_refused(recorded):
+    script = """
+mass, position, _ = map(on_card, support.cluster(9))
+position.is_neg = lambda: True
+try: mote.gravity(mass, position)
+except ValueError as error: print(error)
+"""
+    assert "position is a negated view" in recorded(script)
 
 
 def test_a_panic_is_an_exception_and_the_interpreter_goes_on(recorded):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -33,12 +34,24 @@ def can_borrow(device: Device, arrays: Mapping[str, object]) -> bool:
 
 def borrow(name: str, array: Any, device: Device) -> Tensor:
     """The owner makes the device's stream wait for the work that it has queued."""
-    try:
-        capsule = array.__dlpack__(stream=device.stream, max_version=(1, 0))
-    except TypeError:
-        # The protocol's way of meeting a library from before its version 1.
-        capsule = array.__dlpack__(stream=device.stream)
+    if card_of(array) not in (None, device.choice):
+        raise ValueError(f"{name} is on {card_of(array)}, and the device is {device.choice}")
+    # PyTorch leaves a pending change of sign out of what it exports.
+    if getattr(array, "is_neg", bool)():
+        raise ValueError(f"{name} is a negated view: pass its resolve_neg()")
+    with _on_its_card(array):
+        try:
+            capsule = array.__dlpack__(stream=device.stream, max_version=(1, 0))
+        except TypeError:
+            # The protocol's way of meeting a library from before its version 1.
+            capsule = array.__dlpack__(stream=device.stream)
     return Tensor(name, capsule)
+
+
+def _on_its_card(array: Any) -> AbstractContextManager[object]:
+    """CuPy takes memory and streams from its current card, wherever the array is. Its devices have `use`."""
+    device: Any = getattr(array, "device", None)
+    return device if hasattr(device, "use") else nullcontext()
 
 
 def borrow_floats(name: str, array: Any, device: Device, shape: Shape) -> Tensor:
@@ -49,9 +62,10 @@ def borrow_floats(name: str, array: Any, device: Device, shape: Shape) -> Tensor
 
 
 def doubles_like(array: Any) -> Any:
-    """A new float64 array from the same library. It is on the same card, or for CuPy on the current one."""
+    """A new float64 array from the same library, on the same card."""
     for kind in type(array).__mro__:
         library = sys.modules.get(kind.__module__.partition(".")[0])
         if library is not None and hasattr(library, "empty_like"):
-            return library.empty_like(array, dtype=library.float64)
+            with _on_its_card(array):
+                return library.empty_like(array, dtype=library.float64)
     raise TypeError(f"mote cannot make an array like a {type(array).__name__}: pass `out`")
