@@ -2,7 +2,7 @@
 
 use mote::nonbonded::{
     CombinationRule, Coulomb, Evaluation, Modifier, Nonbonded, PairTable, Settings, System, ewald_beta,
-    from_run_input,
+    from_run_input, warn_of_sites,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -100,6 +100,7 @@ impl Pairs {
         run(py, |_| {
             let (mut settings, system) = from_run_input(&input.0)?;
             settings.deterministic = deterministic;
+            warn_of_sites(&input.0);
             Ok(Self(Resident::new(Nonbonded::new(&device.open, settings, &system)?)))
         })
     }

@@ -111,3 +111,24 @@ def test_what_mote_lacks_is_refused_by_name():
 def test_a_path_is_no_system():
     with pytest.raises(TypeError, match="read_run_input"):
         mote.MD(SOLUTION)
+
+
+def test_the_mesh_grows_with_a_stretched_box(command, tmp_path):
+    command("init", "water", "-n", 648, "-o", "water.toml")
+    system = mote.read_run_input("water.toml")
+    system.box[2] *= 4
+    lines = (tmp_path / "water.gro").read_text().splitlines()
+    lines[-1] = " ".join(map(str, system.box.diagonal()))
+    (tmp_path / "water.gro").write_text("\n".join(lines) + "\n")
+    wanted = mote.energy(mote.read_run_input("water.toml"))
+    assert_close(mote.energy(system).forces, wanted.forces, 1e-3)
+
+    system.box[2] *= 1e4
+    with pytest.raises(ValueError, match="grid points"):
+        mote.energy(system)
+
+
+def test_short_range_forces_warn_of_virtual_sites():
+    system = mote.read_run_input(ROOT / "tests/listed/fixtures/fixed.tpr")
+    with pytest.warns(RuntimeWarning, match="virtual sites"):
+        mote.Nonbonded.from_run_input(system)

@@ -109,6 +109,8 @@ def test_a_run_input_gives_the_terms_of_the_command(device, command):
         (UNIT_CHARGES | {"coulomb": "ewald", "epsilon_rf": 5}, ValueError, "epsilon_rf goes with"),
         (UNIT_CHARGES | {"coulomb": "cutoff", "ewald_rtol": 0.1}, ValueError, "ewald_rtol goes with"),
         (UNIT_CHARGES | {"coulomb": "ewald", "ewald_rtol": 0}, ValueError, "between 0 and 1"),
+        ({"charges": [1, 1], "coulomb": "none"}, ValueError, "charges and coulomb go together"),
+        ({"coulomb_constant": 1}, ValueError, "coulomb_constant goes with charges"),
         ({"switch": 0.5}, ValueError, "switch goes with"),
         ({"modifier": "force-switch"}, ValueError, "switch goes with"),
     ],

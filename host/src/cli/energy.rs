@@ -9,7 +9,7 @@ use super::destination::check_destination;
 use super::report::Report;
 use crate::formats::tpr::RunInput;
 use crate::formats::{read_run_input, write_vectors};
-use crate::nonbonded::{Coulomb, Nonbonded, from_run_input};
+use crate::nonbonded::{Coulomb, Nonbonded, from_run_input, warn_of_sites};
 use crate::{Device, DeviceChoice, md};
 
 #[derive(clap::Args)]
@@ -101,6 +101,7 @@ fn all_terms(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Res
 fn short_range(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Result<Found> {
     let (mut settings, system) = from_run_input(input)?;
     settings.deterministic = deterministic;
+    warn_of_sites(input);
     let device = Device::open(choice)?;
     let result = Nonbonded::new(&device, settings, &system)?.evaluate()?;
     let distant = system.exclusions.len() as u64 - result.excluded_pairs;

@@ -54,6 +54,8 @@ pub use drift::DriftModel;
 pub use own::{Configuration, PairEvaluation, PairForces};
 pub use run_input::from_run_input;
 pub(crate) use run_input::refusals;
+#[doc(hidden)]
+pub use run_input::warn_of_sites;
 pub use settings::{COULOMB_CONSTANT, Coulomb, Modifier, Settings, ewald_beta};
 pub use system::{CombinationRule, MAX_ATOMS, MAX_TYPES, PairTable, System};
 

@@ -7,7 +7,8 @@ use super::system::check_count;
 use super::{COULOMB_CONSTANT, Coulomb, Modifier, PairTable, Settings, System, ewald_beta};
 use crate::error::require;
 use crate::formats::tpr::{
-    self, CoulombType, CutoffScheme, Feature, Integrator, InteractionKind, Pbc, RunInput, VdwType,
+    self, CoulombType, CutoffScheme, Feature, Integrator, InteractionKind, ParticleKind, Pbc, RunInput,
+    VdwType,
 };
 use crate::{Error, Result};
 
@@ -43,6 +44,17 @@ pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
         exclusions: topology.exclusions().collect(),
     };
     Ok((settings, system))
+}
+
+/// For callers that show the short-range terms by themselves.
+#[doc(hidden)]
+pub fn warn_of_sites(input: &RunInput) {
+    let sites = input.topology.atoms().filter(|atom| atom.kind == ParticleKind::VirtualSite).count();
+    if sites > 0 {
+        log::warn!(
+            "{sites} virtual sites stay where they are given and keep their forces, as only the whole force field places them"
+        );
+    }
 }
 
 /// The options that [`from_run_input`] refuses.

@@ -71,8 +71,10 @@ class Nonbonded:
         deterministic: bool = False,
         device: str | None = None,
     ) -> None:
-        if (charges is None) != (coulomb is None):
+        if (charges is None) != (coulomb in (None, "none")):
             raise ValueError("charges and coulomb go together: choose from cutoff, reaction-field, ewald")
+        if coulomb_constant is not None and charges is None:
+            raise ValueError("coulomb_constant goes with charges")
         if epsilon_rf is not None and coulomb != "reaction-field":
             raise ValueError('epsilon_rf goes with coulomb="reaction-field"')
         if ewald_rtol is not None and not (coulomb == "ewald" and 0 < ewald_rtol < 1):
@@ -112,7 +114,10 @@ class Nonbonded:
     def from_run_input(
         cls, system: RunInput, *, deterministic: bool = False, device: str | None = None
     ) -> Nonbonded:
-        """The terms `LJ (SR)` and `Coulomb (SR)` of a system, as in `mote energy --terms short-range`."""
+        """The terms `LJ (SR)` and `Coulomb (SR)` of a system, as in `mote energy --terms short-range`.
+
+        Virtual sites count as atoms: they are where the positions say, and keep their forces.
+        """
         self, state = cls.__new__(cls), as_it_stands(system)
         self._device, self._shape = choose(device, {"positions": system.positions}), (len(system.masses), 3)
         self._pairs = _native.Pairs.of_run_input(self._device, state, bool(deterministic))
