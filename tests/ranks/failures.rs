@@ -54,6 +54,17 @@ fn followers_end_with_the_status_of_a_leader_that_stops_at_any_point() {
 }
 
 #[test]
+fn followers_that_fail_with_the_leader_end_with_its_status() {
+    let statuses = AtomicU32::new(0);
+    let serve = |ranks: &Ranks| {
+        ranks.fail("wrong usage");
+        statuses.fetch_add(ranks.dismissal().unwrap_or(1).into(), Relaxed);
+    };
+    with_followers(3, serve, |ranks| ranks.dismiss(2).unwrap());
+    assert_eq!(statuses.into_inner(), 2 * 2);
+}
+
+#[test]
 fn devices_of_two_kinds_are_refused() {
     let [cpu, emulator] =
         [DeviceChoice::Cpu, DeviceChoice::Emulator].map(|choice| Device::open(choice).unwrap());

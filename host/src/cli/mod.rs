@@ -123,11 +123,7 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
             run(arguments, itself, ranks)?.map_or(Ok(()), |report| report.print(json))
         });
         let status = outcome.map_or_else(complain, |()| 0);
-        match ranks.dismiss(status) {
-            Err(error) if status == 0 => complain(error.into()),
-            // The other ranks have most likely failed as this one has.
-            _ => status,
-        }
+        ranks.dismiss(status).map_or_else(|error| complain(error.into()), |()| status)
     });
     status.unwrap_or_else(complain)
 }

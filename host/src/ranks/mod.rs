@@ -144,7 +144,7 @@ impl Ranks {
         self.0.as_ref().map_or([0; 2], |link| [&link.exchanges, &link.bytes].map(|count| count.load(Relaxed)))
     }
 
-    /// The leader's last word. It fails if another rank has, and the leader has not been told.
+    /// The leader's last word. With status 0 it fails if another rank has, and the leader has not been told.
     pub fn dismiss(&self, status: u8) -> Result<()> {
         let Some(link) = self.0.as_ref().filter(|link| link.ending.get().is_none()) else { return Ok(()) };
         let outcome = link.meet(Intent { dismissal: u16::from(status) + 1, ..Intent::default() }, "");
@@ -215,13 +215,15 @@ impl Link {
     fn meet(&self, intent: Intent, reason: &str) -> Result<Intent> {
         self.check()?;
         let (agreed, in_step) = self.compare(intent);
-        if agreed.failure > 0 {
+        let status = agreed.dismissal.checked_sub(1);
+        // A leader that has failed too has said why, and all take its status: launchers report the first rank to end.
+        if agreed.failure > 0 && status.unwrap_or(0) == 0 {
             let rank = self.share.count - agreed.failure;
             let said = if rank == self.share.rank { reason.as_bytes() } else { &[] };
             let len = self.compare(Intent { len: said.len(), ..Intent::default() }).0.len;
             let reason = String::from_utf8_lossy(&self.send(said, len, rank)).into();
             self.ending.get_or_init(|| Ending::Failed { rank, reason });
-        } else if let Some(status) = agreed.dismissal.checked_sub(1) {
+        } else if let Some(status) = status {
             self.ending.get_or_init(|| Ending::Dismissed(status as u8));
         } else if !in_step {
             self.ending.get_or_init(|| Ending::OutOfStep);
