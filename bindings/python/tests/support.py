@@ -52,6 +52,11 @@ def liquid(side=6, seed=1):
     }
 
 
+def in_parsecs(values, attribute="unit"):
+    """An array that carries a unit, as those of Astropy and unyt do."""
+    return np.array(values, float).view(type("Quantity", (np.ndarray,), {attribute: "pc"}))
+
+
 def assert_close(found, wanted, tolerance):
     """Relative to the largest value."""
     np.testing.assert_allclose(found, wanted, rtol=0, atol=tolerance * np.abs(wanted).max())

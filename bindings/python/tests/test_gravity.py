@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mote
-from support import FIELDS, PYTHAGOREAN, assert_close, cluster, direct_sum
+from support import FIELDS, PYTHAGOREAN, assert_close, cluster, direct_sum, in_parsecs
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,11 @@ TWO = {"mass": [1, 1], "position": [[0, 0, 0], [1, 0, 0]]}
         ({"softening": [1, 1]}, ValueError, "softening must be one number"),
         ({"G": "1"}, TypeError, "G must hold real numbers"),
         ({"mass": np.ma.array([1, 1], mask=[0, 1])}, ValueError, "^mass has masked elements"),
+        ({"position": [np.ma.array([0, 0, 0], mask=[0, 1, 0]), [1, 0, 0]]}, ValueError, "masked elements"),
+        ({"position": in_parsecs(np.eye(2, 3))}, TypeError, "^position is in pc"),
+        ({"position": [[0, 0, 0], in_parsecs([1, 0, 0])]}, TypeError, "^position is in pc"),
+        ({"softening": in_parsecs(1, "units")}, TypeError, "^softening is in pc"),
+        ({"out": mote.Fields(np.zeros((2, 3)), in_parsecs([0, 0]))}, TypeError, "^out.pot is in pc"),
         ({"device": 0}, ValueError, "auto, gpu, gpu:N, cpu or emulator"),
         ({"device": "tpu"}, ValueError, "auto, gpu, gpu:N, cpu or emulator"),
         ({"device": "gpu:999"}, RuntimeError, "no NVIDIA driver|no GPU 999"),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mote
-from support import assert_close, cluster
+from support import assert_close, cluster, in_parsecs
 
 PLANET = ([1, 0], [[0, 0, 0], [1, 0, 0]], [[0, 0, 0], [0, 1, 0]])
 
@@ -46,3 +46,10 @@ def test_a_collision_names_the_bodies():
 def test_a_step_leaves_no_room_for_eta():
     with pytest.raises(ValueError, match="eta or step"):
         mote.NBody(*PLANET, order=2, eta=0.1, step=0.1)
+
+
+def test_times_with_units_are_refused():
+    with pytest.raises(TypeError, match="step is in pc"):
+        mote.NBody(*PLANET, order=2, step=in_parsecs(0.1))
+    with pytest.raises(TypeError, match="until is in pc"):
+        mote.NBody(*PLANET).advance(in_parsecs(1))

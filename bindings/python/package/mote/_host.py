@@ -32,6 +32,10 @@ def number(name: str, given: Any) -> float:
     return float(doubles(name, array, ()))
 
 
+def number_or(name: str, given: Any, default: float | None) -> float | None:
+    return default if given is None else number(name, given)
+
+
 def finite_doubles(name: str, given: Any, shape: Shape) -> Doubles:
     array = doubles(name, given, shape)
     if not np.isfinite(array).all():
@@ -52,6 +56,7 @@ def indices(name: str, given: Any, shape: Shape) -> NDArray[np.uint32]:
 
 def output(name: str, given: Any) -> NDArray[Any]:
     """A view of the user's own memory."""
+    _require_plain(name, given)
     if isinstance(given, np.ndarray):
         return given
     if not is_foreign(given):
@@ -91,14 +96,26 @@ def _shaped(name: str, given: Any, shape: Shape) -> NDArray[Any]:
 
 def to_numpy(name: str, given: Any) -> NDArray[Any]:
     """An array on a card is copied."""
-    if np.ma.is_masked(given):
-        raise ValueError(f"{name} has masked elements: fill them, or leave their rows out")
+    _require_plain(name, given)
     card = card_of(given)
     if card is None:
         return _view(given) if is_foreign(given) else np.asarray(given)
     device = open_device(card)
     tensor = borrow(name, given, device)
     return tensor.read(device).view(tensor.dtype).reshape(tensor.shape)
+
+
+def _require_plain(name: str, given: Any) -> None:
+    """NumPy would drop masks and units without a word."""
+    if isinstance(given, (list, tuple)):
+        for item in given:
+            if type(item) not in (float, int):
+                _require_plain(name, item)
+    elif np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked elements: fill them, or leave their rows out")
+    # Astropy, AMUSE and OpenMM say `unit`; Pint and unyt say `units`.
+    elif (unit := getattr(given, "unit", getattr(given, "units", None))) is not None and str(unit):
+        raise TypeError(f"{name} is in {unit}, and units are not converted: give plain numbers")
 
 
 def _view(array: Any) -> NDArray[Any]:

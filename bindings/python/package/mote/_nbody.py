@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from numpy.typing import ArrayLike
 
-from . import _native
+from . import _host, _native
 from ._device import choose
 from ._gravity import Order, Particles, Precision, options_of, particles_of
 
@@ -43,6 +43,7 @@ class NBody:
     ) -> None:
         if eta is not None and step is not None:
             raise ValueError("give eta or step, not both")
+        eta, step = _host.number_or("eta", eta, None), _host.number_or("step", step, None)
         particles = particles_of(mass, position, velocity)
         auto = "cpu" if _native.Orbits.suits_cpu(len(particles.mass)) else "auto"
         chosen = choose(device, {"position": position}, auto)
@@ -55,7 +56,7 @@ class NBody:
 
         The times that are asked for do not change the orbits. After Ctrl-C the run can go on.
         """
-        return Particles(*self._orbits.advance(until))
+        return Particles(*self._orbits.advance(_host.number("until", until)))
 
     def energy_error(self) -> float:
         """The relative change of the total energy since time 0. It costs one evaluation of gravity."""

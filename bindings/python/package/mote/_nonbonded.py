@@ -100,11 +100,11 @@ class Nonbonded:
             "cutoff": _host.number("cutoff", cutoff),
             "combination": str(combination),
             "modifier": str(modifier),
-            "switch": _number_or("switch", switch, None),
+            "switch": _host.number_or("switch", switch, None),
             "coulomb": str(coulomb or "none"),
-            "epsilon_rf": _number_or("epsilon_rf", epsilon_rf, math.inf),
-            "ewald_rtol": _number_or("ewald_rtol", ewald_rtol, 1e-5),
-            "coulomb_constant": _number_or("coulomb_constant", coulomb_constant, None),
+            "epsilon_rf": _host.number_or("epsilon_rf", epsilon_rf, math.inf),
+            "ewald_rtol": _host.number_or("ewald_rtol", ewald_rtol, 1e-5),
+            "coulomb_constant": _host.number_or("coulomb_constant", coulomb_constant, None),
             "deterministic": bool(deterministic),
         }
         self._device, self._shape = choose(device, {"positions": positions}), (count, 3)
@@ -150,7 +150,3 @@ class Nonbonded:
         for array in targets:
             _host.fill(array, forces)
         return totals, forces if out is None else out
-
-
-def _number_or(name: str, given: float | None, default: float | None) -> float | None:
-    return default if given is None else _host.number(name, given)
