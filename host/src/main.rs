@@ -1,5 +1,15 @@
 //! The `mote` program.
 
-fn main() -> std::process::ExitCode {
+use std::env;
+use std::process::ExitCode;
+
+/// How many queues the driver makes on a card. Each takes about 15 ms to make and free, and there are eight by default.
+const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
+
+fn main() -> ExitCode {
+    if mote::cli::needs_one_queue() && env::var_os(QUEUES).is_none() {
+        // SAFETY: there is no other thread yet.
+        unsafe { env::set_var(QUEUES, "1") };
+    }
     mote::cli::main()
 }

@@ -89,6 +89,12 @@ impl Command {
     }
 }
 
+/// Whether this process's command is one of those for stars, which launch nothing side by side.
+pub fn needs_one_queue() -> bool {
+    let command = Arguments::try_parse().ok().and_then(|arguments| arguments.command);
+    matches!(command, Some(Command::Gravity(_) | Command::Nbody(_)))
+}
+
 /// Runs the program on this process's arguments.
 pub fn main() -> ExitCode {
     let itself = env::current_exe().map_or_else(|_| "mote".into(), OsString::from);
