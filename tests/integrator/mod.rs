@@ -1,6 +1,7 @@
 //! The integrators, against closed forms and outside results.
 
 mod awkward;
+mod crowds;
 mod orbits;
 mod reference;
 

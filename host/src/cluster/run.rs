@@ -19,7 +19,7 @@ use super::start::{Origin, Progress, Start, usual_row_interval, warn_of_softenin
 use super::structure::Structure;
 use crate::error::require;
 use crate::formats::{write_particles, write_whole};
-use crate::nbody::{Integrator, State};
+use crate::nbody::{Integrator, Prelude, State};
 use crate::ranks::Ranks;
 use crate::run::{Folder, Identity, warn_of_another_device};
 use crate::{Device, Error, Particles, Result};
@@ -82,14 +82,19 @@ impl<'a> Run<'a> {
             })
         };
         match origin {
-            Origin::Input { particles, structure, merged_rows, planned } => {
-                let potentials = potentials(device, ranks, gravity, &particles)?;
+            Origin::Input { particles, merged_rows, planned } => {
+                let (prelude, structure) = thread::scope(|scope| {
+                    let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
+                    (Prelude::new(device, ranks, options.settings, &particles), result_of(measuring))
+                });
+                let prelude = prelude?;
+                let potentials = prelude.potentials.clone();
                 let energy = Energy::of(&particles, &potentials, &structure);
                 require!(energy.total().is_finite(), "the energy overflows double precision");
                 warn_of_softening(&structure, gravity.softening);
                 warn_of_units(&energy, &structure, gravity.g, gravity.softening);
                 let warned = refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
-                let integrator = Integrator::shared(device, ranks, options.settings, &particles)?;
+                let integrator = prelude.integrator(device, ranks)?;
                 let mut records = planned.unwrap_or_else(|| {
                     Records::new(energy, usual_row_interval(&particles, &structure, options))
                 });

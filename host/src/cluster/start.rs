@@ -23,11 +23,9 @@ pub(super) struct Progress {
     pub records: Records,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a run has one")]
 pub(super) enum Origin {
     Input {
         particles: Particles,
-        structure: Structure,
         merged_rows: Option<Vec<usize>>,
         /// Those of a run that was killed before it had saved any step.
         planned: Option<Records>,
@@ -58,8 +56,7 @@ impl Start {
             .transpose()?
             .map(|progress| progress.records);
         let merged_rows = options.merge_radius.map(|radius| merge_binaries(&mut particles, radius, g));
-        let structure = Structure::of(&particles, g);
-        Ok(Self { identity, origin: Origin::Input { particles, structure, merged_rows, planned } })
+        Ok(Self { identity, origin: Origin::Input { particles, merged_rows, planned } })
     }
 
     /// How many bodies are integrated.

@@ -1,7 +1,7 @@
 //! The launches of one force evaluation, and reading its results.
 
 use kernels_gpu::gravity::{
-    Bodies, CHUNK, COLLECT, CollectArgs, ForceArgs, Frame, REDO, REDO_THREADS, RedoArgs, Sums,
+    Bodies, CHUNK, COLLECT, CollectArgs, ForceArgs, Frame, REDO, REDO_THREADS, RedoArgs, Scheme, Sums,
 };
 
 use kernels_gpu::real::Constant;
@@ -17,8 +17,11 @@ use crate::Result;
 use crate::device::{Buffer, Device, DeviceKind, Shape};
 use crate::ranks::Reduction;
 
-/// In double, products of masses may underflow if one is lighter than this.
-const LIGHTEST_PAIRED_IN_DOUBLE: f64 = 1e-40;
+/// The products of masses that the mutual kernels take may underflow if one is lighter than this.
+pub fn lightest_paired(scheme: &Scheme, frame: &Frame) -> f64 {
+    const IN_DOUBLE: f64 = 1e-40;
+    if scheme.rounded_quads > 0 { Frame::LIGHTEST_PAIRED / frame.mass_scale } else { IN_DOUBLE }
+}
 
 pub struct Forces {
     sums: Buffer<f64>,
@@ -68,9 +71,8 @@ impl Forces {
         }
         let sums = Sums { values: self.sums.first((slots * slot_len) as usize), slot_len, slots };
 
-        let lightest_paired =
-            if rounded { Frame::LIGHTEST_PAIRED / frame.mass_scale } else { LIGHTEST_PAIRED_IN_DOUBLE };
-        let can_pair = scene.sinks_are_sources() && scene.sources.lightest >= lightest_paired;
+        let can_pair =
+            scene.sinks_are_sources() && scene.sources.lightest >= lightest_paired(scene.scheme, &frame);
         let paired = if can_pair { massive } else { 0 };
         let share = scene.ranks.share();
         let among_sources =

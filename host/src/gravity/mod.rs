@@ -38,15 +38,22 @@ pub use borrowed::{BorrowedBodies, fill_borrowed};
 pub use neighbours::MAX_NEIGHBOURS;
 pub use types::{Body, Fields, Nearest, Neighbours, Order, Precision, Settings, Sinks};
 
+use rayon::prelude::*;
+
 use crate::error::require;
 use crate::ranks::Ranks;
 use crate::tune::Cache;
 use crate::{Device, Error, Particles, Result};
 use forces::Forces;
+pub(crate) use forces::lightest_paired;
 pub(crate) use frame::Bounds;
 use neighbours::Search;
+pub(crate) use plan::add_untuned;
 use scene::Scene;
 pub(crate) use tuning::Tuning;
+
+/// Fewer bodies are not worth waking a thread to copy or check.
+pub(crate) const BODIES_A_TASK: usize = 1 << 13;
 
 /// Sources on a device, and the fields that they make.
 ///
@@ -191,6 +198,11 @@ pub(crate) fn shared_bodies_of(
     settings: Settings,
     particles: &Particles,
 ) -> Result<Vec<Body>> {
+    shared_rates(device, ranks, settings, plain_bodies_of(particles)?)
+}
+
+/// Without any derivatives.
+pub(crate) fn plain_bodies_of(particles: &Particles) -> Result<Vec<Body>> {
     let Particles { mass, position, velocity } = particles;
     let lengths = [mass.len(), position.len(), velocity.len()];
     require!(lengths == [mass.len(); 3], "masses, positions and velocities differ in number: {lengths:?}");
@@ -201,7 +213,7 @@ pub(crate) fn shared_bodies_of(
         velocity: velocity[row],
         ..Body::default()
     };
-    shared_rates(device, ranks, settings, (0..particles.len()).map(body).collect())
+    Ok((0..particles.len()).into_par_iter().with_min_len(BODIES_A_TASK).map(body).collect())
 }
 
 /// Gives bodies the derivatives that the pair term reads, as [`bodies_of`] does.
@@ -224,9 +236,15 @@ fn shared_rates(
             &bodies,
         )?
         .fields()?;
-        for (level, vectors) in fields.vectors().into_iter().enumerate() {
-            bodies.iter_mut().zip(vectors).for_each(|(body, vector)| body.derivatives[level] = *vector);
-        }
+        adopt_rates(&mut bodies, &fields);
     }
     Ok(bodies)
+}
+
+/// Gives each body the acceleration and derivatives of the field at it.
+pub(crate) fn adopt_rates(bodies: &mut [Body], fields: &Fields) {
+    bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).for_each(|(row, body)| {
+        let found = fields.vectors().into_iter().filter_map(|vectors| vectors.get(row));
+        body.derivatives.iter_mut().zip(found).for_each(|(derivative, vector)| *derivative = *vector);
+    });
 }

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
-use kernels_gpu::gravity::{CHUNK, Scheme, Variant};
+use kernels_gpu::gravity::{CHUNK, ForceArgs, Scheme, Variant};
 use kernels_gpu::simt::WARP;
 
+use crate::Result;
 use crate::device::{Device, DeviceKind, MAX_BLOCKS, Shape};
-use crate::ranks::Share;
+use crate::ranks::{Ranks, Share};
 
 const BLOCK_SIZES: [u32; 4] = [32, 64, 128, 256];
 const SPANS: [u32; 4] = [1, 2, 4, 16];
@@ -165,4 +166,20 @@ pub fn candidates(device: &Device, scheme: &Scheme, job: &Job) -> Vec<Plan> {
     }
     plans.sort_by(|a, b| a.0.total_cmp(&b.0));
     plans.into_iter().map(|(_, plan)| Plan::Kernel(plan)).collect()
+}
+
+/// Adds the pull of all of `args.sources` on all of `args.sinks` by the best guess, for sizes that change too often to be
+/// tuned. If it is `mutual` they are the same bodies. It chooses the span.
+///
+/// # Safety
+/// The device must run kernels. Neither set may be empty, and the summaries and sums must cover them.
+pub unsafe fn add_untuned(device: &Device, scheme: &Scheme, mutual: bool, args: ForceArgs) -> Result<()> {
+    let (sinks, sources, share) = (args.sinks.count, args.sources.count, Ranks::default().share());
+    let job = Job { first_sink: 0, sinks, sources, mutual, fixed_span: None, share };
+    let Plan::Kernel(plan) = candidates(device, scheme, &job)[0] else {
+        unreachable!("the device runs kernels")
+    };
+    let args = ForceArgs { span: plan.span(&job), ..args };
+    // SAFETY: the caller's promise. Blocks are whole warps, and the sums are only added to atomically.
+    unsafe { device.launch(&plan.variant(scheme).kernel, plan.shape(&job), args) }
 }

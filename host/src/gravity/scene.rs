@@ -1,11 +1,12 @@
 //! The bodies of an evaluation: sources, the choice of sinks, the time and the frame.
 
 use kernels_gpu::gravity::{Frame, SCHEMES, Scheme};
+use rayon::prelude::*;
 
 use super::frame::Bounds;
 use super::set::{BodySet, records};
 use super::sources::Sources;
-use super::{Body, Settings, Sinks};
+use super::{BODIES_A_TASK, Body, Settings, Sinks};
 use crate::device::{Buffer, Device};
 use crate::error::require;
 use crate::ranks::Ranks;
@@ -41,7 +42,8 @@ fn check_count(count: usize) -> Result<()> {
 
 fn check_bodies(bodies: &[Body]) -> Result<()> {
     check_count(bodies.len())?;
-    bodies.iter().enumerate().try_for_each(|(index, body)| body.check(index))
+    let checks = bodies.par_iter().enumerate().with_min_len(BODIES_A_TASK);
+    checks.find_map_first(|(index, body)| body.check(index).err()).map_or(Ok(()), Err)
 }
 
 impl Scene {

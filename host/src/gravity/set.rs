@@ -1,6 +1,6 @@
 //! A set of predicted bodies on the device, as the pair loops read it.
 
-use kernels_gpu::gravity::{Bodies, Frame, PredictArgs, Quad, Scheme};
+use kernels_gpu::gravity::{Bodies, Frame, PredictArgs, Quad, Scheme, record_len};
 
 use super::{Body, Order};
 use crate::Result;
@@ -10,11 +10,12 @@ use crate::device::{Buffer, Device, Shape, Span};
 pub const ITEM_THREADS: u32 = 128;
 
 /// Bodies as the predictor reads them.
-pub fn records(bodies: impl IntoIterator<Item = Body>, order: Order) -> Vec<f64> {
-    let mut records = Vec::new();
+pub fn records(bodies: impl ExactSizeIterator<Item = Body>, order: Order) -> Vec<f64> {
+    let mut records = Vec::with_capacity(bodies.len() * record_len(order.number()) as usize);
     for body in bodies {
         records.extend([body.mass, body.time]);
-        records.extend(body.motion().take(order.number() as usize).flatten());
+        records.extend([body.position, body.velocity].as_flattened());
+        records.extend(body.derivatives[..order.number() as usize - 2].as_flattened());
     }
     records
 }

@@ -6,6 +6,7 @@ use kernels_gpu::nbody::schedule::Rule;
 use kernels_gpu::nbody::{CONDENSE, CondenseArgs, FINISH, STEPS, StepKernels};
 use kernels_gpu::real::Constant;
 
+use super::crowd::Crowds;
 use super::shared::Part;
 use super::state::{Constants, Planes};
 use super::{Engine, Settings};
@@ -29,6 +30,10 @@ pub struct Kernels {
     part: Part,
     /// The active bodies' fields as ranks exchange them. Empty for a rank on its own.
     fields: Buffer<f64>,
+    /// `None` if no step can be crowded.
+    crowds: Option<Crowds>,
+    /// As it was last read.
+    seen: Clock,
     /// Whether a step has begun and not ended, since one of its launches failed.
     is_torn: bool,
     /// What else the arguments point to.
@@ -42,13 +47,13 @@ impl Kernels {
         constants: &Constants,
         rule: Rule,
         bodies: &Planes,
-        clock: Clock,
+        seen: Clock,
         part: Part,
     ) -> Result<Self> {
         let (gravity, count, sources) = (settings.gravity, bodies.count as u32, part.sources() as u32);
         let (rates, precision) = (gravity.order.rates(), gravity.precision as usize);
         let (planes, clock) =
-            (device.upload(&bodies.numbers)?, device.upload(bytemuck::cast_slice::<_, u64>(&[clock]))?);
+            (device.upload(&bodies.numbers)?, device.upload(bytemuck::cast_slice::<_, u64>(&[seen]))?);
 
         let scheme = &SCHEMES[rates][precision];
         let active = device.buffer(bodies.count)?;
@@ -98,33 +103,62 @@ impl Kernels {
             } else {
                 bodies.count * gravity.order.components()
             })?,
+            crowds: if part.is_whole() { Crowds::new(device, &gravity, &frame, bodies)? } else { None },
+            seen,
             part,
             is_torn: false,
             _scratch: ([exact, rounded], partial_fields),
         })
     }
 
-    /// Returns whether there may be more steps that end by `limit`.
-    fn queue_step(&mut self, limit: f64, side_step: Span<f64>) -> Result<bool> {
-        let (mut args, grid) = (StepArgs { limit, side_step, ..self.args }, Shape::row(self.blocks, THREADS));
+    /// Returns whether there may be more steps that end by `limit`. A `crowd` is the number of bodies that are due then.
+    fn queue_step(&mut self, limit: f64, side_step: Span<f64>, crowd: Option<u32>) -> Result<bool> {
+        let (args, grid) = (StepArgs { limit, side_step, ..self.args }, Shape::row(self.blocks, THREADS));
         require!(!self.is_torn, "the device failed in the middle of a step, so this run cannot go on");
         self.is_torn = true;
-        // SAFETY: the buffers are this engine's, and sized for all bodies being active at once. Each body is listed
-        // at most once, each partial field has one writer, and levels were checked when the bodies were unpacked.
-        unsafe {
-            self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args)?;
-            self.device.launch(&self.kernels.pull, grid, args)?;
+        let is_pulled = match self.crowds.as_mut().zip(crowd) {
+            // SAFETY: the buffers are this engine's, and sized for all bodies being active at once.
+            Some((crowds, active)) => unsafe { crowds.pull(args, active) }?,
+            None => false,
+        };
+        if !is_pulled {
+            // SAFETY: likewise. Each body is listed at most once, each partial field has one writer, and levels were
+            // checked when the bodies were unpacked.
+            unsafe {
+                self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args)?;
+                self.device.launch(&self.kernels.pull, grid, args)?;
+            }
         }
-        let mut goes_on = true;
-        if !self.part.is_whole() {
-            goes_on = self.add_other_ranks()?;
-            // Without sources there is one slice.
-            args = StepArgs { partial_fields: self.fields.span(), sources: 0, ..args };
-        }
+        let goes_on = self.part.is_whole() || self.add_other_ranks()?;
+        // Without sources there is one slice.
+        let args = match (self.part.is_whole(), is_pulled) {
+            (false, _) => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
+            (true, true) => StepArgs { sources: 0, ..args },
+            (true, false) => args,
+        };
         // SAFETY: likewise.
         unsafe { self.device.launch(self.finish, grid, args) }?;
         self.is_torn = false;
         Ok(goes_on)
+    }
+
+    /// Queues from one to `most` steps, and returns how many. Only a step that comes first can be crowded.
+    fn queue_batch(&mut self, limit: f64, most: u64) -> Result<u64> {
+        let (mut limit, mut steps, no_side_step) = (limit, most, self.args.side_step);
+        let next = self.crowds.as_ref().and_then(|crowds| crowds.next(&self.seen));
+        if let Some((time, active)) = next.filter(|&(time, _)| time <= limit) {
+            let before = ((time - self.seen.now) / self.seen.finest_step()) as u64 - 1;
+            if before == 0 {
+                return self.queue_step(time, no_side_step, Some(active)).map(|_| 1);
+            }
+            (limit, steps) = (time.next_down(), before.min(most));
+        }
+        for _ in 0..steps {
+            if !self.queue_step(limit, no_side_step, None)? {
+                break;
+            }
+        }
+        Ok(steps)
     }
 
     /// Leaves the whole field of each active body in `fields`, and returns whether there are any.
@@ -155,18 +189,17 @@ impl Kernels {
 }
 
 impl Engine for Kernels {
-    fn run(&mut self, limit: f64, steps: u64) -> Result<Clock> {
-        for _ in 0..steps {
-            if !self.queue_step(limit, self.args.side_step)? {
-                break;
-            }
+    fn run(&mut self, limit: f64, mut steps: u64) -> Result<Clock> {
+        while steps > 0 && self.seen.fault == 0 && self.seen.now + self.seen.finest_step() <= limit {
+            steps -= self.queue_batch(limit, steps)?;
+            self.seen = self.read_clock()?;
         }
-        self.read_clock()
+        Ok(self.seen)
     }
 
     fn side_step(&mut self, time: f64) -> Result<Vec<f64>> {
         let results = self.device.buffer(6 * self.args.count as usize)?;
-        self.queue_step(time, results.span())?;
+        self.queue_step(time, results.span(), Some(self.args.count))?;
         results.read(results.len())
     }
 

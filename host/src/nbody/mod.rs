@@ -18,6 +18,7 @@
 //! ```
 
 mod cpu;
+mod crowd;
 mod kernels;
 mod shared;
 mod start;
@@ -33,6 +34,7 @@ use crate::gravity::{self, Order, Precision};
 use crate::ranks::{Ranks, Reduction};
 use crate::{Device, Error, Particles, Result};
 use shared::{Leading, Part};
+pub(crate) use start::Prelude;
 pub(crate) use state::State;
 use state::{Constants, Planes};
 
@@ -92,8 +94,7 @@ trait Engine: Send {
 
 /// Bodies on their orbits. Time starts at zero.
 ///
-/// Its steps depend on neither the run nor the times that are asked for. With `gravity.deterministic`, nor do
-/// the forces that it starts from.
+/// Its steps do not depend on the times that are asked for. Runs differ by rounding, unless `gravity.deterministic`.
 pub struct Integrator {
     engine: Box<dyn Engine>,
     constants: Constants,
@@ -115,8 +116,7 @@ impl Integrator {
     /// Likewise, with the followers of `ranks` sharing the work.
     #[doc(hidden)]
     pub fn shared(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
-        settings.check()?;
-        Self::resume(device, ranks, settings, &start::first_state(device, ranks, settings, particles)?)
+        Prelude::new(device, ranks, settings, particles)?.integrator(device, ranks)
     }
 
     /// Whether so few bodies are faster on the CPU than on a GPU.

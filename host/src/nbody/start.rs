@@ -3,12 +3,15 @@
 use bytemuck::Zeroable;
 use kernels_gpu::nbody::layout::Clock;
 use kernels_gpu::nbody::schedule::{LEVELS, level_of, step_of};
-use kernels_gpu::nbody::scheme::{levels, timescale};
+use kernels_gpu::nbody::scheme::timescale;
+use rayon::prelude::*;
 
-use super::Settings;
 use super::state::{Constants, State, acceleration_floor, row_len};
+use super::{Integrator, Settings};
 use crate::error::require;
-use crate::gravity::{self, Bounds, Gravity, Order, Precision, shared_bodies_of};
+use crate::gravity::{
+    self, BODIES_A_TASK, Body, Bounds, Fields, Gravity, Order, Precision, adopt_rates, plain_bodies_of,
+};
 use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
 
@@ -18,53 +21,75 @@ const FOR_EVER: f64 = 1e61;
 /// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
 const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
 
-pub fn first_state(
+/// The bodies after the first of the two evaluations that a run starts with.
+pub struct Prelude {
+    settings: Settings,
+    bodies: Vec<Body>,
+    total_mass: f64,
+    /// At each body, in double.
+    pub potentials: Vec<f64>,
+}
+
+fn fields_at(
     device: &Device,
     ranks: &Ranks,
-    settings: Settings,
-    particles: &Particles,
-) -> Result<State> {
-    // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
-    let exact = gravity::Settings { order: Order::Eight, precision: Precision::Double, ..settings.gravity };
-    let mut bodies = shared_bodies_of(device, ranks, exact, particles)?;
-    let fields = Gravity::lead(device, ranks, exact, &bodies)?.fields()?;
-    for (row, body) in bodies.iter_mut().enumerate() {
-        (body.derivatives[2], body.derivatives[3]) = (fields.snap[row], fields.crackle[row]);
+    settings: &Settings,
+    order: Order,
+    bodies: &[Body],
+) -> Result<Fields> {
+    let exact = gravity::Settings { order, precision: Precision::Double, ..settings.gravity };
+    Gravity::lead(device, ranks, exact, bodies)?.fields()
+}
+
+impl Prelude {
+    pub fn new(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
+        settings.check()?;
+        let mut bodies = plain_bodies_of(particles)?;
+        let fields = fields_at(device, ranks, &settings, Order::Four, &bodies)?;
+        adopt_rates(&mut bodies, &fields);
+        Ok(Self { settings, bodies, total_mass: particles.total_mass(), potentials: fields.potential })
     }
 
-    let floor =
-        acceleration_floor(Precision::Double, settings.eta, settings.gravity.g * particles.total_mass());
-    let wanted = bodies.iter().zip(&fields.potential).map(|(body, potential)| {
-        let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-        let floor = floor.at(settings.gravity.g * body.mass, *potential);
-        settings.eta * timescale(&[acceleration, jerk, snap, crackle], floor)
-    });
-    let (unit, steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
-
-    let order = settings.gravity.order;
-    let mut numbers = Vec::with_capacity(bodies.len() * row_len(&settings));
-    for (body, step) in bodies.iter_mut().zip(steps) {
-        numbers.extend([body.mass, 0.0, step]);
-        numbers.extend(
-            [body.position, body.velocity]
-                .iter()
-                .chain(&body.derivatives)
-                .take(levels(order.rates()))
-                .flatten(),
-        );
-        body.mass *= settings.gravity.g;
+    pub fn integrator(self, device: &Device, ranks: &Ranks) -> Result<Integrator> {
+        Integrator::resume(device, ranks, self.settings, &self.first_state(device, ranks)?)
     }
-    let frame = Bounds::around(&bodies).frame(order, settings.gravity.softening);
-    Ok(State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers))
+
+    fn first_state(self, device: &Device, ranks: &Ranks) -> Result<State> {
+        let Self { settings, mut bodies, potentials, total_mass } = self;
+        let gravity::Settings { order, g, softening, .. } = settings.gravity;
+        // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
+        let Fields { snap, crackle, .. } = fields_at(device, ranks, &settings, Order::Eight, &bodies)?;
+
+        let floor = acceleration_floor(Precision::Double, settings.eta, g * total_mass);
+        let wanted = bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).map(|(row, body)| {
+            (body.derivatives[2], body.derivatives[3]) = (snap[row], crackle[row]);
+            let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
+            settings.eta
+                * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potentials[row]))
+        });
+        let (unit, steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
+
+        let mut numbers = vec![0.0; bodies.len() * row_len(&settings)];
+        let rows = (numbers.par_chunks_mut(row_len(&settings)), &mut bodies, steps).into_par_iter();
+        rows.with_min_len(BODIES_A_TASK).for_each(|(row, body, step)| {
+            let head = [[body.mass, 0.0, step], body.position, body.velocity];
+            row.iter_mut()
+                .zip(head.iter().chain(&body.derivatives).flatten())
+                .for_each(|(to, from)| *to = *from);
+            body.mass *= g;
+        });
+        let frame = Bounds::around(&bodies).frame(order, softening);
+        Ok(State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers))
+    }
 }
 
 /// The longest step of the run, and in that unit each body's first. Both are in proportion to eta.
 fn first_steps(settings: &Settings, wanted: &[f64]) -> Result<(f64, Vec<f64>)> {
     // A body whose derivatives vanish says nothing about its step, and takes the shortest.
     let is_telling = |step: f64| step > 0.0 && step.is_finite();
-    let mut telling: Vec<f64> = wanted.iter().copied().filter(|&step| is_telling(step)).collect();
-    telling.sort_unstable_by(f64::total_cmp);
-    let (Some(&shortest), Some(&longest), None) = (telling.first(), telling.last(), settings.fixed_step)
+    let telling = || wanted.iter().copied().filter(|&step| is_telling(step));
+    let (Some(shortest), Some(longest), None) =
+        (telling().reduce(f64::min), telling().reduce(f64::max), settings.fixed_step)
     else {
         return Ok((settings.fixed_step.unwrap_or(FOR_EVER), vec![1.0; wanted.len()]));
     };

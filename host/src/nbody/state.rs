@@ -7,10 +7,11 @@ use kernels_gpu::gravity::Frame;
 use kernels_gpu::nbody::layout::{Clock, plane};
 use kernels_gpu::nbody::schedule::{Floor, LEVELS, Rule, level_of, step_of};
 use kernels_gpu::nbody::scheme::{Motion, levels};
+use rayon::prelude::*;
 
 use super::Settings;
 use crate::error::require;
-use crate::gravity::Precision;
+use crate::gravity::{BODIES_A_TASK, Precision};
 use crate::{MAX_BODIES, Result};
 
 /// A run between two block steps. Checkpoints store it, so its layout must last.
@@ -109,11 +110,13 @@ impl State {
         clock: &Clock,
     ) -> Self {
         let (mut bodies, len) = (vec![0.0; planes.numbers.len()], planes.numbers.len() / planes.count.max(1));
-        for (body, &row) in rows.iter().enumerate() {
-            let numbers = &mut bodies[row as usize * len..][..len];
+        let mut places = vec![0; rows.len()];
+        rows.iter().enumerate().for_each(|(body, &row)| places[row as usize] = body);
+        let by_row = (bodies.par_chunks_mut(len.max(1)), places, masses).into_par_iter();
+        by_row.with_min_len(BODIES_A_TASK).for_each(|(numbers, body, &mass)| {
             numbers.iter_mut().zip(0..).for_each(|(number, plane)| *number = planes.get(plane, body));
-            numbers[plane::MASS as usize] = masses[row as usize];
-        }
+            numbers[plane::MASS as usize] = mass;
+        });
         Self::new(constants, clock, bodies)
     }
 
@@ -153,13 +156,13 @@ impl State {
             (0..count as u32).partition(|&row| masses[row as usize] > 0.0);
         let mut planes = Planes { numbers: vec![0.0; self.bodies.len()], count, sources: rows.len() };
         rows.extend(massless);
-        for (body, &row) in rows.iter().enumerate() {
-            self.bodies[row as usize * len..][..len]
-                .iter()
-                .zip(0..)
-                .for_each(|(&number, plane)| planes.set(plane, body, number));
-            planes.set(plane::MASS, body, settings.gravity.g * masses[row as usize]);
-        }
+        let by_plane = planes.numbers.par_chunks_mut(count.max(1)).enumerate();
+        by_plane.with_min_len(BODIES_A_TASK * len / count.max(1)).for_each(|(plane, numbers)| {
+            let factor = if plane == plane::MASS as usize { settings.gravity.g } else { 1.0 };
+            for (number, &row) in numbers.iter_mut().zip(&rows) {
+                *number = factor * self.bodies[row as usize * len + plane];
+            }
+        });
         Ok(Unpacked {
             constants: Constants { unit, frame: bytemuck::cast(frame) },
             masses,

@@ -117,6 +117,12 @@ impl StepArgs {
         self.planes.set(plane * self.count + body, value);
     }
 
+    /// Whether a body at `time` moves to `next`. Leapfrog's bodies all take the shortest step that any of them wants.
+    #[inline(always)]
+    pub(super) fn is_due<const R: usize>(&self, time: f64, step: f64, next: f64) -> bool {
+        !self.side_step.is_empty() | (R == 0) | (time + step == next)
+    }
+
     #[inline(always)]
     pub(super) fn motion<const R: usize>(&self, body: u32) -> Motion {
         let mut motion = [[0.0; 3]; 8];

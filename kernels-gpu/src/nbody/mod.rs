@@ -1,6 +1,7 @@
 //! Orbits by block time steps. A step is three launches, which take all they need to know from device memory.
 
 mod condense;
+mod crowd;
 mod finish;
 pub mod layout;
 mod pull;
@@ -12,6 +13,7 @@ use crate::gravity::{Double, DoubleSingle, Single};
 use crate::kernel;
 use crate::simt::Kernel;
 pub use condense::CondenseArgs;
+pub use crowd::{CrowdArgs, tally};
 use layout::{StepArgs, THREADS};
 
 /// The kernels that depend on the precision.
@@ -20,6 +22,8 @@ pub struct StepKernels {
     pub select: Kernel<StepArgs>,
     /// Sums the forces on them.
     pub pull: Kernel<StepArgs>,
+    /// In place of `select`, when many are active.
+    pub line_up: Kernel<CrowdArgs>,
 }
 
 /// For an order: its sinks a thread, and how far its pair loop is unrolled.
@@ -40,6 +44,7 @@ macro_rules! order {
                 pull::pull::<$precision, $rates, $k, $steps> => StepArgs,
                 max_registers = 128
             ),
+            line_up: kernel!([<nbody_ $order _ $name _line_up>], max_threads = THREADS, crowd::line_up::<$precision, $rates> => CrowdArgs),
         })
     };
 }
@@ -59,3 +64,7 @@ pub static FINISH: [Kernel<StepArgs>; 4] = [
 /// Adds up the slices of each active body's field, for ranks to exchange.
 pub const CONDENSE: Kernel<CondenseArgs> =
     kernel!(nbody_condense, max_threads = THREADS, condense::condense => CondenseArgs);
+
+/// Takes the sums of gravity's kernels to where `FINISH` reads them.
+pub const HAND_OVER: Kernel<CrowdArgs> =
+    kernel!(nbody_hand_over, max_threads = THREADS, crowd::hand_over => CrowdArgs);

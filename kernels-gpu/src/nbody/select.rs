@@ -3,8 +3,8 @@
 use super::layout::{StepArgs, plane, word};
 use super::schedule::{LEVELS, step_of};
 use super::scheme::predict;
-use crate::gravity::{Double, Precision, rounded};
-use crate::simt::{self, WARP};
+use crate::gravity::{Body, Double, Precision, rounded};
+use crate::simt::{self, Span, WARP};
 
 /// A thread a body, in whole warps.
 #[inline(always)]
@@ -22,29 +22,38 @@ pub fn select<P: Precision, const R: usize>(args: StepArgs) {
         let occupied = simt::ballot(words.get(word::POPULATIONS + first + lane) != 0);
         finest = occupied.checked_ilog2().map_or(finest, |level| first + level);
     });
-    let is_side_step = !args.side_step.is_empty();
-    let next = if is_side_step { args.limit } else { times.get(word::NOW) + step_of(finest) };
+    let next = if args.side_step.is_empty() { times.get(word::NOW) + step_of(finest) } else { args.limit };
     let goes_on = (next <= args.limit) & (words.get(word::FAULT) == 0) & (index < args.count);
     if index == 0 {
         times.set(word::NEXT, next);
     }
 
-    // Leapfrog's bodies all take the shortest step that any of them wants.
-    let is_due = goes_on & (is_side_step | (R == 0) | (time + step == next));
+    let is_due = goes_on & args.is_due::<R>(time, step, next);
     if is_due | (goes_on & (body < args.sources)) {
-        let predicted = predict::<R>(mass, &motion, (next - time) * args.rule.unit);
-        args.exact.set::<Double, R>(body, &predicted);
-        if P::ROUNDED {
-            args.rounded.set::<P, R>(body, &rounded(&predicted, &args.frame));
-        }
+        publish::<P, R>(&args, body, &predict::<R>(mass, &motion, (next - time) * args.rule.unit));
     }
+    let place = claim_place(words, word::LISTED, is_due);
+    if is_due {
+        args.active.set(place, body);
+    }
+}
 
-    let due = simt::ballot(is_due);
-    if due != 0 {
-        let first =
-            simt::shuffle(if lane == 0 { words.fetch_add(word::LISTED, due.count_ones()) } else { 0 }, 0);
-        if is_due {
-            args.active.set(first + (due & ((1 << lane) - 1)).count_ones(), body);
-        }
+/// Stores a prediction for the pair loops.
+#[inline(always)]
+pub(super) fn publish<P: Precision, const R: usize>(args: &StepArgs, place: u32, predicted: &Body<f64, R>) {
+    args.exact.set::<Double, R>(place, predicted);
+    if P::ROUNDED {
+        args.rounded.set::<P, R>(place, &rounded(predicted, &args.frame));
     }
+}
+
+/// Gives each lane that wants one a place in a list, whose length is `words[counter]`. The whole warp must call it.
+#[inline(always)]
+pub(super) fn claim_place(words: Span<u32>, counter: u32, wants_one: bool) -> u32 {
+    let (lanes, lane) = (simt::ballot(wants_one), simt::lane());
+    if lanes == 0 {
+        return 0;
+    }
+    let first = simt::shuffle(if lane == 0 { words.fetch_add(counter, lanes.count_ones()) } else { 0 }, 0);
+    first + (lanes & ((1 << lane) - 1)).count_ones()
 }
