@@ -31,10 +31,16 @@ const OLDEST_CUDA_FOR_SM_90: (i32, i32) = (12, 1);
 /// Fields drop in order, and the context must go last.
 pub struct Gpu {
     name: String,
-    /// By the address of their PTX, since two crates may use one name.
-    modules: Mutex<HashMap<usize, Module>>,
+    /// By the address of their PTX as well as by name, since two crates may use one name.
+    modules: Mutex<HashMap<(usize, &'static str), Loaded>>,
     stream: Stream,
     context: Context,
+}
+
+/// A module and its entry. The handle is kept as a number, which may cross threads.
+struct Loaded {
+    function: usize,
+    _module: Module,
 }
 
 pub fn failed_to(action: &'static str) -> impl Fn(CudaError) -> Error {
@@ -196,13 +202,12 @@ impl Gpu {
     pub unsafe fn launch<A: Pod>(&self, kernel: &Kernel<A>, shape: Shape, mut args: A) -> Result<()> {
         self.enter()?;
         let mut modules = self.modules();
-        let module = match modules.entry(kernel.ptx.as_ptr() as usize) {
+        let loaded = match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name)) {
             Entry::Occupied(loaded) => loaded.into_mut(),
-            Entry::Vacant(place) => place.insert(compile(kernel)?),
+            Entry::Vacant(place) => place.insert(load(kernel)?),
         };
-        let function = module.get_function(kernel.name).map_err(failed_to("find a kernel"))?;
         let ([columns, rows], mut args) = (shape.blocks, [(&raw mut args).cast::<c_void>()]);
-        let (function, args, none) = (function.to_raw(), args.as_mut_ptr(), ptr::null_mut());
+        let (function, args, none) = (loaded.function as sys::CUfunction, args.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise. The driver copies the arguments before it returns.
         match unsafe {
             sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, self.queue(), args, none)
@@ -236,7 +241,7 @@ impl Gpu {
         self.modules().len()
     }
 
-    fn modules(&self) -> MutexGuard<'_, HashMap<usize, Module>> {
+    fn modules(&self) -> MutexGuard<'_, HashMap<(usize, &'static str), Loaded>> {
         self.modules.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -246,6 +251,12 @@ impl Drop for Gpu {
         // The modules and the stream are freed in this context. If it is lost, so are they.
         self.enter().ok();
     }
+}
+
+fn load<A>(kernel: &Kernel<A>) -> Result<Loaded> {
+    let module = compile(kernel)?;
+    let function = module.get_function(kernel.name).map_err(failed_to("find a kernel"))?.to_raw() as usize;
+    Ok(Loaded { function, _module: module })
 }
 
 fn compile<A>(kernel: &Kernel<A>) -> Result<Module> {
