@@ -11,7 +11,7 @@ use kernels_gpu::simt::WARP;
 
 use super::call::Call;
 use super::inbox::Inbox;
-use super::plan::Plan;
+use super::plan::{Plan, finishing_team};
 use super::store::Store;
 use crate::Result;
 use crate::device::{Buffer, Device, Mapped, Shape, Traffic};
@@ -160,8 +160,8 @@ impl<const R: usize> Card<R> {
     /// Queues the sums at the sinks that have just been staged.
     fn evaluate(&mut self, scheme: &Scheme, frame: Frame, call: &Call<R>, sinks: usize) -> Result<()> {
         let Some(scene) = self.scene(call, sinks) else { return Ok(()) };
-        let plan =
-            Plan::quickest(scheme, scene.sink_count, scene.source_count, self.device.info().processors);
+        let processors = self.device.info().processors;
+        let plan = Plan::quickest(scheme, scene.sink_count, scene.source_count, processors);
         let quads = (plan.slices * partial_quads(R)) as usize * sinks;
         self.partials.reserve(quads.next_power_of_two())?;
         let (partials, length_scale) = (self.partials.first(quads), frame.length_scale);
@@ -188,10 +188,16 @@ impl<const R: usize> Card<R> {
             softening_squared: call.softening_squared,
             slices: plan.slices,
             has_motion: call.has_motion.into(),
+            team: finishing_team(scene.sink_count, processors),
+            padding: 0,
         };
-        // SAFETY: the force kernel writes all partial results, and each warp has an answer of its own.
+        // SAFETY: the force kernel writes all partial results, and each team has an answer of its own.
         unsafe {
-            self.device.launch(&scheme.finish, Shape::covering(scene.sink_count * WARP, FINISH_THREADS), args)
+            self.device.launch(
+                &scheme.finish,
+                Shape::covering(scene.sink_count * args.team, FINISH_THREADS),
+                args,
+            )
         }
     }
 

@@ -1,6 +1,6 @@
 //! The shape of a force launch. The number of sinks changes with every call, so a model picks it, not a tuner.
 
-use kernels_gpu::grape::{Scheme, TILE, Variant};
+use kernels_gpu::grape::{FINISH_THREADS, Scheme, TILE, Variant};
 use kernels_gpu::simt::WARP;
 
 use crate::device::Shape;
@@ -55,4 +55,9 @@ impl Plan {
         let block = filling + self.span as f32 / TILE as f32 * pairs + JOIN_COST * per_thread;
         block * (self.runs * self.slices).div_ceil(processors).max(RESIDENT) as f32
     }
+}
+
+/// Threads that add up a sink's slices. A multiprocessor gathers slowly, so few sinks are spread over many.
+pub fn finishing_team(sinks: u32, processors: u32) -> u32 {
+    1 << (processors * FINISH_THREADS / sinks).clamp(WARP, FINISH_THREADS).ilog2()
 }

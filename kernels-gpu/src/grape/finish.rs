@@ -1,5 +1,5 @@
-//! From partial results to answers. A warp takes one sink: it adds the slices in a fixed order, finds the nearest
-//! source in `f64`, and judges whether `f32` was good enough.
+//! From partial results to answers. One or more warps take a sink: they add the slices in a fixed order, find the
+//! nearest source in `f64`, and judge whether `f32` was good enough.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -15,13 +15,15 @@ use crate::unroll;
 /// The block size of a scheme's `finish`.
 pub const FINISH_THREADS: u32 = 256;
 
+const WARPS: u32 = FINISH_THREADS / WARP;
+
 /// Slices that a lane asks for at once, so that it waits for memory once.
 const AT_ONCE: usize = 4;
 
 /// Twice the most that double-single misjudges the square of a distance that it resolves.
 const MARGIN: f64 = 1.0 / (1 << 18) as f64;
 
-/// Arguments of a scheme's `finish`. Launch a warp for each sink.
+/// Arguments of a scheme's `finish`. Launch `team` threads for each sink.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct FinishArgs {
@@ -41,12 +43,16 @@ pub struct FinishArgs {
     pub slices: u32,
     /// Zero if nothing moves, so that the jerk is rightly zero.
     pub has_motion: u32,
+    /// Threads that share a sink: a power of two, from a warp to a block.
+    pub team: u32,
+    /// Zero.
+    pub padding: u32,
 }
 
 #[inline(always)]
 pub(super) fn finish<P: Precision, const R: usize>(args: FinishArgs) {
     let outgoing = Shared::<u64>::declare::<FINISH_THREADS>();
-    let index = (global_index() / WARP).min(args.scene.sink_count - 1);
+    let index = (global_index() >> args.team.trailing_zeros()).min(args.scene.sink_count - 1);
     let sink = args.scene.sink::<R>(index);
     let total = join_slices::<R>(&args, index);
     let mut answer = with_nearest(&args.scene, &sink, total.closest.start);
@@ -66,37 +72,51 @@ pub(super) fn finish<P: Precision, const R: usize>(args: FinishArgs) {
     unroll!(for number in 0..(Answer::<R>::WORDS as usize) {
         word |= words[number] & u64::from(lane() == number as u32).wrapping_neg();
     });
-    if lane() < Answer::<R>::WORDS {
-        outgoing.set(thread_index() / WARP * Answer::<R>::WORDS + lane(), word);
+    let team_bits = args.team.trailing_zeros();
+    if thread_index() & (args.team - 1) < Answer::<R>::WORDS {
+        outgoing.set((thread_index() >> team_bits) * Answer::<R>::WORDS + lane(), word);
     }
     barrier();
     // A block's answers leave side by side, so that they reach the host as whole cache lines.
-    let block_words = FINISH_THREADS / WARP * Answer::<R>::WORDS;
+    let block_words = (FINISH_THREADS >> team_bits) * Answer::<R>::WORDS;
     let place = block_index()[0] * block_words + thread_index();
     if thread_index() < block_words && u64::from(place) < args.answers.len() {
         args.answers.set(place, outgoing.get(thread_index()));
     }
 }
 
-/// Every lane gets the same total.
+/// Every thread of a team gets the same total. The whole block must call it.
 #[inline(always)]
 fn join_slices<const R: usize>(args: &FinishArgs, sink: u32) -> Partial<R> {
-    let (sinks, mut total, mut first) = (args.scene.sink_count, Partial::empty(), lane());
+    let of_warps = Shared::<Quad>::declare::<{ WARPS * partial_quads(2) }>();
+    let (sinks, team, mut total) = (args.scene.sink_count, args.team, Partial::empty());
+    let (warp, warps) = (thread_index() / WARP, team / WARP);
+    let mut first = lane() * warps + (warp & (warps - 1));
     while first < args.slices {
         let mut parts = [total; AT_ONCE];
         unroll!(for turn in 0..AT_ONCE {
-            let slice = (first + turn as u32 * WARP).min(args.slices - 1);
+            let slice = (first + turn as u32 * team).min(args.slices - 1);
             let planes = args.partials.skip(slice * partial_quads(R) * sinks + sink);
             parts[turn] = Partial::read(|number| planes.get(number * sinks));
         });
         unroll!(for turn in 0..AT_ONCE {
-            total.join(if first + turn as u32 * WARP < args.slices { parts[turn] } else { Partial::empty() });
+            total.join(if first + turn as u32 * team < args.slices { parts[turn] } else { Partial::empty() });
         });
-        first += AT_ONCE as u32 * WARP;
+        first += AT_ONCE as u32 * team;
     }
     for level in 0..WARP.ilog2() {
         total.join(total.of_lane(1 << level));
     }
+
+    if lane() == 0 {
+        total.write(|number, quad| of_warps.set(number * WARPS + warp, quad));
+    }
+    barrier();
+    total = Partial::read(|number| of_warps.get(number * WARPS + (warp ^ (lane() & (warps - 1)))));
+    unroll!(for level in 0..(WARPS.ilog2() as usize) {
+        let other = total.of_lane(1 << level);
+        total.join(if 1 << level < warps { other } else { Partial::empty() });
+    });
     total
 }
 
