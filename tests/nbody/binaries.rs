@@ -33,6 +33,12 @@ fn a_hopeless_pair_is_named_before_the_first_step_and_the_remedy_works() {
 }
 
 #[test]
+fn a_hopeless_pair_whose_jerk_overflows_gets_the_same_advice() {
+    let scratch = with_file("1 0 0 0 0 0 0\n1 1e-95 0 0 0 1e30 0\n1 1 0 0 0 0 0\n");
+    assert_mentions(&nbody(&scratch, "--until 1 -o run", 1), &["bodies 0 and 1", "--merge-binaries 2e-95"]);
+}
+
+#[test]
 fn a_slow_pair_is_followed_with_a_warning_and_its_steps_are_foretold() {
     let scratch = with_file(TRIPLE);
     let said = nbody(&scratch, "--until 2.8e-8 --every 1 --max-pair-steps 1000 -o run", 0);

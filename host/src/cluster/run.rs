@@ -87,6 +87,10 @@ impl<'a> Run<'a> {
                     let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
                     (Prelude::new(device, ranks, options.settings, &particles), result_of(measuring))
                 });
+                // A hopeless pair is the likely cause, and has a remedy.
+                if let Err(Error::Overflow { .. }) = prelude {
+                    refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
+                }
                 let prelude = prelude?;
                 let potentials = prelude.potentials.clone();
                 let energy = Energy::of(&particles, &potentials, &structure);
