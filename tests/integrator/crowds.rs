@@ -51,6 +51,25 @@ fn every_scheme_and_precision_takes_the_ordinary_course() {
     }
 }
 
+/// Its own potential would be so deep that it took far longer steps.
+#[test]
+fn no_body_pulls_on_itself() {
+    for device in devices() {
+        // So many that the smallest crowds occur too.
+        let start = Particles::plummer(if device.info().kind == DeviceKind::Gpu { 140_000 } else { 331 }, 5);
+        for precision in [Precision::DoubleSingle, Precision::Double] {
+            let [ordinary, crowded] = [true, false].map(|deterministic| {
+                let mut settings = settings(Order::Four, precision, 0.14);
+                (settings.gravity.deterministic, settings.gravity.softening) = (deterministic, 1e-9);
+                let mut integrator = Integrator::new(device, settings, &start).unwrap();
+                at(&mut integrator, 0.6 / (start.len() as f64).cbrt());
+                integrator.particle_steps() as f64
+            });
+            assert!((crowded / ordinary - 1.0).abs() < 1e-3, "{crowded} steps for {ordinary}");
+        }
+    }
+}
+
 #[test]
 fn massless_and_very_light_bodies_take_the_ordinary_course() {
     for (device, mass) in devices().iter().flat_map(|device| [(device, 0.0), (device, 1e-30)]) {

@@ -48,7 +48,7 @@ use forces::Forces;
 pub(crate) use forces::lightest_paired;
 pub(crate) use frame::Bounds;
 use neighbours::Search;
-pub(crate) use plan::add_untuned;
+pub(crate) use plan::{Algorithm, add_untuned};
 use scene::Scene;
 pub(crate) use tuning::Tuning;
 

@@ -168,17 +168,31 @@ pub fn candidates(device: &Device, scheme: &Scheme, job: &Job) -> Vec<Plan> {
     plans.into_iter().map(|(_, plan)| Plan::Kernel(plan)).collect()
 }
 
-/// Adds the pull of all of `args.sources` on all of `args.sinks` by the best guess, for sizes that change too often to be
-/// tuned. If it is `mutual` they are the same bodies. It chooses the span.
+/// Adds the pull of all of `args.sources` on all of `args.sinks`, for sizes that change too often to be tuned. It takes
+/// the best guess among the plans of `algorithm`, and chooses the span.
 ///
 /// # Safety
 /// The device must run kernels. Neither set may be empty, and the summaries and sums must cover them.
-pub unsafe fn add_untuned(device: &Device, scheme: &Scheme, mutual: bool, args: ForceArgs) -> Result<()> {
+pub unsafe fn add_untuned(
+    device: &Device,
+    scheme: &Scheme,
+    algorithm: Algorithm,
+    args: ForceArgs,
+) -> Result<()> {
     let (sinks, sources, share) = (args.sinks.count, args.sources.count, Ranks::default().share());
-    let job = Job { first_sink: 0, sinks, sources, mutual, fixed_span: None, share };
-    let Plan::Kernel(plan) = candidates(device, scheme, &job)[0] else {
-        unreachable!("the device runs kernels")
+    let job = Job {
+        first_sink: 0,
+        sinks,
+        sources,
+        mutual: algorithm == Algorithm::Mutual,
+        fixed_span: None,
+        share,
     };
+    let plan = candidates(device, scheme, &job).into_iter().find_map(|plan| match plan {
+        Plan::Kernel(plan) if plan.algorithm == algorithm => Some(plan),
+        _ => None,
+    });
+    let plan = plan.expect("the device runs kernels");
     let args = ForceArgs { span: plan.span(&job), ..args };
     // SAFETY: the caller's promise. Blocks are whole warps, and the sums are only added to atomically.
     unsafe { device.launch(&plan.variant(scheme).kernel, plan.shape(&job), args) }

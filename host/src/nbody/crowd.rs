@@ -12,7 +12,7 @@ use kernels_gpu::simt::WARP;
 
 use super::state::Planes;
 use crate::device::{Buffer, DeviceKind, Kernel, Shape};
-use crate::gravity::{Order, Settings, add_untuned, lightest_paired};
+use crate::gravity::{Algorithm, Order, Settings, add_untuned, lightest_paired};
 use crate::{Device, Result};
 
 /// With fewer active bodies or fewer pairs, a GPU gains less than the waits cost.
@@ -131,9 +131,14 @@ impl Crowds {
         // SAFETY: the caller's promise. Each body gets a place of its own, and each number of a field has one writer.
         unsafe {
             self.device.launch(self.line_up, Shape::covering(step.count, THREADS), args)?;
-            add_untuned(&self.device, self.scheme, true, forces)?;
+            add_untuned(&self.device, self.scheme, Algorithm::Mutual, forces)?;
             if waiting.count > 0 {
-                add_untuned(&self.device, self.scheme, false, ForceArgs { sources: waiting, ..forces })?;
+                add_untuned(
+                    &self.device,
+                    self.scheme,
+                    Algorithm::OneSided,
+                    ForceArgs { sources: waiting, ..forces },
+                )?;
             }
             self.device.launch(
                 &HAND_OVER,
