@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::trial::{median_seconds, size_for};
 use crate::Device;
 use crate::nonbonded::{Nonbonded, Output, Settings, System, oracle};
+use crate::particles::SplitMix;
 
 /// The limit on [`MolecularTrial::error`], in a box of a few nm.
 pub const TOLERANCE: f64 = 2e-5;
@@ -27,9 +28,12 @@ impl MolecularTrial {
         let nonbonded = Nonbonded::new(device, settings, system)?;
         let atoms = system.positions.len();
         let wanted = (ORACLE_PAIRS / atoms.max(1)).clamp(16, 256);
-        // A step that is no multiple of three meets all the atoms of water.
-        let step = (atoms / wanted / 3) * 3 + 1;
-        let sample: Vec<usize> = (0..atoms).rev().step_by(step).collect();
+        // Even steps could meet only one row of a lattice, or only the oxygens of water.
+        let (mut random, step) = (SplitMix(3), (atoms / wanted).max(1));
+        let anywhere_from =
+            |first: usize| first + (random.uniform() * step.min(atoms - first) as f64) as usize;
+        let sample: Vec<usize> =
+            (0..atoms).step_by(step).map(anywhere_from).chain(atoms.checked_sub(1)).collect();
         let (truth, gross_squared) = oracle::forces(&settings, system, &sample);
         Ok(Self { device: device.clone(), nonbonded, sample, truth, gross_squared })
     }

@@ -28,10 +28,17 @@ impl Source {
             Self::File(ref path) => {
                 from_run_input(&tpr::read(path)?).with_context(|| path.display().to_string())
             }
-            Self::Water { sides, ewald } => Ok(samples::water(sides, ewald)),
-            Self::Argon { side } => Ok(samples::argon(side)),
+            Self::Water { sides, ewald } => Ok(as_in_a_file(samples::water(sides, ewald))),
+            Self::Argon { side } => Ok(as_in_a_file(samples::argon(side))),
         }
     }
+}
+
+/// A `.tpr` file holds `f32`. With more digits the oracle would get another input than the kernels, and judge that.
+fn as_in_a_file((settings, mut system): (Settings, System)) -> (Settings, System) {
+    let numbers = system.positions.iter_mut().chain(&mut system.cell).flatten();
+    numbers.for_each(|number| *number = f64::from(*number as f32));
+    (settings, system)
 }
 
 /// Stand-ins with the sizes, densities and cutoffs of the usual inputs, as far as the device can take them.
@@ -157,5 +164,21 @@ impl<'a> Bench<'a> {
         settings.deterministic = true;
         trial.nonbonded = Nonbonded::new(device, settings, system)?;
         self.tuned_forces("force-deterministic", trial, output)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DeviceChoice;
+
+    /// The benchmark takes this size only on a GPU.
+    #[test]
+    fn a_million_atoms_of_argon_pass_the_check() {
+        let (settings, system) = Source::Argon { side: 64 }.load().unwrap();
+        let mut trial =
+            MolecularTrial::new(&Device::open(DeviceChoice::Cpu).unwrap(), settings, &system).unwrap();
+        let forces = trial.nonbonded.forces().unwrap();
+        assert!(trial.error(&forces) < TOLERANCE, "{:e}", trial.error(&forces));
     }
 }
