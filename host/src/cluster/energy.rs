@@ -22,7 +22,7 @@ pub fn potentials(
     particles: &Particles,
 ) -> Result<Vec<f64>> {
     let settings = Settings { order: Order::Two, precision: Precision::Double, ..settings };
-    Ok(Gravity::shared(device, ranks, settings, particles)?.fields()?.potential)
+    Ok(Gravity::shared(device, ranks, settings, particles)?.into_fields()?.potential)
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -130,6 +130,14 @@ impl Gravity {
         }
     }
 
+    /// Like [`fields`](Self::fields), but the stored sources first make room for the sums.
+    pub(crate) fn into_fields(mut self) -> Result<Fields> {
+        self.scene.prepare()?;
+        self.scene.device.synchronize()?;
+        self.scene.sources.records = self.scene.device.buffer(0)?;
+        self.fields()
+    }
+
     /// Each sink's nearest source, and all sources whose squared distance is less than `radius_squared(sink)`.
     ///
     /// Distances are unsoftened and exact in `f64`, whatever the precision. Lists may have any length, up to

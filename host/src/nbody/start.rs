@@ -38,7 +38,7 @@ fn fields_at(
     bodies: &[Body],
 ) -> Result<Fields> {
     let exact = gravity::Settings { order, precision: Precision::Double, ..settings.gravity };
-    Gravity::lead(device, ranks, exact, bodies)?.fields()
+    Gravity::lead(device, ranks, exact, bodies)?.into_fields()
 }
 
 impl Prelude {
