@@ -128,6 +128,17 @@ fn two_tours_at_once_pass_and_share_a_cache() {
 }
 
 #[test]
+fn the_tiny_tour_has_small_inputs_and_takes_no_command() {
+    let scratch = Scratch::new();
+    let rows = scratch.json("--tiny")["rows"].as_array().unwrap().clone();
+    assert!(
+        rows.len() >= 3 && rows.iter().all(|row| row["passed"] == true && row["n"].as_u64() <= Some(4096))
+    );
+    assert_eq!(rows[0]["n"], 200);
+    assert_mentions(&stderr_of(&mut scratch.mote("--tiny devices"), 2), &["--tiny is for the tour"]);
+}
+
+#[test]
 fn winners_are_found_listed_used_and_cleared() {
     let scratch = Scratch::new();
     let winner =

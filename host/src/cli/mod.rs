@@ -46,6 +46,10 @@ struct Arguments {
     #[arg(long, global = true)]
     json: bool,
 
+    /// Take the tour on tiny inputs, which a sanitizer can get through.
+    #[arg(long)]
+    tiny: bool,
+
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -159,12 +163,13 @@ fn complain(error: anyhow::Error) -> u8 {
 
 /// A command that streams its output has nothing left to report.
 fn run(
-    Arguments { device, json, command }: Arguments,
+    Arguments { device, json, tiny, command }: Arguments,
     itself: &[OsString],
     ranks: &Ranks,
 ) -> Result<Option<Report>> {
     let report = match command {
-        None => tour::run(&Device::open(device)?),
+        None => tour::run(&Device::open(device)?, tiny),
+        Some(_) if tiny => Err(usage::wrong_usage("--tiny is for the tour, which takes no command").into()),
         Some(Command::Gravity(arguments)) => gravity::run(&arguments, device, ranks),
         Some(Command::Nbody(arguments)) => nbody::run(&arguments, device, ranks),
         Some(Command::Init(command)) => init::run(&command, device),

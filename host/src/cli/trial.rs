@@ -12,11 +12,21 @@ use crate::{Device, Particles};
 const SAMPLE: usize = 512;
 
 /// How many bodies suit a device, given the numbers for a GPU, the CPU and the emulator.
-pub fn size_for(device: &Device, [gpu, cpu, emulator]: [usize; 3]) -> usize {
-    match device.info().kind {
-        DeviceKind::Gpu => gpu,
-        DeviceKind::Cpu => cpu,
-        DeviceKind::Emulator => emulator,
+pub fn size_for(device: &Device, sizes: [usize; 3]) -> usize {
+    Sizes(device.info().kind).pick(sizes)
+}
+
+/// The sizes that suit one kind of device.
+#[derive(Clone, Copy)]
+pub struct Sizes(pub DeviceKind);
+
+impl Sizes {
+    pub fn pick(self, [gpu, cpu, emulator]: [usize; 3]) -> usize {
+        match self.0 {
+            DeviceKind::Gpu => gpu,
+            DeviceKind::Cpu => cpu,
+            DeviceKind::Emulator => emulator,
+        }
     }
 }
 

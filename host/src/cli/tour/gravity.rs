@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::Stop;
+use super::{Sizes, Stop};
 use crate::Device;
-use crate::cli::trial::{Case, Trial, size_for};
+use crate::cli::trial::{Case, Trial};
 use crate::gravity::{Order, Precision, Settings};
 
 /// Every precision, each at its usual order.
@@ -14,8 +14,8 @@ const SCHEMES: [(Order, Precision); 3] = [
     (Order::Six, Precision::Double),
 ];
 
-pub fn visit(device: &Device) -> Result<Vec<Stop>> {
-    let bodies = size_for(device, [32_768, 4096, 200]);
+pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
+    let bodies = sizes.pick([32_768, 4096, 200]);
     let stop = |(order, precision): (Order, Precision)| {
         let case = Case { settings: Settings::new(order, precision), bodies, other_sinks: None };
         let mut trial = Trial::new(device, case)?;

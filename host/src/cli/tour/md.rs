@@ -4,9 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::Stop;
+use super::{Sizes, Stop};
 use crate::Device;
-use crate::cli::trial::size_for;
 use crate::formats::Electrostatics;
 use crate::init::Liquid;
 use crate::md::{Simulation, Wanted};
@@ -14,8 +13,8 @@ use crate::md::{Simulation, Wanted};
 /// Of the kinetic energy. Leapfrog's own swing in a step of 2 fs is about a tenth of this.
 const LIMIT: f64 = 2e-2;
 
-pub fn visit(device: &Device) -> Result<Vec<Stop>> {
-    let input = Liquid::water(size_for(device, [24_000, 1500, 648]), Electrostatics::Pme).run_input()?;
+pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
+    let input = Liquid::water(sizes.pick([24_000, 1500, 648]), Electrostatics::Pme).run_input()?;
     let mut simulation = Simulation::new(device, &input, false)?;
     let column =
         |name| simulation.terms().iter().position(|term| term.name == name).context("a term is missing");
@@ -26,7 +25,7 @@ pub fn visit(device: &Device) -> Result<Vec<Stop>> {
     };
 
     // The steps before the first reading have the driver compile the kernels.
-    let (start, steps) = (size_for(device, [200, 2, 1]), size_for(device, [1000, 30, 2]));
+    let (start, steps) = (sizes.pick([200, 2, 1]), sizes.pick([1000, 30, 2]));
     let (first, started) = (energies_at(start)?, Instant::now());
     let last = energies_at(start + steps)?;
     let value = 1e6 * started.elapsed().as_secs_f64() / steps as f64;

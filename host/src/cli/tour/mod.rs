@@ -12,10 +12,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::report::{Report, progress, rounded, table, verdict};
+use super::trial::Sizes;
 use crate::Device;
+use crate::device::DeviceKind;
 
 /// Runs one family's part of the tour.
-type Visit = fn(&Device) -> Result<Vec<Stop>>;
+type Visit = fn(&Device, Sizes) -> Result<Vec<Stop>>;
 
 const FAMILIES: [(&str, Visit); 6] = [
     ("gravity", gravity::visit),
@@ -40,12 +42,13 @@ struct Stop {
     parameters: String,
 }
 
-pub fn run(device: &Device) -> Result<Report> {
+pub fn run(device: &Device, is_tiny: bool) -> Result<Report> {
+    let sizes = Sizes(if is_tiny { DeviceKind::Emulator } else { device.info().kind });
     let mut stops = Vec::new();
     let bar = progress(FAMILIES.len());
     for (family, visit) in bar.wrap_iter(FAMILIES.into_iter()) {
         bar.set_message(family);
-        stops.extend(visit(device)?);
+        stops.extend(visit(device, sizes)?);
     }
 
     let rows = stops.iter().map(|stop| {

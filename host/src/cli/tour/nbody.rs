@@ -4,8 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Stop;
-use crate::cli::trial::size_for;
+use super::{Sizes, Stop};
 use crate::gravity::{self, Order, Precision, bodies_of, oracle};
 use crate::nbody::{Integrator, Settings};
 use crate::{Device, Particles};
@@ -13,8 +12,8 @@ use crate::{Device, Particles};
 const UNTIL: f64 = 0.125;
 const LIMIT: f64 = 1e-6;
 
-pub fn visit(device: &Device) -> Result<Vec<Stop>> {
-    let start = Particles::plummer(size_for(device, [2048, 512, 40]), 1);
+pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
+    let start = Particles::plummer(sizes.pick([2048, 512, 40]), 1);
     let mut settings = Settings::new(gravity::Settings::new(Order::Four, Precision::DoubleSingle));
     settings.gravity.softening = 1.0 / 64.0;
     let mut integrator = Integrator::new(device, settings, &start)?;

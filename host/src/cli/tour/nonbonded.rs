@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 
-use super::Stop;
+use super::{Sizes, Stop};
 use crate::Device;
 use crate::cli::molecular_trial::{MolecularTrial, TOLERANCE};
-use crate::cli::trial::size_for;
 use crate::nonbonded::{Output, samples};
 
-pub fn visit(device: &Device) -> Result<Vec<Stop>> {
-    let (settings, system) = samples::water([size_for(device, [20, 12, 7]); 3], true);
+pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
+    let (settings, system) = samples::water([sizes.pick([20, 12, 7]); 3], true);
     let mut trial = MolecularTrial::new(device, settings, &system)?;
     let parameters = trial.tune(Output::Forces)?;
     let value = trial.time(|nonbonded| nonbonded.add_forces(Output::Forces))?;

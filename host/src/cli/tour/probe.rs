@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Stop;
+use super::{Sizes, Stop};
 use crate::Device;
 use crate::probe::inside::{Chain, open_rig};
 use crate::probe::{Chase, trace};
@@ -13,7 +13,7 @@ const BYTES: u64 = 16 << 10;
 const STRIDE: u64 = 32;
 
 /// The check is exact, and takes no notice of time: one round must visit every element once.
-pub fn visit(device: &Device) -> Result<Vec<Stop>> {
+pub fn visit(device: &Device, _: Sizes) -> Result<Vec<Stop>> {
     let accesses = (BYTES / STRIDE) as usize;
     let chase = Chase { accesses, random: true, ..Chase::new(BYTES, STRIDE) };
     let visited: BTreeSet<u64> =

@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 
-use super::Stop;
+use super::{Sizes, Stop};
 use crate::Device;
 use crate::cli::random::trial::{Outcome, Trial};
-use crate::cli::trial::size_for;
 use crate::random::{Bits, Generator, Normal, Uniform};
 
-pub fn visit(device: &Device) -> Result<Vec<Stop>> {
-    let bytes = size_for(device, [256 << 20, 4 << 20, 16 << 10]);
+pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
+    let bytes = sizes.pick([256 << 20, 4 << 20, 16 << 10]);
     let philox = Trial { device, generator: Generator::PHILOX4X32, bytes, first: 0 };
     let threefry = Trial { generator: Generator::THREEFRY4X32, ..philox };
     let outcomes =
