@@ -9,7 +9,7 @@ pub type GivenRows<'py, T = f64> = PyReadonlyArray2<'py, T>;
 pub type Numbers<'py, T = f64> = Bound<'py, PyArray1<T>>;
 pub type Rows<'py, T = f64> = Bound<'py, PyArray2<T>>;
 
-pub fn row_of<T: Copy, const N: usize>(table: &ArrayView2<T>, row: usize) -> [T; N] {
+fn row_of<T: Copy, const N: usize>(table: &ArrayView2<T>, row: usize) -> [T; N] {
     std::array::from_fn(|column| table[[row, column]])
 }
 

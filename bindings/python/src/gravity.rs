@@ -1,26 +1,23 @@
 //! One evaluation of gravity, and the files of bodies.
 
+use std::iter::once;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use mote::Particles;
-use mote::gravity::{
-    Body, BorrowedBodies, Fields, Gravity, Order, Precision, Settings, fill_borrowed, with_rates,
-};
+use mote::device::{DeviceKind, Span, Strided};
+use mote::gravity::{BorrowedBodies, Fields, Gravity, Order, Precision, Settings, fill_borrowed};
 use numpy::IntoPyArray;
+use numpy::ndarray::{ArrayView2, Axis};
 use pyo3::prelude::*;
 
-use crate::arrays::{GivenNumbers, GivenRows, Numbers, Rows, into_rows, row_of, rows_of};
+use crate::arrays::{GivenNumbers, GivenRows, Numbers, Rows, into_rows, rows_of};
 use crate::device::Device;
 use crate::tensor::Tensor;
 use crate::work::{chosen, exception, run};
 
-/// The room for the last call's bodies. The page faults of fresh room cost more than all else that Python adds.
-static SPARE: Mutex<Vec<Body>> = Mutex::new(Vec::new());
-
-/// That is 57 MB. With more bodies the pairs take so long that it does not matter.
-const MOST_SPARE: usize = 1 << 18;
+/// One for each body.
+type Vectors = Vec<[f64; 3]>;
 
 /// Order, precision, softening, G, and whether it is deterministic.
 #[derive(FromPyObject)]
@@ -77,27 +74,55 @@ pub fn gravity<'py>(
     particles: GivenParticles<'py>,
 ) -> PyResult<(Numbers<'py>, Vec<Rows<'py>>)> {
     let (device, settings) = (&device.open, options.settings()?);
-    let (mass, position, velocity) = (particles.0.as_array(), particles.1.as_array(), particles.2.as_array());
-    // Bodies come straight from the arrays. A copy as `Particles` would be most of what Python adds.
-    let body = |row: usize| Body {
-        id: row as u32,
-        mass: mass[row],
-        position: row_of(&position, row),
-        velocity: row_of(&velocity, row),
-        ..Body::default()
+    let (potential, vectors) = if device.info().kind == DeviceKind::Cpu {
+        let particles = particles.copied();
+        let Fields { potential, acceleration, jerk, snap, crackle, .. } =
+            run(py, |_| Gravity::of_particles(device, settings, &particles)?.fields())?;
+        (
+            potential,
+            [acceleration, jerk, snap, crackle].into_iter().take(vectors_at(settings.order)).collect(),
+        )
+    } else {
+        let tables =
+            [particles.0.as_array().insert_axis(Axis(1)), particles.1.as_array(), particles.2.as_array()];
+        run(py, |_| through_the_device(device, settings, tables))?
     };
-    let Fields { potential, acceleration, jerk, snap, crackle, .. } = run(py, |_| {
-        let spare = || SPARE.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut bodies = std::mem::take(&mut *spare());
-        bodies.clear();
-        bodies.extend((0..mass.len()).map(body));
-        let bodies = with_rates(device, settings, bodies)?;
-        let mut gravity = Gravity::new(device, settings, &bodies)?;
-        *spare() = Some(bodies).filter(|bodies| bodies.capacity() <= MOST_SPARE).unwrap_or_default();
-        gravity.fields()
-    })?;
-    let vectors = [acceleration, jerk, snap, crackle].into_iter().take(settings.order.number() as usize / 2);
-    Ok((potential.into_pyarray(py), vectors.map(|vectors| into_rows(py, vectors)).collect()))
+    Ok((potential.into_pyarray(py), vectors.into_iter().map(|vectors| into_rows(py, vectors)).collect()))
+}
+
+/// Acceleration and its derivatives.
+fn vectors_at(order: Order) -> usize {
+    order.number() as usize / 2
+}
+
+/// Sends mass, position and velocity as they are. Kernels check and order them in far less time than the host would.
+fn through_the_device(
+    device: &mote::Device,
+    settings: Settings,
+    tables: [ArrayView2<f64>; 3],
+) -> mote::Result<(Vec<f64>, Vec<Vectors>)> {
+    let count = tables[0].nrows();
+    let upload =
+        |table: &ArrayView2<f64>| device.upload(table.as_standard_layout().as_slice().expect("row by row"));
+    let given = tables.iter().map(upload).collect::<mote::Result<Vec<_>>>()?;
+    let potential = device.buffer::<f64>(count)?;
+    let vectors = (0..vectors_at(settings.order)).map(|_| device.buffer::<[f64; 3]>(count));
+    let vectors = vectors.collect::<mote::Result<Vec<_>>>()?;
+
+    let table =
+        |numbers: Span<f64>, columns| Strided::within(numbers, 0, [count as u64, columns], [columns, 1]);
+    let [mass, position, velocity] =
+        [(0, 1), (1, 3), (2, 3)].map(|(at, columns)| table(given[at].span(), columns));
+    let filled = vectors.iter().map(|vectors| table(vectors.span().cast(), 3));
+    let filled: Vec<Strided> = once(table(potential.span(), 1)).chain(filled).collect();
+    // SAFETY: each table is a buffer of its own, which lives until the end of this function.
+    unsafe {
+        fill_borrowed(device, settings, BorrowedBodies { mass, position, velocity: Some(velocity) }, &filled)
+    }?;
+    Ok((
+        potential.read(count)?,
+        vectors.iter().map(|vectors| vectors.read(count)).collect::<mote::Result<_>>()?,
+    ))
 }
 
 /// Fills the same, in the same order.

@@ -10,22 +10,26 @@ import mote
 from support import FIELDS, assert_close, cluster, direct_sum, liquid
 
 
-def assert_same_fields(library, found, wanted):
-    for name in FIELDS:
-        if getattr(wanted, name) is None:
-            assert getattr(found, name) is None
-        else:
-            np.testing.assert_array_equal(
-                library.get(getattr(found, name)), getattr(wanted, name), strict=True
-            )
+def assert_bits_of_the_command(library, command, bodies, **options):
+    """The command checks and orders bodies on the host. NumPy's arrays take the borrowed ones' way."""
+    np.save("bodies.npy", np.column_stack(bodies))
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    command("gravity", "bodies.npy", *flags, "--deterministic", "-o", "fields.npz")
+    borrowed = mote.gravity(*map(library.put, bodies), deterministic=True, **options)
+    sent = mote.gravity(*bodies, deterministic=True, **options)
+    with np.load("fields.npz") as wanted:
+        for name in FIELDS:
+            if name in wanted:
+                np.testing.assert_array_equal(library.get(getattr(borrowed, name)), wanted[name], strict=True)
+                np.testing.assert_array_equal(getattr(sent, name), wanted[name], strict=True)
+            else:
+                assert getattr(borrowed, name) is getattr(sent, name) is None
 
 
 @pytest.mark.parametrize("precision", ["single", "double-single", "double"])
 @pytest.mark.parametrize("order", [2, 4, 6, 8])
-def test_gravity_has_the_bits_of_the_numpy_path(library, order, precision):
-    bodies, options = cluster(300), {"order": order, "precision": precision, "G": 3, "deterministic": True}
-    found = mote.gravity(*map(library.put, bodies), **options)
-    assert_same_fields(library, found, mote.gravity(*bodies, **options))
+def test_gravity_has_the_bits_of_the_command(library, command, order, precision):
+    assert_bits_of_the_command(library, command, cluster(300), order=order, precision=precision, G=3)
 
 
 @pytest.mark.parametrize(
@@ -40,10 +44,8 @@ def test_gravity_has_the_bits_of_the_numpy_path(library, order, precision):
     ],
     ids=["none", "one", "massless", "equal", "every class", "more than the threads"],
 )
-def test_so_it_has_for_any_masses(library, mass):
-    bodies, options = (mass, *cluster(len(mass))[1:]), {"precision": "single", "deterministic": True}
-    found = mote.gravity(*map(library.put, bodies), **options)
-    assert_same_fields(library, found, mote.gravity(*bodies, **options))
+def test_so_it_has_for_any_masses(library, command, mass):
+    assert_bits_of_the_command(library, command, (mass, *cluster(len(mass))[1:]), precision="single")
 
 
 def test_gravity_reads_and_fills_columns_of_float32_tables(library):
@@ -66,11 +68,11 @@ def test_gravity_reads_and_fills_columns_of_float32_tables(library):
         (1, [20, 170], 1),
     ],
 )
-def test_gravity_refuses_bodies_in_the_words_of_the_numpy_path(library, array, place, value):
+def test_gravity_refuses_bodies_in_the_words_of_the_cpu(library, array, place, value):
     bodies = cluster(200)
     bodies[array][place] = value
     with pytest.raises(ValueError, match="counted from 0") as on_the_host:
-        mote.gravity(*bodies, order=6)
+        mote.gravity(*bodies, order=6, device="cpu")
     with pytest.raises(ValueError, match="counted from 0") as borrowed:
         mote.gravity(*map(library.put, bodies), order=6)
     assert str(borrowed.value) == str(on_the_host.value)

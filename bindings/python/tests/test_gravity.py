@@ -57,13 +57,13 @@ def test_results_are_those_of_the_command(device, command, order):
     ],
     ids=["list", "float32", "big-endian", "fortran", "reversed", "gaps", "unaligned"],
 )
-def test_any_form_of_the_same_numbers_gives_the_same_bits(disguise):
+def test_any_form_of_the_same_numbers_gives_the_same_bits(device, disguise):
     bodies = [array.astype(np.float32).astype(np.float64) for array in cluster(50)]
     found = mote.gravity(*map(disguise, bodies), deterministic=True)
     np.testing.assert_array_equal(found.jerk, mote.gravity(*bodies, deterministic=True).jerk)
 
 
-def test_without_velocities_the_order_is_two():
+def test_without_velocities_the_order_is_two(device):
     mass, position, _ = mote.read_particles(PYTHAGOREAN)
     fields = mote.gravity(mass, position)
     assert fields.jerk is None

@@ -206,7 +206,18 @@ pub(crate) fn shared_bodies_of(
     settings: Settings,
     particles: &Particles,
 ) -> Result<Vec<Body>> {
-    shared_rates(device, ranks, settings, plain_bodies_of(particles)?)
+    let mut bodies = plain_bodies_of(particles)?;
+    if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
+        let fields = Gravity::lead(
+            device,
+            ranks,
+            Settings { order, precision: Precision::Double, ..settings },
+            &bodies,
+        )?
+        .fields()?;
+        adopt_rates(&mut bodies, &fields);
+    }
+    Ok(bodies)
 }
 
 /// Without any derivatives.
@@ -222,31 +233,6 @@ pub(crate) fn plain_bodies_of(particles: &Particles) -> Result<Vec<Body>> {
         ..Body::default()
     };
     Ok((0..particles.len()).into_par_iter().with_min_len(BODIES_A_TASK).map(body).collect())
-}
-
-/// Gives bodies the derivatives that the pair term reads, as [`bodies_of`] does.
-#[doc(hidden)]
-pub fn with_rates(device: &Device, settings: Settings, bodies: Vec<Body>) -> Result<Vec<Body>> {
-    shared_rates(device, &Ranks::default(), settings, bodies)
-}
-
-fn shared_rates(
-    device: &Device,
-    ranks: &Ranks,
-    settings: Settings,
-    mut bodies: Vec<Body>,
-) -> Result<Vec<Body>> {
-    if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
-        let fields = Gravity::lead(
-            device,
-            ranks,
-            Settings { order, precision: Precision::Double, ..settings },
-            &bodies,
-        )?
-        .fields()?;
-        adopt_rates(&mut bodies, &fields);
-    }
-    Ok(bodies)
 }
 
 /// Gives each body the acceleration and derivatives of the field at it.
