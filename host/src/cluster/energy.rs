@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::structure::Structure;
 use super::vector::{distance, minus, squared};
-use crate::gravity::{Gravity, Order, Precision, Settings};
+use crate::gravity::{Order, Settings, fields_in_double, plain_bodies_of};
 use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
 
@@ -21,8 +21,7 @@ pub fn potentials(
     settings: Settings,
     particles: &Particles,
 ) -> Result<Vec<f64>> {
-    let settings = Settings { order: Order::Two, precision: Precision::Double, ..settings };
-    Ok(Gravity::shared(device, ranks, settings, particles)?.into_fields()?.potential)
+    Ok(fields_in_double(device, ranks, settings, Order::Two, &plain_bodies_of(particles)?)?.potential)
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -131,7 +131,7 @@ impl Gravity {
     }
 
     /// Like [`fields`](Self::fields), but the stored sources first make room for the sums.
-    pub(crate) fn into_fields(mut self) -> Result<Fields> {
+    fn into_fields(mut self) -> Result<Fields> {
         self.scene.prepare()?;
         self.scene.device.synchronize()?;
         self.scene.sources.records = self.scene.device.buffer(0)?;
@@ -208,16 +208,22 @@ pub(crate) fn shared_bodies_of(
 ) -> Result<Vec<Body>> {
     let mut bodies = plain_bodies_of(particles)?;
     if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
-        let fields = Gravity::lead(
-            device,
-            ranks,
-            Settings { order, precision: Precision::Double, ..settings },
-            &bodies,
-        )?
-        .fields()?;
+        let fields = fields_in_double(device, ranks, settings, order, &bodies)?;
         adopt_rates(&mut bodies, &fields);
     }
     Ok(bodies)
+}
+
+/// One evaluation at `order` and in double, whatever `settings` say of those two.
+pub(crate) fn fields_in_double(
+    device: &Device,
+    ranks: &Ranks,
+    settings: Settings,
+    order: Order,
+    bodies: &[Body],
+) -> Result<Fields> {
+    let exact = Settings { order, precision: Precision::Double, ..settings };
+    Gravity::lead(device, ranks, exact, bodies)?.into_fields()
 }
 
 /// Without any derivatives.

@@ -10,7 +10,8 @@ use super::state::{Constants, State, acceleration_floor, row_len};
 use super::{Integrator, Settings};
 use crate::error::require;
 use crate::gravity::{
-    self, BODIES_A_TASK, Body, Bounds, Fields, Gravity, Order, Precision, adopt_rates, plain_bodies_of,
+    self, BODIES_A_TASK, Body, Bounds, Fields, Order, Precision, adopt_rates, fields_in_double,
+    plain_bodies_of,
 };
 use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
@@ -30,22 +31,11 @@ pub struct Prelude {
     pub potentials: Vec<f64>,
 }
 
-fn fields_at(
-    device: &Device,
-    ranks: &Ranks,
-    settings: &Settings,
-    order: Order,
-    bodies: &[Body],
-) -> Result<Fields> {
-    let exact = gravity::Settings { order, precision: Precision::Double, ..settings.gravity };
-    Gravity::lead(device, ranks, exact, bodies)?.into_fields()
-}
-
 impl Prelude {
     pub fn new(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
         settings.check()?;
         let mut bodies = plain_bodies_of(particles)?;
-        let fields = fields_at(device, ranks, &settings, Order::Four, &bodies)?;
+        let fields = fields_in_double(device, ranks, settings.gravity, Order::Four, &bodies)?;
         adopt_rates(&mut bodies, &fields);
         Ok(Self { settings, bodies, total_mass: particles.total_mass(), potentials: fields.potential })
     }
@@ -58,7 +48,8 @@ impl Prelude {
         let Self { settings, mut bodies, potentials, total_mass } = self;
         let gravity::Settings { order, g, softening, .. } = settings.gravity;
         // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
-        let Fields { snap, crackle, .. } = fields_at(device, ranks, &settings, Order::Eight, &bodies)?;
+        let Fields { snap, crackle, .. } =
+            fields_in_double(device, ranks, settings.gravity, Order::Eight, &bodies)?;
 
         let floor = acceleration_floor(Precision::Double, settings.eta, g * total_mass);
         let wanted = bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).map(|(row, body)| {
