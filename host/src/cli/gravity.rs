@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::bodies::{self, columns_clause};
 use super::destination::check_destination;
 use super::launch;
 use super::report::Report;
 use crate::DeviceChoice;
-use crate::formats::{Array, OutputFormat, read_particles, write_arrays};
+use crate::formats::{Array, Bodies, OutputFormat, write_arrays};
 use crate::gravity::{Fields, Gravity, Neighbours, Order, Precision, Settings};
 use crate::ranks::Ranks;
 
@@ -18,6 +19,9 @@ use crate::ranks::Ranks;
 pub struct Arguments {
     /// Rows of `m x y z vx vy vz`, CSV with named columns, npy, or a NEMO or Starlab snapshot.
     file: PathBuf,
+
+    #[command(flatten)]
+    bodies: bodies::Arguments,
 
     /// 2: potential and acceleration. 4: also jerk. 6: also snap. 8: also crackle.
     #[arg(long, default_value = "4", value_parser = order)]
@@ -85,10 +89,7 @@ pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result
     if let Some(output) = &arguments.output {
         check_destination(output, &arguments.file)?;
     }
-    let particles = read_particles(&arguments.file)?;
-    if particles.is_empty() {
-        log::warn!("{} holds no bodies", arguments.file.display());
-    }
+    let Bodies { particles, by_position, .. } = arguments.bodies.read(&arguments.file)?;
 
     let device = launch::open(device, ranks)?;
     let settings = Settings { order, precision, softening, g, deterministic };
@@ -107,7 +108,8 @@ pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result
     }
 
     let (name, count, mass) = (launch::describe(ranks, &device), particles.len(), particles.total_mass());
-    let mut text = format!("{count} bodies, order {order} in {precision} on {name}\n");
+    let columns = columns_clause(by_position);
+    let mut text = format!("{count} bodies, order {order} in {precision} on {name}{columns}\n");
     text += &format!("mass       {mass:?}\nkinetic    {kinetic:?}\npotential  {potential:?}\n");
     text += &format!("total      {:?}", kinetic + potential);
     if let Some(output) = &arguments.output {
@@ -115,6 +117,7 @@ pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result
     }
     let json = json!({
         "n": count,
+        "columns_by_position": by_position.map(|columns| columns.to_string()),
         "mass": mass,
         "kinetic": kinetic,
         "potential": potential,

@@ -1,6 +1,7 @@
 //! The `mote` program: the only code that prints.
 
 mod bench;
+mod bodies;
 mod completions;
 mod destination;
 mod devices;

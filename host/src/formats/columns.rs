@@ -1,32 +1,71 @@
 //! Which column of a table holds what: by the names in a header, or else by their number.
 
+use std::fmt;
+use std::str::FromStr;
+
 use super::{Parsed, fault};
+use crate::Error;
+use crate::error::require;
 
 /// The quantities of a body, in the order of a table with no header.
 pub const NAMES: [&str; 7] = ["m", "x", "y", "z", "vx", "vy", "vz"];
 
-/// The column of each of [`NAMES`], in rows of `width` fields.
+/// What each column of a table holds. It is parsed from a list such as `x,y,z,vx,vy,vz,m`, in which `_` stands
+/// for a column to skip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Columns {
-    pub places: [usize; 7],
-    pub width: usize,
+    /// The column of each of [`NAMES`].
+    pub(super) places: [usize; 7],
+    /// The number of fields in a row.
+    pub(super) width: usize,
     /// There are no names, and the first column is taken for an id.
-    pub assumed_id: bool,
+    pub(super) assumed_id: bool,
+}
+
+impl FromStr for Columns {
+    type Err = Error;
+
+    fn from_str(list: &str) -> Result<Self, Error> {
+        let names: Vec<&str> = list.split(',').map(str::trim).collect();
+        for name in &names {
+            require!(
+                *name == "_" || quantity(name).is_some(),
+                "`{name}` is no column: list {} in the file's order, with commas, and `_` for any other",
+                NAMES.join(",")
+            );
+        }
+        let mut places = [0; 7];
+        for (index, name) in NAMES.into_iter().enumerate() {
+            let found = places_of(index, &names);
+            require!(found.len() == 1, "the columns must include {name} once, not {} times", found.len());
+            places[index] = found[0];
+        }
+        Ok(Self { places, width: names.len(), assumed_id: false })
+    }
+}
+
+impl fmt::Display for Columns {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut names = vec!["_"; self.width];
+        for (place, name) in self.places.into_iter().zip(NAMES) {
+            names[place] = name;
+        }
+        formatter.write_str(&names.join(","))
+    }
 }
 
 impl Columns {
-    pub fn unnamed(width: usize) -> Option<Self> {
+    pub(super) fn unnamed(width: usize) -> Option<Self> {
         let skipped = width.checked_sub(NAMES.len()).filter(|&skipped| skipped <= 1)?;
         Some(Self { places: std::array::from_fn(|index| skipped + index), width, assumed_id: skipped == 1 })
     }
 
     /// Columns with other names are passed over.
-    pub fn named(header: &[String], line: usize) -> Parsed<Self> {
+    pub(super) fn named(header: &[String], line: usize) -> Parsed<Self> {
         let mut places = [0; 7];
         let mut missing = Vec::new();
         for (index, name) in NAMES.into_iter().enumerate() {
-            let found: Vec<usize> =
-                (0..header.len()).filter(|&place| quantity(&header[place]) == Some(index)).collect();
-            match found[..] {
+            match places_of(index, header)[..] {
                 [] => missing.push(name),
                 [place] => places[index] = place,
                 [first, second, ..] => {
@@ -43,6 +82,11 @@ impl Columns {
         }
         Ok(Self { places, width: header.len(), assumed_id: false })
     }
+}
+
+/// The columns whose headings stand for `NAMES[index]`.
+fn places_of(index: usize, headings: &[impl AsRef<str>]) -> Vec<usize> {
+    (0..headings.len()).filter(|&place| quantity(headings[place].as_ref()) == Some(index)).collect()
 }
 
 /// Whether a number can be an id. Every mass in kilograms is a whole number too, but a far larger one.

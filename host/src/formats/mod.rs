@@ -28,6 +28,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+pub use columns::Columns;
 pub use description::read_run_input;
 pub(crate) use description::{Electrostatics, describe_run, is_description, read_run_input_and_sources};
 #[doc(hidden)]
@@ -61,20 +62,43 @@ macro_rules! fault {
 }
 use fault;
 
+/// What a file of bodies holds.
+#[derive(Default)]
+pub(crate) struct Bodies {
+    pub particles: Particles,
+    /// How the columns were taken, if not by their names in the file.
+    pub by_position: Option<Columns>,
+    /// The time that the file states.
+    pub time: Option<f64>,
+}
+
 /// Reads a table, a CSV file, an npy array, or a NEMO or Starlab snapshot. The contents tell which it is.
 pub fn read_particles(path: impl AsRef<Path>) -> Result<Particles> {
-    let path = path.as_ref();
-    let parsed = File::open(path).map_err(Fault::from).and_then(parse);
+    Ok(read_bodies(path.as_ref(), None)?.particles)
+}
+
+/// Reads a table, a CSV file or an npy array whose columns are `columns`, whatever its header says.
+///
+/// ```no_run
+/// let stars = mote::formats::read_particles_with("stars.txt", "_,x,y,z,vx,vy,vz,m".parse()?)?;
+/// # Ok::<(), mote::Error>(())
+/// ```
+pub fn read_particles_with(path: impl AsRef<Path>, columns: Columns) -> Result<Particles> {
+    Ok(read_bodies(path.as_ref(), Some(columns))?.particles)
+}
+
+pub(crate) fn read_bodies(path: &Path, columns: Option<Columns>) -> Result<Bodies> {
+    let parsed = File::open(path).map_err(Fault::from).and_then(|file| parse(file, columns));
     parsed.map_err(|Fault(reason)| Error::File { path: path.into(), reason })
 }
 
-fn parse(mut file: File) -> Parsed<Particles> {
+fn parse(mut file: File, columns: Option<Columns>) -> Parsed<Bodies> {
     // A pipe cannot be rewound, so the first bytes are put back in front.
     let mut start = Vec::new();
     file.by_ref().take(npy::MAGIC.len() as u64).read_to_end(&mut start)?;
     let input = BufReader::new(start.as_slice().chain(file));
-    match start.as_slice() {
-        npy::MAGIC => npy::read(input),
+    let snapshot = match start.as_slice() {
+        npy::MAGIC => return npy::read(input, columns),
         [0x92, 0x09 | 0x0b, ..] | [0x09 | 0x0b, 0x92, ..] => nemo::read_binary(input),
         [b'P', b'K', 3, 4, ..] => {
             fault!("this is a zip archive, such as .npz or .xlsx: save it as .npy or .csv")
@@ -86,10 +110,14 @@ fn parse(mut file: File) -> Parsed<Particles> {
                 ["(Particle", ..] => starlab::read(lines),
                 ["set", "SnapShot"] => nemo::read_text(lines),
                 ["char", tag, ..] if tag.contains('[') => nemo::read_text(lines),
-                _ => table::read(lines),
+                _ => return table::read(lines, columns),
             }
         }
+    }?;
+    if columns.is_some() {
+        fault!("a NEMO or Starlab snapshot has no columns to name: leave out --columns");
     }
+    Ok(Bodies { particles: snapshot, ..Bodies::default() })
 }
 
 /// Refuses a number of bodies that is past the limit, before any of them is read.

@@ -5,16 +5,16 @@ use std::io::Read;
 use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
 
 use super::columns::{Columns, NAMES, is_id};
-use super::{Parsed, check_count, fault, push};
+use super::{Bodies, Parsed, check_count, fault, push};
 use crate::Particles;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
-pub fn read(input: impl Read) -> Parsed<Particles> {
+pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
     let file = NpyFile::new(input)?;
     let (rows, width) = match *file.shape() {
         [rows, width] => (rows, width),
-        [0] => return Ok(Particles::default()),
+        [0] => return Ok(Bodies::default()),
         // What `loadtxt` makes of a single row.
         [width] => (1, width),
         _ => (0, 0),
@@ -24,7 +24,10 @@ pub fn read(input: impl Read) -> Parsed<Particles> {
             "the array has named fields: save plain numbers, with `structured_to_unstructured`, or write CSV"
         );
     };
-    let Some(columns) = Columns::unnamed(width as usize) else {
+    if let Some(given) = given.filter(|given| given.width as u64 != width) {
+        fault!("the array has shape {:?}, but {} columns are named: {given}", file.shape(), given.width);
+    }
+    let Some(columns) = given.or(Columns::unnamed(width as usize)) else {
         let (shape, names) = (file.shape(), NAMES.join(" "));
         fault!("the array has shape {shape:?}. It must be (N, 7) of {names}, or (N, 8) with an id in front");
     };
@@ -55,7 +58,7 @@ pub fn read(input: impl Read) -> Parsed<Particles> {
             format!("row {row} (counted from 0)")
         })?;
     }
-    Ok(particles)
+    Ok(Bodies { particles, by_position: Some(columns), time: None })
 }
 
 /// Memory grows with what is really there, whatever the header claims.

@@ -30,6 +30,9 @@ struct Header {
 
 #[derive(Default)]
 pub struct Preamble {
+    given: Option<Columns>,
+    /// No header has named the columns.
+    pub by_position: bool,
     headers: Vec<Header>,
     /// Lines of words that are neither comments nor headers.
     titles: Vec<(usize, String)>,
@@ -37,6 +40,14 @@ pub struct Preamble {
 }
 
 impl Preamble {
+    pub fn new(given: Option<Columns>) -> Self {
+        Self { given, ..Self::default() }
+    }
+
+    pub fn time(&self) -> Option<f64> {
+        number(&self.lone_numbers.get(1..)?.last()?.1)
+    }
+
     /// Takes in a line. If it is the first row, returns how to read the rows.
     pub fn take(&mut self, line: usize, text: &str) -> Parsed<Option<(Separator, Columns)>> {
         let header = self.headers.iter().rfind(|header| !header.in_comment && header.is_listing);
@@ -100,10 +111,15 @@ impl Preamble {
     }
 
     /// The meaning of the columns, given the first row.
-    fn columns(&self, line: usize, row: &[String], separator: Separator) -> Parsed<Columns> {
+    fn columns(&mut self, line: usize, row: &[String], separator: Separator) -> Parsed<Columns> {
+        if let Some(columns) = self.given {
+            self.by_position = true;
+            return Ok(columns);
+        }
         if let Some(columns) = self.named_columns(row.len())? {
             return Ok(columns);
         }
+        self.by_position = true;
         let names = NAMES.join(" ");
         for (line, title) in &self.titles {
             let fields = split(title, separator);

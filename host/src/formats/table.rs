@@ -5,11 +5,11 @@ use std::io::Read;
 use super::columns::{Columns, NAMES, is_id};
 use super::fields::{Splitter, filled};
 use super::preamble::Preamble;
-use super::{Lines, Parsed, excerpt, fault, number, push};
+use super::{Bodies, Lines, Parsed, excerpt, fault, number, push};
 use crate::Particles;
 
-pub fn read(mut lines: Lines<impl Read>) -> Parsed<Particles> {
-    let mut preamble = Preamble::default();
+pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodies> {
+    let mut preamble = Preamble::new(given);
     let mut rows: Option<Rows> = None;
     while let Some((line, text)) = lines.next()? {
         if rows.is_none() {
@@ -23,9 +23,10 @@ pub fn read(mut lines: Lines<impl Read>) -> Parsed<Particles> {
             rows.push(line, text)?;
         }
     }
+    let by_position = rows.as_ref().map(|rows| rows.columns).filter(|_| preamble.by_position);
     let particles = rows.map(|rows| rows.particles).unwrap_or_default();
     preamble.check_against(particles.len())?;
-    Ok(particles)
+    Ok(Bodies { particles, by_position, time: preamble.time() })
 }
 
 struct Rows {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::cli::gravity::{constant, order, precision, softening};
-use crate::cli::long_run;
 use crate::cli::usage::{not_negative, positive, wrong_usage};
+use crate::cli::{bodies, long_run};
 use crate::cluster::{Options, SnapshotFormat};
 use crate::gravity::{self, Order, Precision};
 use crate::nbody::Settings;
@@ -16,6 +16,9 @@ use crate::nbody::Settings;
 pub struct Arguments {
     /// The bodies at time 0, in any format that `mote gravity` reads.
     pub file: PathBuf,
+
+    #[command(flatten)]
+    pub bodies: bodies::Arguments,
 
     /// The time at which the run ends.
     #[arg(long, value_name = "T", value_parser = not_negative)]

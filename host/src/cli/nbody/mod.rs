@@ -11,13 +11,14 @@ use serde_json::json;
 
 pub use arguments::Arguments;
 
+use super::bodies::columns_clause;
 use super::launch::describe;
 use super::long_run::{Progress, note};
 use super::report::{Report, rounded};
 use crate::cluster::{FINAL, Options, Run, Start, Summary, is_output};
 use crate::device::DeviceKind;
 use crate::follower::enlist;
-use crate::formats::read_particles;
+use crate::formats::{Bodies, Columns};
 use crate::gravity::Precision;
 use crate::ranks::Ranks;
 use crate::run::{Folder, Stop, Supervisor};
@@ -26,22 +27,22 @@ use device::Opening;
 
 pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result<Report> {
     let (options, input, long_run) = (arguments.options()?, &arguments.file, &arguments.long_run);
-    let (given, folder, mut supervisor, start, device) = thread::scope(|scope| -> Result<_> {
+    let (given, by_position, folder, mut supervisor, start, device) = thread::scope(|scope| -> Result<_> {
         let opening = Opening::new(scope, choice, input);
-        let particles = read_particles(input)?;
+        let Bodies { particles, by_position, time } = arguments.bodies.read(input)?;
+        if let Some(time) = time.filter(|&time| time != 0.0) {
+            log::warn!("{} is of time {time:?}, but the run and --until count from 0", input.display());
+        }
         let (given, supervisor) = (particles.len(), long_run.supervisor()?);
         let folder = long_run.claim_folder(slice::from_ref(input), is_output)?;
         let start = Start::new(particles, &options, &folder)?;
         let device = opening.device_for(&start)?;
-        Ok((given, folder, supervisor, start, device))
+        Ok((given, by_position, folder, supervisor, start, device))
     })?;
-    if given == 0 {
-        log::warn!("{} holds no bodies", input.display());
-    }
 
     enlist(ranks, &device)?;
     let mut run = Run::new(&device, ranks, &folder, &options, start)?;
-    note(&opening_line(&run.summary(), given, &options, &device, ranks));
+    note(&opening_line(&run.summary(), given, by_position, &options, &device, ranks));
     if long_run.resume {
         note(&format!("going on from t = {:?}", run.summary().time));
     }
@@ -83,6 +84,7 @@ fn precision_on(device: &Device, options: &Options) -> Precision {
 fn opening_line(
     summary: &Summary,
     given: usize,
+    by_position: Option<Columns>,
     options: &Options,
     device: &Device,
     ranks: &Ranks,
@@ -91,10 +93,11 @@ fn opening_line(
     let merged = options.merge_radius.map_or(String::new(), |_| format!(" (merged from {given})"));
     let ratio = summary.starting_energy.virial_ratio().map_or("undefined".into(), rounded);
     format!(
-        "{bodies} bodies{merged}, order {} in {} on {}; at the start K/|W| = {ratio}",
+        "{bodies} bodies{merged}, order {} in {} on {}{}; at the start K/|W| = {ratio}",
         gravity.order,
         precision_on(device, options),
-        describe(ranks, device)
+        describe(ranks, device),
+        columns_clause(by_position)
     )
 }
 
