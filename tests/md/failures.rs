@@ -7,10 +7,13 @@ use mote::formats::tpr::{
     CommMode, ConstraintAlgorithm, EwaldGeometry, Integrator, PressureCoupling, PressureCouplingType,
     RunInput, TemperatureCoupling,
 };
+use mote::formats::{Frame, gro};
 use mote::md::{self, Simulation};
 
-use super::{couple_pressure, couple_temperature, input, quickest_device, read};
-use crate::common::{assert_mentions, devices, message};
+use super::{
+    EVERYTHING, awkward, couple_pressure, couple_temperature, input, observe_at, quickest_device, read,
+};
+use crate::common::{Scratch, assert_mentions, devices, message};
 use crate::tpr::fixture;
 
 fn failure(device: &mote::Device, input: &RunInput, steps: i64) -> Error {
@@ -61,10 +64,7 @@ fn a_clash_is_named_with_its_step_and_both_atoms() {
     for device in devices() {
         let error = failure(device, &input, 3);
         assert!(matches!(error, Error::BlowUp { step: 0, .. }));
-        assert_mentions(
-            &error.to_string(),
-            &["atom 536 (M of ANI 1, in Anion)", "atom 529", "0.052 nm", "minimise"],
-        );
+        assert_mentions(&error.to_string(), &["atom 536 (M of ANI ", "atom 529", "0.052 nm", "minimise"]);
     }
     input.positions[535] = input.positions[528];
     assert_mentions(
@@ -105,14 +105,63 @@ fn a_barostat_that_runs_away_is_stopped() {
 }
 
 #[test]
-fn pme_is_refused_if_an_excluded_pair_is_beyond_the_cutoff() {
-    let mut input = input("rods");
-    (input.parameters.nonbonded.rcoulomb, input.parameters.nonbonded.rvdw) = (0.28, 0.28);
+fn a_box_that_is_too_small_stops_the_run_at_that_step_and_no_sooner() {
+    let input = awkward("shrinking_box");
     for device in devices() {
+        for steps in [11, 19, 500] {
+            assert_mentions(
+                &failure(device, &input, steps).to_string(),
+                &["at step 11 ", "shrunk the box", "cutoff"],
+            );
+        }
+        let mut simulation = Simulation::new(device, &input, false).unwrap();
+        assert!(observe_at(&mut simulation, 10, EVERYTHING).box_vectors[0][0] > 2.0);
+        assert_mentions(&message(simulation.observe(EVERYTHING)), &["at step 11 "]);
+    }
+}
+
+#[test]
+fn a_box_that_outgrows_the_limit_is_not_said_to_have_shrunk() {
+    let mut input = input("gas");
+    couple_temperature(&mut input, 300.0, 0.1);
+    couple_pressure(&mut input, PressureCoupling::CRescale, -5e4, 1e-3, 1.0);
+    assert_mentions(
+        &failure(quickest_device(), &input, 500).to_string(),
+        &["stretched the box", "2000 times"],
+    );
+}
+
+#[test]
+fn a_force_past_the_fixed_point_range_stops_a_run_with_that_limit() {
+    let mut input = awkward("clash");
+    (input.parameters.integrator, input.parameters.dt) = (Integrator::Md, 1e-12);
+    for device in devices() {
+        let mut simulation = Simulation::new(device, &input, true).unwrap();
         assert_mentions(
-            &message(Simulation::new(device, &input, false)),
-            &["excluded pairs", "rcoulomb = 0.28"],
+            &message(simulation.observe(EVERYTHING)),
+            &["step 0", "2.7e11 kJ/mol/nm", "deterministic"],
         );
-        assert_mentions(&message(md::evaluate(device, &input, false)), &["excluded pairs"]);
+    }
+}
+
+#[test]
+fn residues_have_the_numbers_of_a_gro_file() {
+    let sound = input("swinging");
+    let scratch = Scratch::new();
+    let positions = vec![[0.0; 3]; sound.positions.len()];
+    gro::write(
+        &scratch.path("out.gro"),
+        &sound.topology,
+        &Frame { positions: &positions, ..Frame::default() },
+    )
+    .unwrap();
+    let file = std::fs::read_to_string(scratch.path("out.gro")).unwrap();
+    for atom in [3, 17, 24, 300, 524, 535] {
+        let mut input = sound.clone();
+        input.positions[atom] = input.positions[528];
+        let line = file.lines().nth(2 + atom).unwrap();
+        let [number, residue, name] = [0, 5, 10].map(|start| line[start..start + 5].trim());
+        let expected = format!("atom {} ({name} of {residue} {number},", atom + 1);
+        assert_mentions(&message(md::evaluate(quickest_device(), &input, false)), &[&expected]);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use mote::md::{Observation, Simulation};
 
-use super::{EVERYTHING, distance, input, observe_at};
+use super::{EVERYTHING, distance, input, observe_at, term};
 use crate::common::devices;
 
 struct Answers {
@@ -94,10 +94,11 @@ fn parrinello_rahman_moves_the_box_as_gromacs_does() {
 fn steepest_descent_takes_gromacs_s_path() {
     let (input, answers) = (input("descent"), Answers::parse(include_str!("fixtures/descent.csv")));
     for device in devices() {
-        let found = observe_at(&mut Simulation::new(device, &input, false).unwrap(), 6, EVERYTHING);
+        let mut simulation = Simulation::new(device, &input, false).unwrap();
+        let found = observe_at(&mut simulation, 6, EVERYTHING);
         // It has fallen by a thousand, in moves of 0.01 to 0.025 nm.
         approx::assert_abs_diff_eq!(
-            *found.energies.last().unwrap(),
+            term(&simulation, &found, "Potential"),
             answers.energies["Potential"],
             epsilon = 1.0
         );

@@ -2,10 +2,16 @@
 
 mod conservation;
 mod ensembles;
+mod exclusions;
 mod failures;
 mod gromacs;
+mod large_box;
+mod list_drift;
+mod minimisation;
+mod nearest_image;
 mod reference;
 mod resuming;
+mod sites;
 
 use std::time::Duration;
 
@@ -13,7 +19,7 @@ use mote::Device;
 use mote::formats::tpr::{self, PressureCoupling, RunInput, TemperatureCoupling};
 use mote::md::{Observation, Simulation, Wanted};
 
-use crate::common::{Scratch, devices};
+use crate::common::{Scratch, devices, in_checkout};
 
 const EVERYTHING: Wanted = Wanted { energies: true, positions: true, velocities: true, forces: true };
 const ENERGIES: Wanted = Wanted { energies: true, positions: false, velocities: false, forces: false };
@@ -28,6 +34,17 @@ macro_rules! fixtures {
 fn input(name: &str) -> RunInput {
     const FIXTURES: &[(&str, &[u8])] = fixtures!(rods triangles sites swinging descent gas);
     read(FIXTURES.iter().find(|(known, _)| *known == name).expect("a fixture's name").1)
+}
+
+/// A small system that is hard to get right. Expected values for these are those of GROMACS 2026.3.
+fn awkward(name: &str) -> RunInput {
+    tpr::read(in_checkout(&format!("tests/md/fixtures/awkward/{name}.tpr"))).unwrap()
+}
+
+/// One of an observation's energies.
+#[track_caller]
+fn term(simulation: &Simulation, observation: &Observation, name: &str) -> f64 {
+    observation.energies[simulation.terms().iter().position(|term| term.name == name).expect("the term")]
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> RunInput {

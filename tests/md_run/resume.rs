@@ -113,3 +113,18 @@ fn a_checkpoint_of_version_1_goes_on() {
         approx::assert_relative_eq!(column(&scratch, term)[1], truth, max_relative = 1e-5);
     }
 }
+
+/// The fixture is from `mote md clash.tpr --steps 3 --device cpu`, of a release whose minimisations had no pressure.
+#[test]
+fn energy_files_with_fewer_terms_go_on_with_those() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.path("run")).unwrap();
+    scratch.write("clash.tpr", include_bytes!("../md/fixtures/awkward/clash.tpr"));
+    scratch.write("run/checkpoint.bin", include_bytes!("version_1/minimisation/checkpoint.bin"));
+    scratch.write("run/energy.csv", include_bytes!("version_1/minimisation/energy.csv"));
+    scratch.write("run/energy.edr", include_bytes!("version_1/minimisation/energy.edr"));
+    assert_mentions(&md(&scratch, "clash.tpr --resume -o run", 0), &["going on from step 3"]);
+    let table = fs::read_to_string(scratch.path("run/energy.csv")).unwrap();
+    assert!(table.lines().all(|line| line.split(',').count() == 5), "{table}");
+    approx::assert_abs_diff_eq!(*column(&scratch, "Potential").last().unwrap(), -0.97587, epsilon = 1e-4);
+}

@@ -125,8 +125,40 @@ fn a_force_too_large_for_fixed_point_is_refused_and_never_wraps() {
     for device in devices() {
         assert_mentions(
             &message(load(device, settings, &system).forces()),
-            &["atoms 11 and 60", "7.8e-3", "deterministic"],
+            &["atoms 11 and 60", "7.8e-3", "the limit of deterministic"],
         );
+    }
+}
+
+#[test]
+fn many_terms_that_each_fit_in_fixed_point_never_wrap_together() {
+    const CROWD: usize = 1500;
+    let mut settings = Settings::new(1.0, Coulomb::None, Modifier::None);
+    settings.deterministic = true;
+    for device in devices() {
+        let mut refusals = 0;
+        // The crowd's atoms share a point, and each repels only the first atom.
+        for gap in [0.25, 0.2, 0.17, 0.15, 0.14, 0.13, 0.12] {
+            let system = System {
+                cell: brick([4.0; 3]),
+                positions: [vec![[1.0 + gap, 1.0, 1.0]], vec![[1.0; 3]; CROWD]].concat(),
+                charges: vec![0.0; 1 + CROWD],
+                types: [vec![0], vec![1; CROWD]].concat(),
+                table: PairTable::from_fn(2, |a, b| [0.0, if a == b { 0.0 } else { 1e-6 }]).unwrap(),
+                exclusions: Vec::new(),
+            };
+            match load(device, settings, &system).forces() {
+                Ok(forces) => {
+                    let truth = CROWD as f64 * 12e-6 / f64::powi(gap, 13);
+                    approx::assert_relative_eq!(forces[0][0], truth, max_relative = 1e-4);
+                }
+                Err(error) => {
+                    assert_mentions(&error.to_string(), &["the limit of deterministic"]);
+                    refusals += 1;
+                }
+            }
+        }
+        assert!((1..7).contains(&refusals));
     }
 }
 

@@ -94,7 +94,7 @@ struct Found {
 fn all_terms(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Result<Found> {
     md::check_force_field(input)?;
     let device = Device::open(choice)?;
-    let (md::Potentials { energies, virial }, forces) = md::evaluate(&device, input, deterministic)?;
+    let (md::Potentials { energies, virial, .. }, forces) = md::evaluate(&device, input, deterministic)?;
     Ok(Found { device, energies, virial, forces, pair_counts: None })
 }
 
@@ -107,7 +107,8 @@ fn short_range(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> R
     let distant = system.exclusions.len() as u64 - result.excluded_pairs;
     if distant > 0 && matches!(settings.coulomb, Coulomb::Ewald { .. }) {
         log::warn!(
-            "{distant} excluded pairs lie beyond the cutoff: as in GROMACS, they get no Ewald correction"
+            "{distant} excluded pairs lie beyond the cutoff: as in GROMACS, they get no Ewald correction here. \
+             --terms all gives them theirs"
         );
     }
     let pair_counts = Some(json!({

@@ -1,11 +1,12 @@
 //! Lays a system's interactions out for the kernel, in warps of one kind each.
 
 use std::array;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use kernels_gpu::listed::{Form, NO_ROW, THREADS, VIRIALS};
 use kernels_gpu::simt::WARP;
 
+use super::FlexibleExclusions;
 use super::kinds::{SUPPORTED, rows, rows_of};
 use crate::error::require;
 use crate::formats::tpr::{InteractionKind, InteractionList, RefcoordScaling, RunInput};
@@ -19,14 +20,16 @@ pub struct Batches {
     pub atoms: Vec<[u32; 4]>,
     pub rows: Vec<[u32; 2]>,
     pub table: Vec<[f32; 4]>,
+    /// The row of the tallies for the energy of excluded pairs, if there are any.
+    pub exclusion_row: Option<u32>,
 }
 
 /// An interaction within a molecule.
 struct Entry<'a> {
     atoms: &'a [u32],
     row: u32,
-    /// How many of the topology's lines it stands for.
-    lines: u32,
+    /// What its form takes as the detail, unless that differs between the molecule's copies.
+    detail: u32,
 }
 
 /// Copies of a molecule, or once the whole system.
@@ -36,20 +39,34 @@ struct Run<'a> {
     size: usize,
     copies: usize,
     references: &'a [[f64; 3]],
+    /// The flexible exclusions that no interaction has taken on yet.
+    exclusions: BTreeSet<[u32; 2]>,
+}
+
+impl Run<'_> {
+    /// The first atom of each copy.
+    fn first_atoms(&self) -> impl Iterator<Item = u32> {
+        (0..self.copies).map(|copy| (self.first_atom + copy * self.size) as u32)
+    }
 }
 
 impl Batches {
-    pub fn new(input: &RunInput) -> Result<Self> {
-        let (mut all, runs) = (Self::default(), runs(input));
+    pub fn new(input: &RunInput, exclusions: Option<&FlexibleExclusions>) -> Result<Self> {
+        let mut all = Self::default();
+        let mut runs = runs(input, exclusions);
+        let has_exclusions = runs.iter().any(|run| !run.exclusions.is_empty());
         for (kind, form, names) in SUPPORTED {
             let start = all.atoms.len();
-            all.add_kind(input, &runs, kind, form)?;
+            all.add_kind(input, &mut runs, kind, form)?;
             if all.atoms.len() > start {
                 if !all.terms.ends_with(names) {
                     all.terms.extend(names);
                 }
                 all.fill_up(WARP, [form.0, (VIRIALS + all.terms.len() - names.len()) as u32]);
             }
+        }
+        if has_exclusions {
+            all.add_exclusions(&runs);
         }
         if let Some(&last) = all.batches.last() {
             all.fill_up(THREADS, last);
@@ -59,22 +76,49 @@ impl Batches {
         Ok(all)
     }
 
-    fn add_kind(&mut self, input: &RunInput, runs: &[Run], kind: InteractionKind, form: Form) -> Result<()> {
+    /// Gives the excluded pairs that are left a thread each.
+    fn add_exclusions(&mut self, runs: &[Run]) {
+        let energy_row = (VIRIALS + self.terms.len()) as u32;
+        self.terms.push("Coulomb (SR)");
+        self.exclusion_row = Some(energy_row);
+        let row = self.table.len() as u32;
+        self.table.push([0.0; 4]);
+        for run in runs {
+            for first in run.first_atoms() {
+                self.atoms.extend(run.exclusions.iter().map(|[a, b]| [first + a, first + b, 0, 0]));
+            }
+        }
+        self.rows.resize(self.atoms.len(), [row, 1]);
+        self.fill_up(WARP, [Form::EXCLUSION.0, energy_row]);
+    }
+
+    fn add_kind(
+        &mut self,
+        input: &RunInput,
+        runs: &mut [Run],
+        kind: InteractionKind,
+        form: Form,
+    ) -> Result<()> {
         let mut known_rows = HashMap::new();
         for run in runs {
             let Some(list) = run.lists.iter().find(|list| list.kind() == kind) else { continue };
-            let entries = self.entries(input, list, form, &mut known_rows)?;
-            for start in (0..run.copies).map(|copy| copy * run.size) {
+            let mut entries = self.entries(input, list, form, &mut known_rows)?;
+            if form.can_exclude_ends() {
+                for entry in &mut entries {
+                    let [a, b] = [entry.atoms[0], entry.atoms[entry.atoms.len() - 1]];
+                    entry.detail = run.exclusions.remove(&[a.min(b), a.max(b)]).into();
+                }
+            }
+            for first in run.first_atoms() {
                 for entry in &entries {
-                    let first = (run.first_atom + start) as u32;
                     let atom = |index| entry.atoms.get(index).map_or(0, |atom| first + atom);
                     let detail = match form {
                         Form::CMAP => atom(4),
                         Form::RESTRAINT | Form::FLAT_RESTRAINT => {
-                            let stored = run.references.get(start + entry.atoms[0] as usize);
+                            let stored = run.references.get(atom(0) as usize - run.first_atom);
                             self.add_reference(input, atom(0) as usize, stored)?
                         }
-                        _ => entry.lines,
+                        _ => entry.detail,
                     };
                     self.atoms.push(array::from_fn(atom));
                     self.rows.push([entry.row, detail]);
@@ -102,7 +146,7 @@ impl Batches {
                     self.table.extend(rows_of(input, &input.topology.force_field.types[index])?);
                 }
             }
-            entries.push(Entry { atoms: group[0].1, row, lines: group.len() as u32 });
+            entries.push(Entry { atoms: group[0].1, row, detail: group.len() as u32 });
         }
         Ok(entries)
     }
@@ -134,15 +178,29 @@ impl Batches {
     }
 }
 
-fn runs(input: &RunInput) -> Vec<Run<'_>> {
+fn runs<'a>(input: &'a RunInput, exclusions: Option<&FlexibleExclusions>) -> Vec<Run<'a>> {
     let (topology, mut runs, mut first_atom) = (&input.topology, Vec::new(), 0);
     for block in topology.blocks.iter().filter(|block| block.count > 0) {
         let molecule = &topology.molecule_types[block.molecule_type];
-        let (size, references) = (molecule.atoms.len(), &block.restraint_positions);
-        runs.push(Run { lists: &molecule.interactions, first_atom, size, copies: block.count, references });
+        let size = molecule.atoms.len();
+        runs.push(Run {
+            lists: &molecule.interactions,
+            first_atom,
+            size,
+            copies: block.count,
+            references: &block.restraint_positions,
+            exclusions: exclusions.map(|all| all.pairs[block.molecule_type].clone()).unwrap_or_default(),
+        });
         first_atom += size * block.count;
     }
     let lists = &topology.intermolecular_interactions;
-    runs.push(Run { lists, first_atom: 0, size: first_atom, copies: 1, references: &[] });
+    runs.push(Run {
+        lists,
+        first_atom: 0,
+        size: first_atom,
+        copies: 1,
+        references: &[],
+        exclusions: BTreeSet::new(),
+    });
     runs
 }

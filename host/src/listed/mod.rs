@@ -1,13 +1,15 @@
 //! Bonds, angles, dihedrals, pairs, restraints and virtual sites. `docs/force-field.md` describes them.
 
 mod batches;
+mod exclusions;
 mod kinds;
 pub(crate) mod recipes;
 mod refusals;
 mod sites;
 
+pub(crate) use exclusions::FlexibleExclusions;
 pub use kernels_gpu::listed::Places;
-use kernels_gpu::listed::{FORCES, HOPPER_FORCES, ListedArgs, OBSERVE, THREADS, VIRIALS};
+use kernels_gpu::listed::{FORCES, HOPPER_FORCES, ListedArgs, NO_ROW, OBSERVE, THREADS, VIRIALS};
 pub use refusals::refusals;
 pub use sites::Sites;
 
@@ -27,14 +29,25 @@ pub struct Listed {
     table: Buffer<[f32; 4]>,
     tallies: Buffer<f64>,
     tilts: [f32; 4],
+    beta: f32,
+    exclusion_row: Option<u32>,
 }
 
 impl Listed {
     /// Fails if there are any [`refusals`].
     pub fn new(device: &Device, input: &RunInput) -> Result<Self> {
+        Self::with_exclusions(device, input, None)
+    }
+
+    /// Also takes some excluded pairs out of PME's sum. Their energy is the last term, a part of `Coulomb (SR)`.
+    pub(crate) fn with_exclusions(
+        device: &Device,
+        input: &RunInput,
+        exclusions: Option<&FlexibleExclusions>,
+    ) -> Result<Self> {
         let refused = refusals(input);
         require!(refused.is_empty(), "mote does not support {}", refused.join("; "));
-        let Batches { terms, batches, atoms, rows, table } = Batches::new(input)?;
+        let Batches { terms, batches, atoms, rows, table, exclusion_row } = Batches::new(input, exclusions)?;
         let mut tallies = device.buffer((VIRIALS + terms.len()) * batches.len())?;
         tallies.zero()?;
         let [a, b, c] = input.box_vectors;
@@ -47,6 +60,8 @@ impl Listed {
             table: device.upload(&table)?,
             tallies,
             tilts: [b[0] / a[0], c[1] / b[1], c[0] / a[0], 0.0].map(|tilt| tilt as f32),
+            beta: exclusions.map_or(0.0, |exclusions| exclusions.beta as f32),
+            exclusion_row,
         })
     }
 
@@ -75,6 +90,8 @@ impl Listed {
             table: self.table.span(),
             tallies: self.tallies.span(),
             tilts: self.tilts,
+            beta: self.beta,
+            exclusion_row: self.exclusion_row.unwrap_or(NO_ROW),
         };
         // SAFETY: the entries fill whole blocks, and name only the input's atoms and rows of the table. Sums are
         // atomic, and each warp has a column of the tallies to itself.

@@ -1,6 +1,10 @@
 //! Places virtual sites, and spreads their forces.
 
-use kernels_gpu::listed::{OBSERVE_SPREAD, PLACE, Places, SPREAD, SiteArgs, SiteForm, THREADS, VIRIALS};
+use bytemuck::Zeroable;
+use kernels_gpu::listed::{
+    OBSERVE_SPREAD, PLACE, Places, SITE_VELOCITIES, SPREAD, SiteArgs, SiteForm, THREADS, VIRIALS,
+};
+use kernels_gpu::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
 
 use super::recipes::{Recipe, recipes};
@@ -71,6 +75,19 @@ impl Sites {
         Ok(())
     }
 
+    /// Queues the calculation of each site's velocity from its atoms'. `velocities` are by atom.
+    ///
+    /// # Safety
+    /// As for [`Self::place`], and `velocities` must have the input's atoms too.
+    pub unsafe fn set_velocities(&self, places: Places, velocities: Span<Point>) -> Result<()> {
+        for level in &self.levels {
+            let args = SiteArgs { velocities, ..self.args(level, places, 0) };
+            // SAFETY: a thread writes only its own site, which no other thread of the level reads.
+            unsafe { self.device.launch(&SITE_VELOCITIES, level.shape(), args) }?;
+        }
+        Ok(())
+    }
+
     /// Queues the move of each site's force to its atoms. `virial` is overwritten with the six elements that
     /// this adds to a virial which was summed with the forces at the sites.
     ///
@@ -97,6 +114,7 @@ impl Sites {
             forms: level.forms.span(),
             values: level.values.span(),
             members: level.members.span(),
+            velocities: Span::zeroed(),
             tallies: self.tallies.span().skip(first_warp),
             row_len: (self.tallies.len() / VIRIALS) as u32,
             count: level.atoms.len() as u32,

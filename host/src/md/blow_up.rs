@@ -1,6 +1,7 @@
 //! Says what went wrong when a kernel has raised an alarm.
 
 use kernels_gpu::md::books::{Alarm, Books, Report};
+use kernels_gpu::nonbonded::periodic::is_too_large;
 
 use super::force_field::ForceField;
 use super::mover::Mover;
@@ -9,7 +10,7 @@ use crate::{Error, Result};
 /// Atoms that are not excluded come no nearer than this, in nm, in any common force field.
 const CLASH: f64 = 0.12;
 
-/// Waits for the device. Returns the books, or the error for the earliest alarm in them that stops a run.
+/// Waits for the device. Returns the books, or the error for the earliest step that has failed.
 pub fn check(field: &ForceField, mover: &Mover) -> Result<Books> {
     let books = mover.books()?;
     let reports =
@@ -21,10 +22,15 @@ pub fn check(field: &ForceField, mover: &Mover) -> Result<Books> {
     let name = field.names.of(atom);
     let what = match alarm {
         Alarm::Flung => {
-            format!("{name} would move more than half of the cutoff in one step, or its force is not finite")
+            let range = field.fixed_range().map_or(String::new(), |range| {
+                format!(" or past the {range:.1e} kJ/mol/nm that a deterministic run can sum")
+            });
+            format!(
+                "{name} would move more than half of the cutoff in one step, or its force is not finite{range}"
+            )
         }
         Alarm::Torn | Alarm::Turned => format!("the constraints of {name} cannot be met"),
-        Alarm::Burst => {
+        Alarm::Burst | Alarm::BoxOutOfRange => {
             let reason = "the barostat would stretch or shrink the box by more than a quarter at once. The pressure \
                           is far from ref-p: minimise and equilibrate at constant volume first, or lengthen tau-p";
             return Err(Error::BlowUp { step, reason: reason.into() });
@@ -38,6 +44,14 @@ pub fn check(field: &ForceField, mover: &Mover) -> Result<Books> {
         }
     };
     Err(Error::BlowUp { step, reason: format!("{what}{neighbour}. {cause}") })
+}
+
+/// Takes the box that a barostat has made for `step`, or says what is wrong with it.
+pub fn set_box(field: &mut ForceField, step: i64, vectors: [[f64; 3]; 3]) -> Result<()> {
+    let change = if is_too_large(&vectors, field.cutoff) { "stretched" } else { "shrunk" };
+    let explain =
+        |error| Error::Invalid(format!("at step {step} the barostat has {change} the box: {error}"));
+    field.set_box(vectors).map_err(explain)
 }
 
 /// The message for an atom whose force is not finite.

@@ -159,6 +159,7 @@ impl Coupling {
             virials: field.virials(mover.virial.span()),
             changes,
             barostat: self.barostat,
+            cutoff: field.cutoff,
             duties: duties.into(),
         };
         let offsets = if duties & duty::BAROSTAT != 0 { field.nonbonded.offsets() } else { Span::zeroed() };

@@ -2,15 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use kernels_gpu::md::books::{Alarm, Bath, Report};
+use kernels_gpu::md::books::{Alarm, Bath};
+use kernels_gpu::real::dot;
 
 use super::constraints::Effort;
 use super::force_field::{ForceField, Potentials, volume_of};
 use super::mover::{Move, Mover};
 use super::state::State;
-use super::thermodynamics::ENERGY;
-use super::{Minimum, Observation, Term, WIDE_FIXED_SCALE, Wanted, blow_up, inverse_masses};
+use super::thermodynamics::{ENERGY, Pressure, Put};
+use super::{Minimum, Observation, Term, Wanted, blow_up, inverse_masses};
 use crate::formats::tpr::RunInput;
+use crate::nonbonded::tensor;
 use crate::{Device, Error, Result};
 
 /// What the reach is multiplied by after a move that lowered the energy, and after one that did not.
@@ -27,8 +29,9 @@ const EFFORT: Effort = Effort { order: 16, rounds: 3, settles: false };
 struct Place {
     positions: Vec<[f32; 3]>,
     /// Less what lies along constraints.
-    forces: Vec<[f32; 3]>,
+    forces: Vec<[f64; 3]>,
     potentials: Potentials,
+    pressure: Pressure,
     /// The greatest force, and its atom.
     steepest: (f64, usize),
 }
@@ -52,7 +55,7 @@ pub struct Descent {
 impl Descent {
     pub fn new(device: &Device, input: &RunInput, deterministic: bool, saved: Option<State>) -> Result<Self> {
         let parameters = &input.parameters;
-        let field = ForceField::new(device, input, deterministic.then_some(WIDE_FIXED_SCALE))?;
+        let field = ForceField::new(device, input, deterministic)?;
         let classes = vec![0; input.positions.len()];
         let mover = Mover::new(&field, input, inverse_masses(input, |_| 1.0), &classes, EFFORT)?;
         let bath = Bath { vectors: input.box_vectors, growth: [0.0; 3], energy: 0.0 };
@@ -68,12 +71,8 @@ impl Descent {
             Ok(place) => place,
             Err(atom) => return Err(Error::Invalid(blow_up::infinite_force(&surveyor.field, atom)?)),
         };
-        let terms = best
-            .potentials
-            .energies
-            .iter()
-            .map(|&(name, _)| Term { name: name.into(), unit: ENERGY })
-            .collect();
+        let mut terms = Vec::new();
+        best.list(&mut |name, unit, _| terms.push(Term { name: name.into(), unit }));
         let reach = saved.map_or(parameters.emstep, |saved| saved.reach);
         Ok(Self { surveyor, best, reach, tolerance: parameters.emtol, step, terms })
     }
@@ -99,9 +98,9 @@ impl Descent {
     fn try_a_move(&mut self) -> Result<()> {
         let (surveyor, best) = (&mut self.surveyor, &self.best);
         surveyor.mover.set_positions(&mut surveyor.field, &best.positions)?;
-        surveyor.mover.set_velocities(&surveyor.field, &best.forces)?;
-        surveyor.shift(self.step, self.reach / best.steepest.0)?;
-        let held = surveyor.mover.books()?.alarms[..Alarm::Turned as usize] == [0; 3];
+        surveyor.mover.set_velocities(&mut surveyor.field, &divided(&best.forces, best.steepest.0))?;
+        surveyor.shift(self.step, self.reach)?;
+        let held = surveyor.mover.books()?.alarms[..Alarm::Turned as usize] == [0; 4];
         let reached = if held { surveyor.survey(self.step)?.ok() } else { None };
         match reached.filter(|place| place.potentials.total() < best.potentials.total()) {
             Some(place) => (self.best, self.reach) = (place, self.reach * BOLDER),
@@ -112,16 +111,18 @@ impl Descent {
     }
 
     pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
-        let copy = |is_wanted, vectors: &Vec<[f32; 3]>| if is_wanted { vectors.clone() } else { Vec::new() };
-        let energies = self.best.potentials.energies.iter().filter(|_| wanted.energies);
+        let mut energies = Vec::new();
+        if wanted.energies {
+            self.best.list(&mut |_, _, value| energies.push(value));
+        }
         let observation = Observation {
             step: self.step,
             time: self.step as f64,
             box_vectors: self.surveyor.bath.vectors,
-            energies: energies.map(|&(_, energy)| energy).collect(),
-            positions: copy(wanted.positions, &self.best.positions),
+            energies,
+            positions: if wanted.positions { self.best.positions.clone() } else { Vec::new() },
             velocities: Vec::new(),
-            forces: copy(wanted.forces, &self.best.forces),
+            forces: if wanted.forces { divided(&self.best.forces, 1.0) } else { Vec::new() },
         };
         if self.minimum().has_ended {
             self.step += 1;
@@ -161,23 +162,51 @@ impl Surveyor {
 
     /// Evaluates the present positions, or finds an atom whose force is not finite.
     fn survey(&mut self, step: i64) -> Result<std::result::Result<Place, usize>> {
-        self.mover.set_velocities(&self.field, &vec![[0.0; 3]; self.mover.inverse_masses.len()])?;
         self.search(step)?;
-        self.field.add_forces(true)?;
-        // At unit masses, a unit kick leaves the forces in the velocities. A short drift keeps huge ones in range.
-        self.mover
-            .queue(&self.field, Move { projects: true, ..Move::new(1.0, 1e-9, f64::INFINITY).in_place() })?;
-        let alarms = self.mover.books()?.alarms;
-        if let Some(&raised) = alarms[..Alarm::Turned as usize].iter().find(|&&report| report != 0) {
-            return Ok(Err(Report(raised).atom() as usize));
+        let mut forces = self.field.forces()?;
+        if let Some(atom) = forces.iter().position(|force| !force.iter().all(|part| part.is_finite())) {
+            return Ok(Err(atom));
         }
-        self.field.check_exclusions()?;
-        let forces = self.mover.velocities(&self.field)?;
-        let sizes =
-            forces.iter().map(|force| force.iter().map(|&part| f64::from(part).powi(2)).sum::<f64>().sqrt());
-        let steepest = sizes.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        let (positions, potentials) =
-            (self.mover.positions(&mut self.field)?, self.field.potentials(volume_of(&self.bath.vectors))?);
-        Ok(Ok(Place { positions, forces, potentials, steepest }))
+        let potentials = self.field.potentials(volume_of(&self.bath.vectors))?;
+        let constraint_virial =
+            if self.mover.is_constrained() { self.project(&mut forces)? } else { [[0.0; 3]; 3] };
+        let sizes = forces.iter().map(|&force| dot(force, force).sqrt());
+        Ok(Ok(Place {
+            positions: self.mover.positions(&mut self.field)?,
+            steepest: sizes.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default(),
+            pressure: Pressure::new(&potentials, &constraint_virial, &[[0.0; 3]; 3], &self.bath.vectors),
+            forces,
+            potentials,
+        }))
     }
+
+    /// Takes from the forces what lies along constraints, and returns the virial of what that takes.
+    fn project(&mut self, forces: &mut [[f64; 3]]) -> Result<[[f64; 3]; 3]> {
+        // At unit masses forces project as velocities do. In this unit none is too large for `f32` to square.
+        let largest = forces.as_flattened().iter().fold(1.0, |most, part| part.abs().max(most));
+        let unit = largest.log2().ceil().exp2();
+        self.mover.set_velocities(&mut self.field, &divided(forces, unit))?;
+        let projection =
+            Move { projects: true, measures: true, ..Move::new(0.0, 1.0, f64::INFINITY).in_place() };
+        self.mover.queue(&self.field, projection)?;
+        blow_up::check(&self.field, &self.mover)?;
+        for (force, projected) in forces.iter_mut().zip(self.mover.velocities(&self.field)?) {
+            *force = projected.map(|part| unit * f64::from(part));
+        }
+        let virial = self.mover.virial.read(6)?;
+        Ok(tensor(|element| unit * virial[element]))
+    }
+}
+
+impl Place {
+    /// Calls `put` with each term's name, unit and value.
+    fn list(&self, put: Put) {
+        self.potentials.energies.iter().for_each(|&(name, energy)| put(name, ENERGY, energy));
+        self.pressure.list_scalars(put);
+        self.pressure.list_tensors(put);
+    }
+}
+
+fn divided(forces: &[[f64; 3]], unit: f64) -> Vec<[f32; 3]> {
+    forces.iter().map(|force| force.map(|part| (part / unit) as f32)).collect()
 }

@@ -15,10 +15,10 @@ use super::renewal::{Planner, Renewal};
 use super::state::State;
 use super::stepper::{Graphs, Stepper};
 use super::thermodynamics::Thermodynamics;
-use super::{FIXED_SCALE, Observation, Term, Wanted, blow_up, inverse_masses};
+use super::{Observation, Term, Wanted, blow_up, inverse_masses};
 use crate::device::Buffer;
 use crate::formats::tpr::{PressureCoupling, RunInput};
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 /// Constraints that turn too far are reported this many times.
 const MOST_WARNINGS: u32 = 10;
@@ -37,8 +37,6 @@ pub struct Dynamics {
     nstenergy: i64,
     /// In deterministic mode: the atoms and the bath as the last search found them.
     searched: Option<(Buffer<Point>, Bath)>,
-    /// Whether a step has been measured since the exclusions were last checked.
-    has_news: bool,
     warnings: u32,
 }
 
@@ -51,7 +49,7 @@ impl Dynamics {
             rounds: parameters.lincs_iter as u32,
             settles: true,
         };
-        let field = ForceField::new(device, input, deterministic.then_some(FIXED_SCALE))?;
+        let field = ForceField::new(device, input, deterministic)?;
         let coupling = Coupling::new(device, input, &inverse_masses)?;
         let mover = Mover::new(&field, input, inverse_masses, &coupling.class_by_atom, effort)?;
         let stepper = Stepper { field, mover, coupling, dt: parameters.dt };
@@ -74,7 +72,6 @@ impl Dynamics {
             tinit: parameters.tinit,
             nstenergy: parameters.output.nstenergy.into(),
             searched: copies.map(|copies| (copies, bath)),
-            has_news: false,
             warnings: 0,
         };
         dynamics.stepper.mover.open_books(dynamics.step, bath)?;
@@ -114,10 +111,6 @@ impl Dynamics {
             // Leapfrog's velocities are those of the step that led here.
             mover.queue(field, Move::new(0.0, -*dt, limit).in_place())?;
         }
-        // Exclusions that the mesh cannot cope with are refused before the first step.
-        field.add_forces(true)?;
-        field.nonbonded.take_sums()?;
-        self.has_news = true;
         self.follow_climate().map(drop)
     }
 
@@ -134,9 +127,10 @@ impl Dynamics {
     /// Waits for the device, and fails if the run cannot go on.
     fn audit(&mut self) -> Result<Books> {
         let books = blow_up::check(&self.stepper.field, &self.stepper.mover)?;
-        if self.has_news {
-            self.stepper.field.check_exclusions()?;
-            self.has_news = false;
+        let report = Report(books.alarms[Alarm::BoxOutOfRange as usize]);
+        if report.0 != 0 {
+            let step = books.searched_at + i64::from(report.age()) + 1;
+            blow_up::set_box(&mut self.stepper.field, step, books.bath.vectors)?;
         }
         Ok(books)
     }
@@ -169,9 +163,7 @@ impl Dynamics {
         self.warn(Report(alarms[Alarm::Turned as usize]), searched_at);
         let (Stepper { field, mover, coupling, .. }, step) = (&mut self.stepper, self.step);
         if coupling.has(duty::BAROSTAT) {
-            let shrunk =
-                |error| Error::Invalid(format!("at step {step} the barostat has shrunk the box: {error}"));
-            field.set_box(bath.vectors).map_err(shrunk)?;
+            blow_up::set_box(field, step, bath.vectors)?;
         }
         mover.open_books(step, bath)?;
 
@@ -219,7 +211,6 @@ impl Dynamics {
             } else {
                 steps.iter().try_for_each(|&step| self.stepper.queue(&renewal, step, None))?;
             }
-            self.has_news |= steps.iter().any(|step| step.measures);
             self.step += count;
             if started.elapsed() >= patience {
                 break;
@@ -236,7 +227,7 @@ impl Dynamics {
             time: self.tinit + step as f64 * *dt,
             box_vectors: bath.vectors,
             positions: if wanted.positions { mover.positions(field)? } else { Vec::new() },
-            velocities: if wanted.velocities { mover.velocities(field)? } else { Vec::new() },
+            velocities: if wanted.velocities { mover.velocities_with_sites(field)? } else { Vec::new() },
             ..Observation::default()
         };
         // Virtual sites are left at zero.
@@ -246,9 +237,10 @@ impl Dynamics {
 
         let plan = self.stepper.plan(step, age, wanted.energies || self.has_energies(step));
         self.stepper.queue(&renewal, plan, Some(forces.span()))?;
-        (self.step, self.has_news) = (step + 1, self.has_news || plan.measures);
+        self.step += 1;
         if wanted.energies || wanted.forces {
-            self.audit()?;
+            // The box that this step leaves may be out of range, which is a fault only of the next.
+            blow_up::check(&self.stepper.field, &self.stepper.mover)?;
             observation.forces = read_vectors(&forces)?;
         }
         if wanted.energies {

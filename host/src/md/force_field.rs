@@ -3,6 +3,7 @@
 use kernels_gpu::listed::Places;
 use kernels_gpu::md::couple::Virials;
 use kernels_gpu::nonbonded::layout::{Cell, Point};
+use kernels_gpu::nonbonded::sums::FIXED_RANGE;
 use kernels_gpu::nonbonded::term::tally;
 
 use super::names::AtomNames;
@@ -10,7 +11,7 @@ use super::options;
 use crate::device::{Buffer, Span};
 use crate::error::require;
 use crate::formats::tpr::RunInput;
-use crate::listed::{Listed, Sites};
+use crate::listed::{FlexibleExclusions, Listed, Sites};
 use crate::mesh::Mesh;
 use crate::nonbonded::{Coulomb, DispersionCorrection, Nonbonded, Output, from_run_input, tensor};
 use crate::{Device, Result};
@@ -25,6 +26,17 @@ const LISTED_ENERGIES: usize = LISTED_VIRIAL + 6;
 /// GROMACS lists restraints after the nonbonded terms, and these before.
 const LAST_TERMS: [&str; 3] = ["Position Rest.", "Flat-b. P-R.", "Dih. Rest."];
 
+/// The fixed-point values of 1 kJ/mol/nm. Runs use the first. Each further one is 2^32 times coarser, which still
+/// keeps every bit of a force that is past the range of the one before. The last holds any `f32`.
+const FIXED_SCALES: [f32; 4] = [power_of_two(24), power_of_two(-8), power_of_two(-40), power_of_two(-72)];
+
+const fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits(((127 + exponent) as u32) << 23)
+}
+
+/// A net charge below this is the rounding of a topology.
+const NEUTRAL: f64 = 0.01;
+
 /// What the forces of one state amount to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Potentials {
@@ -32,6 +44,8 @@ pub struct Potentials {
     pub energies: Vec<(&'static str, f64)>,
     /// Minus half the sum of position times force, with the dispersion correction and without constraints.
     pub virial: [[f64; 3]; 3],
+    /// The dispersion correction's part of the pressure, in bar, if the input asks for a correction.
+    pub dispersion_pressure: Option<f64>,
 }
 
 impl Potentials {
@@ -50,19 +64,24 @@ pub struct ForceField {
     listed: Listed,
     sites: Sites,
     dispersion: Option<DispersionCorrection>,
-    exclusions: usize,
+    deterministic: bool,
     cell: Buffer<Point>,
     totals: Buffer<f64>,
 }
 
 impl ForceField {
-    /// With `fixed_scale`, forces are summed in fixed point with that many units to one kJ/mol/nm.
-    pub fn new(device: &Device, input: &RunInput, fixed_scale: Option<f32>) -> Result<Self> {
+    /// If it is `deterministic`, forces are summed in fixed point.
+    pub fn new(device: &Device, input: &RunInput, deterministic: bool) -> Result<Self> {
         options::check_force_field(input)?;
         let (mut settings, system) = from_run_input(input)?;
-        settings.deterministic = fixed_scale.is_some();
-        let mut nonbonded = Nonbonded::new(device, settings, &system)?;
-        fixed_scale.inspect(|&scale| nonbonded.set_fixed_scale(scale));
+        settings.deterministic = deterministic;
+        let flexible = match settings.coulomb {
+            Coulomb::Ewald { beta, .. } => Some(FlexibleExclusions::new(input, beta, settings.cutoff)?),
+            _ => None,
+        };
+        let omitted = flexible.as_ref().map(|flexible| flexible.flags(&input.topology)).unwrap_or_default();
+        let mut nonbonded = Nonbonded::omitting(device, settings, &system, &omitted)?;
+        nonbonded.set_fixed_scale(FIXED_SCALES[0]);
         require!(
             nonbonded.box_vectors() == input.box_vectors,
             "the box {:?} is too skewed: no vector may reach more than half way along an earlier one",
@@ -72,18 +91,19 @@ impl ForceField {
         let grid = input.parameters.nonbonded.fourier_grid.map(|points| points as u32);
         let mesh = match settings.coulomb {
             Coulomb::Ewald { beta, .. } => {
+                warn_of_net_charge(system.charges.iter().sum());
                 Some(Mesh::new(device, grid, beta, nonbonded.charges(), settings.deterministic)?)
             }
             _ => None,
         };
-        let listed = Listed::new(device, input)?;
+        let listed = Listed::with_exclusions(device, input, flexible.as_ref())?;
         let mut field = Self {
             device: device.clone(),
             names: AtomNames::new(&input.topology),
             cutoff: settings.cutoff,
             sites: Sites::new(device, input)?,
             dispersion: DispersionCorrection::of(input),
-            exclusions: system.exclusions.len(),
+            deterministic,
             cell: device.upload(&Cell::rounded(input.box_vectors).rows())?,
             totals: device.upload(&vec![0.0; LISTED_ENERGIES + listed.terms().len()])?,
             nonbonded,
@@ -112,6 +132,38 @@ impl ForceField {
     pub fn place_sites(&self) -> Result<()> {
         // SAFETY: the spans are this system's, and a search has given each atom a slot.
         unsafe { self.sites.place(self.places()) }
+    }
+
+    /// Gives the virtual sites among `velocities`, which are by atom, those that their atoms move them with.
+    pub fn set_site_velocities(&self, velocities: &mut Buffer<Point>) -> Result<()> {
+        assert_eq!(velocities.len(), self.nonbonded.charges().len());
+        // SAFETY: the spans are this system's, and a search has given each atom a slot.
+        unsafe { self.sites.set_velocities(self.places(), velocities.span()) }
+    }
+
+    /// The most that the forces on one atom may add up to in a run, if they are summed in fixed point.
+    pub fn fixed_range(&self) -> Option<f32> {
+        self.deterministic.then_some(FIXED_RANGE / FIXED_SCALES[0])
+    }
+
+    /// Measures the present state, and waits for each atom's force. In fixed point, one that is out of range is
+    /// summed again at a coarser scale, so only one that is not finite in floating point either stays so.
+    pub fn forces(&mut self) -> Result<Vec<[f64; 3]>> {
+        let is_finite = |force: &[f64; 3]| force.iter().all(|part| part.is_finite());
+        self.add_forces(true)?;
+        let mut forces = self.nonbonded.take_sums()?;
+        for &scale in &FIXED_SCALES[1..] {
+            if !self.deterministic || forces.iter().all(is_finite) {
+                break;
+            }
+            self.nonbonded.set_fixed_scale(scale);
+            let coarse = self.add_forces(true).and_then(|()| self.nonbonded.take_sums());
+            self.nonbonded.set_fixed_scale(FIXED_SCALES[0]);
+            for (force, coarse) in forces.iter_mut().zip(coarse?).filter(|(force, _)| !is_finite(force)) {
+                *force = coarse;
+            }
+        }
+        Ok(forces)
     }
 
     /// Whether steps without energies have stopped timing their kernels, so that they can be recorded.
@@ -155,12 +207,9 @@ impl ForceField {
         }
     }
 
-    pub fn term_names(&self) -> Vec<&'static str> {
+    /// The terms that there are, with no meaning to their values.
+    pub fn blank_potentials(&self) -> Potentials {
         self.potentials_of(&vec![0.0; self.totals.len()], 1.0)
-            .energies
-            .into_iter()
-            .map(|(name, _)| name)
-            .collect()
     }
 
     /// Waits for the forces that were last measured, in a box of this volume.
@@ -168,32 +217,16 @@ impl ForceField {
         Ok(self.potentials_of(&self.totals.read(self.totals.len())?, volume))
     }
 
-    /// The mesh has every pair, and only the pair kernel takes the excluded ones out again. So those must have been
-    /// inside the cutoff when forces were last measured.
-    pub fn check_exclusions(&self) -> Result<()> {
-        if self.mesh.is_none() || self.exclusions == 0 {
-            return Ok(());
-        }
-        let totals = self.totals.read(tally::COUNT)?;
-        let distant = self.exclusions as f64 - (totals[tally::PAIRS] - totals[tally::INCLUDED]);
-        require!(
-            distant == 0.0,
-            "{distant} excluded pairs lie beyond rcoulomb = {}, where PME's correction does not reach them: use a \
-             longer cutoff, or fewer exclusions",
-            self.cutoff as f32
-        );
-        Ok(())
-    }
-
     fn potentials_of(&self, totals: &[f64], volume: f64) -> Potentials {
         let listed = self.listed.terms().iter().copied().zip(totals[LISTED_ENERGIES..].iter().copied());
         let (last, mut energies): (Vec<_>, Vec<_>) = listed.partition(|(name, _)| LAST_TERMS.contains(name));
+        let excluded = energies.pop_if(|(name, _)| *name == "Coulomb (SR)").map_or(0.0, |(_, energy)| energy);
         let dispersion = self.dispersion.as_ref();
         energies.push(("LJ (SR)", totals[tally::LENNARD_JONES]));
         energies.extend(
             dispersion.map(|terms| ("Disper. corr.", terms.energy + terms.energy_times_volume / volume)),
         );
-        energies.push(("Coulomb (SR)", totals[tally::COULOMB] + self.nonbonded.self_energy()));
+        energies.push(("Coulomb (SR)", totals[tally::COULOMB] + excluded + self.nonbonded.self_energy()));
         energies.extend(self.mesh.as_ref().map(|_| ("Coul. recip.", totals[MESH_ENERGY])));
         energies.extend(last);
         energies.push(("Potential", energies.iter().map(|(_, energy)| energy).sum()));
@@ -205,7 +238,16 @@ impl ForceField {
         for axis in 0..3 {
             virial[axis][axis] += dispersion.map_or(0.0, |terms| terms.virial_times_volume / volume);
         }
-        Potentials { energies, virial }
+        Potentials { energies, virial, dispersion_pressure: dispersion.map(|terms| terms.pressure(volume)) }
+    }
+}
+
+fn warn_of_net_charge(charge: f64) {
+    if charge.abs() > NEUTRAL {
+        log::warn!(
+            "the system has a net charge of {charge:.2}, so PME adds a uniform background. The virial is the \
+             derivative of that energy too, and the pressure therefore differs from GROMACS's"
+        );
     }
 }
 

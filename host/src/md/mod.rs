@@ -29,12 +29,6 @@ use descent::Descent;
 use dynamics::Dynamics;
 use state::State;
 
-/// The fixed-point value of 1 kJ/mol/nm in deterministic mode. Forces may then reach 4e9.
-const FIXED_SCALE: f32 = (1 << 24) as f32;
-
-/// The same for structures that have not been minimised, where they may reach 1e12.
-const WIDE_FIXED_SCALE: f32 = (1 << 16) as f32;
-
 /// A column of a run's energies.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Term {

@@ -119,6 +119,14 @@ impl Mover {
         read_vectors(&self.velocities)
     }
 
+    /// The velocities for an output, in which virtual sites have those that their atoms give them.
+    pub fn velocities_with_sites(&mut self, field: &ForceField) -> Result<Vec<[f32; 3]>> {
+        assert!(self.in_slots);
+        self.unsort(field)?;
+        field.set_site_velocities(&mut self.velocities)?;
+        read_vectors(&self.velocities)
+    }
+
     /// They must be finite. A search must follow.
     pub fn set_positions(&mut self, field: &mut ForceField, positions: &[[f32; 3]]) -> Result<()> {
         self.move_out(field)?;
@@ -126,10 +134,9 @@ impl Mover {
         field.nonbonded.points().write(0, &points)
     }
 
-    /// A search must follow.
-    pub fn set_velocities(&mut self, field: &ForceField, velocities: &[[f32; 3]]) -> Result<()> {
-        self.move_out(field)?;
-        self.velocities.write(0, &with_fourths(velocities, &self.inverse_masses))
+    pub fn set_velocities(&mut self, field: &mut ForceField, velocities: &[[f32; 3]]) -> Result<()> {
+        self.velocities.write(0, &with_fourths(velocities, &self.inverse_masses))?;
+        if self.in_slots { self.move_in(field, None) } else { Ok(()) }
     }
 
     /// Waits for the device.
@@ -139,7 +146,7 @@ impl Mover {
 
     /// Starts the ages of steps again, with no alarms.
     pub fn open_books(&mut self, searched_at: i64, bath: Bath) -> Result<()> {
-        self.books.write(0, bytemuck::cast_slice(&[Books { alarms: [0; 4], searched_at, bath }]))
+        self.books.write(0, bytemuck::cast_slice(&[Books { alarms: Default::default(), searched_at, bath }]))
     }
 
     pub fn page(&self, age: u32) -> Page {
@@ -157,6 +164,11 @@ impl Mover {
         self.move_out(field)?;
         let have_moved = field.nonbonded.search(buffers[0], buffers[1])?;
         self.in_slots = true;
+        self.move_in(field, copies)?;
+        Ok(have_moved)
+    }
+
+    fn move_in(&mut self, field: &mut ForceField, copies: Option<&mut Buffer<Point>>) -> Result<()> {
         let args = MoveInArgs {
             atoms: self.atoms(field),
             points: field.nonbonded.points().span(),
@@ -165,7 +177,7 @@ impl Mover {
             copies: copies.map_or(Span::zeroed(), |copies| copies.first(2 * self.velocities.len())),
         };
         // SAFETY: a thread a slot, and the search has given each atom one of its own.
-        unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }.map(|()| have_moved)
+        unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }
     }
 
     /// For a kernel, after a search.

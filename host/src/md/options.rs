@@ -42,6 +42,9 @@ fn of_force_field(input: &RunInput) -> Vec<String> {
     let has_no_other_mesh = !matches!(options.coulombtype, CoulombType::Ewald | CoulombType::P3mAd);
     refused.unless(has_no_other_mesh, "coulombtype", options.coulombtype);
     if options.coulombtype == CoulombType::Pme {
+        if !input.topology.exclusion_group.is_empty() {
+            refused.0.push("PME with a group of atoms that all exclude each other".into());
+        }
         refused.unless(options.pme_order == 4, "pme-order", options.pme_order);
         refused.unless(
             options.ewald_geometry == EwaldGeometry::Bulk,

@@ -119,7 +119,7 @@ impl Estimate {
             self.model.set_conditions(climate.temperature, volume);
             (
                 Lease { buffer: wary.buffer.max(stated.buffer), ..wary },
-                candidates(&self.model, options.rcoulomb, room),
+                candidates(&self.model, options.rcoulomb, room, SHRUNK * thinnest),
             )
         } else {
             (stated, vec![Renewal { search: stated, prune: stated }])
@@ -143,17 +143,22 @@ fn leases(model: &DriftModel, room: f64) -> impl Iterator<Item = Lease> {
 }
 
 /// The first is the best guess.
-fn candidates(model: &DriftModel, cutoff: f64, room: f64) -> Vec<Renewal> {
-    let prunes = PRUNE_INTERVALS.map(|steps| Lease { steps, buffer: model.buffer(steps) });
+fn candidates(model: &DriftModel, cutoff: f64, room: f64, longest_radius: f64) -> Vec<Renewal> {
+    let prunes = PRUNE_INTERVALS.map(|steps| Lease { steps, buffer: model.dual_buffer(steps) });
 
     let mut renewals = Vec::new();
     for search in leases(model, room).take(3) {
-        let mut shorter: Vec<Lease> = prunes.into_iter().filter(|prune| prune.steps < search.steps).collect();
+        let pruned_from = Lease { buffer: model.dual_buffer(search.steps), ..search };
+        let can_follow =
+            |prune: &Lease| prune.steps < search.steps && cutoff + pruned_from.buffer <= longest_radius;
+        let mut shorter: Vec<Lease> = prunes.into_iter().filter(can_follow).collect();
         shorter.extend((shorter.len() < 3).then_some(search));
         shorter.sort_by(|a, b| {
             miss(a, GOOD_PRUNE_BUFFER * cutoff).total_cmp(&miss(b, GOOD_PRUNE_BUFFER * cutoff))
         });
-        renewals.extend(shorter.into_iter().take(3).map(|prune| Renewal { search, prune }));
+        let paired =
+            |prune: Lease| Renewal { search: if prune == search { search } else { pruned_from }, prune };
+        renewals.extend(shorter.into_iter().take(3).map(paired));
     }
     let miss = |renewal: &Renewal| miss(&renewal.search, GOOD_SEARCH_BUFFER * cutoff);
     renewals.sort_by(|a, b| miss(a).total_cmp(&miss(b)));

@@ -1,7 +1,7 @@
 //! Energies and forces at the coordinates of a run input.
 
+use super::blow_up;
 use super::force_field::{ForceField, Potentials, volume_of};
-use super::{WIDE_FIXED_SCALE, blow_up};
 use crate::formats::tpr::RunInput;
 use crate::{Device, Error, Result};
 
@@ -11,13 +11,11 @@ pub fn evaluate(
     input: &RunInput,
     deterministic: bool,
 ) -> Result<(Potentials, Vec<[f64; 3]>)> {
-    let mut field = ForceField::new(device, input, deterministic.then_some(WIDE_FIXED_SCALE))?;
+    let mut field = ForceField::new(device, input, deterministic)?;
     field.nonbonded.search(0.0, 0.0)?;
-    field.add_forces(true)?;
-    let forces = field.nonbonded.take_sums()?;
+    let forces = field.forces()?;
     if let Some(atom) = forces.iter().position(|force| !force.iter().all(|part| part.is_finite())) {
         return Err(Error::Invalid(blow_up::infinite_force(&field, atom)?));
     }
-    field.check_exclusions()?;
     Ok((field.potentials(volume_of(&input.box_vectors))?, forces))
 }

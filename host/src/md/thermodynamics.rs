@@ -21,6 +21,53 @@ const DENSITY: f64 = 1.660_539_066_6;
 
 type Tensor = [[f64; 3]; 3];
 
+/// Takes a term's name, unit and value.
+pub type Put<'a> = &'a mut dyn FnMut(&str, &'static str, f64);
+
+/// The virial and the pressure of a state.
+pub struct Pressure {
+    virial: Tensor,
+    tensor: Tensor,
+    /// The dispersion correction's part.
+    dispersion: Option<f64>,
+    /// The box's length along z.
+    height: f64,
+}
+
+impl Pressure {
+    pub fn new(
+        potentials: &Potentials,
+        constraint_virial: &Tensor,
+        kinetic: &Tensor,
+        vectors: &Tensor,
+    ) -> Self {
+        let volume = volume_of(vectors);
+        let virial = elements(|row, column| potentials.virial[row][column] + constraint_virial[row][column]);
+        let tensor =
+            elements(|row, column| 2.0 * BAR * (kinetic[row][column] - virial[row][column]) / volume);
+        Self { virial, tensor, dispersion: potentials.dispersion_pressure, height: vectors[2][2] }
+    }
+
+    pub fn list_scalars(&self, put: Put) {
+        if let Some(pressure) = self.dispersion {
+            put("Pres. DC", "bar", pressure);
+        }
+        put("Pressure", "bar", trace(&self.tensor) / 3.0);
+    }
+
+    pub fn list_tensors(&self, put: Put) {
+        for (prefix, unit, tensor) in [("Vir", ENERGY, self.virial), ("Pres", "bar", self.tensor)] {
+            for (row, first) in tensor.into_iter().zip(["X", "Y", "Z"]) {
+                for (value, second) in row.into_iter().zip(["X", "Y", "Z"]) {
+                    put(&format!("{prefix}-{first}{second}"), unit, value);
+                }
+            }
+        }
+        let lateral = 0.5 * (self.tensor[0][0] + self.tensor[1][1]);
+        put("#Surf*SurfTen", "bar nm", (self.tensor[2][2] - lateral) * self.height);
+    }
+}
+
 pub struct Thermodynamics {
     pub terms: Vec<Term>,
     /// Each temperature group's name and degrees of freedom.
@@ -56,10 +103,9 @@ impl Thermodynamics {
                 .has(duty::BAROSTAT)
                 .then(|| trace(&input.parameters.barostat.ref_p) / 3.0),
         };
-        let (zero, energies) =
-            ([[0.0; 3]; 3], field.term_names().into_iter().map(|name| (name, 0.0)).collect());
+        let zero = [[0.0; 3]; 3];
         let sums = Sums {
-            potentials: &Potentials { energies, virial: zero },
+            potentials: &field.blank_potentials(),
             constraint_virial: zero,
             kinetic: vec![zero; thermodynamics.groups.len()],
             bath: &Bath { vectors: input.box_vectors, growth: [0.0; 3], energy: 0.0 },
@@ -93,13 +139,11 @@ impl Thermodynamics {
     }
 
     /// Calls `put` with each term's name, unit and value.
-    fn list(&self, sums: &Sums, put: &mut dyn FnMut(&str, &'static str, f64)) {
+    fn list(&self, sums: &Sums, put: Put) {
         let Sums { potentials, constraint_virial, kinetic: by_group, bath } = sums;
         let volume = volume_of(&bath.vectors);
         let kinetic = elements(|row, column| by_group.iter().map(|group| group[row][column]).sum());
-        let virial = elements(|row, column| potentials.virial[row][column] + constraint_virial[row][column]);
-        let pressure =
-            elements(|row, column| 2.0 * BAR * (kinetic[row][column] - virial[row][column]) / volume);
+        let pressure = Pressure::new(potentials, constraint_virial, &kinetic, &bath.vectors);
         let total = potentials.total() + trace(&kinetic);
 
         potentials.energies.iter().for_each(|&(name, energy)| put(name, ENERGY, energy));
@@ -109,7 +153,7 @@ impl Thermodynamics {
             put("Conserved En.", ENERGY, total + bath.energy);
         }
         put("Temperature", "K", temperature(&kinetic, self.groups.iter().map(|group| group.1).sum()));
-        put("Pressure", "bar", trace(&pressure) / 3.0);
+        pressure.list_scalars(put);
         if let Some(held) = self.held_pressure {
             for (axis, name) in ["Box-X", "Box-Y", "Box-Z"].into_iter().enumerate() {
                 put(name, "nm", bath.vectors[axis][axis]);
@@ -119,15 +163,7 @@ impl Thermodynamics {
             put("pV", ENERGY, held * volume / BAR);
             put("Enthalpy", ENERGY, total + held * volume / BAR);
         }
-        for (prefix, unit, tensor) in [("Vir", ENERGY, virial), ("Pres", "bar", pressure)] {
-            for (row, first) in tensor.into_iter().zip(["X", "Y", "Z"]) {
-                for (value, second) in row.into_iter().zip(["X", "Y", "Z"]) {
-                    put(&format!("{prefix}-{first}{second}"), unit, value);
-                }
-            }
-        }
-        let lateral = 0.5 * (pressure[0][0] + pressure[1][1]);
-        put("#Surf*SurfTen", "bar nm", (pressure[2][2] - lateral) * bath.vectors[2][2]);
+        pressure.list_tensors(put);
         for (name, rate) in ["Box-Vel-XX", "Box-Vel-YY", "Box-Vel-ZZ"]
             .into_iter()
             .zip(bath.growth)

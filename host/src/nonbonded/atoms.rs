@@ -2,14 +2,14 @@
 
 use kernels_gpu::nonbonded::layout::{CLUSTER, Cell, Point, Slots};
 use kernels_gpu::nonbonded::{
-    COUNT, FILL, Grid, RANK, SCAN, SCAN_THREADS, SCATTER, ScanArgs, SortArgs, THREADS,
+    COUNT, FILL, Grid, LONE_SCAN, OMITTED, RANK, SCAN, SCAN_THREADS, SCATTER, ScanArgs, SortArgs, THREADS,
 };
 use kernels_gpu::simt::WARP;
 
 use super::System;
 use super::grid::GridShape;
 use super::potential::Potential;
-use crate::device::{Buffer, Shape};
+use crate::device::{Buffer, DeviceKind, Shape};
 use crate::{Device, Result};
 
 pub struct Atoms {
@@ -41,13 +41,14 @@ impl Atoms {
     pub fn new(
         device: &Device,
         system: &System,
+        omitted: &[bool],
         potential: &Potential,
         cell: Cell,
         shape: GridShape,
         points: &[Point],
     ) -> Result<Self> {
         let (slots, columns) = ((shape.clusters * CLUSTER) as usize, shape.columns() as usize);
-        let (exclusion_starts, exclusions) = system.exclusions_by_atom();
+        let (exclusion_starts, exclusions) = system.exclusions_by_atom(omitted);
         Ok(Self {
             points: device.upload(points)?,
             types: device.upload(&system.types)?,
@@ -107,7 +108,7 @@ impl Atoms {
         let mut is_partner = vec![true; self.points.len()];
         is_partner[atom] = false;
         for &other in &self.exclusions.read(starts[atom + 1] as usize)?[starts[atom] as usize..] {
-            is_partner[other as usize] = false;
+            is_partner[(other & !OMITTED) as usize] = false;
         }
         Ok(is_partner)
     }
@@ -139,13 +140,14 @@ impl Atoms {
             padded_sums: self.column_starts.first(0),
             len: columns.into(),
         };
-        let block_for = |len: u32, most: u32| len.next_multiple_of(WARP).min(most);
+        let scan = if self.device.info().kind == DeviceKind::Cpu { &LONE_SCAN } else { &SCAN };
+        let block_for = |len: u32, most: u32| len.next_multiple_of(WARP).min(most).min(scan.max_threads);
         // SAFETY: bins are clamped to the grid, types were checked against the table, and there are slots for
         // every atom and the padding of every column. Each atom has its own turn in its bin, and its own rank.
         unsafe {
             self.device.launch(&COUNT, every_atom, args)?;
-            self.device.launch(&SCAN, Shape::row(columns, block_for(bins, THREADS)), within)?;
-            self.device.launch(&SCAN, Shape::row(1, block_for(columns, SCAN_THREADS)), across)?;
+            self.device.launch(scan, Shape::row(columns, block_for(bins, THREADS)), within)?;
+            self.device.launch(scan, Shape::row(1, block_for(columns, SCAN_THREADS)), across)?;
             self.device.launch(&SCATTER, every_atom, args)?;
             self.device.launch(&RANK, every_atom, args)?;
             self.device.launch(&FILL, self.every_slot(), args)

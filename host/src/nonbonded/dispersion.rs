@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use kernels_gpu::md::BAR;
+
 use super::power::Power;
 use crate::formats::tpr::{DispersionCorrection as Choice, PairTable, RunInput, Topology};
 
@@ -49,6 +51,11 @@ impl DispersionCorrection {
             }
         }
         Some(correction)
+    }
+
+    /// GROMACS's `Pres. DC`, in bar.
+    pub fn pressure(&self, volume: f64) -> f64 {
+        0.0 - 2.0 * BAR * self.virial_times_volume / (volume * volume)
     }
 }
 

@@ -29,7 +29,8 @@ impl GridShape {
         let (lengths, atoms) = (lattice.lengths(), points.len());
         let density = local_density(lengths, cutoff, points)?;
         // A droplet in a large box would otherwise get far more columns and bins than it has atoms.
-        let (most_columns, most_bins) = ((atoms / 16).max(4096), (2 * atoms).max(1 << 18));
+        let most_columns = (atoms / 16).max(atoms.clamp(1, 4096));
+        let most_bins = (2 * atoms).max(64 * atoms.clamp(1, 4096));
         let width =
             (f64::from(CLUSTER) / density).cbrt().max((lengths[0] * lengths[1] / most_columns as f64).sqrt());
         let [x, y] = [0, 1].map(|axis| ((lengths[axis] / width).round() as usize).clamp(1, most_columns));

@@ -3,12 +3,14 @@
 use std::array;
 
 use kernels_gpu::nonbonded::layout::{Cell, Image, Point};
+use kernels_gpu::nonbonded::periodic::{self, MAX_LENGTH_IN_CUTOFFS};
+use kernels_gpu::real::difference;
 
 use crate::Result;
 use crate::error::require;
 
-/// In a longer box `f32` positions would be too coarse to mean anything.
-const MAX_LENGTH_IN_CUTOFFS: f64 = 2000.0;
+/// In a longer box `f32` positions give forces an error of more than about 1e-4.
+const EXACT_LENGTH_IN_CUTOFFS: f64 = 200.0;
 
 /// Further out even an `f64` no longer says where in the box an atom is.
 pub const MAX_BOX_LENGTHS_AWAY: f64 = 1e8;
@@ -39,7 +41,7 @@ impl Lattice {
             "the box's lengths are {lengths:?}, and must be above zero"
         );
         require!(
-            lengths.iter().all(|&length| length <= MAX_LENGTH_IN_CUTOFFS * cutoff),
+            !periodic::is_too_large(&cell, cutoff),
             "the box's lengths are {lengths:?}, and the limit is {MAX_LENGTH_IN_CUTOFFS} times the cutoff of {cutoff}"
         );
         for (row, axis) in [(2, 1), (2, 0), (1, 0)] {
@@ -49,16 +51,26 @@ impl Lattice {
             }
         }
 
-        let images = Self::images().filter(|image| image.code() != 0);
-        let shortest = images.map(|image| norm(lattice.offset(image))).fold(f64::INFINITY, f64::min);
-        let longest_cutoff = lattice.thinnest().min(0.5 * shortest);
-        // A box from a file is rounded, and half of it may have been meant exactly.
         require!(
-            cutoff <= longest_cutoff * (1.0 + 1e-7),
-            "the cutoff of {cutoff} is too long for the box, which allows {longest_cutoff}: half of the distance \
-             between an atom's images, and no more than the box's length along any axis"
+            !periodic::is_too_small(&lattice.vectors, cutoff),
+            "the cutoff of {cutoff} is too long for the box, which allows {}: half of the distance between an \
+             atom's images, and no more than the box's length along any axis",
+            periodic::longest_cutoff(&lattice.vectors)
         );
         Ok(lattice)
+    }
+
+    /// Warns if the box is so long that the rounding of positions shows in the forces.
+    pub fn warn_of_rounding(&self, cutoff: f64) {
+        let longest = self.lengths().into_iter().fold(0.0, f64::max);
+        if longest > EXACT_LENGTH_IN_CUTOFFS * cutoff {
+            log::warn!(
+                "the box is {:.0} cutoffs long, so single precision rounds positions by up to {:.0e} of the cutoff, \
+                 and forces are less accurate than in a smaller box",
+                longest / cutoff,
+                0.5 * f64::from(f32::EPSILON) * longest / cutoff
+            );
+        }
     }
 
     /// The sides of the brick that the box can be cut into.
@@ -96,13 +108,9 @@ impl Lattice {
         })
     }
 
-    /// The distance between the nearest images of two positions in the brick, if that is less than the cutoff.
+    /// The distance between the nearest images of two positions.
     pub fn distance(&self, a: [f64; 3], b: [f64; 3]) -> f64 {
-        let nearest =
-            (0..3).rev().fold(array::from_fn(|axis| a[axis] - b[axis]), |separation: [f64; 3], axis| {
-                self.moved(separation, axis, -(separation[axis] / self.vectors[axis][axis]).round())
-            });
-        norm(nearest)
+        norm(periodic::shortest_image(&self.vectors, difference(a, b)))
     }
 
     fn images() -> impl Iterator<Item = Image> {

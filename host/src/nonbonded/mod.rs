@@ -110,13 +110,24 @@ pub struct Nonbonded {
 impl Nonbonded {
     /// Checks a system, and copies it to the device. The autotuner uses the user's cache.
     pub fn new(device: &Device, settings: Settings, system: &System) -> Result<Self> {
+        Self::omitting(device, settings, system, &[])
+    }
+
+    /// Leaves the exclusions whose place in `omitted` is true to another term: they get nothing at all here.
+    pub(crate) fn omitting(
+        device: &Device,
+        settings: Settings,
+        system: &System,
+        omitted: &[bool],
+    ) -> Result<Self> {
         settings.check()?;
         system.check()?;
         let lattice = Lattice::new(system.cell, settings.cutoff)?;
+        lattice.warn_of_rounding(settings.cutoff);
         let potential = Potential::new(&settings, system);
         let points = points_of(&lattice, &potential, &system.positions)?;
         let shape = GridShape::new(&lattice, settings.cutoff, &points)?;
-        let atoms = Atoms::new(device, system, &potential, lattice.cell(), shape, &points)?;
+        let atoms = Atoms::new(device, system, omitted, &potential, lattice.cell(), shape, &points)?;
         // Listing the atoms without Lennard-Jones terms apart saves arithmetic, but scatters the atomics. On a GPU
         // those are what limits the cheapest charged kernel.
         let is_cheapest = (potential.coulomb, potential.lennard_jones)

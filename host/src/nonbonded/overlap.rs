@@ -1,6 +1,7 @@
 //! Finds out which atoms are behind a force that is not finite.
 
 use kernels_gpu::nonbonded::layout::{Point, position_of};
+use kernels_gpu::nonbonded::sums::FIXED_RANGE;
 
 use super::atoms::Atoms;
 use super::lattice::Lattice;
@@ -34,10 +35,11 @@ pub fn name_the_atoms(
             if in_fixed_point && distance * distance > potential.constants.overlap_squared.into() =>
         {
             Error::Invalid(format!(
-                "atoms {} and {} (counted from 0) are {distance:.1e} apart, and their force is past the range of \
-                 deterministic mode: move them apart, or do without that mode",
+                "atoms {} and {} (counted from 0) are {distance:.1e} apart, and the forces on atom {first} add up to \
+                 more than {:.1e}, the limit of deterministic mode: move them apart, or do without that mode",
                 first.min(other),
-                first.max(other)
+                first.max(other),
+                FIXED_RANGE / potential.fixed_scale
             ))
         }
         Some((other, distance)) => {

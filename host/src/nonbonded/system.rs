@@ -1,5 +1,7 @@
 //! The atoms, as plain arrays.
 
+use kernels_gpu::nonbonded::OMITTED;
+
 use crate::Result;
 use crate::error::require;
 
@@ -126,8 +128,14 @@ impl System {
     }
 
     /// Where each atom's exclusions start, and the atoms that they name. Every pair is there from both ends.
-    pub(super) fn exclusions_by_atom(&self) -> (Vec<u32>, Vec<u32>) {
-        let both_ways = || self.exclusions.iter().flat_map(|&[a, b]| [[a, b], [b, a]]);
+    /// Those whose place in `omitted` is true are marked so.
+    pub(super) fn exclusions_by_atom(&self, omitted: &[bool]) -> (Vec<u32>, Vec<u32>) {
+        let both_ways = || {
+            self.exclusions.iter().enumerate().flat_map(|(index, &[a, b])| {
+                let mark = if omitted.get(index) == Some(&true) { OMITTED } else { 0 };
+                [[a, b | mark], [b, a | mark]]
+            })
+        };
         let mut starts = vec![0; self.positions.len() + 1];
         both_ways().for_each(|[atom, _]| starts[atom as usize] += 1);
         for atom in 1..starts.len() {

@@ -42,19 +42,24 @@ pub struct Records {
 
 impl Records {
     /// Checks that the folder is as it was left, and that its files can take these terms. It changes no file.
-    pub fn adopt(&mut self, folder: &Folder, terms: &[Term]) -> Result<()> {
+    /// Returns which of the terms they take, since files that an earlier release began may lack some.
+    pub fn adopt(&mut self, folder: &Folder, terms: &[Term]) -> Result<Vec<usize>> {
         for (mark, name) in
             [&mut self.xtc, &mut self.trr, &mut self.csv, &mut self.edr].into_iter().zip(JOURNALS)
         {
             *mark = mark.found_in(&folder.file(name))?;
         }
-        let names: Vec<String> = terms.iter().map(|term| term.name.clone()).collect();
+        if [self.csv, self.edr] == [Mark::default(); 2] {
+            self.terms = terms.iter().map(|term| term.name.clone()).collect();
+        }
+        let mut rest = 0..terms.len();
+        let columns: Vec<usize> =
+            self.terms.iter().map_while(|name| rest.find(|&column| terms[column].name == *name)).collect();
         require!(
-            names == self.terms || [self.csv, self.edr] == [Mark::default(); 2],
+            columns.len() == self.terms.len(),
             "{CSV} and {EDR} have other terms than the run has now: move them away to start new ones"
         );
-        self.terms = names;
-        Ok(())
+        Ok(columns)
     }
 }
 

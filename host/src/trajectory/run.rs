@@ -21,6 +21,8 @@ pub struct Run<'a> {
     folder: Arc<Folder>,
     timetable: Timetable,
     simulation: Simulation,
+    /// Which of the simulation's terms the energy files have.
+    columns: Vec<usize>,
     writer: Writer,
     curves: Vec<Curve>,
     /// When this process took its first step, and which that was.
@@ -81,8 +83,8 @@ impl<'a> Run<'a> {
                 (simulation, records)
             }
         };
-        let terms = simulation.terms();
-        records.adopt(&folder, terms)?;
+        let columns = records.adopt(&folder, simulation.terms())?;
+        let terms: &Vec<_> = &columns.iter().map(|&column| simulation.terms()[column].clone()).collect();
         let journals = Journals::open(&folder, input, terms, timetable.ever(), records)?;
         let mut curves = Curve::all(terms, input.parameters.integrator == Integrator::Steep);
         table::read_back(&folder.file(CSV), |time, energies| {
@@ -90,7 +92,7 @@ impl<'a> Run<'a> {
         })?;
         let writer = Writer::new(Arc::clone(&folder), identity, kind, input.positions.len(), journals);
         let began = (Instant::now(), simulation.step());
-        Ok(Self { input, folder, timetable, simulation, writer, curves, began, ending: None })
+        Ok(Self { input, folder, timetable, simulation, columns, writer, curves, began, ending: None })
     }
 
     /// Works for about `patience`. Returns whether only [`Self::finish`] is left.
@@ -172,6 +174,9 @@ impl<'a> Run<'a> {
     fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
         let mut observation = self.simulation.observe(wanted)?;
         observation.time = tidy(observation.time);
+        if wanted.energies {
+            observation.energies = self.columns.iter().map(|&column| observation.energies[column]).collect();
+        }
         self.curves.iter_mut().for_each(|curve| curve.add(observation.time, &observation.energies));
         Ok(observation)
     }

@@ -8,53 +8,66 @@ use super::places::Places;
 use super::term::Term;
 use super::totals::{self, Virial};
 use super::{angle, bond, cmap, dihedral, restraint};
+use crate::nonbonded::coulomb::Ewald;
 use crate::nonbonded::layout::{Cell, Point, position_of};
-use crate::real::{Vector, difference, scale_add};
+use crate::real::{Vector, difference, dot, scale_add};
 use crate::simt::{self, Span, WARP};
 use crate::unroll;
 
 /// In place of a row of the table, for a thread that only fills up a warp.
 pub const NO_ROW: u32 = u32::MAX;
 
+/// Adding minus zero is no instruction.
+const NO_GRADIENT: Vector<f32> = [-0.0; 3];
+
 /// A functional form, with the values that it finds from its row of the table on. `#` marks an integer's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Form(pub u32);
 
 impl Form {
+    /// No values: an excluded pair that no other term joins.
+    pub const EXCLUSION: Self = Self(0);
     /// Rest, k.
-    pub const BOND: Self = Self(0);
+    pub const BOND: Self = Self(1);
     /// Squared rest, k.
-    pub const QUARTIC_BOND: Self = Self(1);
+    pub const QUARTIC_BOND: Self = Self(2);
     /// Rest, depth, beta.
-    pub const MORSE_BOND: Self = Self(2);
+    pub const MORSE_BOND: Self = Self(3);
     /// Low, high, linear, k.
-    pub const FLAT_BOND: Self = Self(3);
+    pub const FLAT_BOND: Self = Self(4);
     /// c6, c12, a factor on the atoms' charges, and charges of its own. It has a second energy.
-    pub const PAIR: Self = Self(4);
+    pub const PAIR: Self = Self(5);
     /// Rest, k.
-    pub const ANGLE: Self = Self(5);
+    pub const ANGLE: Self = Self(6);
     /// The rest's cosine, k.
-    pub const COSINE_ANGLE: Self = Self(6);
+    pub const COSINE_ANGLE: Self = Self(7);
     /// Likewise.
-    pub const RESTRICTED_ANGLE: Self = Self(7);
+    pub const RESTRICTED_ANGLE: Self = Self(8);
     /// Rest, k, and the same for the ends.
-    pub const UREY_BRADLEY: Self = Self(8);
+    pub const UREY_BRADLEY: Self = Self(9);
     /// k, weight.
-    pub const LINEAR_ANGLE: Self = Self(9);
+    pub const LINEAR_ANGLE: Self = Self(10);
     /// A row a wave: the phase's cosine and sine, k, #multiplicity. The detail is the number of waves.
-    pub const PERIODIC: Self = Self(10);
+    pub const PERIODIC: Self = Self(11);
     /// Six coefficients.
-    pub const RYCKAERT_BELLEMANS: Self = Self(11);
+    pub const RYCKAERT_BELLEMANS: Self = Self(12);
     /// The rest's cosine and sine, slack, k.
-    pub const HARMONIC_DIHEDRAL: Self = Self(12);
+    pub const HARMONIC_DIHEDRAL: Self = Self(13);
     /// The rest's cosine, k.
-    pub const RESTRICTED_DIHEDRAL: Self = Self(13);
+    pub const RESTRICTED_DIHEDRAL: Self = Self(14);
     /// #side, and then a row a point. The detail is the fifth atom.
-    pub const CMAP: Self = Self(14);
+    pub const CMAP: Self = Self(15);
     /// k by axis. The detail is the first of two rows whose sum is the reference: fractions of the box, and nm.
-    pub const RESTRAINT: Self = Self(15);
+    pub const RESTRAINT: Self = Self(16);
     /// The axes, and in the next row radius and k. The detail is the same.
-    pub const FLAT_RESTRAINT: Self = Self(16);
+    pub const FLAT_RESTRAINT: Self = Self(17);
+
+    /// Whether it has two or three atoms. The detail of such a form is 1 if the thread also takes its first and last
+    /// atom out of the mesh's sum, which costs no loads or atomics of its own.
+    #[inline(always)]
+    pub fn can_exclude_ends(self) -> bool {
+        self.0 <= Self::LINEAR_ANGLE.0
+    }
 }
 
 /// The arguments of `forces`.
@@ -75,6 +88,10 @@ pub struct ListedArgs {
     pub tallies: Span<f64>,
     /// The box in whose vectors references are given: its yx, zy and zx, each over the length along it.
     pub tilts: [f32; 4],
+    /// Ewald's splitting parameter.
+    pub beta: f32,
+    /// The row of `tallies` for the energy of excluded pairs, or [`NO_ROW`] if there are none.
+    pub exclusion_row: u32,
 }
 
 /// Adds each interaction's forces. `TOTALS` also fills the tallies. `SM_90` is for sums that are vectors.
@@ -87,6 +104,7 @@ pub fn forces<const TOTALS: bool, const SM_90: bool>(args: ListedArgs) {
         places: &args.places,
         cell: Cell::load(args.places.cell),
         energies: [0.0; 2],
+        exclusion_energy: 0.0,
         virial: Virial::default(),
     };
     if row != NO_ROW {
@@ -99,6 +117,10 @@ pub fn forces<const TOTALS: bool, const SM_90: bool>(args: ListedArgs) {
         if simt::any(Form(form) == Form::PAIR) {
             totals::hand_in(args.tallies, warps, energy_row + 1, thread.energies[1]);
         }
+        // This comes last, since the row is also that of the warps whose own energy is zero.
+        if args.exclusion_row != NO_ROW {
+            totals::hand_in(args.tallies, warps, args.exclusion_row, thread.exclusion_energy);
+        }
     }
 }
 
@@ -106,6 +128,7 @@ struct Thread<'a, const SM_90: bool> {
     places: &'a Places,
     cell: Cell,
     energies: [f32; 2],
+    exclusion_energy: f32,
     virial: Virial,
 }
 
@@ -113,7 +136,7 @@ struct Thread<'a, const SM_90: bool> {
 struct Chain<const N: usize> {
     links: [Vector<f32>; N],
     slots: [u32; 5],
-    /// The product of the first two atoms' charges.
+    /// The product of the first and the last atom's charges.
     charges: f32,
 }
 
@@ -124,6 +147,7 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
         if form.0 <= Form::PAIR.0 {
             let chain = self.chain(atoms);
             let term = match form {
+                Form::EXCLUSION => Term { energy: 0.0, gradients: [[0.0; 3]] },
                 Form::BOND => bond::harmonic(chain.links, a, b),
                 Form::QUARTIC_BOND => bond::quartic(chain.links, a, b),
                 Form::MORSE_BOND => bond::morse(chain.links, a, b, c),
@@ -134,7 +158,9 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
                     term
                 }
             };
-            self.apply(&chain, term);
+            let between_ends =
+                if detail != 0 { self.exclude(args, &chain, chain.links[0]) } else { [0.0; 3] };
+            self.apply(&chain, term, between_ends);
         } else if form.0 <= Form::LINEAR_ANGLE.0 {
             let chain = self.chain(atoms);
             let term = match form {
@@ -144,7 +170,12 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
                 Form::UREY_BRADLEY => angle::urey_bradley(chain.links, values),
                 _ => angle::linear(chain.links, a, b),
             };
-            self.apply(&chain, term);
+            let mut between_ends = [0.0; 3];
+            if detail != 0 {
+                let span = self.cell.nearest_image(sum(chain.links[0], chain.links[1]));
+                between_ends = self.exclude(args, &chain, span);
+            }
+            self.apply(&chain, term, between_ends);
         } else if form.0 <= Form::RESTRICTED_DIHEDRAL.0 {
             let chain = self.chain(atoms);
             let term = match form {
@@ -159,10 +190,14 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
                 Form::HARMONIC_DIHEDRAL => dihedral::harmonic(chain.links, [a, b], c, d),
                 _ => dihedral::restricted(chain.links, a, b),
             };
-            self.apply(&chain, term);
+            self.apply(&chain, term, NO_GRADIENT);
         } else if form == Form::CMAP {
             let chain = self.chain(atoms);
-            self.apply(&chain, cmap::cmap(chain.links, a.to_bits(), |point| table.get(1 + point)));
+            self.apply(
+                &chain,
+                cmap::cmap(chain.links, a.to_bits(), |point| table.get(1 + point)),
+                NO_GRADIENT,
+            );
         } else {
             let fixed = position_of(args.table.get(detail + 1));
             let [x, y, z] = sum(self.in_box(args.table.get(detail), &args.tilts), fixed);
@@ -194,18 +229,35 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
         unroll!(for link in 0..N {
             links[link] = self.cell.separation(points[link], points[link + 1]);
         });
-        Chain { links, slots, charges: points[0][3] * points[1][3] }
+        Chain { links, slots, charges: points[0][3] * points[N][3] }
     }
 
+    /// Takes the chain's ends, which are `span` apart, out of the mesh's sum. Returns the gradient by `span`.
     #[inline(always)]
-    fn apply<const N: usize>(&mut self, chain: &Chain<N>, Term { energy, gradients }: Term<f32, N>) {
-        let mut behind = [0.0; 3];
+    fn exclude<const N: usize>(
+        &mut self,
+        args: &ListedArgs,
+        chain: &Chain<N>,
+        span: Vector<f32>,
+    ) -> Vector<f32> {
+        let [energy, repulsion] = Ewald::exclusion(args.beta, dot(span, span));
+        let gradient = scaled(-chain.charges * repulsion, span);
+        self.exclusion_energy = chain.charges * energy;
+        self.virial.add(0.5, span, gradient);
+        gradient
+    }
+
+    /// Hands in the forces of a term, and those of a further gradient by the vector from the first atom to the last.
+    #[inline(always)]
+    fn apply<const N: usize>(&mut self, chain: &Chain<N>, term: Term<f32, N>, between_ends: Vector<f32>) {
+        let Term { energy, gradients } = term;
+        let mut behind = between_ends.map(|part| -part);
         unroll!(for link in 0..N {
             self.push(chain.slots[link], difference(gradients[link], behind));
             self.virial.add(0.5, chain.links[link], gradients[link]);
             behind = gradients[link];
         });
-        self.push(chain.slots[N], scaled(-1.0, behind));
+        self.push(chain.slots[N], scaled(-1.0, sum(behind, between_ends)));
         self.energies[0] = energy;
     }
 

@@ -39,6 +39,9 @@ pub static OBSERVE: Kernel<ListedArgs> =
     kernel!(listed_observe, max_threads = THREADS, forces::forces::<true, false> => ListedArgs);
 /// Puts virtual sites where their atoms say.
 pub static PLACE: Kernel<SiteArgs> = kernel!(listed_place, max_threads = THREADS, sites::place => SiteArgs);
+/// Gives virtual sites their velocities.
+pub static SITE_VELOCITIES: Kernel<SiteArgs> =
+    kernel!(listed_site_velocities, max_threads = THREADS, sites::velocities => SiteArgs);
 /// Moves their forces to those atoms.
 pub static SPREAD: Kernel<SiteArgs> =
     kernel!(listed_spread, max_threads = THREADS, sites::spread::<false> => SiteArgs);

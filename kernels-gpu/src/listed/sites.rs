@@ -7,7 +7,7 @@ use super::maths::{scaled, sum};
 use super::places::Places;
 use super::totals::Virial;
 use crate::nonbonded::layout::{Cell, Point, position_of};
-use crate::real::{Vector, difference, scale_add};
+use crate::real::{Vector, difference, dot, scale_add, vector};
 use crate::simt::{self, Span};
 use crate::unroll;
 
@@ -39,7 +39,7 @@ impl SiteForm {
     }
 }
 
-/// The arguments of `place` and `spread`.
+/// The arguments of `place`, `spread` and `velocities`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct SiteArgs {
@@ -53,6 +53,8 @@ pub struct SiteArgs {
     pub values: Span<[f32; 4]>,
     /// The ends of the arms of weighted sites: an atom, and its weight's bits.
     pub members: Span<[u32; 2]>,
+    /// By atom, for `velocities` alone: a velocity, and a fourth number that stays.
+    pub velocities: Span<Point>,
     /// The virial's rows, from this launch's first warp on.
     pub tallies: Span<f64>,
     /// The length of a row.
@@ -113,6 +115,11 @@ impl<'a> Site<'a> {
     }
 
     #[inline(always)]
+    fn velocity(&self, atom: u32) -> Vector<f32> {
+        position_of(self.args.velocities.get(atom))
+    }
+
+    #[inline(always)]
     fn arms<const N: usize>(&self, origin: Point) -> [Vector<f32>; N] {
         let (mut ends, mut arms) = ([origin; N], [[0.0; 3]; N]);
         unroll!(for arm in 0..N {
@@ -166,6 +173,48 @@ pub fn place(args: SiteArgs) {
 fn moved(cell: &Cell, old: Point, position: Vector<f32>) -> Point {
     let [x, y, z] = cell.image_near(position, position_of(old));
     [x, y, z, old[3]]
+}
+
+struct Moving {
+    /// The first atom's velocity.
+    origin: Vector<f32>,
+    velocity: Vector<f32>,
+}
+
+impl Job for Moving {
+    #[inline(always)]
+    fn with_arms<const N: usize>(&mut self, site: &Site, construction: impl Construction<f32, N>) {
+        let arms = site.arms(site.point(site.first));
+        // The shares of a unit force along an axis are the derivatives of the site's coordinate along it.
+        unroll!(for axis in 0..3 {
+            let derivatives =
+                construction.shares(arms, vector(|other| if other == axis { 1.0 } else { 0.0 }));
+            unroll!(for arm in 0..N {
+                let relative = difference(site.velocity(site.others[arm]), self.origin);
+                self.velocity[axis] += dot(derivatives[arm], relative);
+            });
+        });
+    }
+
+    #[inline(always)]
+    fn with_member(&mut self, site: &Site, atom: u32, weight: f32) {
+        self.velocity = scale_add(weight, difference(site.velocity(atom), self.origin), self.velocity);
+    }
+}
+
+/// Gives each site the velocity at which its atoms' velocities move it.
+#[inline(always)]
+pub fn velocities(args: SiteArgs) {
+    let index = simt::global_index();
+    if index >= args.count {
+        return;
+    }
+    let site = Site::load(&args, index);
+    let origin = site.velocity(site.first);
+    let mut job = Moving { origin, velocity: origin };
+    site.run(&mut job);
+    let [x, y, z] = job.velocity;
+    args.velocities.set(site.atom, [x, y, z, args.velocities.get(site.atom)[3]]);
 }
 
 struct Spreading {

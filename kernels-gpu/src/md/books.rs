@@ -15,7 +15,7 @@ pub const MAX_LIFETIME: u32 = 250;
 #[repr(C)]
 pub struct Books {
     /// For each [`Alarm`], zero or the earliest [`Report`].
-    pub alarms: [u32; 4],
+    pub alarms: [u32; 6],
     /// The step of the last search. Launches say only their age, so that they can be replayed.
     pub searched_at: i64,
     /// What the couplings change.
@@ -43,6 +43,8 @@ pub enum Alarm {
     Torn,
     /// The barostat would change the box absurdly.
     Burst,
+    /// The barostat has left the box too small or too large for the cutoff, so that no further step can be taken.
+    BoxOutOfRange,
     /// A constraint has turned further in one step than `lincs-warnangle`.
     Turned,
 }
@@ -105,8 +107,9 @@ impl Page {
     /// Whether an earlier step has failed. Then nothing moves, so that the host finds the system as it failed.
     #[inline(always)]
     pub fn is_frozen(&self) -> bool {
-        let ([flung, torn], burst) = (self.words.cast::<[u32; 2]>().get(0), self.words.cast::<u32>().get(2));
-        Report(flung.max(torn).max(burst)).age() < self.age
+        let alarms = self.words.cast::<[u32; 2]>();
+        let [[flung, torn], [burst, out_of_range]] = [alarms.get(0), alarms.get(1)];
+        Report(flung.max(torn).max(burst).max(out_of_range)).age() < self.age
     }
 
     /// The box's vectors, as nine numbers.

@@ -8,6 +8,7 @@ use super::books::{Alarm, Page};
 use super::motion::{DIAGONAL, MOMENTUM, SUMS};
 use super::thermostat::Thermostat;
 use crate::nonbonded::layout::{Cell, Point};
+use crate::nonbonded::periodic::{is_too_large, is_too_small};
 use crate::random::{NamedStream, Purpose};
 use crate::real::{Vector, vector};
 use crate::simt::Span;
@@ -75,6 +76,8 @@ pub struct CoupleArgs {
     pub changes: Span<Point>,
     /// The barostat.
     pub barostat: Barostat,
+    /// The cutoff, which the box must go on suiting.
+    pub cutoff: f64,
     /// Bits of [`duty`].
     pub duties: u64,
 }
@@ -192,6 +195,9 @@ impl CoupleArgs {
         }
 
         let vectors = vectors.map(|old| vector(|axis| old[axis] * stretches[axis]));
+        if is_too_small(&vectors, self.cutoff) || is_too_large(&vectors, self.cutoff) {
+            page.raise(Alarm::BoxOutOfRange, 0);
+        }
         let rows = Cell::rounded(vectors).rows();
         unroll!(for row in 0..3 {
             self.cell.set(row as u32, rows[row]);

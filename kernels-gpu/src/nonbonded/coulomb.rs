@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::term::Distance;
-use crate::real::Cuttable;
+use crate::real::{Cuttable, Real};
 use crate::unroll;
 
 /// The constants of every form. Each form reads only its own.
@@ -150,6 +150,18 @@ pub struct Ewald;
 impl Ewald {
     /// The largest `beta r` that it holds for.
     pub const REACH: f64 = 6.0;
+
+    /// What takes a pair of unit charges out of the mesh's sum, at any distance: the energy `-erf(beta r)/r`, and its
+    /// repulsion over the distance.
+    #[inline(always)]
+    pub fn exclusion(beta: f32, squared: f32) -> [f32; 2] {
+        let z = squared * (beta * beta);
+        if z < (Self::REACH * Self::REACH) as f32 {
+            return [-beta * ENERGY_FIT.at(z), -beta * beta * beta * FORCE_FIT.at(z)];
+        }
+        let inverse = squared.rsqrt();
+        [-inverse, -inverse * inverse * inverse]
+    }
 }
 
 impl Coulomb for Ewald {

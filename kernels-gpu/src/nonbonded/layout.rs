@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::periodic::nearest_image;
 use crate::real::{Vector, scale_add, vector};
 use crate::simt::{self, Span};
 
@@ -74,10 +75,16 @@ impl Cell {
         }
     }
 
-    /// From `from` to the nearest image of `to`, if that is nearer than half of the brick's shortest side.
+    /// From `from` to the nearest image of `to`.
     #[inline(always)]
     pub fn separation(&self, from: Point, to: Point) -> Vector<f32> {
-        self.image_near(vector(|axis| to[axis] - from[axis]), [0.0; 3])
+        self.nearest_image(vector(|axis| to[axis] - from[axis]))
+    }
+
+    /// The shortest periodic image of an offset.
+    #[inline(always)]
+    pub fn nearest_image(&self, offset: Vector<f32>) -> Vector<f32> {
+        nearest_image(&self.vectors, self.inverse_lengths, offset)
     }
 
     /// The image of `position` in the rectangular brick that starts at the origin, give or take rounding.

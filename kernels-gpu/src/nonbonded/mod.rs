@@ -9,6 +9,7 @@ pub mod layout;
 pub mod lennard_jones;
 mod observe;
 pub mod own;
+pub mod periodic;
 mod prune;
 mod reach;
 mod search;
@@ -21,7 +22,7 @@ mod walk;
 
 pub use observe::{TOTAL_THREADS, TotalArgs};
 pub use prune::PruneArgs;
-pub use search::SearchArgs;
+pub use search::{OMITTED, SearchArgs};
 pub use sort::{Grid, SCAN_THREADS, ScanArgs, SortArgs};
 pub use team::TEAMS;
 pub use transfer::{CollectArgs, GatherArgs};
@@ -42,6 +43,8 @@ pub static COUNT: Kernel<SortArgs> = kernel!(nonbonded_count, max_threads = THRE
 /// Turns counts into starts.
 pub static SCAN: Kernel<ScanArgs> =
     kernel!(nonbonded_scan, max_threads = SCAN_THREADS, sort::scan => ScanArgs);
+/// Turns counts into starts with a thread a row. It is for the `cpu` device, and has no PTX.
+pub static LONE_SCAN: Kernel<ScanArgs> = Kernel::new("nonbonded_lone_scan", "", 1, sort::lone_scan);
 /// Puts the atoms into their bins.
 pub static SCATTER: Kernel<SortArgs> =
     kernel!(nonbonded_scatter, max_threads = THREADS, sort::scatter => SortArgs);

@@ -10,6 +10,9 @@ use crate::real::{Real, Vector};
 use crate::simt::{Shared, Span, max_f32};
 use crate::unroll;
 
+/// Marks an exclusion whose pair gets nothing at all from the pair loops, not even what an excluded pair gets.
+pub const OMITTED: u32 = 1 << 31;
+
 /// The arguments of `search`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -24,7 +27,7 @@ pub struct SearchArgs {
     pub slot_of: Span<u32>,
     /// By atom: where its part of `exclusions` starts. One more ends the last.
     pub exclusion_starts: Span<u32>,
-    /// The atoms that each atom is excluded from.
+    /// The atoms that each atom is excluded from, some of them marked as [`OMITTED`].
     pub exclusions: Span<u32>,
     /// The result. A list that does not fit is left empty.
     pub lists: Lists,
@@ -37,15 +40,17 @@ pub struct SearchArgs {
 }
 
 impl SearchArgs {
-    /// Visits the slots that the atom in `slot` is excluded from: every `step`th from the `first`.
+    /// Visits the slots that the atom in `slot` is excluded from, every `step`th from the `first`, and says
+    /// whether each is omitted.
     #[inline(always)]
-    fn for_excluded(&self, slot: u32, [first, step]: [u32; 2], mut visit: impl FnMut(u32)) {
+    fn for_excluded(&self, slot: u32, [first, step]: [u32; 2], mut visit: impl FnMut(u32, bool)) {
         let atom = self.atom_of.get(slot);
         if atom != NO_ATOM {
             let (mut index, end) =
                 (self.exclusion_starts.get(atom) + first, self.exclusion_starts.get(atom + 1));
             while index < end {
-                visit(self.slot_of.get(self.exclusions.get(index)));
+                let other = self.exclusions.get(index);
+                visit(self.slot_of.get(other & !OMITTED), other & OMITTED != 0);
                 index += step;
             }
         }
@@ -73,7 +78,7 @@ impl Filter {
         for turn in 0..CLUSTER / members_at_once {
             let slot = cluster * CLUSTER + turn + lane % members_at_once;
             filter.insert(slot);
-            args.for_excluded(slot, [lane / members_at_once, SIZE / members_at_once], |other| {
+            args.for_excluded(slot, [lane / members_at_once, SIZE / members_at_once], |other, _| {
                 filter.insert(other)
             });
         }
@@ -295,12 +300,15 @@ impl<const SIZE: u32> Search<'_, SIZE> {
             let entry = Entry(lists.entries_of(self.cluster).get(place));
             let bit_of =
                 |slot: u32| if slot / CLUSTER == self.cluster { 1 << (slot - first_slot) } else { 0_u32 };
-            let mut excluded = 0;
-            self.args.for_excluded(entry.slot(), [0, 1], |other| excluded |= bit_of(other));
+            let (mut excluded, mut omitted) = (0, 0);
+            self.args.for_excluded(entry.slot(), [0, 1], |other, is_omitted| {
+                excluded |= bit_of(other);
+                omitted |= if is_omitted { bit_of(other) } else { 0 };
+            });
             // The bits below the entry's own, or all of them if it has none.
             let own_bit = if entry.image() == 0 { bit_of(entry.slot()) } else { 0 };
             let partners = own_bit.wrapping_sub(1) % (1 << CLUSTER);
-            lists.masks_of(self.cluster).set(place, Mask::new(partners, excluded).0);
+            lists.masks_of(self.cluster).set(place, Mask::new(partners & !omitted, excluded).0);
             place += SIZE;
         }
     }

@@ -147,10 +147,28 @@ pub fn scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
         first += simt::block_size();
     }
     if simt::thread_index() == 0 {
-        row.set(len, total);
-        if !padded_sums.is_empty() {
-            padded_sums.set(block, total.next_multiple_of(CLUSTER));
-        }
+        end_row(row, len, padded_sums, total);
+    }
+}
+
+/// A thread a row: replaces each count by the sum of those before it.
+pub fn lone_scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
+    let len = len as u32;
+    let row = rows.skip_rows(simt::block_index()[0], len + 1);
+    let mut total = 0;
+    for index in 0..len {
+        let count = row.get(index);
+        row.set(index, total);
+        total += count;
+    }
+    end_row(row, len, padded_sums, total);
+}
+
+#[inline(always)]
+fn end_row(row: Span<u32>, len: u32, padded_sums: Span<u32>, total: u32) {
+    row.set(len, total);
+    if !padded_sums.is_empty() {
+        padded_sums.set(simt::block_index()[0], total.next_multiple_of(CLUSTER));
     }
 }
 

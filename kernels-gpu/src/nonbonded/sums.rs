@@ -7,11 +7,17 @@ use crate::real::{Vector, size, vector};
 use crate::simt::{self, Span};
 use crate::unroll;
 
-/// Words of a slot's sum. In fixed point the fourth counts terms that did not fit.
+/// Words of a slot's sum. In fixed point the fourth adds up the sizes of the large terms, to tell if the sum fits.
 pub const WORDS: u32 = 4;
 
-/// A term must be below this in fixed point. Only the nearest few atoms can come close, and 128 such terms fit.
-const FIXED_LIMIT: f32 = (1_u64 << 56) as f32;
+/// What the sizes of a slot's large terms may add up to in fixed point. It is half of what a word holds.
+pub const FIXED_RANGE: f32 = (1_u64 << 62) as f32;
+
+/// The least large term. The other half of a word holds a smaller term from each of the most atoms that there can be.
+const LARGE: f32 = (1_u64 << 38) as f32;
+
+/// [`FIXED_RANGE`] in units of [`LARGE`].
+const MOST_LARGE: f32 = FIXED_RANGE / LARGE;
 
 /// The sum of forces on each slot. Only one of the arrays is not empty.
 ///
@@ -38,8 +44,10 @@ pub struct Sums {
 #[inline(always)]
 pub fn to_fixed(force: Vector<f32>, scale: f32) -> [i64; WORDS as usize] {
     let [x, y, z] = vector(|axis| simt::nearest_i64(force[axis] * scale));
-    let fits = size(force) * scale < FIXED_LIMIT;
-    [x, y, z, i64::from(!fits)]
+    let units = size(force) * (scale / LARGE);
+    // The minimum turns NaN into a size that does not fit, and a half rounds it up.
+    let large = if units < 1.0 { 0 } else { simt::nearest_i64(simt::min_f32(units + 0.5, MOST_LARGE)) };
+    [x, y, z, large]
 }
 
 impl Sums {
@@ -85,7 +93,7 @@ impl Sums {
         word as u32 * self.slots as u32 + slot
     }
 
-    /// A slot's sum. It is NaN if a term did not fit.
+    /// A slot's sum. It is NaN if it may have left the range of fixed point.
     #[inline(always)]
     pub fn get(&self, slot: u32) -> Vector<f32> {
         if !self.vectors.is_empty() {
@@ -95,7 +103,7 @@ impl Sums {
             return vector(|axis| self.floating.get(self.index(axis, slot)));
         }
         let force = vector(|axis| self.fixed.get(self.index(axis, slot)) as f32 * self.inverse_scale);
-        if self.fixed.get(self.index(3, slot)) == 0 { force } else { [f32::NAN; 3] }
+        if self.fixed.get(self.index(3, slot)) < MOST_LARGE as i64 { force } else { [f32::NAN; 3] }
     }
 
     /// Sets it to zero.

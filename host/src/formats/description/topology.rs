@@ -1,10 +1,12 @@
 //! The molecules that a description can name.
 
+use kernels_gpu::nonbonded::periodic::shortest_image;
+
 use super::schema::{Description, Particle};
 use crate::formats::gro::Coordinates;
 use crate::formats::tpr::{
     Atom, Cmap, ForceField, Grouping, Groups, InteractionKind, InteractionList, InteractionType,
-    MoleculeBlock, MoleculeType, PairTable, ParticleKind, Residue, Topology, shortest_image,
+    MoleculeBlock, MoleculeType, PairTable, ParticleKind, Residue, Topology,
 };
 use crate::formats::{Parsed, excerpt, fault};
 

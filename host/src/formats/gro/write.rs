@@ -5,11 +5,8 @@ use std::path::Path;
 
 use super::{BOX_ORDER, LABEL_WIDTH};
 use crate::Result;
-use crate::formats::tpr::{MoleculeType, Topology};
+use crate::formats::tpr::{ResidueNumbering, Topology, in_five_columns};
 use crate::formats::{Frame, write_whole};
-
-/// Numbers start again from 0 here, since they have five columns.
-const WRAP: i64 = 100_000;
 
 const USUAL_WIDTH: usize = 8;
 const POSITION_DECIMALS: usize = 3;
@@ -22,14 +19,15 @@ pub fn write(path: &Path, topology: &Topology, frame: &Frame) -> Result<()> {
         width_for(frame.positions, POSITION_DECIMALS).max(width_for(frame.velocities, VELOCITY_DECIMALS));
     write_whole(path, |file| {
         writeln!(file, "{}\n{:5}", topology.name.replace(char::is_control, " "), frame.positions.len())?;
-        let mut numbering = Numbering::of(topology);
+        let mut numbering = ResidueNumbering::of(topology);
         for (first, molecule) in topology.molecules() {
-            let renumbered = numbering.next(molecule);
+            let renumbered = numbering.advance(molecule, 1);
             for (index, atom) in (first as usize..).zip(&molecule.atoms) {
                 let residue = &molecule.residues[atom.residue as usize];
                 let [(residue_name, after), (name, before)] =
                     [&residue.name, &atom.name].map(|name| fitted(name));
-                let numbers = [renumbered.unwrap_or(residue.number.into()), index as i64 + 1].map(wrapped);
+                let numbers =
+                    [renumbered.unwrap_or(residue.number.into()), index as i64 + 1].map(in_five_columns);
                 write!(
                     file,
                     "{:5}{residue_name}{:gap$}{name}{:5}",
@@ -68,30 +66,4 @@ fn width_for(vectors: &[[f32; 3]], decimals: usize) -> usize {
 fn fitted(name: &str) -> (&str, usize) {
     let end = name.floor_char_boundary(LABEL_WIDTH);
     (&name[..end], LABEL_WIDTH - end)
-}
-
-fn wrapped(number: i64) -> i64 {
-    // The sign takes a column.
-    number % if number < 0 { WRAP / 10 } else { WRAP }
-}
-
-/// Chains keep their residues' numbers. Molecules of one residue are counted on from the highest of those.
-struct Numbering {
-    /// `None` if the system is a single molecule.
-    latest: Option<i64>,
-}
-
-impl Numbering {
-    fn of(topology: &Topology) -> Self {
-        let chains = topology.molecule_types.iter().filter(|molecule| molecule.residues.len() > 1);
-        let highest =
-            chains.flat_map(|chain| &chain.residues).fold(0, |highest, residue| residue.number.max(highest));
-        Self { latest: topology.molecules().nth(1).map(|_| highest.into()) }
-    }
-
-    fn next(&mut self, molecule: &MoleculeType) -> Option<i64> {
-        let latest = self.latest.as_mut().filter(|_| molecule.residues.len() == 1)?;
-        *latest += 1;
-        Some(*latest)
-    }
 }

@@ -19,6 +19,7 @@ mod header;
 mod interactions;
 mod modules;
 mod molecules;
+mod numbering;
 mod parameters;
 mod topology;
 mod version;
@@ -38,9 +39,9 @@ pub use force_field::{Cmap, ForceField, InteractionType, PairTable};
 pub use groups::{Grouping, Groups};
 pub use interactions::{InteractionKind, InteractionList};
 pub use molecules::{Atom, MoleculeBlock, MoleculeType, Residue};
+pub(crate) use numbering::{ResidueNumbering, in_five_columns};
 pub use parameters::{Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
 pub use topology::Topology;
-pub(super) use whole::shortest_image;
 
 use super::{Fault, Parsed, fault};
 use crate::{Error, Result};

@@ -6,7 +6,7 @@ use super::choices::ParticleKind;
 use super::cursor::Field::{Int, Real, Short};
 use super::cursor::{Cursor, damaged};
 use super::force_field::ForceField;
-use super::interactions::InteractionList;
+use super::interactions::{InteractionKind, InteractionList};
 use crate::formats::Parsed;
 
 /// A `[ moleculetype ]`. Its atoms are counted from 0.
@@ -75,6 +75,18 @@ pub struct MoleculeBlock {
 }
 
 impl MoleculeType {
+    /// Each constraint's atoms and length. A rigid water has the two of its oxygen.
+    pub(crate) fn constraints(&self, force_field: &ForceField) -> Vec<([u32; 2], f64)> {
+        use InteractionKind::{Constraint, Settle, UnconnectedConstraint};
+        let lists = self.interactions.iter();
+        let lists = lists.filter(|list| matches!(list.kind(), Constraint | UnconnectedConstraint | Settle));
+        let lines = lists.flat_map(|list| list.iter());
+        let from_first = lines.flat_map(|(index, atoms)| {
+            atoms[1..].iter().map(move |&other| ([atoms[0], other], force_field.types[index].values[0]))
+        });
+        from_first.collect()
+    }
+
     pub(super) fn read(input: &mut Cursor, names: &[Arc<str>], force_field: &mut ForceField) -> Parsed<Self> {
         let name = input.pick("name", names)?;
         let atom_count = input.count("atoms in a molecule")?;

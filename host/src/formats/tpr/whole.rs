@@ -2,15 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::{InteractionKind, MoleculeType, Topology};
+use kernels_gpu::nonbonded::periodic::shortest_image;
 
-/// The shortest image of an offset, if it is much shorter than the box.
-pub fn shortest_image(box_vectors: &[[f64; 3]; 3], offset: [f64; 3]) -> [f64; 3] {
-    (0..3).rev().fold(offset, |offset, row| {
-        let turns = (offset[row] / box_vectors[row][row]).round();
-        [0, 1, 2].map(|axis| offset[axis] - turns * box_vectors[row][axis])
-    })
-}
+use super::{InteractionKind, MoleculeType, Topology};
 
 impl Topology {
     /// Moves each atom to its image nearest to one that it is bonded to. A molecule's first atom stays.

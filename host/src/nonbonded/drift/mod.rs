@@ -51,6 +51,15 @@ pub struct DriftModel {
 /// All pairs of atoms, grouped by the standard deviation of the change in their distance.
 type Spectrum = Vec<(f64, Coupling)>;
 
+/// The sizes of what a list lacks, summed over its pairs.
+#[derive(Default)]
+struct Missed {
+    coulomb: f64,
+    lennard_jones: f64,
+    /// The Lennard-Jones force. Electrostatic forces of opposite sign cancel in the pressure.
+    force: f64,
+}
+
 impl DriftModel {
     /// For a run at `temperature`, in K. `from_run_input` must accept the input.
     pub fn new(input: &RunInput, temperature: f64) -> Self {
@@ -85,23 +94,38 @@ impl DriftModel {
     /// The least buffer, in nm, with which a list that serves `steps` force evaluations meets the file's
     /// tolerances. A file without one has set `rlist` by hand, and gets that buffer whatever `steps` is.
     pub fn buffer(&self, steps: u32) -> f64 {
+        self.least_buffer(steps, 1.0)
+    }
+
+    /// The buffer of a list that is pruned, or of one that is pruned from another. Both lists miss pairs, and the
+    /// Lennard-Jones errors of the two add up, since all have one sign.
+    pub fn dual_buffer(&self, steps: u32) -> f64 {
+        self.least_buffer(steps, 2.0)
+    }
+
+    fn least_buffer(&self, steps: u32, lists: f64) -> f64 {
         if self.tolerance <= 0.0 {
             return self.stated_buffer;
         }
         let moves = f64::from(steps.saturating_sub(1));
-        let oldest = self.spectrum(moves);
-        let Some(&(widest, _)) = oldest.first() else { return 0.0 };
-        let ages = 1..if self.pressure_tolerance > 0.0 { AGES } else { 1 };
-        let younger: Vec<_> =
+        // A force works for half a step past its evaluation. So the work that n evaluations miss grows as the sum of
+        // their ages, n (n - 1) / 2, and not as half of the last age squared.
+        let at_renewal = self.spectrum((moves * f64::from(steps)).sqrt());
+        let Some(&(widest, _)) = at_renewal.first() else { return 0.0 };
+        let ages = 1..=if self.pressure_tolerance > 0.0 { AGES } else { 0 };
+        let by_age: Vec<_> =
             ages.map(|age| self.spectrum(moves * f64::from(age) / f64::from(AGES))).collect();
         let meets = |buffer: f64| {
-            let [energy, last_force] = self.missed(&oldest, buffer);
+            let missed = self.missed(&at_renewal, buffer);
+            let energy = missed.coulomb + lists * missed.lennard_jones;
             if energy > self.tolerance * self.atoms * f64::from(steps) * self.dt {
                 return false;
             }
             // The sum over the steps is the integral over the ages, by trapezia, and half of the last.
-            let inner: f64 = younger.iter().map(|spectrum| self.missed(spectrum, buffer)[1]).sum();
-            let force = (inner + 0.5 * last_force) * moves / f64::from(AGES) + 0.5 * last_force;
+            let forces: Vec<f64> =
+                by_age.iter().map(|spectrum| self.missed(spectrum, buffer).force).collect();
+            let half_of_last = 0.5 * forces.last().unwrap_or(&0.0);
+            let force = (forces.iter().sum::<f64>() - half_of_last) * moves / f64::from(AGES) + half_of_last;
             let pressure = BAR * force / f64::from(steps) * self.lennard_jones_cutoff / (3.0 * self.volume);
             self.pressure_tolerance <= 0.0 || pressure <= self.pressure_tolerance
         };
@@ -148,10 +172,9 @@ impl DriftModel {
         bins.into_iter().enumerate().filter_map(|(index, bin)| Some((deviation(index), bin?))).collect()
     }
 
-    /// The energy of the pairs that a list lacks, and their Lennard-Jones force. Electrostatic forces are left
-    /// out of that, since those of opposite sign cancel in the pressure.
-    fn missed(&self, spectrum: &Spectrum, buffer: f64) -> [f64; 2] {
-        let (radius, mut energy, mut force) = (self.cutoff + buffer, 0.0, 0.0);
+    fn missed(&self, spectrum: &Spectrum, buffer: f64) -> Missed {
+        let radius = self.cutoff + buffer;
+        let mut missed = Missed::default();
         for (deviation, coupling) in spectrum.iter().take_while(|(deviation, _)| buffer < REACH * deviation) {
             let shell = 4.0 * PI * (radius + deviation).powi(2) * self.crowd / (self.volume * self.atoms);
             let weight = shell * self.unlisted(buffer, *deviation);
@@ -160,12 +183,12 @@ impl DriftModel {
             let dispersive =
                 if same { charged } else { arrivals(radius - self.lennard_jones_cutoff, *deviation) };
             for order in 0..3 {
-                energy += weight * coupling.coulomb[order] * charged[order + 1];
-                energy += weight * coupling.lennard_jones[order] * dispersive[order + 1];
-                force += weight * coupling.lennard_jones[order] * dispersive[order];
+                missed.coulomb += weight * coupling.coulomb[order] * charged[order + 1];
+                missed.lennard_jones += weight * coupling.lennard_jones[order] * dispersive[order + 1];
+                missed.force += weight * coupling.lennard_jones[order] * dispersive[order];
             }
         }
-        [energy, force]
+        missed
     }
 
     /// Of the pairs from beyond a list's radius that arrive, the part that is not in it for another member of

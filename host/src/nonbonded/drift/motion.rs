@@ -1,6 +1,6 @@
 //! How far an atom strays along a line, if no force acts on it.
 
-use crate::formats::tpr::{ForceField, InteractionKind, MoleculeType};
+use crate::formats::tpr::{ForceField, MoleculeType};
 use crate::listed::recipes::recipes;
 
 /// Gauss and Legendre's rule for the cosine between a constraint and the line, with the weights.
@@ -41,7 +41,7 @@ impl Motion {
         // Only the constraint to the heaviest partner counts. The others could only hold the atom back more.
         let mut motions: Vec<Self> =
             glides.into_iter().map(|glide| Self { glide, ..Self::default() }).collect();
-        for ([a, b], length) in constraints(force_field, molecule) {
+        for ([a, b], length) in molecule.constraints(force_field) {
             let glide = inverse(mass(a) + mass(b));
             for (atom, partner) in [(a, b), (b, a)] {
                 if length > 0.0 && mass(atom) > 0.0 && glide < motions[atom as usize].glide {
@@ -78,15 +78,4 @@ impl Motion {
         let chord = self.arm.powi(2) * turn / (1.0 + turn / 3.0 + turn * turn / 22.5);
         COSINES.map(|(cosine, weight)| (spread * self.glide + chord * (1.0 - cosine * cosine), weight)).into()
     }
-}
-
-fn constraints(force_field: &ForceField, molecule: &MoleculeType) -> Vec<([u32; 2], f64)> {
-    use InteractionKind::{Constraint, Settle, UnconnectedConstraint};
-    let lists = molecule.interactions.iter();
-    let lists = lists.filter(|list| matches!(list.kind(), Constraint | UnconnectedConstraint | Settle));
-    let lines = lists.flat_map(|list| list.iter());
-    let from_first = lines.flat_map(|(index, atoms)| {
-        atoms[1..].iter().map(move |&other| ([atoms[0], other], force_field.types[index].values[0]))
-    });
-    from_first.collect()
 }
