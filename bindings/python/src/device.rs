@@ -4,7 +4,6 @@ use std::process;
 use std::sync::OnceLock;
 
 use mote::DeviceChoice;
-use mote::device::DeviceKind;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
@@ -39,12 +38,7 @@ impl Device {
         let choice: DeviceChoice = choice.parse().map_err(exception)?;
         OWNER.get_or_init(process::id);
         let open = run(py, |_| mote::Device::open(choice))?;
-        let settled = match (choice, open.info().kind) {
-            (DeviceChoice::Auto, DeviceKind::Gpu) => DeviceChoice::Gpu(0),
-            (DeviceChoice::Auto, _) => DeviceChoice::Cpu,
-            _ => choice,
-        };
-        Ok(Self { open, choice: settled.to_string() })
+        Ok(Self { choice: open.info().choice.to_string(), open })
     }
 
     #[getter]

@@ -42,7 +42,7 @@ class CardArray(Array):
 
     def __dlpack__(self, *, stream, **options):
         capsule = self.values.__dlpack__(**options)
-        ctypes.CDLL("libcuda.so").note(b"wait", ctypes.c_size_t(stream))
+        ctypes.CDLL("libcuda.so.1").note(b"wait", ctypes.c_size_t(stream))
         return capsule
 
 

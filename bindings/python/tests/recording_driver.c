@@ -16,8 +16,8 @@ int cuDeviceGet(int *device, int number) { *device = number; return 0; }
 int cuDeviceGetName(char *name, int room, int device) { strcpy(name, "Recorded card"); return 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 1 << 30; return 0; }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-    enum { MAJOR = 75 };
-    *value = attribute == MAJOR ? 8 : 1024;
+    enum { WATCHDOG = 17, MAJOR = 75, FP64_RATIO = 87 };
+    *value = attribute == WATCHDOG ? 0 : attribute == MAJOR ? 8 : attribute == FP64_RATIO ? 2 : 1024;
     return 0;
 }
 

@@ -29,7 +29,7 @@ pairs.evaluate(on_card(positions))
 def recorded(tmp_path):
     def output_of(script, *flags):
         source = TESTS / "recording_driver.c"
-        subprocess.check_call(["cc", "-shared", "-fPIC", "-o", "libcuda.so", source, *flags])
+        subprocess.check_call(["cc", "-shared", "-fPIC", "-o", "libcuda.so.1", source, *flags])
         return python(
             PRELUDE + script, env=os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "MOTE_DEVICE": "auto"}
         )
@@ -69,7 +69,7 @@ print(mote.gravity(*bodies).acc.card, foreign.Card.current)
 
 
 def test_the_callers_context_is_left_alone(recorded):
-    script = NONBONDED + "del pairs\nprint(ctypes.CDLL('libcuda.so').current_context())"
+    script = NONBONDED + "del pairs\nprint(ctypes.CDLL('libcuda.so.1').current_context())"
     assert recorded(script).splitlines()[-1] == "0"
 
 

@@ -24,9 +24,12 @@ pub fn run(wanted: DeviceChoice) -> Result<Report> {
         let memory = info
             .memory
             .map_or(String::new(), |bytes| format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)));
-        [choice.clone(), info.name.clone(), info.processors.to_string(), memory, info.driver.clone()]
+        let ratio = info.memory.map_or(String::new(), |_| format!("1/{}", info.fp64_ratio));
+        let watchdog = if info.has_watchdog { "yes" } else { "" };
+        let processors = info.processors.to_string();
+        [choice.clone(), info.name.clone(), processors, memory, info.driver.clone(), ratio, watchdog.into()]
     });
-    let text = [table(["--device", "name", "processors", "memory", "CUDA"], rows)];
+    let text = [table(["--device", "name", "processors", "memory", "CUDA", "FP64", "watchdog"], rows)];
     let entries = devices.iter().map(|(choice, info)| {
         json!({
             "device": choice,
@@ -34,6 +37,8 @@ pub fn run(wanted: DeviceChoice) -> Result<Report> {
             "processors": info.processors,
             "memory_bytes": info.memory,
             "cuda": info.memory.map(|_| &info.driver),
+            "fp64_ratio": info.memory.map(|_| info.fp64_ratio),
+            "watchdog": info.has_watchdog,
         })
     });
     let json = json!({ "devices": entries.collect::<Vec<_>>(), "problems": problems });

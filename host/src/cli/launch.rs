@@ -84,7 +84,10 @@ pub fn open(choice: DeviceChoice, ranks: &Ranks) -> Result<Device> {
 /// Does a follower's share, so many `cards_on` from the one that it names. It returns only the error that ends it.
 pub fn serve(ranks: &Ranks, choice: DeviceChoice, cards_on: u32) -> Result<()> {
     // A GPU is slow to open, so that is done while the leader reads the input and opens its own.
-    let gpu = first_card(choice).map(|first| open_next_gpu(first, cards_on));
+    let gpu = match choice {
+        DeviceChoice::Auto => Some(Device::open_gpu_from(cards_on)),
+        _ => first_card(choice).map(|first| open_next_gpu(first, cards_on)),
+    };
     Ok(follow(ranks, |kind| match (choice, kind, gpu) {
         (DeviceChoice::Auto, DeviceKind::Cpu, _) => Device::open(DeviceChoice::Cpu),
         (DeviceChoice::Auto, DeviceKind::Emulator, _) => Device::open(DeviceChoice::Emulator),

@@ -8,7 +8,7 @@ use crate::Error;
 /// A device to open. As text: `auto`, `gpu`, `gpu:N`, `cpu` or `emulator`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DeviceChoice {
-    /// The first GPU, or the CPU if that cannot be opened.
+    /// The first GPU that can be opened, or else the CPU.
     #[default]
     Auto,
     /// A GPU by number, from 0. It never falls back.

@@ -1,4 +1,4 @@
-//! The GPU, through `cust`. `cust::sys` fills the gaps: error names, the JIT's log and copies in a stream.
+//! The GPU, through `cust`. `cust::sys` fills the gaps: the JIT's log and copies in a stream.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -16,7 +16,8 @@ use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUjit_option, CUresult};
 
-use super::{DeviceInfo, DeviceKind, Kernel, Shape, Traffic, replay};
+use super::status::{check, failed_to, name_of};
+use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, replay};
 use crate::{Error, Result};
 
 /// The version of the driver API that the bindings were generated from.
@@ -28,9 +29,13 @@ const OLDEST_GPU: i32 = 7;
 /// The first driver that reads the PTX of the modules for sm_90.
 const OLDEST_CUDA_FOR_SM_90: (i32, i32) = (12, 1);
 
+/// The first driver whose graphs can heed their kernels' priorities.
+const OLDEST_CUDA_FOR_PRIORITIES: (i32, i32) = (11, 7);
+
 /// Fields drop in order, and the context must go last.
 pub struct Gpu {
     name: String,
+    pub has_graph_priorities: bool,
     /// By the address of their PTX as well as by name, since two crates may use one name.
     modules: Mutex<HashMap<(usize, &'static str), Loaded>>,
     stream: Stream,
@@ -43,21 +48,9 @@ struct Loaded {
     _module: Module,
 }
 
-pub fn failed_to(action: &'static str) -> impl Fn(CudaError) -> Error {
-    move |error| Error::Driver { action, reason: format!("{error:?}") }
-}
-
-pub fn check(action: &'static str, status: CUresult) -> Result<()> {
-    match status {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        _ => Err(Error::Driver { action, reason: format!("{status:?}") }),
-    }
-}
-
 /// Loads and starts the driver, and returns its CUDA version.
 fn start_driver() -> Result<(i32, i32)> {
-    // SAFETY: loading the driver's library runs only its own initialisers.
-    if !unsafe { sys::is_culib_present() } {
+    if !sys::is_driver_present() {
         return Err(Error::NoDriver);
     }
     let version = cust::CudaApiVersion::get().map_err(failed_to("give its version"))?;
@@ -65,8 +58,7 @@ fn start_driver() -> Result<(i32, i32)> {
     if found < OLDEST_CUDA {
         return Err(Error::OldDriver { found: dotted(found), needed: dotted(OLDEST_CUDA) });
     }
-    // SAFETY: no arguments to get wrong. `cust::init` would lose the newer error codes.
-    check("start", unsafe { sys::cuInit(0) })?;
+    cust::init(cust::CudaFlags::empty()).map_err(failed_to("start"))?;
     Ok(found)
 }
 
@@ -101,14 +93,19 @@ impl Gpu {
             kind: DeviceKind::Gpu,
             name: name.clone(),
             driver: dotted(driver),
-            runs_sm_90: major >= 9 && driver >= OLDEST_CUDA_FOR_SM_90,
             processors: attribute(DeviceAttribute::MultiprocessorCount)? as u32,
             max_threads: attribute(DeviceAttribute::MaxThreadsPerBlock)? as u32,
             memory: Some(card.total_memory().map_err(&describe)? as u64),
+            choice: DeviceChoice::Gpu(number),
+            runs_sm_90: major >= 9 && driver >= OLDEST_CUDA_FOR_SM_90,
+            fp64_ratio: attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)? as u32,
+            has_watchdog: attribute(DeviceAttribute::KernelExecTimeout)? != 0,
+            acts_as: String::new(),
         };
         let context = Context::new(card).map_err(failed_to("open the GPU"))?;
         let stream = Stream::new(StreamFlags::DEFAULT, None).map_err(failed_to("create a stream"))?;
-        Ok((info, Self { name, modules: Mutex::default(), stream, context }))
+        let has_graph_priorities = driver >= OLDEST_CUDA_FOR_PRIORITIES;
+        Ok((info, Self { name, has_graph_priorities, modules: Mutex::default(), stream, context }))
     }
 
     /// Makes this GPU the calling thread's. Every call into the driver starts here.
@@ -213,7 +210,7 @@ impl Gpu {
             sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, self.queue(), args, none)
         } {
             status @ (CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES | CUresult::CUDA_ERROR_INVALID_VALUE) => {
-                Err(Error::LaunchRefused { kernel: kernel.name, reason: format!("{status:?}") })
+                Err(Error::LaunchRefused { kernel: kernel.name, reason: name_of(status) })
             }
             status => check("launch a kernel", status),
         }
@@ -283,5 +280,5 @@ fn compiler_log(ptx: &CStr) -> String {
         )
     };
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-    format!("{status:?}\n{}", log.trim())
+    format!("{}\n{}", name_of(status), log.trim())
 }

@@ -2,6 +2,7 @@
 //!
 //! Work on a device happens in the order that it is asked for. On a GPU only reading a buffer waits for it.
 
+mod acting;
 mod borrowed;
 mod buffer;
 mod choice;
@@ -10,8 +11,10 @@ mod interrupt;
 pub(crate) mod lanes;
 mod mapped;
 mod replay;
+mod status;
 mod stopwatch;
 mod totals;
+mod watchdog;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -29,6 +32,7 @@ pub use kernels_gpu::borrowed::Strided;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
 pub(crate) use mapped::{Mapped, Traffic};
 pub(crate) use replay::Replay;
+pub(crate) use watchdog::{Cost, pieces};
 
 use crate::tune::{Key, Stopwatch};
 use crate::{Error, Result};
@@ -36,6 +40,9 @@ use cuda::Gpu;
 
 /// The most blocks along each axis of a grid, on every device.
 pub(crate) const MAX_BLOCKS: [u32; 2] = [i32::MAX as u32, u16::MAX as u32];
+
+/// Cards for computing have a ratio of 2, and the others 32 or 64.
+const SLOW_FP64_RATIO: u32 = 16;
 
 /// The three kinds of device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,12 +73,26 @@ pub struct DeviceInfo {
     pub memory: Option<u64>,
     /// Whether it runs the modules for sm_90.
     pub(crate) runs_sm_90: bool,
+    /// How many times slower `f64` is than `f32`.
+    pub(crate) fp64_ratio: u32,
+    /// Whether the driver kills a launch that keeps a display waiting.
+    pub(crate) has_watchdog: bool,
+    /// The choice that opens this very device.
+    #[doc(hidden)]
+    pub choice: DeviceChoice,
+    /// The words of `MOTE_ACT_AS`.
+    acts_as: String,
 }
 
 impl DeviceInfo {
     /// The key under which the autotuner keeps what it learns here about kernels with this `code`.
     pub(crate) fn tuning_key<'a>(&self, code: impl IntoIterator<Item = &'a str>, size: &str) -> Key {
-        Key::new(&format!("{} x{}", self.name, self.processors), &self.driver, code, size)
+        let acting = if self.acts_as.is_empty() { String::new() } else { format!(" as {}", self.acts_as) };
+        Key::new(&format!("{} x{}{acting}", self.name, self.processors), &self.driver, code, size)
+    }
+
+    pub(crate) fn has_slow_fp64(&self) -> bool {
+        self.fp64_ratio >= SLOW_FP64_RATIO
     }
 }
 
@@ -83,23 +104,58 @@ struct Shared {
     info: DeviceInfo,
     gpu: Option<Gpu>,
     bytes_in_use: AtomicU64,
+    launches: AtomicU64,
 }
 
 impl Device {
-    /// Opens a device. If [`DeviceChoice::Auto`] settles for the CPU, it logs a warning with the reason.
+    /// Opens a device. If [`DeviceChoice::Auto`] passes over a GPU or settles for the CPU, it logs a warning with
+    /// the reason.
     pub fn open(choice: DeviceChoice) -> Result<Self> {
+        Self::open_as(choice, &acting::wanted())
+    }
+
+    /// Opens a device as if `MOTE_ACT_AS` held `words`.
+    #[doc(hidden)]
+    pub fn open_as(choice: DeviceChoice, words: &str) -> Result<Self> {
         let (info, gpu) = match choice {
             DeviceChoice::Auto => {
-                return Self::open(DeviceChoice::Gpu(0)).or_else(|reason| {
+                let cpu = Self::open_as(DeviceChoice::Cpu, words)?;
+                return Ok(Self::open_any_gpu(0, words).unwrap_or_else(|reason| {
                     log::warn!("running on the CPU: {reason}");
-                    Self::open(DeviceChoice::Cpu)
-                });
+                    cpu
+                }));
             }
             DeviceChoice::Gpu(number) => Gpu::open(number).map(|(info, gpu)| (info, Some(gpu)))?,
-            DeviceChoice::Cpu => (host_info(DeviceKind::Cpu, format!("CPU ({})", simd_name())), None),
-            DeviceChoice::Emulator => (host_info(DeviceKind::Emulator, "emulator".into()), None),
+            DeviceChoice::Cpu => (host_info(choice, DeviceKind::Cpu, format!("CPU ({})", simd_name())), None),
+            DeviceChoice::Emulator => (host_info(choice, DeviceKind::Emulator, "emulator".into()), None),
         };
-        Ok(Self(Arc::new(Shared { info, gpu, bytes_in_use: 0.into() })))
+        let info = acting::act_as(info, words)?;
+        Ok(Self(Arc::new(Shared { info, gpu, bytes_in_use: 0.into(), launches: 0.into() })))
+    }
+
+    /// The first GPU that opens, going round from number `first`.
+    pub(crate) fn open_gpu_from(first: u32) -> Result<Self> {
+        Self::open_any_gpu(first, &acting::wanted())
+    }
+
+    fn open_any_gpu(first: u32, words: &str) -> Result<Self> {
+        let count = Self::gpu_count()?;
+        if count == 0 {
+            return Err(Error::NoSuchGpu { wanted: first, count });
+        }
+        let mut reasons = Vec::new();
+        for number in (first..first + count).map(|number| number % count) {
+            match Self::open_as(DeviceChoice::Gpu(number), words) {
+                Ok(device) => {
+                    if !reasons.is_empty() {
+                        log::warn!("running on GPU {number}: {}", reasons.join("; "));
+                    }
+                    return Ok(device);
+                }
+                Err(reason) => reasons.push(format!("GPU {number} cannot be used: {reason}")),
+            }
+        }
+        Err(Error::Invalid(reasons.join("; ")))
     }
 
     /// How many GPUs the driver sees, or why it cannot be asked.
@@ -115,6 +171,12 @@ impl Device {
     /// The size of all its buffers together.
     pub fn bytes_in_use(&self) -> u64 {
         self.0.bytes_in_use.load(Relaxed)
+    }
+
+    /// How many kernels have been launched or recorded.
+    #[doc(hidden)]
+    pub fn launches(&self) -> u64 {
+        self.0.launches.load(Relaxed)
     }
 
     /// A GPU's free memory in bytes.
@@ -143,9 +205,14 @@ impl Device {
                 format!("{columns} by {rows} blocks of {} threads are past its limits", shape.threads);
             return Err(Error::LaunchRefused { kernel: kernel.name, reason });
         }
+        // A device that only acts as an older card would run it all the same.
+        if !self.info().runs_sm_90 && kernel.name.ends_with("_sm90") {
+            return Err(Error::LaunchRefused { kernel: kernel.name, reason: "it needs sm_90".into() });
+        }
         if columns == 0 || rows == 0 {
             return Ok(());
         }
+        self.0.launches.fetch_add(1, Relaxed);
         if let Some(gpu) = &self.0.gpu {
             // SAFETY: the caller's promise.
             return unsafe { gpu.launch(kernel, shape, args) };
@@ -172,7 +239,7 @@ impl Device {
     }
 }
 
-fn host_info(kind: DeviceKind, name: String) -> DeviceInfo {
+fn host_info(choice: DeviceChoice, kind: DeviceKind, name: String) -> DeviceInfo {
     let processors = rayon::current_num_threads() as u32;
     DeviceInfo {
         kind,
@@ -182,6 +249,10 @@ fn host_info(kind: DeviceKind, name: String) -> DeviceInfo {
         max_threads: 1024,
         memory: None,
         runs_sm_90: true,
+        fp64_ratio: 2,
+        has_watchdog: false,
+        choice,
+        acts_as: String::new(),
     }
 }
 

@@ -7,12 +7,12 @@ use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUevent, CUevent_flags, CUgraphExec, CUstream, CUstreamCaptureMode};
 
 use super::Device;
-use super::cuda::{check, failed_to};
+use super::status::{check, failed_to};
 use crate::Result;
 
 const ACTION: &str = "record a graph";
 
-/// Makes a graph heed its kernels' priorities. Drivers know it from CUDA 11.7 on, and so for all cards with sm_90.
+/// Makes a graph heed its kernels' priorities.
 const USE_NODE_PRIORITY: u64 = 8;
 
 /// The driver rounds this to the highest that the card has.
@@ -54,7 +54,7 @@ impl Replay {
         let ended = check(ACTION, unsafe { sys::cuStreamEndCapture(stream, &mut recorded) });
         STREAMS.take();
 
-        let flags = if device.info().runs_sm_90 { USE_NODE_PRIORITY } else { 0 };
+        let flags = if device.gpu().has_graph_priorities { USE_NODE_PRIORITY } else { 0 };
         // SAFETY: the recording is whole.
         let instantiate =
             |()| check(ACTION, unsafe { sys::cuGraphInstantiateWithFlags(&mut graph, recorded, flags) });
