@@ -118,7 +118,11 @@ unsafe extern "C" fn g6calc_firsthalf_(
             engine.predict(time)?;
         }
         (state.softening_squared, state.lists) = (*required(eps2, "eps2")?, None);
-        Ok(engine.start(nj, state.softening_squared, sinks)?)
+        engine.start(nj, state.softening_squared, sinks)?;
+        if let Some(warning) = engine.check_jerk() {
+            notify(&warning);
+        }
+        Ok(())
     })
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::structure::Structure;
 use super::vector::{distance, minus, squared};
-use crate::gravity::{Order, Settings, fields_in_double, plain_bodies_of};
+use crate::gravity::{Order, Settings, fields_once, measuring_precision, plain_bodies_of};
 use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
 
@@ -14,14 +14,16 @@ const NEAR_ZERO: f64 = 1e-3;
 /// An escaper is this many half-mass radii from the centre, or more.
 const ESCAPE_RADIUS: f64 = 2.0;
 
-/// The potential at each body, in double whatever the precision of the run.
+/// The potential at each body, in double wherever a run with `settings` can afford that.
 pub fn potentials(
     device: &Device,
     ranks: &Ranks,
     settings: Settings,
     particles: &Particles,
 ) -> Result<Vec<f64>> {
-    Ok(fields_in_double(device, ranks, settings, Order::Two, &plain_bodies_of(particles)?)?.potential)
+    let precision = measuring_precision(device, settings.precision, particles.len());
+    let settings = Settings { order: Order::Two, precision, ..settings };
+    Ok(fields_once(device, ranks, settings, &plain_bodies_of(particles)?)?.potential)
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -1,11 +1,13 @@
 //! One card's share of the sources, and the launches of a call.
 
+use std::ops::Range;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use kernels_gpu::grape::{
     Answer, EXACT, FINISH_THREADS, FinishArgs, ForceArgs, LIST, LIST_SINKS, ListArgs, Quad, ROUNDED, Record,
     STAGE, STAGE_RECORDS, Scene, Scheme, Sink, StageArgs, partial_quads,
 };
-use kernels_gpu::gravity::Frame;
+use kernels_gpu::gravity::{Frame, SCHEMES};
 use kernels_gpu::real::Constant;
 use kernels_gpu::simt::WARP;
 
@@ -14,7 +16,8 @@ use super::inbox::Inbox;
 use super::plan::{Plan, finishing_team};
 use super::store::Store;
 use crate::Result;
-use crate::device::{Buffer, Device, Mapped, Shape, Traffic};
+use crate::device::{Buffer, Cost, Device, Mapped, Shape, Traffic, pieces};
+use crate::gravity::{Precision, pair_cost};
 
 /// The most records in one launch, so that a first load locks little host memory.
 const BATCH: usize = 1 << 14;
@@ -23,6 +26,9 @@ const BATCH: usize = 1 << 14;
 const WORTH_A_LAUNCH: usize = 768;
 
 const LIST_THREADS: u32 = 128;
+
+/// A distance in `f64`, for each pair.
+const LIST_COST: Cost = Cost { other: 32, fp64: 16 };
 
 pub struct Card<const R: usize> {
     device: Device,
@@ -78,10 +84,9 @@ impl<const R: usize> Card<R> {
 
         // Without softening every sink of order 2 meets itself at no distance, and only double can tell.
         let softening = call.softening_squared.sqrt() * call.frame.length_scale;
-        let rounded = ROUNDED.get(R).filter(|_| softening < Frame::HORIZON && (R > 0 || softening > 0.0));
-        self.is_rounded = rounded.is_some();
-        let (scheme, frame) = rounded.map_or((&EXACT[R], Frame::IDENTITY), |scheme| (scheme, call.frame));
-        self.evaluate(scheme, frame, call, call.sinks.len())
+        self.is_rounded = R < ROUNDED.len() && softening < Frame::HORIZON && (R > 0 || softening > 0.0);
+        let precision = if self.is_rounded { Precision::DoubleSingle } else { Precision::Double };
+        self.evaluate(precision, call, call.sinks.len())
     }
 
     /// Waits for the answers, and has the doubtful ones computed again in double. All are finite.
@@ -96,7 +101,7 @@ impl<const R: usize> Card<R> {
             (0..call.sinks.len()).filter(|&sink| is_doubtful(&self.answers[sink])).collect();
         if !doubtful.is_empty() {
             self.stage(&[], &doubtful.iter().map(|&sink| call.sinks[sink]).collect::<Vec<_>>())?;
-            self.evaluate(&EXACT[R], Frame::IDENTITY, call, doubtful.len())?;
+            self.evaluate(Precision::Double, call, doubtful.len())?;
             for (&sink, exact) in doubtful.iter().zip(self.receive(call, doubtful.len(), Vec::new())?) {
                 self.answers[sink] = exact;
             }
@@ -131,6 +136,15 @@ impl<const R: usize> Card<R> {
         })
     }
 
+    /// Cuts `scene` into launches that a watchdog allows, each with the numbers of its sinks.
+    fn strips(&self, scene: Scene, pair: Cost) -> impl Iterator<Item = (Range<u32>, Scene)> + use<R> {
+        let len = self.device.sinks_a_launch(pair, scene.sink_count, scene.source_count);
+        pieces(0..scene.sink_count, len).map(move |strip| {
+            let sinks = scene.sinks.skip(strip.start * Sink::<R>::WORDS);
+            (strip.clone(), Scene { sinks, sink_count: strip.len() as u32, ..scene })
+        })
+    }
+
     /// Sends those of `records` that are this card's, and replaces its sinks.
     fn stage(&mut self, records: &[Record<R>], sinks: &[Sink<R>]) -> Result<()> {
         let (record_words, sink_words): (&[u64], &[u64]) = (cast_slice(records), cast_slice(sinks));
@@ -158,11 +172,29 @@ impl<const R: usize> Card<R> {
     }
 
     /// Queues the sums at the sinks that have just been staged.
-    fn evaluate(&mut self, scheme: &Scheme, frame: Frame, call: &Call<R>, sinks: usize) -> Result<()> {
+    fn evaluate(&mut self, precision: Precision, call: &Call<R>, sinks: usize) -> Result<()> {
         let Some(scene) = self.scene(call, sinks) else { return Ok(()) };
+        let (scheme, frame) = match precision {
+            Precision::Double => (&EXACT[R], Frame::IDENTITY),
+            _ => (&ROUNDED[R], call.frame),
+        };
+        let mut strips = self.strips(scene, pair_cost(&SCHEMES[R][precision as usize]));
+        strips.try_for_each(|(strip, scene)| self.evaluate_strip(scheme, frame, call, scene, strip, sinks))
+    }
+
+    /// `scene` has the sinks in `strip`, of so many `sinks` in all.
+    fn evaluate_strip(
+        &mut self,
+        scheme: &Scheme,
+        frame: Frame,
+        call: &Call<R>,
+        scene: Scene,
+        strip: Range<u32>,
+        sinks: usize,
+    ) -> Result<()> {
         let processors = self.device.info().processors;
         let plan = Plan::quickest(scheme, scene.sink_count, scene.source_count, processors);
-        let quads = (plan.slices * partial_quads(R)) as usize * sinks;
+        let quads = (plan.slices * partial_quads(R)) as usize * strip.len();
         self.partials.reserve(quads.next_power_of_two())?;
         let (partials, length_scale) = (self.partials.first(quads), frame.length_scale);
         let softening_squared = Constant::new(call.softening_squared * length_scale * length_scale);
@@ -171,18 +203,20 @@ impl<const R: usize> Card<R> {
         // SAFETY: every source of the scene has been staged, and each block has partial results of its own.
         unsafe { self.device.launch(&plan.variant.kernel, plan.shape(), args) }?;
 
-        let words = sinks * Answer::<R>::WORDS as usize;
-        if std::mem::replace(&mut self.is_busy, true) {
-            self.device.synchronize()?;
+        let words = Answer::<R>::WORDS as usize;
+        if strip.start == 0 {
+            if std::mem::replace(&mut self.is_busy, true) {
+                self.device.synchronize()?;
+            }
+            // SAFETY: no earlier evaluation is still writing.
+            unsafe { self.outbox.expect(sinks * words) }?;
         }
-        // SAFETY: no earlier evaluation is still writing.
-        unsafe { self.outbox.expect(words) }?;
         let depth = length_scale / frame.mass_scale;
         let rate = |level| depth * length_scale / frame.time_unit.powi(level);
         let args = FinishArgs {
             scene,
             partials,
-            answers: self.outbox.span(0..words),
+            answers: self.outbox.span(strip.start as usize * words..strip.end as usize * words),
             frame,
             scales: [depth, rate(0), rate(1), rate(2)],
             softening_squared: call.softening_squared,
@@ -230,9 +264,18 @@ impl Card<1> {
         // A second try in double may have displaced the sinks.
         self.stage(&[], &call.sinks)?;
         let Some(scene) = self.scene(call, call.sinks.len()) else { return Ok(Some(Vec::new())) };
+        let mut found = Vec::new();
+        for (strip, scene) in self.strips(scene, LIST_COST) {
+            let Some(pairs) = self.list(scene, room - found.len())? else { return Ok(None) };
+            found.extend(pairs.into_iter().map(|[sink, id]| [strip.start + sink, id]));
+        }
+        Ok(Some(found))
+    }
+
+    fn list(&self, scene: Scene, room: usize) -> Result<Option<Vec<[u32; 2]>>> {
         let shape = Shape::covering(scene.source_count, LIST_THREADS)
             .with_rows(scene.sink_count.div_ceil(LIST_SINKS));
-        let mut pairs = self.device.buffer(room.min(32 * call.sinks.len()))?;
+        let mut pairs = self.device.buffer(room.min(32 * scene.sink_count as usize))?;
         loop {
             let count = self.device.upload(&[0_u64])?;
             // SAFETY: a thread writes only the pairs whose places it drew from the counter, while there is room.

@@ -8,6 +8,7 @@ mod card;
 mod cpu;
 mod devices;
 mod inbox;
+mod jerk;
 mod plan;
 mod store;
 
@@ -23,6 +24,7 @@ use crate::gravity::MAX_NEIGHBOURS;
 use crate::{Device, MAX_BODIES, Result};
 use call::{Call, is_in_range, merge};
 use card::Card;
+use jerk::JerkCheck;
 use store::Store;
 
 /// Sources, and the fields that they make: at order 2, 4 or 6 for `R` = 0, 1 or 2, with G = 1.
@@ -38,6 +40,7 @@ pub struct Engine<const R: usize> {
     /// The call that was started last.
     call: Option<Call<R>>,
     answers: Vec<Answer<R>>,
+    jerk_check: JerkCheck,
 }
 
 impl<const R: usize> Engine<R> {
@@ -56,6 +59,7 @@ impl<const R: usize> Engine<R> {
             frame: Frame::IDENTITY,
             call: None,
             answers: Vec::new(),
+            jerk_check: JerkCheck::default(),
         })
     }
 
@@ -115,7 +119,7 @@ impl<const R: usize> Engine<R> {
             card.start(&self.store, &call)?;
         }
         // This misses the cache at every source, but the cards are busy by now.
-        self.store.commit();
+        self.store.commit(&self.frame);
         self.call = Some(call);
         Ok(())
     }
@@ -143,6 +147,13 @@ impl<const R: usize> Engine<R> {
 }
 
 impl Engine<1> {
+    /// A warning, once at most, if a tight binary among the sources of the last call spoils the cards' jerks.
+    pub fn check_jerk(&mut self) -> Option<String> {
+        let call = self.call.as_ref().filter(|_| !self.cards.is_empty())?;
+        let found = self.jerk_check.run(self.store.committed(), call, self.store.top_speed)?;
+        Some(format!("{found}: MOTE_DEVICE=cpu and the 6th-order interface compute in double"))
+    }
+
     /// For each sink of the last call, the ids of all sources strictly inside its radius, ascending as signed
     /// numbers. `None` if there are more than [`MAX_NEIGHBOURS`] in all.
     pub fn neighbours(&mut self) -> Result<Option<Vec<Vec<i32>>>> {

@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use kernels_gpu::grape::{CANCELLED, Record, Source};
 use kernels_gpu::gravity::Frame;
+use kernels_gpu::real::difference;
 
 use super::call::is_in_range;
 use crate::error::require;
@@ -33,6 +34,8 @@ pub struct Store<const R: usize> {
     /// Of all sources ever stored.
     heaviest: f64,
     has_motion: bool,
+    /// The largest component of any committed velocity, relative to the frame's at the time.
+    pub top_speed: f64,
     /// How many sources the frame was fitted to, and the stores since.
     fitted: u32,
     stores_since_fit: u64,
@@ -129,12 +132,14 @@ impl<const R: usize> Store<R> {
         &self.pending
     }
 
-    pub fn commit(&mut self) {
+    pub fn commit(&mut self, frame: &Frame) {
         let fresh = self.committed.len() as u32..self.len() as u32;
         self.committed.extend(fresh.map(|address| Record { address, ..Record::zeroed() }));
         for record in self.pending.drain(..).filter(|record| record.address != CANCELLED) {
             self.slots[record.address as usize] = COMMITTED;
             self.committed[record.address as usize] = record;
+            let speeds = difference(record.source.velocity, frame.drift).map(f64::abs);
+            self.top_speed = speeds.into_iter().fold(self.top_speed, f64::max);
         }
         self.indexed = 0;
         // The first load must not leave a second copy of everything behind.

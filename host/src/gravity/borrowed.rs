@@ -3,6 +3,8 @@
 use kernels_gpu::borrowed::{CopyArgs, fault};
 use kernels_gpu::gravity::record_len;
 
+use super::sample::{Sample, stride_for};
+use super::set::bodies_in;
 use super::survey::Survey;
 use super::{Gravity, Order, Precision, Settings};
 use crate::device::{Device, Strided};
@@ -76,6 +78,13 @@ unsafe fn load(device: &Device, settings: Settings, bodies: BorrowedBodies) -> R
 
     let survey = Survey::of(device, &records, settings.order)?;
     gravity.scene.bounds = survey.bounds();
+    if gravity.scene.has_unchecked_jerk() {
+        let stride = stride_for(count as usize) as u64;
+        let some = Strided::within(records.span(), 0, [count.div_ceil(stride), len], [stride * len, 1]);
+        // SAFETY: the table lies in the records.
+        let numbers = unsafe { device.read_borrowed(some) }?;
+        gravity.scene.sample = Sample::new(count as usize, bodies_in(&numbers, settings.order));
+    }
     gravity.scene.sources.adopt(records, survey.massive(), survey.lightest());
     survey.draw_up_roster(&mut gravity.scene.sources)?;
     Ok(gravity)
@@ -113,6 +122,6 @@ impl Gravity {
             row == count as usize,
             "the field at body {row} (counted from 0) is too large for a float32 output"
         );
-        Ok(())
+        self.scene.check_jerk()
     }
 }

@@ -1,13 +1,12 @@
 //! The launches of one force evaluation, and reading its results.
 
-use kernels_gpu::gravity::{
-    Bodies, CHUNK, COLLECT, CollectArgs, ForceArgs, Frame, REDO, REDO_THREADS, RedoArgs, Scheme, Sums,
-};
-
+use kernels_gpu::gravity::{CHUNK, COLLECT, CollectArgs, ForceArgs, Frame, Scheme, Sums};
 use kernels_gpu::real::Constant;
 use kernels_gpu::simt::WARP;
 
-use super::plan::{Algorithm, Job, Plan};
+use super::launch::add_forces;
+use super::plan::{Job, Plan};
+use super::redo::redo;
 use super::scene::Scene;
 use super::set::ITEM_THREADS;
 use super::strips::in_strips;
@@ -28,6 +27,7 @@ pub struct Forces {
     /// A finished evaluation leaves the sums at zero for the next.
     sums_are_zero: bool,
     pub results: Buffer<f64>,
+    redo_scratch: Buffer<f64>,
 }
 
 /// How many copies of each sink's sums there are, and in deterministic mode the chunks that go to each.
@@ -48,7 +48,12 @@ fn slots_and_span(scene: &Scene) -> (u32, Option<u32>) {
 
 impl Forces {
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(Self { sums: device.buffer(0)?, sums_are_zero: true, results: device.buffer(0)? })
+        Ok(Self {
+            sums: device.buffer(0)?,
+            sums_are_zero: true,
+            results: device.buffer(0)?,
+            redo_scratch: device.buffer(0)?,
+        })
     }
 
     /// Queues the whole evaluation. It waits for nothing.
@@ -80,7 +85,7 @@ impl Forces {
         let others = Job { first_sink: paired, sinks: sinks - paired, mutual: false, ..among_sources };
         for job in [among_sources, others].iter().filter(|job| job.sinks > 0 && job.sources > 0) {
             tuning.run(scene, job, |plan| {
-                in_strips(&scene.device, job, plan, |own| {
+                in_strips(scene, job, plan, |own| {
                     let strip = Job { first_sink: own.start, sinks: own.len() as u32, ..*job };
                     self.accumulate(scene, &frame, sums, &strip, plan)
                 })
@@ -98,7 +103,7 @@ impl Forces {
         }
         self.collect(scene, &frame, sums)?;
         self.sums_are_zero = true;
-        if rounded { self.redo(scene) } else { Ok(()) }
+        if rounded { redo(scene, &mut self.results, &mut self.redo_scratch) } else { Ok(()) }
     }
 
     fn accumulate(&mut self, scene: &Scene, frame: &Frame, sums: Sums, job: &Job, plan: &Plan) -> Result<()> {
@@ -120,28 +125,18 @@ impl Forces {
                 return Ok(());
             }
         };
-        // The mutual kernel would go through the chunks before its sinks, only to pass over them.
-        let passed = if plan.algorithm == Algorithm::Mutual { job.first_sink / CHUNK * CHUNK } else { 0 };
-        let job = &Job { first_sink: job.first_sink - passed, sources: job.sources - passed, ..*job };
-        let rest = |all: Bodies, count| Bodies {
-            quads: all.quads.skip(passed),
-            ids: all.ids.skip(passed),
-            count,
-            ..all
-        };
         let args = ForceArgs {
-            sinks: rest(scene.sinks().working(), job.first_sink + job.sinks),
-            sources: rest(scene.sources.set.working(), job.sources),
-            summaries: scene.sources.summaries.span().skip(passed / CHUNK),
-            sums: Sums { values: sums.values.skip(Sums::place(scene.scheme.summed, passed, 0)), ..sums },
+            sinks: scene.sinks().working(),
+            sources: scene.sources.set.working(),
+            summaries: scene.sources.summaries.span(),
+            sums,
             softening_squared: Constant::new(softening_squared),
             mass_scale: frame.mass_scale,
-            first_sink: job.first_sink,
-            span: plan.span(job),
+            first_sink: 0,
+            span: 0,
         };
-        // SAFETY: both sets are prepared and not empty, blocks are whole warps, and the sums, which cover
-        // every sink, are only added to atomically.
-        unsafe { scene.device.launch(&plan.variant(scene.scheme).kernel, plan.shape(job), args) }
+        // SAFETY: both sets are prepared and not empty, and the sums cover every sink.
+        unsafe { add_forces(&scene.device, scene.scheme, job, &plan, args) }
     }
 
     fn collect(&self, scene: &Scene, frame: &Frame, sums: Sums) -> Result<()> {
@@ -162,24 +157,6 @@ impl Forces {
         let shape = Shape::covering(args.sinks, ITEM_THREADS).with_rows(scene.scheme.summed);
         // SAFETY: each thread has one component of one sink to itself, and `start` reserved them all.
         unsafe { scene.device.launch(&COLLECT, shape, args) }
-    }
-
-    fn redo(&mut self, scene: &Scene) -> Result<()> {
-        if scene.device.info().kind == DeviceKind::Cpu {
-            cpu::redo(scene, self.results.on_host_mut());
-            return Ok(());
-        }
-        let args = RedoArgs {
-            sinks: scene.sinks().exact(),
-            sources: Bodies { count: scene.sources.massive, ..scene.sources.set.exact() },
-            results: self.results.span(),
-            softening_squared: scene.settings.softening.powi(2),
-            g: scene.settings.g,
-        };
-        let blocks = args.sinks.count.min(4 * scene.device.info().processors);
-        let shape = Shape::row(blocks, REDO_THREADS);
-        // SAFETY: each sink belongs to one block, and the exact bodies are of this order.
-        unsafe { scene.device.launch(&REDO[scene.settings.order as usize], shape, args) }
     }
 
     /// Waits for the evaluation of `scene` that was started last. The fields may not be finite.

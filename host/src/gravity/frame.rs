@@ -3,13 +3,14 @@
 use kernels_gpu::borrowed::SAMPLE;
 use kernels_gpu::gravity::Frame;
 
+use super::sample::Spread;
 use super::{Body, Order};
 
 /// Scales stay between this and its inverse, so that products of three do not overflow.
 const SMALLEST: f64 = 1e-80;
 
-/// How far the bodies reach from a centre that was chosen when they were loaded.
-#[derive(Default)]
+/// How far the bodies reach from a centre.
+#[derive(Clone, Copy, Default)]
 pub struct Bounds {
     pub(super) origin: [f64; 3],
     pub(super) drift: [f64; 3],
@@ -38,6 +39,30 @@ impl Bounds {
         }
     }
 
+    /// The same bounds about the position and velocity that a `sample` of the sources has now, where it has left
+    /// the old ones.
+    pub fn following(mut self, mut sample: Vec<Body>) -> Self {
+        // Placeholders have no mass, and say nothing about where the sources are.
+        sample.retain(|body| body.mass > 0.0);
+        if sample.is_empty() {
+            return self;
+        }
+        if let Some((origin, shift)) = Spread::of(&sample, |body| body.position).strayed_from(self.origin) {
+            self.origin = origin;
+            self.reach[0] += shift;
+        }
+        if let Some((drift, shift)) = Spread::of(&sample, |body| body.velocity).strayed_from(self.drift) {
+            self.drift = drift;
+            self.reach[1] += shift;
+        }
+        self
+    }
+
+    /// The largest component of a velocity, relative to the centre's.
+    pub fn top_speed(&self) -> f64 {
+        self.reach[1]
+    }
+
     /// Whether any two velocities differ.
     pub fn has_motion(&self) -> bool {
         self.reach[1] > 0.0
@@ -60,7 +85,7 @@ impl Bounds {
 }
 
 /// A median of a sample, because an escaper or two must not pull the centre out of the cluster.
-fn median(bodies: &[Body], vector: impl Fn(&Body) -> [f64; 3]) -> [f64; 3] {
+pub(super) fn median(bodies: &[Body], vector: impl Fn(&Body) -> [f64; 3]) -> [f64; 3] {
     std::array::from_fn(|axis| {
         let sample = bodies.iter().step_by(bodies.len() / SAMPLE as usize + 1);
         let mut values: Vec<f64> = sample.map(|body| vector(body)[axis]).collect();

@@ -18,12 +18,16 @@
 //! ```
 
 mod borrowed;
+mod cancellation;
 mod cpu;
 mod forces;
 mod frame;
+mod launch;
 mod neighbours;
 pub mod oracle;
 mod plan;
+mod redo;
+mod sample;
 mod scene;
 mod set;
 mod shared;
@@ -40,15 +44,19 @@ pub use types::{Body, Fields, Nearest, Neighbours, Order, Precision, Settings, S
 
 use rayon::prelude::*;
 
+use crate::device::DeviceKind;
 use crate::error::require;
 use crate::ranks::Ranks;
 use crate::tune::Cache;
 use crate::{Device, Error, Particles, Result};
+pub(crate) use cancellation::{Cancellation, may_cancel_jerk, warn_of_cancellation};
 use forces::Forces;
 pub(crate) use forces::lightest_paired;
 pub(crate) use frame::Bounds;
+pub(crate) use launch::{add_untuned, has_mutual_plan, pair_cost};
 use neighbours::Search;
-pub(crate) use plan::{Algorithm, add_untuned};
+pub(crate) use plan::Algorithm;
+pub(crate) use sample::{Spread, stride_for};
 use scene::Scene;
 pub(crate) use tuning::Tuning;
 
@@ -114,7 +122,15 @@ impl Gravity {
     }
 
     /// The fields at the sinks: those of the evaluation that was started, or else of a new one.
+    ///
+    /// At order 4 in `f32` it logs a warning, once, if it finds that a tight binary spoils the other bodies' jerk.
     pub fn fields(&mut self) -> Result<Fields> {
+        let fields = self.finite_fields()?;
+        self.scene.check_jerk()?;
+        Ok(fields)
+    }
+
+    fn finite_fields(&mut self) -> Result<Fields> {
         if !self.started {
             self.start()?;
         }
@@ -135,7 +151,7 @@ impl Gravity {
         self.scene.prepare()?;
         self.scene.device.synchronize()?;
         self.scene.sources.records = self.scene.device.buffer(0)?;
-        self.fields()
+        self.finite_fields()
     }
 
     /// Each sink's nearest source, and all sources whose squared distance is less than `radius_squared(sink)`.
@@ -208,22 +224,30 @@ pub(crate) fn shared_bodies_of(
 ) -> Result<Vec<Body>> {
     let mut bodies = plain_bodies_of(particles)?;
     if let Some(&order) = settings.order.rates().checked_sub(2).and_then(|lower| Order::ALL.get(lower)) {
-        let fields = fields_in_double(device, ranks, settings, order, &bodies)?;
+        let exact = Settings { order, precision: Precision::Double, ..settings };
+        let fields = fields_once(device, ranks, exact, &bodies)?;
         adopt_rates(&mut bodies, &fields);
     }
     Ok(bodies)
 }
 
-/// One evaluation at `order` and in double, whatever `settings` say of those two.
-pub(crate) fn fields_in_double(
+/// One evaluation, in as little memory as can be.
+pub(crate) fn fields_once(
     device: &Device,
     ranks: &Ranks,
     settings: Settings,
-    order: Order,
     bodies: &[Body],
 ) -> Result<Fields> {
-    let exact = Settings { order, precision: Precision::Double, ..settings };
-    Gravity::lead(device, ranks, exact, bodies)?.into_fields()
+    Gravity::lead(device, ranks, settings, bodies)?.into_fields()
+}
+
+/// The precision of the evaluations that start and measure a `run` of `bodies`. It is double, unless that would
+/// take longer than the run's own `f32` steps.
+pub(crate) fn measuring_precision(device: &Device, run: Precision, bodies: usize) -> Precision {
+    // Few bodies are quick in double on any card, and their roundings would not average out.
+    let few = if device.info().kind == DeviceKind::Gpu { 8192 } else { 256 };
+    let is_costly = device.info().has_slow_fp64() && run != Precision::Double && bodies > few;
+    if is_costly { Precision::DoubleSingle } else { Precision::Double }
 }
 
 /// Without any derivatives.

@@ -1,20 +1,26 @@
 //! The launches of one neighbour search, and turning its pairs into lists.
 
+use std::ops::Range;
+
 use kernels_gpu::gravity::{
     self as kernels, CHUNK, MERGE_NEAREST, MergeArgs, SEARCH, SEARCH_SINKS, SearchArgs,
 };
 use kernels_gpu::simt::WARP;
 use rayon::slice::ParallelSliceMut;
 
+use super::launch::among;
 use super::scene::Scene;
 use super::set::ITEM_THREADS;
 use super::{Nearest, Neighbours, cpu};
 use crate::Result;
-use crate::device::{Buffer, Device, DeviceKind, Shape};
+use crate::device::{Buffer, Cost, Device, DeviceKind, Shape, pieces};
 use crate::error::require;
 
 /// The most entries of all neighbour lists together.
 pub const MAX_NEIGHBOURS: usize = 1 << 28;
+
+/// At worst a pair is decided in `f64`, as on a lattice, where many sources tie.
+const PAIR_COST: Cost = Cost { other: 32, fp64: 16 };
 
 /// What a search finds, with sinks in the device's order: the nearest of each, and `[sink, address]` pairs.
 pub type Found = (Vec<kernels::Nearest>, Vec<[u32; 2]>);
@@ -32,6 +38,12 @@ pub fn check_total(pairs: usize) -> Result<()> {
         "the neighbour lists would hold more than the limit of {MAX_NEIGHBOURS} entries: use a smaller radius"
     );
     Ok(())
+}
+
+/// The sinks of each launch: all of them, unless there is a watchdog.
+fn strips(scene: &Scene) -> impl Iterator<Item = Range<u32>> + use<> {
+    let sinks = scene.sinks().count;
+    pieces(0..sinks, scene.device.sinks_a_launch(PAIR_COST, sinks, scene.sources.set.count))
 }
 
 impl Search {
@@ -80,14 +92,32 @@ impl Search {
     }
 
     fn on_device(&mut self, scene: &mut Scene) -> Result<Found> {
-        self.pairs.reserve(scene.sinks().count as usize)?;
+        let mut found = Found::default();
+        for strip in strips(scene) {
+            let total = self.search_strip(scene, strip.clone(), found.1.len())?;
+            let mut pairs = self.pairs.read(total)?;
+            let nearest = self.nearest.read(strip.len())?;
+            if strip.start == 0 {
+                found = (nearest, pairs);
+                continue;
+            }
+            pairs.iter_mut().for_each(|[sink, _]| *sink += strip.start);
+            found.0.extend(nearest);
+            found.1.extend(pairs);
+        }
+        Ok(found)
+    }
+
+    /// Returns how many pairs it has found. Other strips have found `earlier` ones.
+    fn search_strip(&mut self, scene: &mut Scene, strip: Range<u32>, earlier: usize) -> Result<usize> {
+        self.pairs.reserve(strip.len())?;
         loop {
-            self.start(scene)?;
+            self.start(scene, strip.clone())?;
             let total = self.pair_count.read(1)?[0] as usize;
-            check_total(total)?;
+            check_total(earlier + total)?;
             // A buffer that was too small grows, with some slack for next time, and the search is redone.
             if total <= self.pairs.len() {
-                return Ok((self.nearest.read(scene.sinks().count as usize)?, self.pairs.read(total)?));
+                return Ok(total);
             }
             self.pairs.reserve(total + total / 8)?;
         }
@@ -100,13 +130,14 @@ impl Search {
                 cpu::neighbours(scene, &self.radii_squared.on_host()[..scene.sinks().count as usize])
                     .map(drop)
             }
-            _ => self.start(scene),
+            _ => strips(scene).try_for_each(|strip| self.start(scene, strip)),
         }
     }
 
-    fn start(&mut self, scene: &mut Scene) -> Result<()> {
+    fn start(&mut self, scene: &mut Scene, strip: Range<u32>) -> Result<()> {
         let frame = scene.prepare()?;
-        let (sinks, sources) = (scene.sinks().exact(), scene.sources.set.exact());
+        let sinks = among(scene.sinks().exact(), strip.clone());
+        let sources = scene.sources.set.exact();
         let chunks = sources.count.div_ceil(CHUNK).max(1);
         // Slices of the sources keep the card busy. Each takes a plane of memory, so their number is capped.
         let span = chunks.div_ceil(((1 << 19) / sinks.count.max(1)).clamp(1, 256));
@@ -120,7 +151,7 @@ impl Search {
             sources,
             addresses: scene.sources.set.addresses.span(),
             summaries: scene.sources.summaries.span(),
-            radii_squared: self.radii_squared.first(sinks.count as usize),
+            radii_squared: self.radii_squared.first(strip.end as usize).skip(strip.start),
             nearest: self.nearest.span(),
             pairs: self.pairs.span(),
             pair_count: self.pair_count.span(),

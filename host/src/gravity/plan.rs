@@ -3,12 +3,11 @@
 use std::fmt;
 use std::ops::Range;
 
-use kernels_gpu::gravity::{CHUNK, ForceArgs, Scheme, Variant};
+use kernels_gpu::gravity::{CHUNK, Scheme, Variant};
 use kernels_gpu::simt::WARP;
 
-use crate::Result;
 use crate::device::{Device, DeviceKind, MAX_BLOCKS, Shape};
-use crate::ranks::{Ranks, Share};
+use crate::ranks::Share;
 
 const BLOCK_SIZES: [u32; 4] = [32, 64, 128, 256];
 const SPANS: [u32; 4] = [1, 2, 4, 16];
@@ -91,6 +90,10 @@ impl KernelPlan {
             .expect("plans come from the scheme")
     }
 
+    pub fn sinks_a_block(&self) -> u32 {
+        self.per_thread * self.threads
+    }
+
     pub fn span(&self, job: &Job) -> u32 {
         job.fixed_span.unwrap_or_else(|| self.span.max(job.chunks().div_ceil(MAX_BLOCKS[1])))
     }
@@ -166,34 +169,4 @@ pub fn candidates(device: &Device, scheme: &Scheme, job: &Job) -> Vec<Plan> {
     }
     plans.sort_by(|a, b| a.0.total_cmp(&b.0));
     plans.into_iter().map(|(_, plan)| Plan::Kernel(plan)).collect()
-}
-
-/// Adds the pull of all of `args.sources` on all of `args.sinks`, for sizes that change too often to be tuned. It takes
-/// the best guess among the plans of `algorithm`, and chooses the span.
-///
-/// # Safety
-/// The device must run kernels. Neither set may be empty, and the summaries and sums must cover them.
-pub unsafe fn add_untuned(
-    device: &Device,
-    scheme: &Scheme,
-    algorithm: Algorithm,
-    args: ForceArgs,
-) -> Result<()> {
-    let (sinks, sources, share) = (args.sinks.count, args.sources.count, Ranks::default().share());
-    let job = Job {
-        first_sink: 0,
-        sinks,
-        sources,
-        mutual: algorithm == Algorithm::Mutual,
-        fixed_span: None,
-        share,
-    };
-    let plan = candidates(device, scheme, &job).into_iter().find_map(|plan| match plan {
-        Plan::Kernel(plan) if plan.algorithm == algorithm => Some(plan),
-        _ => None,
-    });
-    let plan = plan.expect("the device runs kernels");
-    let args = ForceArgs { span: plan.span(&job), ..args };
-    // SAFETY: the caller's promise. Blocks are whole warps, and the sums are only added to atomically.
-    unsafe { device.launch(&plan.variant(scheme).kernel, plan.shape(&job), args) }
 }

@@ -3,10 +3,12 @@
 use kernels_gpu::gravity::{Frame, SCHEMES, Scheme};
 use rayon::prelude::*;
 
+use super::cancellation::{may_cancel_jerk, warn_of_cancellation};
 use super::frame::Bounds;
-use super::set::{BodySet, records};
+use super::sample::Sample;
+use super::set::{BodySet, bodies_in, records};
 use super::sources::Sources;
-use super::{BODIES_A_TASK, Body, Settings, Sinks};
+use super::{BODIES_A_TASK, Body, Order, Settings, Sinks};
 use crate::device::{Buffer, Device};
 use crate::error::require;
 use crate::ranks::Ranks;
@@ -28,7 +30,11 @@ pub struct Scene {
     /// The sinks, unless they are the sources.
     other_sinks: BodySet,
     given_records: Buffer<f64>,
+    /// About the centre that the sources were loaded with.
     pub bounds: Bounds,
+    pub sample: Sample,
+    /// Jerk is checked for cancellation once a body is faster than this.
+    checked_speed: f64,
     pub time: f64,
     pub ranks: Ranks,
     /// Tells these bodies from any that the ranks loaded before.
@@ -60,6 +66,8 @@ impl Scene {
             other_sinks: BodySet::new(device, scheme)?,
             given_records: device.buffer(0)?,
             bounds: Bounds::around(sources),
+            sample: Sample::of(sources),
+            checked_speed: 0.0,
             time: 0.0,
             ranks: Ranks::default(),
             loaded_at: 0,
@@ -71,7 +79,10 @@ impl Scene {
             self.check_address(*address)?;
             body.check(*address as usize)?;
         }
-        changes.iter().for_each(|(_, body)| self.bounds.include_source(body));
+        for (address, body) in changes {
+            self.bounds.include_source(body);
+            self.sample.update(*address, body);
+        }
         let renamed = self.sources.update(changes)?;
         if let Selection::Among(addresses) = &self.selection {
             self.other_sinks.invalidate();
@@ -123,7 +134,14 @@ impl Scene {
 
     /// Predicts whatever is out of date, and returns the frame that it is rounded in.
     pub fn prepare(&mut self) -> Result<Frame> {
-        let frame = self.bounds.frame(self.settings.order, self.settings.softening);
+        let Settings { order, softening, .. } = self.settings;
+        let may_have_strayed = self.scheme.rounded_quads > 0 && self.sample.may_have_moved(self.time);
+        let bounds = if may_have_strayed {
+            self.bounds.following(self.sample.at(self.time, order))
+        } else {
+            self.bounds
+        };
+        let frame = bounds.frame(order, softening);
         self.sources.predict(self.time, frame)?;
         let (records, time) = match self.selection {
             Selection::Sources => return Ok(frame),
@@ -133,6 +151,32 @@ impl Scene {
         // SAFETY: `select` enrolled addresses that these records have.
         unsafe { self.other_sinks.predict(records, time, frame) }?;
         Ok(frame)
+    }
+
+    /// Whether jerk comes from `f32` terms that no kernel checks. From order 6 on, the check of snap covers it.
+    pub fn has_unchecked_jerk(&self) -> bool {
+        self.scheme.rounded_quads > 0 && self.settings.order == Order::Four
+    }
+
+    /// Warns, once at most, if the sources' jerks cancel too far. It reads them only if some are suspiciously fast.
+    pub fn check_jerk(&mut self) -> Result<()> {
+        let top_speed = self.bounds.top_speed();
+        if !self.has_unchecked_jerk() || top_speed <= self.checked_speed {
+            return Ok(());
+        }
+        let Settings { order, softening, g, .. } = self.settings;
+        let count = self.sources.set.count as usize;
+        let sample = self.sample.at(self.time, order);
+        let mean_mass = sample.iter().map(|body| body.mass).sum::<f64>() / sample.len() as f64;
+        let mass = self.bounds.heaviest.max(mean_mass * count as f64);
+        if may_cancel_jerk(&sample, count, g * mass, top_speed) {
+            let mut bodies = bodies_in(&self.sources.records.read(self.sources.records.len())?, order);
+            bodies.iter_mut().for_each(|body| *body = body.predicted(self.time, order));
+            bodies.iter_mut().zip(&self.sources.ids).for_each(|(body, &id)| body.id = id);
+            let warned = warn_of_cancellation(&bodies, order, softening);
+            self.checked_speed = if warned { f64::INFINITY } else { 2.0 * top_speed };
+        }
+        Ok(())
     }
 
     pub fn sinks_are_sources(&self) -> bool {

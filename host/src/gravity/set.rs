@@ -20,6 +20,17 @@ pub fn records(bodies: impl ExactSizeIterator<Item = Body>, order: Order) -> Vec
     records
 }
 
+/// The bodies that [`records`] were made from, each with its place as its id.
+pub fn bodies_in(records: &[f64], order: Order) -> Vec<Body> {
+    let bodies = records.chunks(record_len(order.number()) as usize).zip(0..).map(|(record, id)| {
+        let mut body = Body { id, mass: record[0], time: record[1], ..Body::default() };
+        let motion = [&mut body.position, &mut body.velocity].into_iter().chain(&mut body.derivatives);
+        motion.zip(record[2..].chunks(3)).for_each(|(vector, stored)| vector.copy_from_slice(stored));
+        body
+    });
+    bodies.collect()
+}
+
 pub struct BodySet {
     device: Device,
     scheme: &'static Scheme,

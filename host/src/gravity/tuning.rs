@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use super::launch::is_too_long;
 use super::plan::{Job, Plan, candidates};
 use super::scene::Scene;
 use crate::Result;
@@ -49,7 +50,8 @@ impl Tuning {
     ) -> Result<()> {
         let bucket = (job.mutual, size_bucket(job.sinks.into()), size_bucket(job.sources.into()));
         if let Some(number) = self.pinned {
-            let plans = candidates(&scene.device, scene.scheme, job);
+            let mut plans = candidates(&scene.device, scene.scheme, job);
+            plans.retain(|plan| !is_too_long(&scene.device, scene.scheme, job, plan));
             let plan = plans[number % plans.len()];
             self.latest.push(Done { bucket, plan, candidates: plans.len() });
             return launch(&plan);
@@ -102,6 +104,12 @@ fn new_tuner(scene: &Scene, job: &Job, store: Option<(Cache, Key)>) -> Result<Au
         let order = String::from_utf8_lossy(&order);
         plans.sort_by_cached_key(|plan| order.lines().position(|name| name == plan.to_string()));
     }
+    // What one rank's watchdog rules out, no rank can take.
+    let mut too_long: Vec<f64> =
+        plans.iter().map(|plan| is_too_long(device, scheme, job, plan).into()).collect();
+    ranks.reduce(&mut too_long, Reduction::Max, ())?;
+    let plans =
+        plans.into_iter().zip(too_long).filter_map(|(plan, too_long)| (too_long == 0.0).then_some(plan));
     let mut tuner = Autotuner::new(&name, plans, device.stopwatch())?;
     if !ranks.is_alone() {
         let ranks = ranks.clone();

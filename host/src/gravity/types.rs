@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use kernels_gpu::real::scale_add;
+
 use crate::Result;
 use crate::error::require;
 
@@ -145,6 +147,20 @@ impl Body {
     /// Position and its derivatives, in order.
     pub(super) fn motion(&self) -> impl Iterator<Item = &[f64; 3]> {
         [&self.position, &self.velocity].into_iter().chain(&self.derivatives)
+    }
+
+    /// With its position and velocity at `time`, by their Taylor series at `order`.
+    pub(super) fn predicted(&self, time: f64, order: Order) -> Self {
+        let series = |level: usize| {
+            let mut sum = [0.0; 3];
+            let mut factor = 1.0;
+            for (power, vector) in (1..).zip(self.motion().take(order.number() as usize).skip(level)) {
+                sum = scale_add(factor, *vector, sum);
+                factor *= (time - self.time) / f64::from(power);
+            }
+            sum
+        };
+        Self { time, position: series(0), velocity: series(1), ..*self }
     }
 
     /// `index` names the body in the message.

@@ -8,10 +8,13 @@ use super::force_field::ForceField;
 use super::mover::{Move, Mover};
 use super::renewal::Renewal;
 use crate::Result;
-use crate::device::{DeviceKind, Replay, Span};
+use crate::device::{Cost, DeviceKind, Replay, Span};
 
 /// The most runs of steps that are remembered. Any more are launched one by one.
 const MOST_GRAPHS: usize = 48;
+
+/// The most that a step of one atom takes, with a mesh and a long cutoff.
+const ATOM_STEP_COST: Cost = Cost { other: 1 << 16, fp64: 64 };
 
 /// What one step does.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,8 +83,11 @@ impl Graphs {
     /// Queues steps that follow each other between two searches.
     pub fn queue(&mut self, stepper: &mut Stepper, renewal: &Renewal, steps: &[Step]) -> Result<()> {
         let (device, is_tuned) = (stepper.field.device.clone(), stepper.field.is_tuned()?);
+        // A watchdog may take a graph for one launch. Steps that long gain nothing from a graph anyway.
+        let atom_steps = (stepper.field.nonbonded.points().len() * steps.len()) as u64;
+        let is_too_long = device.items_a_launch(ATOM_STEP_COST).is_some_and(|most| atom_steps > most);
         let mut one_by_one = || steps.iter().try_for_each(|&step| stepper.queue(renewal, step, None));
-        if device.info().kind != DeviceKind::Gpu || !is_tuned {
+        if device.info().kind != DeviceKind::Gpu || !is_tuned || is_too_long {
             return one_by_one();
         }
         let Some((.., graph)) = self.0.iter_mut().find(|known| known.0 == *renewal && known.1 == steps)

@@ -12,7 +12,7 @@ use kernels_gpu::simt::WARP;
 
 use super::state::Planes;
 use crate::device::{Buffer, DeviceKind, Kernel, Shape};
-use crate::gravity::{Algorithm, Order, Settings, add_untuned, lightest_paired};
+use crate::gravity::{Algorithm, Order, Settings, add_untuned, has_mutual_plan, lightest_paired};
 use crate::{Device, Result};
 
 /// With fewer active bodies or fewer pairs, a GPU gains less than the waits cost.
@@ -40,7 +40,8 @@ pub struct Crowds {
 }
 
 impl Crowds {
-    /// `None` if these bodies are too few, or their sums must come in order, or their masses differ too much.
+    /// `None` if these bodies are too few, or their sums must come in order, or their masses differ too much, or a
+    /// watchdog rules out the mutual kernel.
     pub fn new(device: &Device, settings: &Settings, frame: &Frame, bodies: &Planes) -> Result<Option<Self>> {
         let (rates, precision) = (settings.order.rates(), settings.precision as usize);
         let scheme = &SCHEMES[rates][precision];
@@ -57,6 +58,9 @@ impl Crowds {
         let unsuspected = 4.0 * resolution * f64::from(CHUNK) * mean;
         let can_pair = lightest >= lightest_paired(scheme, frame).max(unsuspected);
         if settings.deterministic || bodies.count < least as usize || !can_pair {
+            return Ok(None);
+        }
+        if !has_mutual_plan(device, scheme, bodies.count as u32) {
             return Ok(None);
         }
 

@@ -1,5 +1,7 @@
 //! Block steps on a GPU or the emulator. The host only queues launches, and now and then reads the clock.
 
+use std::ops::Range;
+
 use kernels_gpu::gravity::{Bodies, Frame, Quad, SCHEMES};
 use kernels_gpu::nbody::layout::{Clock, MAX_BLOCKS, Split, StepArgs, THREADS};
 use kernels_gpu::nbody::schedule::Rule;
@@ -9,8 +11,9 @@ use kernels_gpu::real::Constant;
 use super::crowd::Crowds;
 use super::shared::Part;
 use super::state::{Constants, Planes};
+use super::strips::Strips;
 use super::{Engine, Settings};
-use crate::device::{Buffer, DeviceKind, Kernel, Shape, Span};
+use crate::device::{Buffer, DeviceKind, Kernel, Shape, Span, pieces};
 use crate::error::require;
 use crate::gravity::Order;
 use crate::{Device, Result};
@@ -28,8 +31,10 @@ pub struct Kernels {
     order: Order,
     massive: usize,
     part: Part,
-    /// The active bodies' fields as ranks exchange them. Empty for a rank on its own.
+    /// The active bodies' whole fields, as ranks exchange them and strips gather them. Empty if neither happens.
     fields: Buffer<f64>,
+    /// `None` if no step is too long for one launch.
+    strips: Option<Strips>,
     /// `None` if no step can be crowded.
     crowds: Option<Crowds>,
     /// As it was last read.
@@ -87,6 +92,7 @@ impl Kernels {
         let most_items = count.div_ceil(Split::group_len(rates)).saturating_mul(Split::most_slices(sources));
         // The emulator's few blocks go round, as a card's do in a large system.
         let most_blocks = if device.info().kind == DeviceKind::Gpu { MAX_BLOCKS } else { 3 };
+        let strips = Strips::new(device, scheme, rates, count, sources)?;
         Ok(Self {
             device: device.clone(),
             kernels: &STEPS[rates][precision],
@@ -98,12 +104,13 @@ impl Kernels {
             active,
             order: gravity.order,
             massive: bodies.sources,
-            fields: device.buffer(if part.is_whole() {
+            fields: device.buffer(if part.is_whole() && strips.is_none() {
                 0
             } else {
                 bodies.count * gravity.order.components()
             })?,
             crowds: if part.is_whole() { Crowds::new(device, &gravity, &frame, bodies)? } else { None },
+            strips,
             seen,
             part,
             is_torn: false,
@@ -121,25 +128,63 @@ impl Kernels {
             Some((crowds, active)) => unsafe { crowds.pull(args, active) }?,
             None => false,
         };
+        let mut is_gathered = false;
         if !is_pulled {
-            // SAFETY: likewise. Each body is listed at most once, each partial field has one writer, and levels were
-            // checked when the bodies were unpacked.
-            unsafe {
-                self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args)?;
-                self.device.launch(&self.kernels.pull, grid, args)?;
-            }
+            // SAFETY: the buffers are this engine's. Each body is listed at most once, and levels were checked when
+            // the bodies were unpacked.
+            unsafe { self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args) }?;
+            is_gathered = self.pull(args)?;
         }
-        let goes_on = self.part.is_whole() || self.add_other_ranks()?;
+        let goes_on = self.part.is_whole() || self.add_other_ranks(is_gathered)?;
         // Without sources there is one slice.
-        let args = match (self.part.is_whole(), is_pulled) {
-            (false, _) => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
-            (true, true) => StepArgs { sources: 0, ..args },
-            (true, false) => args,
+        let args = match (is_gathered || !self.part.is_whole(), is_pulled) {
+            (true, _) => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
+            (false, true) => StepArgs { sources: 0, ..args },
+            (false, false) => args,
         };
-        // SAFETY: likewise.
+        // SAFETY: every slice of each active body's field has been written.
         unsafe { self.device.launch(self.finish, grid, args) }?;
         self.is_torn = false;
         Ok(goes_on)
+    }
+
+    /// Sums the forces on the listed bodies. Returns whether it went in strips, which leaves whole fields in `fields`.
+    fn pull(&mut self, args: StepArgs) -> Result<bool> {
+        let Some(len) = self.strips.as_ref().map(|strips| strips.len) else {
+            return self.launch_pull(args).map(|()| false);
+        };
+        let clock = self.read_clock()?;
+        if clock.listed <= len {
+            return self.launch_pull(args).map(|()| false);
+        }
+        for strip in pieces(0..clock.listed, len) {
+            let strips = self.strips.as_mut().expect("it has a length");
+            let part = strips.arguments(args, strip.start, strip.len() as u32)?;
+            self.launch_pull(part)?;
+            self.condense(strip)?;
+        }
+        // `finish` reads the count that `pull` would have left in the run's own clock.
+        self.clock.write(0, bytemuck::cast_slice(&[Clock { active: clock.listed, ..clock }]))?;
+        Ok(true)
+    }
+
+    fn launch_pull(&self, args: StepArgs) -> Result<()> {
+        // SAFETY: the partial fields are sized for any number of active bodies, and each has one writer.
+        unsafe { self.device.launch(&self.kernels.pull, Shape::row(self.blocks, THREADS), args) }
+    }
+
+    /// Adds up the slices of the last `pull`, which was for these `places` among the active bodies, into `fields`.
+    fn condense(&self, places: Range<u32>) -> Result<()> {
+        let components = self.order.components() as u32;
+        let split = [Split::new::<0>, Split::new::<1>, Split::new::<2>, Split::new::<3>][self.order.rates()];
+        let args = CondenseArgs {
+            partial_fields: self.args.partial_fields,
+            fields: self.fields.span().skip(places.start * components),
+            numbers: places.len() as u32 * components,
+            slices: split(places.len() as u32, self.args.sources).slices,
+        };
+        // SAFETY: `pull` has written that many slices of each number, and each sum has one writer.
+        unsafe { self.device.launch(&CONDENSE, Shape::covering(args.numbers * args.lanes(), THREADS), args) }
     }
 
     /// Queues from one to `most` steps, and returns how many. Only a step that comes first can be crowded.
@@ -162,20 +207,11 @@ impl Kernels {
     }
 
     /// Leaves the whole field of each active body in `fields`, and returns whether there are any.
-    fn add_other_ranks(&mut self) -> Result<bool> {
+    fn add_other_ranks(&mut self, is_gathered: bool) -> Result<bool> {
         let active = self.read_clock()?.active;
         let numbers = active * self.order.components() as u32;
-        if active > 0 {
-            let split =
-                [Split::new::<0>, Split::new::<1>, Split::new::<2>, Split::new::<3>][self.order.rates()];
-            let args = CondenseArgs {
-                partial_fields: self.args.partial_fields,
-                fields: self.fields.span(),
-                numbers,
-                slices: split(active, self.args.sources).slices,
-            };
-            // SAFETY: `pull` has written that many slices of each number, and each sum has one writer.
-            unsafe { self.device.launch(&CONDENSE, Shape::covering(numbers * args.lanes(), THREADS), args) }?;
+        if active > 0 && !is_gathered {
+            self.condense(0..active)?;
         }
         let mut fields = self.fields.read(numbers as usize)?;
         self.part.complete(self.active.read(active as usize)?.into_iter(), &mut fields)?;

@@ -20,9 +20,11 @@
 mod cpu;
 mod crowd;
 mod kernels;
+mod rounding;
 mod shared;
 mod start;
 mod state;
+mod strips;
 
 use std::time::{Duration, Instant};
 
@@ -33,6 +35,7 @@ use crate::error::require;
 use crate::gravity::{self, Order, Precision};
 use crate::ranks::{Ranks, Reduction};
 use crate::{Device, Error, Particles, Result};
+use rounding::RoundingChecks;
 use shared::{Leading, Part};
 pub(crate) use start::Prelude;
 pub(crate) use state::State;
@@ -105,6 +108,8 @@ pub struct Integrator {
     clock: Clock,
     /// Block steps between looks at the wall clock.
     batch: u64,
+    /// `None` if the terms are `f64`.
+    rounding: Option<RoundingChecks>,
 }
 
 impl Integrator {
@@ -143,7 +148,8 @@ impl Integrator {
         // A rank that has no room says so now, before the run replaces an earlier one.
         ranks.reduce(&mut [], Reduction::Max, ())?;
         let engine = Box::new(Leading { engine, ranks: ranks.clone() });
-        Ok(Self { engine, constants, masses, rows, clock, batch: 1 })
+        let rounding = RoundingChecks::new(device, ranks, settings, rows.len());
+        Ok(Self { engine, constants, masses, rows, clock, batch: 1, rounding })
     }
 
     /// All that is needed to go on bit for bit.
@@ -163,6 +169,7 @@ impl Integrator {
             if self.is_settled_by(limit) {
                 return Ok(true);
             }
+            let due = due.min(self.check_rounding()?);
             let (steps, batch_started) = (self.batch.min(due.max(1)), Instant::now());
             self.clock = self.engine.run(limit, steps)?;
             if batch_started.elapsed() > LONGEST_BATCH.min(patience) {

@@ -4,14 +4,16 @@ use bytemuck::Zeroable;
 use kernels_gpu::nbody::layout::Clock;
 use kernels_gpu::nbody::schedule::{LEVELS, level_of, step_of};
 use kernels_gpu::nbody::scheme::timescale;
+use kernels_gpu::real::size;
 use rayon::prelude::*;
 
+use super::rounding::RoundingChecks;
 use super::state::{Constants, State, acceleration_floor, row_len};
 use super::{Integrator, Settings};
 use crate::error::require;
 use crate::gravity::{
-    self, BODIES_A_TASK, Body, Bounds, Fields, Order, Precision, adopt_rates, fields_in_double,
-    plain_bodies_of,
+    self, BODIES_A_TASK, Body, Bounds, Fields, Order, Precision, Spread, adopt_rates, fields_once,
+    measuring_precision, plain_bodies_of,
 };
 use crate::ranks::Ranks;
 use crate::{Device, Particles, Result};
@@ -22,12 +24,17 @@ const FOR_EVER: f64 = 1e61;
 /// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
 const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
 
+/// The mean acceleration, over that of the system as a whole, from which binaries make most snaps cancel.
+const BINARIES_DOMINATE: f64 = 16.0;
+
 /// The bodies after the first of the two evaluations that a run starts with.
 pub struct Prelude {
     settings: Settings,
     bodies: Vec<Body>,
     total_mass: f64,
-    /// At each body, in double.
+    /// That of the bodies' accelerations and jerks.
+    precision: Precision,
+    /// At each body, in the precision of the run's later diagnostics.
     pub potentials: Vec<f64>,
 }
 
@@ -35,23 +42,43 @@ impl Prelude {
     pub fn new(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
         settings.check()?;
         let mut bodies = plain_bodies_of(particles)?;
-        let fields = fields_in_double(device, ranks, settings.gravity, Order::Four, &bodies)?;
+        let total_mass = particles.total_mass();
+        let evaluate = |precision, bodies: &[Body]| {
+            let gravity = gravity::Settings { order: Order::Four, precision, ..settings.gravity };
+            fields_once(device, ranks, gravity, bodies)
+        };
+        let mut precision = measuring_precision(device, settings.gravity.precision, bodies.len());
+        let fields = evaluate(precision, &bodies)?;
         adopt_rates(&mut bodies, &fields);
-        Ok(Self { settings, bodies, total_mass: particles.total_mass(), potentials: fields.potential })
+        // Snap and crackle would be computed again in double anyway, and from accelerations that are too rough.
+        if precision != Precision::Double && do_binaries_dominate(&bodies, total_mass, settings.gravity.g) {
+            precision = Precision::Double;
+            let exact = evaluate(precision, &bodies)?;
+            adopt_rates(&mut bodies, &exact);
+        }
+        Ok(Self { settings, bodies, total_mass, precision, potentials: fields.potential })
     }
 
     pub fn integrator(self, device: &Device, ranks: &Ranks) -> Result<Integrator> {
-        Integrator::resume(device, ranks, self.settings, &self.first_state(device, ranks)?)
+        let settings = self.settings;
+        let mut rounding = RoundingChecks::new(device, ranks, settings, self.bodies.len());
+        let state = self.first_state(device, ranks, rounding.as_mut())?;
+        Ok(Integrator { rounding, ..Integrator::resume(device, ranks, settings, &state)? })
     }
 
-    fn first_state(self, device: &Device, ranks: &Ranks) -> Result<State> {
-        let Self { settings, mut bodies, potentials, total_mass } = self;
+    fn first_state(
+        self,
+        device: &Device,
+        ranks: &Ranks,
+        rounding: Option<&mut RoundingChecks>,
+    ) -> Result<State> {
+        let Self { settings, mut bodies, potentials, total_mass, precision } = self;
         let gravity::Settings { order, g, softening, .. } = settings.gravity;
         // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
-        let Fields { snap, crackle, .. } =
-            fields_in_double(device, ranks, settings.gravity, Order::Eight, &bodies)?;
+        let with_crackle = gravity::Settings { order: Order::Eight, precision, ..settings.gravity };
+        let Fields { snap, crackle, .. } = fields_once(device, ranks, with_crackle, &bodies)?;
 
-        let floor = acceleration_floor(Precision::Double, settings.eta, g * total_mass);
+        let floor = acceleration_floor(precision, settings.eta, g * total_mass);
         let wanted = bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).map(|(row, body)| {
             (body.derivatives[2], body.derivatives[3]) = (snap[row], crackle[row]);
             let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
@@ -59,6 +86,7 @@ impl Prelude {
                 * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potentials[row]))
         });
         let (unit, steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
+        let shortest_step = unit * steps.iter().copied().fold(1.0, f64::min);
 
         let mut numbers = vec![0.0; bodies.len() * row_len(&settings)];
         let rows = (numbers.par_chunks_mut(row_len(&settings)), &mut bodies, steps).into_par_iter();
@@ -69,9 +97,19 @@ impl Prelude {
                 .for_each(|(to, from)| *to = *from);
             body.mass *= g;
         });
-        let frame = Bounds::around(&bodies).frame(order, softening);
+        let bounds = Bounds::around(&bodies);
+        if let Some(rounding) = rounding {
+            rounding.at_start(&bodies, &bounds, shortest_step);
+        }
+        let frame = bounds.frame(order, softening);
         Ok(State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers))
     }
+}
+
+fn do_binaries_dominate(bodies: &[Body], total_mass: f64, g: f64) -> bool {
+    let forces: f64 = bodies.iter().map(|body| body.mass * size(body.derivatives[0])).sum();
+    let radius = Spread::of(bodies, |body| body.position).radius;
+    forces / total_mass > BINARIES_DOMINATE * g * total_mass / (radius * radius)
 }
 
 /// The longest step of the run, and in that unit each body's first. Both are in proportion to eta.

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Settings;
 use crate::error::require;
-use crate::gravity::{BODIES_A_TASK, Precision};
+use crate::gravity::{BODIES_A_TASK, Body, Precision};
 use crate::{MAX_BODIES, Result};
 
 /// A run between two block steps. Checkpoints store it, so its layout must last.
@@ -118,6 +118,29 @@ impl State {
             numbers[plane::MASS as usize] = mass;
         });
         Self::new(constants, clock, bodies)
+    }
+
+    pub(super) fn set_frame(&mut self, frame: Frame) {
+        self.scalars[2..].copy_from_slice(bytemuck::cast_slice(&[frame]));
+    }
+
+    /// The bodies with G in their masses, each moved in a straight line to the time of the last block step.
+    pub(super) fn present_bodies(&self, settings: &Settings) -> Vec<Body> {
+        let [now, unit] = [self.scalars[0], self.scalars[1]];
+        let rows = self.bodies.par_chunks(row_len(settings)).enumerate().with_min_len(BODIES_A_TASK);
+        let bodies = rows.map(|(row, numbers)| {
+            let (motion, _) = numbers[plane::MOTION as usize..].as_chunks::<3>();
+            let lag = (now - numbers[plane::TIME as usize]) * unit;
+            Body {
+                id: row as u32,
+                mass: settings.gravity.g * numbers[plane::MASS as usize],
+                time: 0.0,
+                position: array::from_fn(|axis| motion[0][axis] + lag * motion[1][axis]),
+                velocity: motion[1],
+                derivatives: array::from_fn(|level| motion.get(2 + level).copied().unwrap_or_default()),
+            }
+        });
+        bodies.collect()
     }
 
     /// Refuses anything that the kernels could not safely run.

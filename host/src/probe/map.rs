@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::inference::{Processor, infer};
 use super::rig::open_rig;
-use super::room::{PAST_CACHES, past_caches, spare_bytes};
+use super::room::{PAST_CACHES, WATCHDOG_BYTES, past_caches, spare_bytes};
 use super::{Chase, Estimate, Level, LevelKind, MemoryMap};
 use crate::device::DeviceKind;
 use crate::error::require;
@@ -81,6 +81,12 @@ pub fn map(device: &Device, limits: Limits, mut progress: impl FnMut(f64)) -> Re
 
 fn working_bytes(device: &Device, limits: Limits) -> Result<u64> {
     let wanted = limits.bytes.unwrap_or(past_caches(device));
+    require!(
+        !device.info().has_watchdog || wanted <= WATCHDOG_BYTES,
+        "{} drives a display, whose watchdog leaves time for a working set of {} GiB at most",
+        device.info().name,
+        WATCHDOG_BYTES >> 30
+    );
     // A little below what is spare, which may have shrunk by the time that it is taken.
     let bytes = wanted.min(spare_bytes(device)? / 8 * 7).max(LEAST_BYTES);
     if device.info().kind == DeviceKind::Emulator {

@@ -9,6 +9,11 @@ use crate::{Device, Result};
 /// A working set of this size is taken to be past every cache.
 pub const PAST_CACHES: u64 = 512 << 20;
 
+/// One block warms a chain in the launch that times it, so that launch cannot be cut. Under a watchdog it may have
+/// this many nodes, and a sweep may reach this far.
+pub const WATCHDOG_NODES: u32 = 1 << 25;
+pub const WATCHDOG_BYTES: u64 = 2 * PAST_CACHES;
+
 /// A size that is past the caches of `device`. The emulator has none, and is slow.
 pub fn past_caches(device: &Device) -> u64 {
     match device.info().kind {

@@ -5,6 +5,7 @@ use kernels_gpu::probe::trace::LONG_RECORD;
 use kernels_gpu::simt::timing::CacheOperator;
 
 use super::rig::{confirm, open_rig};
+use super::room::WATCHDOG_NODES;
 use crate::device::DeviceKind;
 use crate::error::require;
 use crate::{Device, Result};
@@ -105,5 +106,12 @@ pub fn trace(device: &Device, chase: &Chase) -> Result<Trace> {
         chase.operator.suffix()
     );
     let chain = Chain::rising(chase.bytes, chase.stride);
+    require!(
+        !device.info().has_watchdog || chase.cold || chain.nodes() <= WATCHDOG_NODES,
+        "{} drives a display, whose watchdog leaves time to warm {WATCHDOG_NODES} elements, not {}: take a smaller \
+         array or a longer stride",
+        device.info().name,
+        chain.nodes()
+    );
     open_rig(device, chain.bytes())?.trace(if chase.random { chain.shuffled(0) } else { chain }, chase)
 }

@@ -8,13 +8,16 @@ use kernels_gpu::random::{FillArgs, GATHER, GatherArgs, MAX_FILL_WORDS, part};
 use super::stream::Cursor;
 use super::tuning::{Plan, Tuning};
 use super::{Distribution, Stream, cpu};
-use crate::device::{Buffer, DeviceKind, Shape, Span};
+use crate::device::{Buffer, Cost, DeviceKind, Shape, Span};
 use crate::error::require;
 use crate::tune::Cache;
 use crate::{Device, Result};
 
 /// The emulator splits a fill into launches sooner than a GPU must, so that tests get there.
 const MAX_EMULATED_WORDS: usize = 1 << 16;
+
+/// The most that a word takes: with all the rounds that a generator can have, or as half of a normal `f64`.
+const WORD_COST: Cost = Cost { other: 256, fp64: 32 };
 
 /// A [`Buffer`] that can be filled with random values again and again, and tunes its launches as it goes.
 pub struct RandomBuffer<T> {
@@ -101,6 +104,8 @@ fn words_of<T: Pod>(buffer: &Buffer<T>) -> Span<u32> {
 /// `words` must be live memory of `device`, aligned to 16 bytes, that nothing else is using.
 pub(super) unsafe fn launch(device: &Device, cursor: &Cursor, words: Span<u32>, plan: Plan) -> Result<()> {
     let most = if device.info().kind == DeviceKind::Gpu { MAX_FILL_WORDS } else { MAX_EMULATED_WORDS };
+    // A power of two, and a quad at least, keeps each part aligned.
+    let most = device.items_a_launch(WORD_COST).map_or(most, |words| most.min(1 << words.max(4).ilog2()));
     for start in (0..words.len()).step_by(most) {
         let (out, Cursor { fill, origin, skew, .. }) =
             (part(words, start, most as u64), cursor.plus(start.into()));
