@@ -27,9 +27,9 @@ pub struct Arguments {
     #[arg(long, default_value = "4", value_parser = order)]
     order: Order,
 
-    /// single, double-single or double.
-    #[arg(long, default_value = "double", value_parser = precision)]
-    precision: Precision,
+    /// single, double-single or double [default: double]
+    #[arg(long, value_parser = precision)]
+    precision: Option<Precision>,
 
     /// The Plummer softening length.
     #[arg(long, value_name = "EPS", default_value = "0", value_parser = softening)]
@@ -85,13 +85,22 @@ fn output_path(text: &str) -> Result<PathBuf> {
 }
 
 pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result<Report> {
-    let &Arguments { order, precision, softening, g, deterministic, neighbour_radius, .. } = arguments;
+    let &Arguments { order, softening, g, deterministic, neighbour_radius, .. } = arguments;
+    let precision = arguments.precision.unwrap_or_default();
     if let Some(output) = &arguments.output {
         check_destination(output, &arguments.file)?;
     }
     let Bodies { particles, by_position, .. } = arguments.bodies.read(&arguments.file)?;
 
     let device = launch::open(device, ranks)?;
+    if arguments.precision.is_none() && device.info().has_slow_fp64() {
+        log::warn!(
+            "{} runs FP64 at 1/{} of its FP32 rate: --precision double-single is far quicker there, and good to about \
+             seven digits",
+            device.info().name,
+            device.info().fp64_ratio
+        );
+    }
     let settings = Settings { order, precision, softening, g, deterministic };
     let mut gravity = Gravity::shared(&device, ranks, settings, &particles)?;
     let fields = gravity.fields()?;

@@ -9,6 +9,7 @@ mod merge;
 mod neighbours;
 mod options;
 mod pairs;
+mod precision;
 mod recorder;
 mod run;
 mod start;

@@ -49,6 +49,19 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn read(path: &Path, identity: &Identity) -> Result<Self> {
+        let checkpoint = Self::of_any_run(path)?;
+        match checkpoint.json::<Identity>(0)?.difference_from(identity) {
+            Some(difference) => Err(fault(path, difference)),
+            None => Ok(checkpoint),
+        }
+    }
+
+    /// The run that the checkpoint at `path` is of.
+    pub(super) fn identity_at(path: &Path) -> Result<Identity> {
+        Self::of_any_run(path)?.json(0)
+    }
+
+    fn of_any_run(path: &Path) -> Result<Self> {
         let bytes = fs::read(path).map_err(cannot_be("read", path))?;
         let version = bytes.strip_prefix(MAGIC).and_then(|rest| rest.first_chunk().copied());
         let version =
@@ -64,11 +77,7 @@ impl Checkpoint {
             return Err(fault(path, reason));
         }
         let sections = sections_of(covered).ok_or_else(|| damaged(path, "its sections do not fill it"))?;
-        let checkpoint = Self { path: path.into(), bytes, sections };
-        match checkpoint.json::<Identity>(0)?.difference_from(identity) {
-            Some(difference) => Err(fault(path, difference)),
-            None => Ok(checkpoint),
-        }
+        Ok(Self { path: path.into(), bytes, sections })
     }
 
     pub fn progress<T: DeserializeOwned>(&self) -> Result<T> {

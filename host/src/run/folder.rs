@@ -79,6 +79,12 @@ impl Folder {
         self.path.join(name)
     }
 
+    /// The value of `flag` in the run that is being resumed, if one is and had it.
+    pub fn resumed_option(&self, flag: &str) -> Result<Option<String>> {
+        let identity = self.resumes.then(|| Checkpoint::identity_at(&self.file(CHECKPOINT))).transpose()?;
+        Ok(identity.and_then(|identity| identity.option(flag)))
+    }
+
     /// The checkpoint to go on from, if one was asked for and is there.
     pub fn checkpoint(&self, identity: &Identity) -> Result<Option<Checkpoint>> {
         self.resumes.then(|| Checkpoint::read(&self.file(CHECKPOINT), identity)).transpose()

@@ -28,6 +28,10 @@ impl Identity {
         self
     }
 
+    pub(super) fn option(&self, flag: &str) -> Option<String> {
+        self.options.get(flag).cloned()
+    }
+
     /// Why a checkpoint of this run cannot be resumed as `wanted`.
     pub(super) fn difference_from(&self, wanted: &Self) -> Option<String> {
         const WAY_OUT: &str = "choose another folder, or start again with --force";

@@ -28,9 +28,9 @@ pub struct Arguments {
     #[arg(long, default_value = "4", value_parser = order)]
     order: Order,
 
-    /// Of the forces: single, double-single or double.
-    #[arg(long, default_value = "double", value_parser = precision)]
-    precision: Precision,
+    /// Of the forces: single, double-single or double [default: double, or double-single where FP64 is slow]
+    #[arg(long, value_parser = precision)]
+    pub precision: Option<Precision>,
 
     /// The Plummer softening length.
     #[arg(long, value_name = "EPS", default_value = "0", value_parser = softening)]
@@ -82,7 +82,8 @@ fn format(text: &str) -> Result<SnapshotFormat> {
 
 impl Arguments {
     pub fn options(&self) -> Result<Options, clap::Error> {
-        let &Self { order, precision, softening, g, deterministic, .. } = self;
+        let precision = self.precision.unwrap_or_default();
+        let &Self { order, softening, g, deterministic, .. } = self;
         let mut settings = Settings::new(gravity::Settings { order, precision, softening, g, deterministic });
         (settings.eta, settings.fixed_step) = (self.eta, self.step);
         settings.check().map_err(wrong_usage)?;

@@ -3,6 +3,7 @@
 mod arguments;
 mod device;
 mod plot;
+mod precision;
 
 use std::{slice, thread};
 
@@ -26,7 +27,8 @@ use crate::{Device, DeviceChoice};
 use device::Opening;
 
 pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result<Report> {
-    let (options, input, long_run) = (arguments.options()?, &arguments.file, &arguments.long_run);
+    let mut options = arguments.options()?;
+    let Arguments { file: input, long_run, .. } = arguments;
     let (given, by_position, folder, mut supervisor, start, device) = thread::scope(|scope| -> Result<_> {
         let opening = Opening::new(scope, choice, input);
         let Bodies { particles, by_position, time } = arguments.bodies.read(input)?;
@@ -35,8 +37,14 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
         }
         let (given, supervisor) = (particles.len(), long_run.supervisor()?);
         let folder = long_run.claim_folder(slice::from_ref(input), is_output)?;
-        let start = Start::new(particles, &options, &folder)?;
+        let settled =
+            if arguments.precision.is_some() { arguments.precision } else { precision::resumed(&folder)? };
+        options.settings.gravity.precision = settled.unwrap_or_default();
+        let mut start = Start::new(particles, &options, &folder)?;
         let device = opening.device_for(&start)?;
+        if settled.is_none() {
+            start = start.with_precision(&mut options, precision::suiting(&device));
+        }
         Ok((given, by_position, folder, supervisor, start, device))
     })?;
 

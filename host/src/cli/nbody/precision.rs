@@ -1,0 +1,28 @@
+//! The precision of a run that does not ask for one.
+
+use anyhow::{Context, Result};
+
+use crate::Device;
+use crate::cli::gravity::precision;
+use crate::cli::long_run::note;
+use crate::gravity::Precision;
+use crate::run::Folder;
+
+/// That of the run which is being resumed, if one is.
+pub fn resumed(folder: &Folder) -> Result<Option<Precision>> {
+    let saved = folder.resumed_option("--precision")?;
+    saved.map(|text| precision(&text).context("the checkpoint has an unknown --precision")).transpose()
+}
+
+/// That of a new run. Under MPI the leader's card decides for all.
+pub fn suiting(device: &Device) -> Precision {
+    let info = device.info();
+    if !info.has_slow_fp64() {
+        return Precision::Double;
+    }
+    note(&format!(
+        "{} runs FP64 at 1/{} of its FP32 rate, so this run takes double-single: --precision double overrides that",
+        info.name, info.fp64_ratio
+    ));
+    Precision::DoubleSingle
+}
