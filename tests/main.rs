@@ -1,5 +1,6 @@
 //! One suite for every device. It runs on `MOTE_DEVICE`, or else on both the CPU and the emulator.
 
+mod cards;
 mod cli;
 mod common;
 mod device;

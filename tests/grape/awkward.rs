@@ -1,5 +1,7 @@
 //! What `f32` alone, or Sapporo2, gets wrong without a word.
 
+use mote::device::DeviceKind;
+use mote::grape::Engine;
 use mote::gravity::Body;
 
 use super::{EXACT, ROUNDED, answers, at, check, cluster, loaded, store};
@@ -135,5 +137,31 @@ fn bad_numbers_are_refused_and_leave_the_engine_usable() {
             &["none has been stored at address 10"],
         );
         check(&mut engine, &sources, &sources, 0.0, ROUNDED);
+    }
+}
+
+#[test]
+fn a_binary_that_forms_and_spoils_the_jerk_is_warned_of_once() {
+    for device in devices() {
+        let mut sources = cluster(300, 1);
+        let mut engine = loaded::<1>(device, 1, &sources);
+        let warning = |engine: &mut Engine<1>, sources: &[Body]| {
+            answers(engine, sources.len(), &sources[..5], 0.0).unwrap();
+            engine.check_jerk()
+        };
+        assert_eq!(warning(&mut engine, &sources), None);
+        for (address, side) in [(7, 1.0), (8, -1.0)] {
+            sources[address] =
+                at(address as u32 - 6, 0.01, [0.3 + 1e-10 * side, 0.0, 0.0], [0.0, 5e3 * side, 0.0]);
+            store(&mut engine, address, &sources[address]).unwrap();
+        }
+        match device.info().kind {
+            DeviceKind::Cpu => assert_eq!(warning(&mut engine, &sources), None),
+            _ => assert_mentions(
+                &warning(&mut engine, &sources).unwrap(),
+                &["jerk at body", "MOTE_DEVICE=cpu"],
+            ),
+        }
+        assert_eq!(warning(&mut engine, &sources), None);
     }
 }

@@ -4,12 +4,14 @@ mod accuracy;
 mod awkward;
 mod interrupts;
 mod neighbours;
+mod rounding;
 mod sources;
 
 use mote::gravity::{Body, Fields, Gravity, Order, Precision, Settings, bodies_of, oracle};
 use mote::{Device, Particles};
 
 use crate::common::devices;
+pub use rounding::with_tight_binary;
 
 /// Every device under test, with every order and precision.
 pub fn schemes() -> impl Iterator<Item = (&'static Device, Settings)> {

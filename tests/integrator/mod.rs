@@ -4,6 +4,7 @@ mod awkward;
 mod crowds;
 mod orbits;
 mod reference;
+mod rounding;
 
 use std::time::Duration;
 

@@ -1,5 +1,6 @@
 //! Work that ranks share, with threads for the ranks. `tests/mpi` runs the program under a real MPI.
 
+mod cards;
 mod failures;
 mod gravity;
 mod orbits;

@@ -9,6 +9,7 @@ use crate::cargo::{cargo, root, run};
 
 const RUN_TESTS: &str = r#"#!/bin/sh
 # Runs every test binary on the GPU. Arguments go to each of them.
+# With MOTE_ACT_AS=baseline they run the kernels of cards before Hopper.
 cd "$(dirname "$0")" || exit
 export MOTE_DEVICE="${MOTE_DEVICE:-gpu}" MOTE_PROGRAM="$PWD/mote" MOTE_CHECKOUT="${MOTE_CHECKOUT:-$PWD/..}"
 status=0
