@@ -2,6 +2,7 @@
 
 mod awkward;
 mod crowds;
+mod interrupts;
 mod orbits;
 mod reference;
 mod rounding;

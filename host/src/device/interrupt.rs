@@ -22,8 +22,13 @@ impl Interrupt {
         self.0.store(true, Relaxed);
     }
 
-    /// Does `work`, unless it is stopped. Gravity evaluations in it poll by themselves, and a `Gravity` that
-    /// was stopped must not be used again.
+    /// Whether the work has been asked to stop.
+    pub(crate) fn is_raised(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    /// Does `work`, unless it is stopped. Gravity evaluations and block steps in it poll by themselves. A `Gravity`
+    /// that was stopped must not be used again, but an `Integrator` can go on.
     pub fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let outer = GUARDING.replace(Some(self.clone()));
         let outcome = catch_unwind(AssertUnwindSafe(work));
@@ -36,7 +41,7 @@ impl Interrupt {
 
     /// Leaves the guarded work, if that has been asked for.
     pub fn poll(&self) {
-        if self.0.load(Relaxed) {
+        if self.is_raised() {
             resume_unwind(Box::new(Interrupted));
         }
     }

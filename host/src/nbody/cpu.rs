@@ -14,6 +14,7 @@ use super::shared::Part;
 use super::state::Planes;
 use super::{Engine, Settings};
 use crate::Result;
+use crate::device::Interrupt;
 use crate::device::lanes::Lanes;
 use crate::gravity::Order;
 
@@ -56,6 +57,8 @@ struct Stepper<const R: usize> {
     active: Vec<usize>,
     fields: Vec<Field<f64, R>>,
     results: Vec<(Motion, Option<f64>)>,
+    /// What guards the call that is under way.
+    interrupt: Interrupt,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +85,7 @@ impl<const R: usize> Stepper<R> {
             active: Vec::new(),
             fields: Vec::new(),
             results: Vec::new(),
+            interrupt: Interrupt::default(),
             planes,
             clock,
             part,
@@ -116,6 +120,7 @@ impl<const R: usize> Stepper<R> {
         let (mut fields, mut results) = (take(&mut self.fields), take(&mut self.results));
         let sinks_a_task = PAIRS_A_TASK.div_ceil(self.part.sources() + 64);
         fill(&mut fields, self.active.len(), sinks_a_task, |place| {
+            self.interrupt.poll();
             let (body, sink) = (self.active[place], self.predicted(self.active[place], time));
             dispatch!(Level::new(), simd => self.field(simd, body, &sink))
         });
@@ -204,10 +209,8 @@ impl<const R: usize> Stepper<R> {
         self.clock.particle_steps += self.active.len() as u64;
         Ok(())
     }
-}
 
-impl<const R: usize> Engine for Stepper<R> {
-    fn run(&mut self, limit: f64, steps: u64) -> Result<Clock> {
+    fn block_steps(&mut self, limit: f64, steps: u64) -> Result<()> {
         for _ in 0..steps {
             let next = self.clock.now + self.clock.finest_step();
             if next > limit || self.clock.fault != 0 {
@@ -215,10 +218,20 @@ impl<const R: usize> Engine for Stepper<R> {
             }
             self.block_step(next)?;
         }
+        Ok(())
+    }
+}
+
+impl<const R: usize> Engine for Stepper<R> {
+    fn run(&mut self, limit: f64, steps: u64) -> Result<Clock> {
+        self.interrupt = Interrupt::current().unwrap_or_default();
+        // An interrupted step has moved no body, and the caller must still learn of the steps before it.
+        self.interrupt.clone().guard(|| self.block_steps(limit, steps)).transpose()?;
         Ok(self.clock)
     }
 
     fn side_step(&mut self, time: f64) -> Result<Vec<f64>> {
+        self.interrupt = Interrupt::current().unwrap_or_default();
         self.active = (0..self.planes.count).collect();
         self.step_active(time)?;
         Ok((0..6)

@@ -30,7 +30,7 @@ use std::time::{Duration, Instant};
 
 use kernels_gpu::nbody::layout::{Clock, plane};
 
-use crate::device::DeviceKind;
+use crate::device::{DeviceKind, Interrupt};
 use crate::error::require;
 use crate::gravity::{self, Order, Precision};
 use crate::ranks::{Ranks, Reduction};
@@ -172,6 +172,7 @@ impl Integrator {
             let due = due.min(self.check_rounding()?);
             let (steps, batch_started) = (self.batch.min(due.max(1)), Instant::now());
             self.clock = self.engine.run(limit, steps)?;
+            Interrupt::current().iter().for_each(Interrupt::poll);
             if batch_started.elapsed() > LONGEST_BATCH.min(patience) {
                 self.batch = self.batch.div_ceil(2);
             } else if steps == self.batch {
