@@ -3,6 +3,7 @@
 mod cards;
 mod cli;
 mod common;
+mod destinations;
 mod device;
 #[cfg(target_os = "linux")]
 mod driver;
@@ -28,6 +29,7 @@ mod probe;
 mod random;
 mod ranks;
 mod reference;
+mod run_folder;
 mod snapshots;
 mod tpr;
 mod tune;

@@ -79,3 +79,19 @@ fn wrong_options_are_refused_and_coordinates_are_not_lost() {
     assert_eq!(fs::read(scratch.path("conf.gro")).unwrap(), b"mine");
     assert_eq!(scratch.json("init water -n 648 -o conf.toml --force")["n"], 648);
 }
+
+#[test]
+fn an_edited_description_is_replaced_only_by_force() {
+    let scratch = with_liquid("lj-fluid -n 256");
+    let again = "init lj-fluid -n 256 -o in.toml";
+    fs::remove_file(scratch.path("in.gro")).unwrap();
+    scratch.json(again);
+
+    fs::remove_file(scratch.path("in.gro")).unwrap();
+    scratch.write("in.toml", "# mine");
+    assert_mentions(&stderr_of(&mut scratch.mote(again), 1), &["in.toml", "--force"]);
+    assert_eq!(fs::read(scratch.path("in.toml")).unwrap(), b"# mine");
+    assert!(!scratch.path("in.gro").exists());
+    scratch.json(&format!("{again} --force"));
+    assert_eq!(read_run_input(scratch.path("in.toml")).unwrap().positions.len(), 256);
+}

@@ -120,6 +120,8 @@ fn a_checkpoint_resumes_on_any_number_of_ranks() {
     }
     assert_same_files(&scratch, "same", "whole");
     assert_same_end(&scratch, "other", "whole");
+    let said = stderr_of(&mut scratch.mote(&format!("{ORBITS} --until 0.5 --resume -o same")), 0);
+    assert_mentions(&said, &["another number of ranks"]);
 }
 
 #[test]

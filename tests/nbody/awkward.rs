@@ -29,6 +29,7 @@ fn a_massless_body_keeps_its_row_and_its_orbit() {
     let scratch = with_file("0 1 0 0 0 1 0\n1 0 0 0 0 0 0\n");
     let said = nbody(&scratch, "--until 1 --eta 0.02 -o run", 0);
     assert!(!said.contains("warning"), "{said}");
+    assert_mentions(&said, &["massless bodies have no energy"]);
     let end = bodies(&scratch, "run/final.txt");
     assert_eq!((end.mass, end.position[1]), (vec![0.0, 1.0], [0.0; 3]));
     assert_abs_diff_eq!(end.position[0][..], [1_f64.cos(), 1_f64.sin(), 0.0], epsilon = 1e-6);
@@ -130,10 +131,27 @@ fn options_out_of_range_are_refused_by_name() {
         ("--until 1 --checkpoint-seconds nan", 2, "--checkpoint-seconds"),
         ("--until 1 --snapshot-format npy", 2, "--snapshot-every"),
         ("--until 1 --resume --force", 2, "--force"),
+        ("--until 1e300", 1, "--until is 1e300"),
+        ("--until 1 --order 2 --step 1e-60", 1, "--step 1e-60"),
+        ("--until 1 --every 5e-324", 2, "--every"),
+        ("--until 1 --max-hours 1e300", 2, "--max-hours"),
         ("--until 1 --snapshot-every 1e-300", 1, "--snapshot-every"),
     ] {
         assert_mentions(&nbody(&scratch, &format!("{flags} -o run"), status), &[part]);
     }
     // None of them has left anything in the way.
     nbody(&scratch, "--until 0 -o run", 0);
+}
+
+#[test]
+fn the_least_and_the_greatest_times_end() {
+    let scratch = with_file(CIRCLE);
+    for until in [5e-324, 1e-323, 1e-310, f64::MIN_POSITIVE] {
+        let intervals = "--every 1e308 --snapshot-every 1e-307 --checkpoint-seconds 5e-324";
+        nbody(&scratch, &format!("--until {until:?} {intervals} --force -o run"), 0);
+        assert_eq!(column(&scratch, "time"), [0.0, until]);
+        assert_eq!(bodies(&scratch, "run/final.txt").position[0][0], 0.5);
+    }
+    scratch.write("in.txt", "1 0 0 0 1 0 0\n");
+    assert_eq!(scratch.json("nbody in.txt --until 1e60 --force -o run")["time"], 1e60);
 }

@@ -25,7 +25,7 @@ fn force_removes_the_earlier_runs_files_and_no_others() {
     let scratch = with_file(CIRCLE);
     nbody(&scratch, "--until 1 --every 1 --snapshot-every 0.5 --merge-binaries 0.1 -o run", 0);
     let theirs = [".final.txt.swp", "final.txt.backup", "notes.txt", "snapshot_000001.png", "snapshot_1.npy"];
-    for name in theirs.iter().chain(&[".checkpoint.bin.a1B2c3"]) {
+    for name in theirs.iter().chain(&[".checkpoint.bin.0123456789abcdef.mote-partial"]) {
         scratch.write(&format!("run/{name}"), "mine");
     }
     nbody(&scratch, "--until 0.25 --every 1 -o run --force", 0);
@@ -43,7 +43,10 @@ fn results_without_a_checkpoint_are_not_written_over() {
     fs::remove_file(scratch.path("deep/run/checkpoint.bin")).unwrap();
     let before = contents(&scratch, "deep/run");
     for flag in ["", "--resume"] {
-        assert_mentions(&nbody(&scratch, &format!("--until 1 {flag} -o deep/run"), 1), &["no checkpoint"]);
+        assert_mentions(
+            &nbody(&scratch, &format!("--until 1 {flag} -o deep/run"), 1),
+            &["diagnostics.svg, final.txt but no checkpoint"],
+        );
     }
     assert_eq!(contents(&scratch, "deep/run"), before);
 }
@@ -55,4 +58,13 @@ fn the_folder_may_hold_the_input_but_may_not_be_a_file() {
     nbody(&scratch, "--until 0 -o .", 0);
     assert_eq!(fs::read_to_string(scratch.path("in.txt")).unwrap(), CIRCLE);
     assert!(scratch.path("final.txt").exists());
+}
+
+#[test]
+fn resuming_a_run_without_snapshots_keeps_a_users_file_of_such_a_name() {
+    let scratch = with_file(CIRCLE);
+    nbody(&scratch, "--until 0.5 -o run", 0);
+    let theirs = scratch.write("run/snapshot_000001.npy", "mine");
+    nbody(&scratch, "--until 1 --resume -o run", 0);
+    assert_eq!(fs::read(theirs).unwrap(), b"mine");
 }

@@ -5,7 +5,7 @@ use std::{fs, thread};
 
 use super::{assert_same_files, column, nbody, with_cluster};
 use crate::common::{Scratch, assert_mentions, stderr_of};
-use crate::long_run::process::{Endless, with_file_limit};
+use crate::long_run::process::{Endless, make_pipe, with_file_limit};
 
 const FLAGS: &str = "--softening 0.05 --every 0.0625 --snapshot-every 0.25 --deterministic";
 
@@ -100,4 +100,48 @@ fn a_write_that_fails_keeps_the_last_checkpoint() {
     assert!(column(&scratch, "particle_steps").len() > 20, "only whole rows are left");
     nbody(&scratch, &format!("--until 5 {FLAGS} --resume -o run"), 0);
     assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn a_signal_during_the_set_up_does_not_wait_for_its_end() {
+    let scratch = Scratch::new();
+    scratch.json("init plummer -n 100000 --unscaled -o in.txt");
+    let mut run = endless(&scratch, "--device cpu");
+    run.wait_for(|| scratch.path("run/.mote.lock").exists());
+    let (status, said) = run.signal("INT");
+    assert_eq!(status, Some(1), "{said}");
+    assert_mentions(&said, &["during its set-up"]);
+    assert!(!scratch.path("run/checkpoint.bin").exists());
+}
+
+#[test]
+fn a_signal_ends_a_run_that_cannot_look_up_and_it_can_be_resumed() {
+    let scratch = with_cluster(600);
+    fs::create_dir(scratch.path("run")).unwrap();
+    // The snapshot is larger than a pipe holds, and nobody reads it.
+    let pipe = make_pipe(&scratch, "run/snapshot_000001.xyz");
+    let flags = "--until 0.002 --snapshot-every 0.001 --deterministic";
+    let run = Endless::start(scratch.mote(&format!("nbody in.txt {flags} -o run")));
+    let _unread = fs::File::open(&pipe).unwrap();
+    let (status, said) = run.signal("TERM");
+    assert_eq!(status, Some(1), "{said}");
+    assert_mentions(&said, &["within a step", "--resume"]);
+
+    fs::remove_file(pipe).unwrap();
+    nbody(&scratch, &format!("{flags} --resume -o run"), 0);
+    nbody(&scratch, &format!("{flags} -o whole"), 0);
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn a_run_that_is_slow_to_save_says_so_and_a_later_signal_ends_it() {
+    let scratch = with_cluster(24);
+    fs::create_dir(scratch.path("run")).unwrap();
+    // Nobody opens it, so the plot is never written.
+    make_pipe(&scratch, "run/diagnostics.svg");
+    let mut run = endless(&scratch, "");
+    run.wait_for(|| lines_so_far(&scratch) > 1);
+    let (status, said) = run.insist("INT");
+    assert_eq!(status, Some(1), "{said}");
+    assert_mentions(&said, &["send the signal again", "without waiting"]);
 }

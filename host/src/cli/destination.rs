@@ -4,16 +4,25 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use crate::formats::{OutputFile, folder_of, follow_links};
+
 /// Catches before the work what would otherwise waste it, or destroy the input.
 pub fn check_destination(output: &Path, input: &Path) -> Result<()> {
     let same =
         output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
-    ensure!(!same, "{} is the input: choose another name for the output", output.display());
-    check_folder(output)
+    // A terminal can be both read and written.
+    ensure!(
+        !(same && input.is_file()),
+        "{} is the input: choose another name for the output",
+        output.display()
+    );
+    check_writable(output)
 }
 
-pub fn check_folder(output: &Path) -> Result<()> {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+/// Fails before the work if the output could not be written after it.
+pub fn check_writable(output: &Path) -> Result<()> {
+    let target = follow_links(output);
+    let folder = folder_of(&target);
     ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", output.display(), folder.display());
-    Ok(())
+    Ok(OutputFile::check(output)?)
 }

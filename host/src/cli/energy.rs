@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::destination::check_destination;
 use super::report::Report;
 use crate::formats::tpr::RunInput;
-use crate::formats::{read_run_input, write_vectors};
+use crate::formats::{is_stream, read_run_input, write_vectors};
 use crate::nonbonded::{Coulomb, Nonbonded, from_run_input, warn_of_sites};
 use crate::{Device, DeviceChoice, md};
 
@@ -40,10 +40,9 @@ enum Terms {
 }
 
 fn npy_path(text: &str) -> Result<PathBuf> {
-    ensure!(
-        Path::new(text).extension().is_some_and(|end| end.eq_ignore_ascii_case("npy")),
-        "the name must end in .npy"
-    );
+    let path = Path::new(text);
+    let is_npy = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("npy"));
+    ensure!(is_npy || is_stream(path), "the name must end in .npy");
     Ok(text.into())
 }
 

@@ -6,8 +6,11 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{
+    HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle,
+};
 
+use super::signals::{self, Phase};
 use crate::run::{Due, Earlier, Folder, Stop, Supervisor};
 
 /// Lines that are printed through it do not run into a bar.
@@ -54,7 +57,7 @@ impl Arguments {
     }
 
     pub fn supervisor(&self) -> Result<Supervisor> {
-        Ok(Supervisor::new(self.checkpoint_seconds, self.max_hours)?)
+        Ok(Supervisor::new(signals::interrupt(), self.checkpoint_seconds, self.max_hours))
     }
 
     /// Says how to go on from `place`. Running out of time was asked for, but a signal fails the command.
@@ -75,6 +78,13 @@ pub fn note(line: &str) {
     TERMINAL.suspend(|| writeln!(io::stderr(), "{line}").ok());
 }
 
+/// Prints a line on standard error, in place of any bar.
+pub fn last_note(line: &str) {
+    TERMINAL.clear().ok();
+    TERMINAL.set_draw_target(ProgressDrawTarget::hidden());
+    note(line);
+}
+
 /// A bar with the time left, if standard error is a terminal. It vanishes when dropped.
 pub struct Progress {
     bar: ProgressBar,
@@ -86,7 +96,9 @@ pub struct Progress {
 impl Progress {
     const TICKS: u64 = 1000;
 
+    /// Marks the end of the run's set-up.
     pub fn new(from: f64, to: f64) -> Self {
+        signals::enter(Phase::Stepping { unsaved_since: Instant::now() });
         let style = ProgressStyle::with_template("{bar:30} {wide_msg}").expect("a valid template");
         let bar = ProgressBar::new(Self::TICKS).with_style(style).with_finish(ProgressFinish::AndClear);
         Self { bar: TERMINAL.add(bar), started: Instant::now(), span: [from, to] }
@@ -111,8 +123,12 @@ impl Progress {
                     note(&self.line(now, status));
                 }
                 supervisor.saved();
+                signals::enter(Phase::Stepping { unsaved_since: Instant::now() });
             }
-            Due::Stop(stop) => return save().map(|()| Some(stop)),
+            Due::Stop(stop) => {
+                signals::enter(Phase::Stopping);
+                return save().map(|()| Some(stop));
+            }
         }
         Ok(None)
     }

@@ -16,6 +16,7 @@ mod nbody;
 mod probe;
 mod random;
 mod report;
+mod signals;
 mod svg;
 mod tour;
 mod trial;
@@ -28,7 +29,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
 use crate::ranks::Ranks;
@@ -84,6 +85,11 @@ enum Command {
 }
 
 impl Command {
+    /// Whether it has checkpoints.
+    fn is_long_run(&self) -> bool {
+        matches!(self, Self::Nbody(_) | Self::Md(_))
+    }
+
     /// Whether ranks can share its work.
     fn is_shared(&self) -> bool {
         match self {
@@ -131,9 +137,12 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
         let outcome = cards_on.and_then(|_| {
             let arguments = parsed?;
             let json = arguments.json;
+            signals::watch(arguments.command.as_ref().is_some_and(Command::is_long_run))
+                .context("signals cannot be caught")?;
             run(arguments, itself, ranks)?.map_or(Ok(()), |report| report.print(json))
         });
         let status = outcome.map_or_else(complain, |()| 0);
+        signals::enter(signals::Phase::Ended { status });
         ranks.dismiss(status).map_or_else(|error| complain(error.into()), |()| status)
     });
     status.unwrap_or_else(complain)

@@ -7,6 +7,8 @@ use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
+use crate::formats::OutputFile;
+
 pub struct Report {
     pub text: String,
     pub json: Value,
@@ -21,7 +23,12 @@ impl Report {
 
     pub fn print(self, json: bool) -> Result<()> {
         let text = if json { format!("{:#}", self.json) } else { self.text };
-        match writeln!(io::stdout(), "{text}") {
+        // The reader of `-o /dev/stdout` gets nothing but the data.
+        let written = match OutputFile::has_taken_standard_output() {
+            true => writeln!(io::stderr(), "{text}"),
+            false => writeln!(io::stdout(), "{text}"),
+        };
+        match written {
             // A reader such as `head` has seen enough.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
             written => written?,

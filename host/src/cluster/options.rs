@@ -3,9 +3,16 @@
 use bytemuck::cast_slice;
 
 use super::files::SnapshotFormat;
-use crate::Particles;
+use crate::error::require;
 use crate::nbody::Settings;
 use crate::run::Identity;
+use crate::{Particles, Result};
+
+/// The integrator refuses any later time.
+const LATEST_END: f64 = 1e60;
+
+/// Past so many steps, one more no longer changes the time in double precision.
+const MOST_FIXED_STEPS: f64 = 1.0 / f64::EPSILON;
 
 pub struct Options {
     pub settings: Settings,
@@ -20,6 +27,20 @@ pub struct Options {
 }
 
 impl Options {
+    /// Refuses an end that cannot be reached, before the run replaces an earlier one.
+    pub(super) fn check(&self) -> Result<()> {
+        let until = self.until;
+        require!(until <= LATEST_END, "--until is {until:?}, and must be from 0 to {LATEST_END:e}");
+        if let Some(step) = self.settings.fixed_step {
+            let steps = until / step;
+            require!(
+                steps < MOST_FIXED_STEPS,
+                "--until {until:?} takes {steps:.1e} steps of --step {step:?}, and the limit is {MOST_FIXED_STEPS:.1e}"
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn identity(&self, input: &Particles) -> Identity {
         let Settings { gravity, eta, fixed_step, .. } = self.settings;
         let exactly = |number: Option<f64>| number.map(|number| format!("{number:?}"));

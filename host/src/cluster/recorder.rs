@@ -76,10 +76,12 @@ impl<'a> Recorder<'a> {
     /// Drops every output that `records` does not count.
     pub fn open(folder: &'a Folder, options: &Options, records: Records) -> Result<Self> {
         let counted = records.snapshots.map(|schedule| schedule.written());
+        // A run makes the table of times before its first snapshot, so without either they are not its own.
+        let has_snapshots = counted.is_some() || folder.file(SNAPSHOT_TIMES).exists();
         folder.keep_only(|name| match name {
             DIAGNOSTICS | MERGED => true,
             SNAPSHOT_TIMES => counted.is_some(),
-            _ => snapshot_number(name).zip(counted).is_some_and(|(number, counted)| number < counted),
+            _ => snapshot_number(name).is_some_and(|number| !has_snapshots || number < counted.unwrap_or(0)),
         })?;
         let times = || Journal::open(folder.file(SNAPSHOT_TIMES), records.snapshot_times, b"number,time\n");
         Ok(Self {
@@ -125,10 +127,10 @@ impl<'a> Recorder<'a> {
             return Ok(());
         };
         for format in &self.records.snapshot_formats {
-            let path = self.folder.file(&format.file_name(schedule.written()));
+            let output = self.folder.create(&format.file_name(schedule.written()))?;
             match format {
-                SnapshotFormat::Npy => write_particles(&path, particles)?,
-                SnapshotFormat::Xyz => write_xyz(&path, particles, time)?,
+                SnapshotFormat::Npy => write_particles(output, particles)?,
+                SnapshotFormat::Xyz => write_xyz(output, particles, time)?,
             }
         }
         times.append(format!("{},{time:?}\n", schedule.written()).as_bytes())?;
@@ -136,8 +138,9 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Writes the pending row, if that takes no waiting.
+    /// Writes the pending row, if that takes no waiting. Fails if the folder is gone.
     pub fn poll(&mut self) -> Result<()> {
+        self.folder.check()?;
         if self.pending.as_ref().is_some_and(JoinHandle::is_finished) { self.flush() } else { Ok(()) }
     }
 

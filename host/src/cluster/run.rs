@@ -17,8 +17,9 @@ use super::pairs::bound_pairs;
 use super::recorder::{Recorder, Records};
 use super::start::{Origin, Progress, Start, usual_row_interval, warn_of_softening, warn_of_units};
 use super::structure::Structure;
+use crate::device::Interrupt;
 use crate::error::require;
-use crate::formats::{write_particles, write_whole};
+use crate::formats::write_particles;
 use crate::nbody::{Integrator, Prelude, State};
 use crate::ranks::Ranks;
 use crate::run::{Folder, Identity, warn_of_another_device};
@@ -104,7 +105,13 @@ impl<'a> Run<'a> {
                 });
                 records.adopt(options, 0.0, folder)?;
 
-                let progress = Progress { device: device.info().kind, time: 0.0, bodies, records };
+                let progress = Progress {
+                    device: device.info().kind,
+                    ranks: Some(ranks.share().count),
+                    time: 0.0,
+                    bodies,
+                    records,
+                };
                 folder.begin(&identity, &progress)?;
                 merged_rows.map_or(Ok(()), |rows| write_merged_rows(folder, &rows))?;
                 let mut run = assemble(identity, integrator, progress.records, 0.0, warned)?;
@@ -118,13 +125,21 @@ impl<'a> Run<'a> {
                 }
                 Ok(run)
             }
-            Origin::Checkpoint { progress: Progress { device: kind, time, mut records, .. }, state } => {
+            Origin::Checkpoint {
+                progress: Progress { device: kind, ranks: earlier_ranks, time, mut records, .. },
+                state,
+            } => {
                 let until = options.until;
                 require!(
                     until >= time,
                     "the run has reached t = {time:?}, and cannot go back to --until {until:?}"
                 );
                 warn_of_another_device(kind, device.info().kind);
+                if gravity.deterministic && earlier_ranks.is_some_and(|count| count != ranks.share().count) {
+                    log::warn!(
+                        "the checkpoint is from another number of ranks, so the run will not repeat bit for bit"
+                    );
+                }
                 let mut integrator = Integrator::resume(device, ranks, options.settings, &state)?;
                 let warned = refuse_or_warn(look_at_pairs(&mut integrator, options, time)?.1)?;
                 records.adopt(options, time, folder)?;
@@ -134,7 +149,16 @@ impl<'a> Run<'a> {
     }
 
     /// Works until the next output, or for about `patience`. Returns whether only [`Self::finish`] is left.
-    pub fn advance(&mut self, patience: Duration) -> Result<bool> {
+    ///
+    /// An interrupt drops the step or the output that is under way, and the run can still be saved.
+    pub fn advance(&mut self, patience: Duration, interrupt: &Interrupt) -> Result<bool> {
+        interrupt.guard(|| self.advance_and_record(patience)).unwrap_or_else(|| {
+            self.time = self.time.max(self.integrator.time());
+            Ok(false)
+        })
+    }
+
+    fn advance_and_record(&mut self, patience: Duration) -> Result<bool> {
         let due = self.recorder.due();
         let next = due.into_iter().flatten().reduce(f64::min);
         // An output may be due a rounding error before the end of the run that this one resumes.
@@ -167,25 +191,36 @@ impl<'a> Run<'a> {
     }
 
     /// Writes the last checkpoint, and the outputs at the end, which it does not count. They all go at once.
-    pub fn finish(&mut self) -> Result<()> {
+    ///
+    /// Returns `false` if an interrupt left only the checkpoint. The run cannot be saved again.
+    pub fn finish(&mut self, interrupt: &Interrupt) -> Result<bool> {
         let (progress, state) = self.progress()?;
-        let (time, steps, gravity) = (self.time, self.steps(), self.options.settings.gravity);
-        let Self { device, ranks, folder, identity, integrator, recorder, .. } = self;
-        thread::scope(|scope| {
-            let saving = scope.spawn(|| save(folder, identity, &progress, &state));
-            let particles = integrator.particles_at(time)?;
+        let steps = self.steps();
+        let Self { device, ranks, folder, options, identity, integrator, recorder, time, .. } = self;
+        let gravity = options.settings.gravity;
+        let write_outputs = || {
+            let particles = integrator.particles_at(*time)?;
             let (potentials, structure) = thread::scope(|scope| -> Result<_> {
-                let writing = scope.spawn(|| write_particles(&folder.file(FINAL), &particles));
+                let writing = scope.spawn(|| write_particles(folder.create(FINAL)?, &particles));
                 let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
                 let potentials = potentials(device, ranks, gravity, &particles)?;
-                recorder.add_snapshot(time, &particles)?;
+                recorder.add_snapshot(*time, &particles)?;
                 result_of(writing)?;
                 Ok((potentials, result_of(measuring)))
             })?;
-            recorder.add_row(Sample { time, particles, potentials, steps }, Some(structure))?;
-            recorder.flush()?;
-            result_of(saving)
-        })
+            let sample = Sample { time: *time, particles, potentials, steps };
+            recorder.add_row(sample, Some(structure))?;
+            recorder.flush()
+        };
+        let has_finished = thread::scope(|scope| {
+            let saving = scope.spawn(|| save(folder, identity, &progress, &state));
+            let written = interrupt.guard(write_outputs).transpose()?;
+            result_of(saving).map(|()| written.is_some())
+        })?;
+        if !has_finished {
+            folder.remove(|name| name == FINAL)?;
+        }
+        Ok(has_finished)
     }
 
     pub fn summary(&self) -> Summary {
@@ -207,7 +242,11 @@ impl<'a> Run<'a> {
 
     fn progress(&mut self) -> Result<(Progress, State)> {
         let (device, records) = (self.device.info().kind, self.recorder.settle()?);
-        Ok((Progress { device, time: self.time, bodies: self.bodies, records }, self.integrator.state()?))
+        let ranks = Some(self.ranks.share().count);
+        Ok((
+            Progress { device, ranks, time: self.time, bodies: self.bodies, records },
+            self.integrator.state()?,
+        ))
     }
 
     fn watch_pairs(&mut self) -> Result<()> {
@@ -225,7 +264,7 @@ impl<'a> Run<'a> {
         if hopeless {
             let path = self.folder.file(STOPPED);
             self.save()?;
-            write_particles(&path, &particles)?;
+            write_particles(self.folder.create(STOPPED)?, &particles)?;
             return Err(Error::Invalid(format!(
                 "at t = {time:?} {description}. The bodies at that time are in {}: start a new run from there with \
                  {remedy}, which replaces tight pairs by their centres of mass (its time starts at 0, so --until {:?} \
@@ -270,7 +309,7 @@ fn save(folder: &Folder, identity: &Identity, progress: &Progress, state: &State
 }
 
 fn write_merged_rows(folder: &Folder, rows: &[usize]) -> Result<()> {
-    write_whole(&folder.file(MERGED), |file| {
+    folder.create(MERGED)?.write(|file| {
         writeln!(file, "input_row,output_row")?;
         rows.iter().enumerate().try_for_each(|(input, output)| writeln!(file, "{input},{output}"))
     })

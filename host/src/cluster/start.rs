@@ -18,6 +18,8 @@ use crate::{Particles, Result};
 pub(super) struct Progress {
     #[serde(with = "StoredKind")]
     pub device: DeviceKind,
+    /// Older checkpoints lack it.
+    pub ranks: Option<u32>,
     pub time: f64,
     pub bodies: usize,
     pub records: Records,
@@ -43,6 +45,7 @@ pub struct Start {
 
 impl Start {
     pub fn new(mut particles: Particles, options: &Options, folder: &Folder) -> Result<Self> {
+        options.check()?;
         let (identity, g) = (options.identity(&particles), options.settings.gravity.g);
         let checkpoint = folder.checkpoint(&identity)?;
         if let Some(checkpoint) = checkpoint.as_ref().filter(|checkpoint| !checkpoint.is_at_start()) {

@@ -13,10 +13,13 @@ mod lines;
 mod nemo;
 mod npy;
 mod output;
+mod output_file;
 mod preamble;
+mod replacement;
 mod snapshot;
 mod starlab;
 mod table;
+mod target;
 pub mod tpr;
 #[doc(hidden)]
 pub mod trr;
@@ -34,8 +37,11 @@ pub(crate) use description::{Electrostatics, describe_run, is_description, read_
 #[doc(hidden)]
 pub use frame::{Frame, single};
 pub use lines::MAX_LINE_BYTES;
-pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors, write_whole};
+pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors};
+pub(crate) use output_file::{OutputFile, write_whole};
+pub(crate) use replacement::{abandon_partial_files, intended_name};
 pub(crate) use snapshot::{write_particles, write_xyz};
+pub(crate) use target::{folder_of, follow_links, is_stream};
 
 use crate::{Error, MAX_BODIES, Particles, Result};
 pub(crate) use lines::Lines;

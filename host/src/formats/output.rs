@@ -1,13 +1,13 @@
-//! Named arrays with a row for each body, as npz or CSV. A file appears whole or not at all.
+//! Named arrays with a row for each body, as npz or CSV.
 
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Cursor, Seek, Write};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use super::{is_stream, write_whole};
 use crate::{Error, Result};
 
 /// One result for each body.
@@ -34,6 +34,7 @@ impl OutputFormat {
         match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "npz" => Ok(Self::Npz),
             Some(extension) if extension == "csv" => Ok(Self::Csv),
+            _ if is_stream(path) => Ok(Self::Csv),
             _ => Err(Error::File {
                 path: path.into(),
                 reason: "the output's name must end in .npz or .csv".into(),
@@ -46,6 +47,12 @@ impl OutputFormat {
 pub fn write_arrays(path: &Path, rows: usize, arrays: &[(&str, Array)]) -> Result<()> {
     let format = OutputFormat::of(path)?;
     write_whole(path, |file| match format {
+        // A zip file's headers are filled in afterwards, and a pipe cannot be rewound.
+        OutputFormat::Npz if is_stream(path) => {
+            let mut bytes = Cursor::new(Vec::new());
+            write_npz(&mut bytes, rows, arrays)?;
+            file.write_all(bytes.get_ref())
+        }
         OutputFormat::Npz => write_npz(file, rows, arrays),
         OutputFormat::Csv => write_csv(file, rows, arrays),
     })
@@ -54,18 +61,6 @@ pub fn write_arrays(path: &Path, rows: usize, arrays: &[(&str, Array)]) -> Resul
 /// Writes vectors as an npy array of three columns.
 pub fn write_vectors(path: &Path, vectors: &[[f64; 3]]) -> Result<()> {
     write_whole(path, |file| write_npy(file, &[vectors.len(), 3], vectors.iter().flatten().copied()))
-}
-
-/// Makes a file of what `write` writes, unless that fails.
-pub fn write_whole(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<AtomicWriteFile>) -> io::Result<()>,
-) -> Result<()> {
-    let written = AtomicWriteFile::open(path).map(BufWriter::new).and_then(|mut file| {
-        write(&mut file)?;
-        file.into_inner().map_err(|error| error.into_error())?.commit()
-    });
-    written.map_err(|error| Error::File { path: path.into(), reason: format!("cannot be written: {error}") })
 }
 
 fn write_npz(file: impl Write + Seek, rows: usize, arrays: &[(&str, Array)]) -> io::Result<()> {

@@ -1,12 +1,12 @@
 //! Bodies as a table, CSV, npy or extended XYZ. Numbers have the fewest digits that read back exactly.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::OutputFile;
 use super::columns::NAMES;
-use super::output::{write_npy, write_whole};
+use super::output::write_npy;
 use crate::{Particles, Result};
 
 /// Rows that one thread formats at a time.
@@ -16,13 +16,13 @@ const TASK_ROWS: usize = 512;
 const BATCH_ROWS: usize = 64 * TASK_ROWS;
 
 /// Writes rows of `m x y z vx vy vz`: as npy, CSV or XYZ if the path ends so, and otherwise as a bare table.
-pub fn write_particles(path: &Path, particles: &Particles) -> Result<()> {
+pub fn write_particles(output: OutputFile, particles: &Particles) -> Result<()> {
     let (count, row) = (particles.len(), |body| row_of(particles, body));
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let extension = output.path().extension().unwrap_or_default().to_ascii_lowercase();
     if extension == "xyz" {
-        return write_xyz(path, particles, 0.0);
+        return write_xyz(output, particles, 0.0);
     }
-    write_whole(path, |file| match extension.to_str() {
+    output.write(|file| match extension.to_str() {
         Some("npy") => write_npy(file, &[count, NAMES.len()], (0..count).flat_map(row)),
         Some("csv") => {
             writeln!(file, "{}", NAMES.join(","))?;
@@ -33,8 +33,8 @@ pub fn write_particles(path: &Path, particles: &Particles) -> Result<()> {
 }
 
 /// Writes one frame of extended XYZ, in which every body is the dummy element X.
-pub fn write_xyz(path: &Path, particles: &Particles, time: f64) -> Result<()> {
-    write_whole(path, |file| {
+pub fn write_xyz(output: OutputFile, particles: &Particles, time: f64) -> Result<()> {
+    output.write(|file| {
         writeln!(file, "{}", particles.len())?;
         writeln!(file, "Properties=species:S:1:pos:R:3:velo:R:3:mass:R:1 Time={time:?} pbc=\"F F F\"")?;
         write_rows(file, particles.len(), "X ", b' ', |body| {

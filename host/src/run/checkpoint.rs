@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Identity, cannot_be, fault};
-use crate::formats::write_whole;
+use crate::formats::OutputFile;
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"MOTECKPT";
@@ -21,9 +21,13 @@ const JSON_SECTIONS: usize = 2;
 
 const _: () = assert!(cfg!(target_endian = "little"), "arrays are stored as they lie in memory");
 
-/// Replaces the checkpoint at `path`, whole or not at all.
-pub fn write(path: &Path, identity: &Identity, progress: &impl Serialize, arrays: &[&[u8]]) -> Result<()> {
-    write_whole(path, |file| {
+pub fn write(
+    output: OutputFile,
+    identity: &Identity,
+    progress: &impl Serialize,
+    arrays: &[&[u8]],
+) -> Result<()> {
+    output.write(|file| {
         let mut checksum = crc32fast::Hasher::new();
         let mut put = |bytes: &[u8]| {
             checksum.update(bytes);

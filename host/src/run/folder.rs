@@ -1,18 +1,17 @@
 //! A run's output folder. One run has it at a time, and touches only the files that are its own.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::checkpoint::{self, Checkpoint};
+use super::lock::Lock;
 use super::{Identity, cannot_be, fault};
 use crate::Result;
+use crate::formats::{OutputFile, follow_links, intended_name, is_stream};
 
 const CHECKPOINT: &str = "checkpoint.bin";
-
-/// It is never removed: a run that had opened it would then lock a file that no other can see.
-const LOCK: &str = ".mote.lock";
 
 /// What to do if the folder holds an earlier run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,8 +25,7 @@ pub struct Folder {
     path: PathBuf,
     is_output: fn(&str) -> bool,
     resumes: bool,
-    /// The system lets go of it however the process ends.
-    _lock: File,
+    lock: Lock,
 }
 
 impl Folder {
@@ -38,19 +36,15 @@ impl Folder {
         earlier: Earlier,
         is_output: fn(&str) -> bool,
     ) -> Result<Self> {
-        fs::create_dir_all(path).map_err(cannot_be("made a folder", path))?;
-        let lock = File::options().append(true).create(true).open(path.join(LOCK));
-        let lock = lock.map_err(cannot_be("written to", path))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => {
-                fault(path, "another run is using this folder: stop it, or choose another")
-            }
-            TryLockError::Error(error) => cannot_be("locked", path)(error),
-        })?;
-        let resumes = earlier == Earlier::Resume && path.join(CHECKPOINT).exists();
-        let folder = Self { path: path.into(), is_output, resumes, _lock: lock };
+        let without_slash = path.components().as_path();
+        fs::create_dir_all(follow_links(without_slash)).map_err(cannot_be("made a folder", path))?;
+        let lock = Lock::take(path)?;
+        let resumes = earlier == Earlier::Resume && path.join(CHECKPOINT).is_file();
+        let folder = Self { path: path.into(), is_output, resumes, lock };
 
-        let found = folder.names(|name| folder.owns(name))?;
+        let (found, prepared): (Vec<_>, Vec<_>) =
+            folder.names(|name| folder.owns(name))?.into_iter().partition(|name| folder.file(name).is_file());
+        prepared.iter().try_for_each(|name| check_prepared(&folder.file(name)))?;
         let outputs: Vec<PathBuf> =
             found.iter().filter_map(|name| folder.file(name).canonicalize().ok()).collect();
         if let Some(input) =
@@ -61,20 +55,35 @@ impl Folder {
                 "this input is a file that the run would replace: choose another folder",
             ));
         }
-        let Some(name) = found.first().filter(|_| earlier != Earlier::Replace && !resumes) else {
+        if found.is_empty() || earlier == Earlier::Replace || resumes {
             return Ok(folder);
-        };
-        let reason = match folder.file(CHECKPOINT).exists() {
+        }
+        let reason = match folder.file(CHECKPOINT).is_file() {
             true => {
                 "it holds an earlier run: add --resume to go on with that, or --force to replace it".into()
             }
-            false => {
-                format!("it holds {name} but no checkpoint to resume: choose another folder, or use --force")
-            }
+            false => format!(
+                "it holds {} but no checkpoint to resume: choose another folder, or use --force, which removes them",
+                listing(&found)
+            ),
         };
         Err(fault(path, reason))
     }
 
+    /// Fails if the folder is no longer the one that was claimed, since another run may have its name by now.
+    pub fn check(&self) -> Result<()> {
+        self.lock.check()
+    }
+
+    /// Opens an output that is to appear whole.
+    pub fn create(&self, name: &str) -> Result<OutputFile> {
+        let output = OutputFile::open(&self.file(name));
+        // Once it is open, it can only take its name in the folder that it was opened in.
+        self.check()?;
+        output
+    }
+
+    /// A path to read or to report. Outputs are opened by [`create`](Self::create).
     pub fn file(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }
@@ -91,25 +100,41 @@ impl Folder {
     }
 
     pub fn save(&self, identity: &Identity, progress: &impl Serialize, arrays: &[&[u8]]) -> Result<()> {
-        checkpoint::write(&self.file(CHECKPOINT), identity, progress, arrays)
+        checkpoint::write(self.create(CHECKPOINT)?, identity, progress, arrays)
     }
 
     /// Gives the folder to a new run, with a checkpoint that has no arrays.
     pub fn begin(&self, identity: &Identity, progress: &impl Serialize) -> Result<()> {
         // On a full disk, what a killed run left half written may be the room that is needed.
-        self.keep_only(|_| true)?;
+        self.remove(|name| self.is_partial(name))?;
         self.save(identity, progress, &[])?;
-        self.keep_only(|_| false)
+        self.remove(self.is_output)
     }
 
     /// Removes the run's other outputs, and whatever a killed run left half written.
     pub fn keep_only(&self, keep: impl Fn(&str) -> bool) -> Result<()> {
-        let is_stale = |name: &str| match unfinished_name(name) {
-            Some(meant) => self.owns(meant),
-            None => (self.is_output)(name) && !keep(name),
-        };
-        let mut paths = self.names(is_stale)?.into_iter().map(|name| self.file(&name));
-        paths.try_for_each(|path| fs::remove_file(&path).map_err(cannot_be("removed", &path)))
+        let is_stale = |name: &str| (self.is_output)(name) && !keep(name);
+        self.remove(|name| is_stale(name) || self.is_partial(name))?;
+        for link in self.names(is_stale)?.iter().map(|name| self.file(name)).filter(|path| path.is_file()) {
+            log::warn!("{} is a link, so its old contents stay until this run writes it", link.display());
+        }
+        Ok(())
+    }
+
+    /// Removes files by their names. Links and pipes stay, since a run makes none.
+    pub fn remove(&self, wanted: impl Fn(&str) -> bool) -> Result<()> {
+        self.check()?;
+        for path in self.names(wanted)?.iter().map(|name| self.file(name)) {
+            if path.is_file() && !path.is_symlink() {
+                self.check()?;
+                fs::remove_file(&path).map_err(cannot_be("removed", &path))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_partial(&self, name: &str) -> bool {
+        intended_name(name).is_some_and(|intended| self.owns(intended))
     }
 
     fn owns(&self, name: &str) -> bool {
@@ -127,8 +152,21 @@ impl Folder {
     }
 }
 
-/// `NAME`, from the `.NAME.a1B2c3` under which a file is written until it is whole.
-fn unfinished_name(name: &str) -> Option<&str> {
-    let (meant, suffix) = name.strip_prefix('.')?.rsplit_once('.')?;
-    (suffix.len() == 6 && suffix.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(meant)
+/// Checks what a user has put in an output's place, such as a pipe or a link to a file that is yet to be made.
+fn check_prepared(path: &Path) -> Result<()> {
+    if is_stream(path) && path.extension().is_some_and(|extension| extension == "csv") {
+        return Err(fault(
+            path,
+            "a run reads its tables back, so this must be a plain file or a link to one",
+        ));
+    }
+    OutputFile::check(path)
+}
+
+fn listing(names: &[String]) -> String {
+    const MOST_NAMES: usize = 8;
+    match names.split_at_checked(MOST_NAMES) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
 }

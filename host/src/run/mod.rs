@@ -13,6 +13,7 @@ mod device;
 mod folder;
 mod identity;
 mod journal;
+mod lock;
 mod schedule;
 mod supervisor;
 

@@ -1,12 +1,8 @@
 //! Watches the wall clock and the signals, and says when to write a checkpoint or to stop.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-
-use crate::{Error, Result};
+use crate::device::Interrupt;
 
 /// A run looks up from its work at least this often, and at most this often.
 const LONGEST_TURN: Duration = Duration::from_millis(100);
@@ -26,7 +22,7 @@ pub enum Due {
 }
 
 pub struct Supervisor {
-    signalled: Arc<AtomicBool>,
+    signalled: Interrupt,
     started: Instant,
     allowed: Duration,
     saved: Instant,
@@ -34,21 +30,21 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    /// From now on SIGINT and SIGTERM ask the run to stop. A second one does no more, since `timeout` and batch
-    /// systems send theirs twice.
-    pub fn new(between_checkpoints: Duration, allowed: Option<Duration>) -> Result<Self> {
-        let catch = |signal, flag| {
-            signal_hook::flag::register(signal, flag)
-                .map_err(|error| Error::Invalid(format!("signal {signal} cannot be caught: {error}")))
-        };
-        let signalled = Arc::default();
-        catch(SIGINT, Arc::clone(&signalled))?;
-        catch(SIGTERM, Arc::clone(&signalled))?;
-        // A limit on the size of files then fails the write, as a full disk does, and does not kill the run.
-        #[cfg(unix)]
-        catch(signal_hook::consts::SIGXFSZ, Arc::default())?;
-        let (now, allowed) = (Instant::now(), allowed.unwrap_or(Duration::MAX));
-        Ok(Self { signalled, started: now, allowed, saved: now, between_checkpoints })
+    /// `signalled` is raised when the run is asked to stop.
+    pub fn new(signalled: Interrupt, between_checkpoints: Duration, allowed: Option<Duration>) -> Self {
+        let now = Instant::now();
+        Self {
+            signalled,
+            started: now,
+            allowed: allowed.unwrap_or(Duration::MAX),
+            saved: now,
+            between_checkpoints,
+        }
+    }
+
+    /// For work that may take much longer than [`patience`](Self::patience).
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.signalled
     }
 
     /// How long to work before asking again.
@@ -57,7 +53,7 @@ impl Supervisor {
     }
 
     pub fn due(&self) -> Due {
-        if self.signalled.load(Relaxed) {
+        if self.signalled.is_raised() {
             Due::Stop(Stop::Signal)
         } else if self.started.elapsed() >= self.allowed {
             Due::Stop(Stop::OutOfTime)

@@ -9,7 +9,7 @@ use super::timetable::Outputs;
 use crate::Result;
 use crate::error::require;
 use crate::formats::tpr::RunInput;
-use crate::formats::{Frame, edr, gro, single, trr, write_whole, xtc};
+use crate::formats::{Frame, edr, gro, single, trr, xtc};
 use crate::md::{Observation, Term};
 use crate::run::{Folder, Journal, Mark};
 
@@ -180,6 +180,6 @@ pub fn write_final(folder: &Folder, input: &RunInput, frame: Frame) -> Result<()
         input.topology.make_whole(&frame.box_vectors, &mut positions);
     }
     let frame = Frame { positions: &positions, ..frame };
-    write_whole(&folder.file(FINAL_TRR), |file| file.write_all(&trr::encode(&frame)))?;
-    gro::write(&folder.file(FINAL_GRO), &input.topology, &frame)
+    folder.create(FINAL_TRR)?.write(|file| file.write_all(&trr::encode(&frame)))?;
+    gro::write_to(folder.create(FINAL_GRO)?, &input.topology, &frame)
 }

@@ -44,8 +44,11 @@ pub enum Job {
     },
 }
 
-/// It is `None` once it is closed.
-pub struct Writer(Option<(SyncSender<Job>, JoinHandle<Result<()>>)>);
+pub struct Writer {
+    folder: Arc<Folder>,
+    /// It is `None` once the writer is closed.
+    open: Option<(SyncSender<Job>, JoinHandle<Result<()>>)>,
+}
 
 impl Writer {
     pub fn new(
@@ -57,6 +60,7 @@ impl Writer {
     ) -> Self {
         let length = (QUEUE_BYTES / (BYTES_AN_ATOM * atoms.max(1))).clamp(QUEUE_LENGTHS[0], QUEUE_LENGTHS[1]);
         let (sender, jobs) = sync_channel(length);
+        let watched = Arc::clone(&folder);
         let thread = thread::spawn(move || {
             jobs.into_iter().try_for_each(|job| match job {
                 Job::Frame { observation, outputs, is_last } => journals.add(observation, outputs, is_last),
@@ -66,23 +70,24 @@ impl Writer {
             })?;
             journals.settle().map(drop)
         });
-        Self(Some((sender, thread)))
+        Self { folder: watched, open: Some((sender, thread)) }
     }
 
     /// Waits only if the queue is full. An error is that of an earlier job.
     pub fn send(&mut self, job: Job) -> Result<()> {
-        let (sender, _) = self.0.as_ref().expect("no job follows an error, or the end");
+        let (sender, _) = self.open.as_ref().expect("no job follows an error, or the end");
         sender.send(job).or_else(|_| self.close())
     }
 
-    /// Fails if a job has failed.
+    /// Fails if a job has failed, or the folder is gone.
     pub fn poll(&mut self) -> Result<()> {
-        if self.0.as_ref().is_some_and(|(_, thread)| thread.is_finished()) { self.close() } else { Ok(()) }
+        self.folder.check()?;
+        if self.open.as_ref().is_some_and(|(_, thread)| thread.is_finished()) { self.close() } else { Ok(()) }
     }
 
     /// Waits until all that was sent is on the disk.
     pub fn close(&mut self) -> Result<()> {
-        let Some((sender, thread)) = self.0.take() else { return Ok(()) };
+        let Some((sender, thread)) = self.open.take() else { return Ok(()) };
         drop(sender);
         thread.join().unwrap_or_else(|panic| resume_unwind(panic))
     }

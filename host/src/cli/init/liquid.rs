@@ -1,13 +1,14 @@
 //! `mote init lj-fluid` and `mote init water`.
 
+use std::fs;
 use std::io::Write;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::cli::destination::check_folder;
+use crate::cli::destination::check_writable;
 use crate::cli::report::Report;
 use crate::cli::usage::wrong_usage;
 use crate::formats::{Electrostatics, Frame, gro, is_description, single, write_whole};
@@ -16,6 +17,8 @@ use crate::nonbonded::samples::ARGON_DENSITY;
 
 /// With room for the lattice to come out larger, within the limit of a run.
 const MOST_ATOMS: usize = 16_000_000;
+
+const WAY_OUT: &str = "choose another name, or add --force";
 
 #[derive(clap::Args)]
 pub struct LjFluid {
@@ -61,7 +64,7 @@ struct Common {
     #[arg(short, long, value_name = "OUT.toml")]
     output: PathBuf,
 
-    /// Replace OUT.gro if it is there.
+    /// Replace OUT.toml and OUT.gro if they are there.
     #[arg(long)]
     force: bool,
 }
@@ -70,6 +73,10 @@ fn within(text: &str, range: RangeInclusive<f64>) -> Result<f64> {
     let number = text.parse()?;
     ensure!(range.contains(&number), "give a number from {} to {}", range.start(), range.end());
     Ok(number)
+}
+
+fn holds_data(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)
 }
 
 impl LjFluid {
@@ -105,22 +112,25 @@ impl Common {
         if !is_description(output) {
             return Err(wrong_usage("the output's name must end in .toml").into());
         }
-        check_folder(output)?;
+        check_writable(output)?;
         let coordinates = output.with_extension("gro");
         let name = coordinates
             .file_name()
             .and_then(|name| name.to_str())
             .context("the output's name must be UTF-8")?;
+        check_writable(&coordinates)?;
         // The user has not named this file, and may not expect to lose it.
-        ensure!(
-            force || !coordinates.exists(),
-            "{} exists: choose another name, or add --force",
-            coordinates.display()
-        );
+        ensure!(force || !holds_data(&coordinates), "{} exists: {WAY_OUT}", coordinates.display());
 
         let liquid = Liquid { temperature: temperature.unwrap_or(usual.temperature), seed, ..usual };
         let input = liquid.run_input()?;
         let (box_vectors, count) = (input.box_vectors, input.positions.len());
+        let description = liquid.description(name, box_vectors);
+        // A description is made to be edited.
+        let is_edited =
+            holds_data(output) && !fs::read(output).is_ok_and(|old| old == description.as_bytes());
+        ensure!(force || !is_edited, "{} exists, with other contents: {WAY_OUT}", output.display());
+
         let (positions, velocities) =
             (&single(&input.positions), &single(&input.velocities.unwrap_or_default()));
         gro::write(
@@ -128,7 +138,7 @@ impl Common {
             &input.topology,
             &Frame { box_vectors, positions, velocities, ..Frame::default() },
         )?;
-        write_whole(output, |file| file.write_all(liquid.description(name, box_vectors).as_bytes()))?;
+        write_whole(output, |file| file.write_all(description.as_bytes()))?;
 
         let lengths @ [x, y, z] = [0, 1, 2].map(|axis| box_vectors[axis][axis]);
         let text = format!(

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::destination::check_folder;
+use super::destination::check_writable;
 use super::gravity::constant;
 use super::report::{Report, rounded};
 use super::usage::{positive, wrong_usage};
-use crate::formats::write_particles;
+use crate::formats::{OutputFile, write_particles};
 use crate::init::{King, Kroupa, Model, Units, draw_cluster, scale_to_equilibrium};
 use crate::{Device, DeviceChoice, MAX_BODIES};
 
@@ -118,7 +118,7 @@ pub fn run(command: &Command, choice: DeviceChoice) -> Result<Report> {
     };
     let &Cluster { bodies, seed, g, total_mass, virial_radius, ref output, .. } = cluster;
     let mass_function = cluster.mass_function()?;
-    check_folder(output)?;
+    check_writable(output)?;
 
     let (mut particles, drawn_mass) = draw_cluster(&model, mass_function.as_ref(), bodies, seed);
     if !cluster.unscaled {
@@ -129,7 +129,7 @@ pub fn run(command: &Command, choice: DeviceChoice) -> Result<Report> {
         )?;
     }
     Units { g, total_mass, virial_radius }.apply(&mut particles);
-    write_particles(output, &particles)?;
+    write_particles(OutputFile::open(output)?, &particles)?;
 
     let mut text = format!(
         "{bodies} bodies with G = {g:?}, total mass {total_mass:?} and virial radius {virial_radius:?}\n"

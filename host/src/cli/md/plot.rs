@@ -17,7 +17,7 @@ const BAND: RGBColor = RGBColor(190, 212, 235);
 /// Draws a panel for each curve. `abscissa` says what their times are.
 pub fn draw(folder: &Folder, curves: &[Curve], abscissa: &str) -> Result<()> {
     let panels = curves.len().max(1);
-    write_page(&folder.file(PLOT), (WIDTH, PANEL_HEIGHT * panels as u32), |page| {
+    write_page(folder, PLOT, (WIDTH, PANEL_HEIGHT * panels as u32), |page| {
         page.split_evenly((panels, 1))
             .iter()
             .zip(curves)

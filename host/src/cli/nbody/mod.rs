@@ -35,6 +35,9 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
         if let Some(time) = time.filter(|&time| time != 0.0) {
             log::warn!("{} is of time {time:?}, but the run and --until count from 0", input.display());
         }
+        if particles.mass.contains(&0.0) {
+            note("massless bodies have no energy, so the energy error says nothing about their orbits");
+        }
         let (given, supervisor) = (particles.len(), long_run.supervisor()?);
         let folder = long_run.claim_folder(slice::from_ref(input), is_output)?;
         let settled =
@@ -68,7 +71,7 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
 /// Returns why the run stopped short of the end, if it did.
 fn drive(run: &mut Run, supervisor: &mut Supervisor, folder: &Folder, until: f64) -> Result<Option<Stop>> {
     let progress = Progress::new(run.summary().time, until);
-    while !run.advance(supervisor.patience())? {
+    while !run.advance(supervisor.patience(), supervisor.interrupt())? {
         let Summary { time, energy, starting_energy, .. } = run.summary();
         let error = energy.error_since(&starting_energy);
         let status = format!("t = {} of {until:?}, energy error {error:.1e}", rounded(time));
@@ -80,8 +83,8 @@ fn drive(run: &mut Run, supervisor: &mut Supervisor, folder: &Folder, until: f64
             return Ok(Some(stop));
         }
     }
-    run.finish()?;
-    Ok(None)
+    let has_finished = run.finish(supervisor.interrupt())?;
+    Ok((!has_finished).then_some(Stop::Signal))
 }
 
 /// The CPU integrates in double, whatever was asked for.

@@ -25,7 +25,8 @@ struct Curve<'a> {
 pub fn draw(folder: &Folder) -> Result<()> {
     let History { energy_error, core_radius, lagrangian_radii } =
         history(&folder.file(DIAGNOSTICS), MOST_POINTS)?;
-    let end = energy_error.last().map(|point| point.0).filter(|&end| end > 0.0).unwrap_or(1.0);
+    // The power of ten below a subnormal time may be zero, and an axis in that unit would have no end of ticks.
+    let end = energy_error.last().map(|point| point.0).filter(|end| end.is_normal()).unwrap_or(1.0);
     let shares = MASS_PERCENTS.iter().zip(&lagrangian_radii).enumerate().rev();
     let lagrangian = shares.map(|(rank, (percent, points))| {
         let shade = |dark: u8, step: u8| dark + step * rank as u8;
@@ -35,7 +36,7 @@ pub fn draw(folder: &Folder) -> Result<()> {
     let core = Curve { name: "core".into(), points: &core_radius, colour: ORANGE };
     let error = Curve { name: String::new(), points: &energy_error, colour: BLACK };
 
-    write_page(&folder.file(PLOT), SIZE, |page| {
+    write_page(folder, PLOT, SIZE, |page| {
         let (top, bottom) = page.split_vertically(ERROR_HEIGHT);
         panel(top, "relative energy error", end, &[error])?;
         panel(bottom, "radius", end, &lagrangian.chain([core]).collect::<Vec<_>>())

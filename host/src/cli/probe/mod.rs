@@ -11,7 +11,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::error::ErrorKind;
 
+use super::destination::check_writable;
 use super::report::{Report, progress};
+use crate::formats::is_stream;
 use crate::probe::{self, CacheOperator, Chase, Limits};
 use crate::{Device, DeviceChoice};
 
@@ -85,7 +87,10 @@ fn operator(text: &str) -> Result<CacheOperator> {
 }
 
 fn svg_path(text: &str) -> Result<PathBuf> {
-    ensure!(text.to_ascii_lowercase().ends_with(".svg"), "the plot's name must end in .svg");
+    ensure!(
+        text.to_ascii_lowercase().ends_with(".svg") || is_stream(text.as_ref()),
+        "the plot's name must end in .svg"
+    );
     Ok(text.into())
 }
 
@@ -95,7 +100,7 @@ pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
     let checked = chase.map_or(limits.check(), |chase| chase.check());
     checked.map_err(|error| clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")))?;
     let plot_path = arguments.plot.as_deref();
-    plot_path.map(plot::check_destination).transpose()?;
+    plot_path.map(check_writable).transpose()?;
 
     let device = Device::open(device)?;
     let name = &device.info().name;

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use atomic_write_file::AtomicWriteFile;
+use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -21,14 +20,6 @@ const FONT: &str = "sans-serif";
 /// Told apart by people with any kind of colour vision.
 const COLOURS: [RGBColor; 3] = [RGBColor(0, 114, 178), RGBColor(230, 159, 0), RGBColor(0, 158, 115)];
 const GRID: RGBColor = RGBColor(228, 228, 228);
-
-/// Fails before the work if the plot could not be written after it.
-pub fn check_destination(path: &Path) -> Result<()> {
-    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-    AtomicWriteFile::open(path)
-        .and_then(AtomicWriteFile::discard)
-        .with_context(|| format!("cannot write {}", path.display()))
-}
 
 /// The file appears whole or not at all.
 pub fn write(path: &Path, draw: impl FnOnce(&Page) -> Result<()>) -> Result<()> {

@@ -5,8 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::marker::PhantomData;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use atomic_write_file::AtomicWriteFile;
+use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use kernels_gpu::random::Long;
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
@@ -14,6 +13,7 @@ use serde_json::json;
 
 use crate::Device;
 use crate::cli::report::Report;
+use crate::formats::write_whole;
 use crate::random::{Distribution, RandomBuffer, Stream, name_of};
 
 /// Values that are in memory at a time.
@@ -88,16 +88,9 @@ impl<T: Value, D: Distribution<T>> Request<T, D> {
         })
     }
 
-    /// To a file, which appears whole or not at all.
+    /// To a pipe, a device, or a file that appears whole or not at all.
     pub fn save(&self, device: &Device, path: &Path) -> Result<Report> {
-        let write = || -> Result<()> {
-            // The finished file is renamed into place, which would replace a device or a pipe.
-            ensure!(path.is_file() || !path.exists(), "it is not a plain file");
-            let mut file = BufWriter::new(AtomicWriteFile::open(path)?);
-            self.write(device, &mut file)?;
-            Ok(file.into_inner().map_err(|error| error.into_error())?.commit()?)
-        };
-        write().with_context(|| format!("{}: cannot be written", path.display()))?;
+        write_whole(path, |file| self.write(device, file).map_err(io::Error::other))?;
         let mut summary = self.summary(device);
         summary["output"] = path.display().to_string().into();
         Ok(Report::new(format!("wrote {} values to {}", self.count, path.display()), summary))

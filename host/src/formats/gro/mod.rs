@@ -5,6 +5,7 @@ mod write;
 
 pub use read::{Coordinates, read};
 pub use write::write;
+pub(crate) use write::write_to;
 
 /// The row and the column of each number on the last line. A rectangular box has only the first three.
 const BOX_ORDER: [[usize; 2]; 9] = [[0, 0], [1, 1], [2, 2], [0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]];

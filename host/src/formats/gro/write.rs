@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{BOX_ORDER, LABEL_WIDTH};
 use crate::Result;
 use crate::formats::tpr::{ResidueNumbering, Topology, in_five_columns};
-use crate::formats::{Frame, write_whole};
+use crate::formats::{Frame, OutputFile};
 
 const USUAL_WIDTH: usize = 8;
 const POSITION_DECIMALS: usize = 3;
@@ -14,10 +14,14 @@ const VELOCITY_DECIMALS: usize = 4;
 
 /// Writes the frame's box, positions and any velocities.
 pub fn write(path: &Path, topology: &Topology, frame: &Frame) -> Result<()> {
+    write_to(OutputFile::open(path)?, topology, frame)
+}
+
+pub(crate) fn write_to(output: OutputFile, topology: &Topology, frame: &Frame) -> Result<()> {
     // Readers take the width from the first line, so a number that needs more widens all.
     let width =
         width_for(frame.positions, POSITION_DECIMALS).max(width_for(frame.velocities, VELOCITY_DECIMALS));
-    write_whole(path, |file| {
+    output.write(|file| {
         writeln!(file, "{}\n{:5}", topology.name.replace(char::is_control, " "), frame.positions.len())?;
         let mut numbering = ResidueNumbering::of(topology);
         for (first, molecule) in topology.molecules() {
