@@ -31,5 +31,6 @@ mod ranks;
 mod reference;
 mod run_folder;
 mod snapshots;
+mod tables;
 mod tpr;
 mod tune;

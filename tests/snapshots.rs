@@ -19,7 +19,7 @@ fn npy(descr: &str, fortran_order: &str, shape: &str, data: impl IntoIterator<It
     file
 }
 
-fn plain_npy(shape: &str, values: &[f64]) -> Vec<u8> {
+pub fn plain_npy(shape: &str, values: &[f64]) -> Vec<u8> {
     npy("'<f8'", "False", shape, values.iter().flat_map(|value| value.to_le_bytes()))
 }
 
@@ -54,7 +54,7 @@ fn a_wrong_npy_array_is_explained() {
     assert_mentions(&message(read(npy("[('m', '<f8')]", "False", "(7,)", [0; 56]))), &["named fields"]);
 }
 
-const NEMO_TEXT: &str = "char History[9] \"by hand\"
+pub const NEMO_TEXT: &str = "char History[9] \"by hand\"
 set SnapShot
   set Parameters
     int Nobj 2

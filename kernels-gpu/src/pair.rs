@@ -52,7 +52,8 @@ pub struct Interaction {
 pub unsafe trait PairPotential: Pod + Send + Sync {
     /// The interaction at distance `r`. It must be `#[inline(always)]`, as must all that it calls.
     ///
-    /// It is called only for two real atoms that are inside the cutoff and not excluded. `r` may be zero.
+    /// It is called only for two real atoms that are inside the cutoff and not excluded, and at the start
+    /// for trial distances between the atoms' types. `r` may be zero.
     fn at(self, r: f32) -> Interaction;
 }
 

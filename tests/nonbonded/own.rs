@@ -9,6 +9,8 @@ use kernels_gpu::simt::float::{exp_f32, ln_f32, mul_add_f32, sqrt_f32};
 use mote::nonbonded::{Configuration, PairForces};
 use mote::{Device, DeviceChoice, Result};
 
+use crate::common::{assert_mentions, message};
+
 /// An energy that is the sum of `N` bytes, whatever the distance.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
@@ -54,6 +56,52 @@ fn ptx_of_another_loop_or_potential_is_refused() {
     for (revision, size) in [(REVISION ^ 1, 9), (REVISION, 8)] {
         let message = energy::<9>(DeviceChoice::Cpu, revision, size).unwrap_err().to_string();
         assert!(message.contains("bytes.ptx is from another version"), "{message}");
+    }
+}
+
+/// A Lennard-Jones well, with its energy raised by `SHIFT` hundredths and its force by `GAIN` percent.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct Well<const SHIFT: u8, const GAIN: u8>(f32);
+
+// SAFETY: only arithmetic.
+unsafe impl<const SHIFT: u8, const GAIN: u8> PairPotential for Well<SHIFT, GAIN> {
+    fn at(self, r: f32) -> Interaction {
+        let x = r.powi(-6);
+        let force = 24.0 * self.0 * x * (2.0 * x - 1.0) / r;
+        Interaction {
+            energy: 4.0 * self.0 * x * (x - 1.0) + 0.01 * f32::from(SHIFT),
+            force: force * (1.0 + 0.01 * f32::from(GAIN)),
+        }
+    }
+}
+
+/// Starts the plain well with a kernel that was built from `Built`, as PTX is that predates a change.
+fn start_with_kernel_of<Built: PairPotential>(type_count: u32) -> Result<PairForces<Well<0, 0>>> {
+    let ptx = format!("// pair loop {REVISION}, parameters of 4 bytes").leak();
+    // SAFETY: it is the loop for parameters of this size, and its PTX is never run.
+    let kernel = unsafe { PairKernel::new(Kernel::new("well", ptx, FORCE_THREADS, pair_loop::<Built>)) };
+    let atoms = Configuration {
+        cell: [[30.0, 0.0, 0.0], [0.0, 9.0, 0.0], [0.0, 0.0, 9.0]],
+        positions: (0..type_count).map(|atom| [1.5 * f64::from(atom), 1.0, 1.0]).collect(),
+        types: (0..type_count).collect(),
+        exclusions: Vec::new(),
+    };
+    let device = Device::open(DeviceChoice::Emulator)?;
+    PairForces::new(&device, Box::leak(Box::new(kernel)), 2.5, &atoms, |a, b| {
+        Well(1.0 + 0.1 * (a + b) as f32)
+    })
+}
+
+#[test]
+fn a_kernel_from_before_a_change_to_its_potential_is_refused() {
+    for type_count in [1, 13] {
+        start_with_kernel_of::<Well<0, 0>>(type_count).unwrap();
+        for stale in
+            [start_with_kernel_of::<Well<2, 0>>(type_count), start_with_kernel_of::<Well<0, 5>>(type_count)]
+        {
+            assert_mentions(&message(stale), &["well.ptx disagrees", "build-ptx"]);
+        }
     }
 }
 

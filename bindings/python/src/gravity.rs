@@ -61,8 +61,16 @@ pub fn into_arrays(py: Python<'_>, Particles { mass, position, velocity }: Parti
 }
 
 #[pyfunction]
-pub fn read_particles(py: Python<'_>, path: PathBuf) -> PyResult<ParticleArrays<'_>> {
-    Ok(into_arrays(py, run(py, |_| mote::formats::read_particles(path))?))
+pub fn read_particles(
+    py: Python<'_>,
+    path: PathBuf,
+    columns: Option<String>,
+) -> PyResult<ParticleArrays<'_>> {
+    let particles = run(py, |_| match columns {
+        Some(columns) => mote::formats::read_particles_with(path, columns.parse()?),
+        None => mote::formats::read_particles(path),
+    })?;
+    Ok(into_arrays(py, particles))
 }
 
 /// The potential, and the vectors of the order.

@@ -34,7 +34,7 @@ impl Orbits {
         (settings.eta, settings.fixed_step) = (eta.unwrap_or(settings.eta), step);
         run(py, |_| {
             let integrator = Resident::new(Integrator::new(&device, settings, &particles)?);
-            let start = EnergyAccount::of(&device, settings.gravity, &particles)?;
+            let start = EnergyAccount::at_start(&device, settings.gravity, &particles)?;
             Ok(Self { integrator, device, settings, start, reached: 0.0 })
         })
     }

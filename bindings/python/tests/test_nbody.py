@@ -53,3 +53,10 @@ def test_times_with_units_are_refused():
         mote.NBody(*PLANET, order=2, step=in_parsecs(0.1))
     with pytest.raises(TypeError, match="until is in pc"):
         mote.NBody(*PLANET).advance(in_parsecs(1))
+
+
+def test_units_that_do_not_fit_g_get_a_warning():
+    binary = ([1, 1], [[0, 0, 0], [1, 0, 0]], [[0, -0.046, 0], [0, 0.046, 0]])
+    with pytest.warns(RuntimeWarning, match="Are the units right"):
+        mote.NBody(*binary)
+    mote.NBody(*binary, G=0.0043)

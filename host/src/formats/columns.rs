@@ -10,6 +10,9 @@ use crate::error::require;
 /// The quantities of a body, in the order of a table with no header.
 pub const NAMES: [&str; 7] = ["m", "x", "y", "z", "vx", "vy", "vz"];
 
+/// What to do about columns that are in doubt.
+pub const REMEDY: &str = "name the columns in their order, as in --columns _,x,y,z,vx,vy,vz,m (`_` skips one; in Python, columns=)";
+
 /// What each column of a table holds. It is parsed from a list such as `x,y,z,vx,vy,vz,m`, in which `_` stands
 /// for a column to skip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +21,6 @@ pub struct Columns {
     pub(super) places: [usize; 7],
     /// The number of fields in a row.
     pub(super) width: usize,
-    /// There are no names, and the first column is taken for an id.
-    pub(super) assumed_id: bool,
 }
 
 impl FromStr for Columns {
@@ -40,7 +41,7 @@ impl FromStr for Columns {
             require!(found.len() == 1, "the columns must include {name} once, not {} times", found.len());
             places[index] = found[0];
         }
-        Ok(Self { places, width: names.len(), assumed_id: false })
+        Ok(Self { places, width: names.len() })
     }
 }
 
@@ -57,7 +58,12 @@ impl fmt::Display for Columns {
 impl Columns {
     pub(super) fn unnamed(width: usize) -> Option<Self> {
         let skipped = width.checked_sub(NAMES.len()).filter(|&skipped| skipped <= 1)?;
-        Some(Self { places: std::array::from_fn(|index| skipped + index), width, assumed_id: skipped == 1 })
+        Some(Self { places: std::array::from_fn(|index| skipped + index), width })
+    }
+
+    /// The columns of rows that have one more in front.
+    pub(super) fn after_index(self) -> Self {
+        Self { places: self.places.map(|place| place + 1), width: self.width + 1 }
     }
 
     /// Columns with other names are passed over.
@@ -69,18 +75,22 @@ impl Columns {
                 [] => missing.push(name),
                 [place] => places[index] = place,
                 [first, second, ..] => {
-                    fault!("line {line}: columns {} and {} both stand for {name}", first + 1, second + 1)
+                    fault!(
+                        "line {line}: columns {} and {} both stand for {name}: {REMEDY}",
+                        first + 1,
+                        second + 1
+                    )
                 }
             }
         }
         if !missing.is_empty() {
             fault!(
-                "line {line}: the header has no column for {}; it needs {}",
+                "line {line}: the header has no column for {}; it needs {}. If they go by other names, {REMEDY}",
                 missing.join(", "),
                 NAMES.join(", ")
             );
         }
-        Ok(Self { places, width: header.len(), assumed_id: false })
+        Ok(Self { places, width: header.len() })
     }
 }
 
@@ -89,17 +99,10 @@ fn places_of(index: usize, headings: &[impl AsRef<str>]) -> Vec<usize> {
     (0..headings.len()).filter(|&place| quantity(headings[place].as_ref()) == Some(index)).collect()
 }
 
-/// Whether a number can be an id. Every mass in kilograms is a whole number too, but a far larger one.
-pub fn is_id(value: f64) -> bool {
-    value.fract() == 0.0 && value.abs() < u64::MAX as f64
-}
-
 /// Which of [`NAMES`] a heading stands for, ignoring case, punctuation and a unit in brackets or as a suffix.
 pub fn quantity(heading: &str) -> Option<usize> {
-    const UNITS: [&str; 12] = ["pc", "kpc", "mpc", "au", "km", "cm", "m", "kms", "cms", "ms", "msun", "kg"];
     let heading = without_units(heading).to_lowercase();
-    let name =
-        heading.rsplit_once('_').filter(|(_, unit)| UNITS.contains(unit)).map_or(&*heading, |(name, _)| name);
+    let name = split_suffix(&heading).map_or(&*heading, |(name, _)| name);
     let name: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
     let numbered = ["mass", "x1", "x2", "x3", "v1", "v2", "v3"];
     if let Some(index) =
@@ -107,13 +110,26 @@ pub fn quantity(heading: &str) -> Option<usize> {
     {
         return Some(index);
     }
-    let axis = name.find(['x', 'y', 'z'])?;
-    let offset = usize::from(name.as_bytes()[axis] - b'x');
-    match (&name[..axis], &name[axis + 1..]) {
-        ("" | "r" | "pos" | "position", "") | ("", "pos" | "position") => Some(1 + offset),
-        ("v" | "vel" | "velocity", "") | ("", "vel" | "velocity") => Some(4 + offset),
-        _ => None,
-    }
+    ['x', 'y', 'z'].into_iter().enumerate().find_map(|(offset, axis)| {
+        match (name.strip_suffix(axis), name.strip_prefix(axis)) {
+            (Some("r" | "pos" | "position"), _) | (_, Some("pos" | "position")) => Some(1 + offset),
+            (Some("vel" | "velocity"), _) | (_, Some("vel" | "velocity")) => Some(4 + offset),
+            _ => None,
+        }
+    })
+}
+
+/// The letters of the unit in `x [pc]` or `x_pc`.
+pub fn unit_of(heading: &str) -> Option<String> {
+    let heading = heading.to_lowercase();
+    let (_, unit) = heading.split_once(['[', '(']).or(split_suffix(&heading))?;
+    Some(unit.chars().filter(|c| c.is_alphabetic()).collect::<String>()).filter(|unit| !unit.is_empty())
+}
+
+/// `x_pc` as `x` and `pc`.
+fn split_suffix(heading: &str) -> Option<(&str, &str)> {
+    const UNITS: [&str; 12] = ["pc", "kpc", "mpc", "au", "km", "cm", "m", "kms", "cms", "ms", "msun", "kg"];
+    heading.rsplit_once('_').filter(|(_, unit)| UNITS.contains(unit))
 }
 
 /// `x [pc]` as `x`.

@@ -1,5 +1,9 @@
 //! Cuts a line of a table into fields.
 
+use std::borrow::Cow;
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
 use super::number;
 
 const COMMENT_MARKS: [&str; 4] = ["#", "%", "!", "//"];
@@ -10,9 +14,11 @@ const CELL_ERRORS: [&str; 7] = ["#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", 
 /// What separates fields. White space does if this is `None`.
 pub type Separator = Option<u8>;
 
+pub const TAB: Separator = Some(b'\t');
+
 /// A line's text before any comment. Within a line a mark must stand apart and outside quotes, since a name
 /// may hold one: `Star #1`.
-fn before_comment(text: &str) -> &str {
+pub fn before_comment(text: &str) -> &str {
     let opens_comment = |&at: &usize| {
         let (before, rest) = text.split_at(at);
         let Some(after) = COMMENT_MARKS.iter().find_map(|mark| rest.strip_prefix(mark)) else { return false };
@@ -25,20 +31,31 @@ fn before_comment(text: &str) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
+/// What follows the marks of a line that starts as a comment.
+pub fn comment_of(text: &str) -> Option<&str> {
+    before_comment(text).trim().is_empty().then(|| text.trim_start().trim_start_matches(['#', '%', '!', '/']))
+}
+
 /// The separator that a line suggests by itself.
 pub fn separator_of(text: &str) -> Separator {
-    let text = before_comment(text).trim();
+    let text = text.trim();
     // Decimal commas between white space are no separators.
     let is_spaced_number = |field: &str| field.trim_matches(',') == field && looks_numeric(field);
     if text.contains(char::is_whitespace) && text.split_whitespace().all(is_spaced_number) {
         return None;
     }
-    [b';', b','].into_iter().find(|&separator| text.contains(char::from(separator)))
+    let is_outside_quotes =
+        |separator: u8| text.split('"').step_by(2).any(|part| part.contains(char::from(separator)));
+    [b';', b','].into_iter().find(|&separator| is_outside_quotes(separator))
 }
 
 /// A number, even if it is written in a way that will be refused.
 pub fn looks_numeric(field: &str) -> bool {
     number(&field.replacen(',', ".", 1).replace('\u{2212}', "-")).is_some()
+}
+
+pub fn count_numbers(fields: &[String]) -> usize {
+    fields.iter().filter(|field| looks_numeric(field)).count()
 }
 
 /// The number of fields up to the last that is not empty. Spreadsheets pad rows with separators.
@@ -54,7 +71,9 @@ pub fn split(text: &str, separator: Separator) -> Vec<String> {
 }
 
 pub struct Splitter {
-    csv: Option<csv_core::Reader>,
+    separator: Separator,
+    /// Built at its first use, which takes longer than to split many lines.
+    csv: Option<Reader>,
     unquoted: Vec<u8>,
     /// Kept from line to line for their allocations.
     fields: Vec<String>,
@@ -62,38 +81,49 @@ pub struct Splitter {
 
 impl Splitter {
     pub fn new(separator: Separator) -> Self {
-        let csv = separator.map(|separator| csv_core::ReaderBuilder::new().delimiter(separator).build());
-        Self { csv, unquoted: Vec::new(), fields: Vec::new() }
+        Self { separator, csv: None, unquoted: Vec::new(), fields: Vec::new() }
     }
 
-    /// The fields before any comment, trimmed. A line of empty fields has none.
+    /// The fields, trimmed and without their quotes. A line of empty fields has none.
     pub fn split(&mut self, text: &str) -> &[String] {
-        let text = before_comment(text);
         let mut count = 0;
         let mut keep = |field: &str| {
             self.fields.resize(self.fields.len().max(count + 1), String::new());
             field.trim().clone_into(&mut self.fields[count]);
             count += 1;
         };
-        if let Some(csv) = &mut self.csv {
-            let mut rest = text.as_bytes();
-            self.unquoted.resize(rest.len() + 1, 0);
-            csv.reset();
-            let mut filled = 0;
-            loop {
-                let (status, taken, written) = csv.read_field(rest, &mut self.unquoted[filled..]);
-                (rest, filled) = (&rest[taken..], filled + written);
-                match status {
-                    csv_core::ReadFieldResult::InputEmpty => {}
-                    csv_core::ReadFieldResult::Field { .. } => {
-                        keep(&String::from_utf8_lossy(&self.unquoted[..std::mem::take(&mut filled)]));
+        match self.separator {
+            None if !text.contains('"') => text.split_whitespace().for_each(keep),
+            separator => {
+                let text: Cow<str> = match separator {
+                    None => text.split_whitespace().collect::<Vec<_>>().join(" ").into(),
+                    Some(_) => text.into(),
+                };
+                let csv = self.csv.get_or_insert_with(|| csv_reader(separator));
+                csv.reset();
+                self.unquoted.resize(text.len() + 1, 0);
+                let mut rest = text.as_bytes();
+                let mut length = 0;
+                loop {
+                    let (status, taken, written) = csv.read_field(rest, &mut self.unquoted[length..]);
+                    rest = &rest[taken..];
+                    length += written;
+                    match status {
+                        ReadFieldResult::InputEmpty => {}
+                        ReadFieldResult::Field { .. } => {
+                            keep(&String::from_utf8_lossy(&self.unquoted[..std::mem::take(&mut length)]));
+                        }
+                        _ => break,
                     }
-                    _ => break,
                 }
             }
-        } else {
-            text.split_whitespace().for_each(|field| keep(field.trim_matches('"')));
         }
         if self.fields[..count].iter().all(String::is_empty) { &[] } else { &self.fields[..count] }
     }
+}
+
+fn csv_reader(separator: Separator) -> Reader {
+    // R's write.table, whose fields stand between spaces, puts a backslash before a quote in a field.
+    let escape = separator.is_none().then_some(b'\\');
+    ReaderBuilder::new().delimiter(separator.unwrap_or(b' ')).escape(escape).build()
 }

@@ -5,17 +5,23 @@ mod description;
 #[doc(hidden)]
 pub mod edr;
 mod fields;
+mod foreign;
 mod frame;
 mod grid;
 #[doc(hidden)]
 pub mod gro;
+mod header;
+mod layout;
 mod lines;
 mod nemo;
 mod npy;
 mod output;
 mod output_file;
+mod positional;
 mod preamble;
+mod remarks;
 mod replacement;
+mod rows;
 mod snapshot;
 mod starlab;
 mod table;
@@ -101,29 +107,27 @@ pub(crate) fn read_bodies(path: &Path, columns: Option<Columns>) -> Result<Bodie
 fn parse(mut file: File, columns: Option<Columns>) -> Parsed<Bodies> {
     // A pipe cannot be rewound, so the first bytes are put back in front.
     let mut start = Vec::new();
-    file.by_ref().take(npy::MAGIC.len() as u64).read_to_end(&mut start)?;
+    file.by_ref().take(foreign::START_BYTES).read_to_end(&mut start)?;
     let input = BufReader::new(start.as_slice().chain(file));
-    let snapshot = match start.as_slice() {
-        npy::MAGIC => return npy::read(input, columns),
-        [0x92, 0x09 | 0x0b, ..] | [0x09 | 0x0b, 0x92, ..] => nemo::read_binary(input),
-        [b'P', b'K', 3, 4, ..] => {
-            fault!("this is a zip archive, such as .npz or .xlsx: save it as .npy or .csv")
+    if start.starts_with(npy::MAGIC) {
+        return npy::read(input, columns);
+    }
+    foreign::check_start(&start)?;
+    let snapshot = if let [0x92, 0x09 | 0x0b, ..] | [0x09 | 0x0b, 0x92, ..] = start[..] {
+        nemo::read_binary(input)?
+    } else {
+        let mut lines = Lines::new(input);
+        match lines.peek()?.split_whitespace().collect::<Vec<_>>()[..] {
+            ["(Particle", ..] => starlab::read(lines)?,
+            ["set", "SnapShot"] => nemo::read_text(lines)?,
+            ["char", tag, ..] if tag.contains('[') => nemo::read_text(lines)?,
+            _ => return table::read(lines, columns),
         }
-        [0x1f, 0x8b, ..] => fault!("this is a gzip file: unpack it first"),
-        _ => {
-            let mut lines = Lines::new(input);
-            match lines.peek()?.split_whitespace().collect::<Vec<_>>()[..] {
-                ["(Particle", ..] => starlab::read(lines),
-                ["set", "SnapShot"] => nemo::read_text(lines),
-                ["char", tag, ..] if tag.contains('[') => nemo::read_text(lines),
-                _ => return table::read(lines, columns),
-            }
-        }
-    }?;
+    };
     if columns.is_some() {
         fault!("a NEMO or Starlab snapshot has no columns to name: leave out --columns");
     }
-    Ok(Bodies { particles: snapshot, ..Bodies::default() })
+    Ok(snapshot)
 }
 
 /// Refuses a number of bodies that is past the limit, before any of them is read.
@@ -141,7 +145,7 @@ fn push(particles: &mut Particles, values: [f64; 7], place: impl Fn() -> String)
     }
     let [mass, x, y, z, vx, vy, vz] = values;
     if mass < 0.0 {
-        fault!("{}: the mass is negative ({mass}); are the columns in the order m x y z vx vy vz?", place());
+        fault!("{}: the mass is negative ({mass}). If another column holds it, {}", place(), columns::REMEDY);
     }
     if particles.len() == MAX_BODIES {
         fault!("{}: more bodies than the limit of {MAX_BODIES}", place());

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 
-use super::{Lines, Parsed, check_count, excerpt, fault, number, push, warn_of_later_snapshots};
+use super::{Bodies, Lines, Parsed, check_count, excerpt, fault, number, push, warn_of_later_snapshots};
 use crate::{MAX_BODIES, Particles};
 
-const WANTED: [&str; 6] = ["Nobj", "CoordSystem", "Mass", "PhaseSpace", "Position", "Velocity"];
+const WANTED: [&str; 7] = ["Nobj", "Time", "CoordSystem", "Mass", "PhaseSpace", "Position", "Velocity"];
 
 /// NEMO's code for three Cartesian dimensions.
 const CARTESIAN: f64 = 0o201402 as f64;
@@ -43,15 +43,24 @@ impl Snapshot {
 
     fn array(&self, tag: &str, len: usize) -> Parsed<&[f64]> {
         match self.0.get(tag) {
-            None => fault!("the NEMO snapshot has no {tag}"),
+            None if tag == "Nobj" => fault!(
+                "this NEMO file has no Nobj: it is an image or an orbit, or else a ZENO snapshot, which `snapcopy FILE \
+                 bodies.nemo` converts"
+            ),
+            None if tag == "Mass" => {
+                fault!("the NEMO snapshot has no Mass: add it with `snapmass FILE bodies.nemo mass=1`")
+            }
+            None => fault!("the NEMO snapshot has no {tag}: take one with positions and velocities"),
             Some(values) if values.len() == len => Ok(values),
             Some(values) => fault!("the NEMO snapshot's {tag} has {} numbers, not {len}", values.len()),
         }
     }
 
-    fn particles(&self) -> Parsed<Particles> {
+    fn bodies(&self) -> Parsed<Bodies> {
         if self.0.get("CoordSystem").is_some_and(|code| *code != [CARTESIAN]) {
-            fault!("the NEMO snapshot is not in three Cartesian coordinates");
+            fault!(
+                "the NEMO snapshot is not in three Cartesian coordinates: list it with `tsf FILE allline=t`, and make a table of that"
+            );
         }
         let count = self.array("Nobj", 1)?[0] as usize;
         let mass = self.array("Mass", count)?;
@@ -67,11 +76,12 @@ impl Snapshot {
             let values = [mass[body], r[0], r[1], r[2], v[0], v[1], v[2]];
             push(&mut particles, values, || format!("body {body} (counted from 0)"))?;
         }
-        Ok(particles)
+        let time = self.0.get("Time").and_then(|values| values.first().copied());
+        Ok(Bodies { particles, by_position: None, time })
     }
 }
 
-pub fn read_text(mut lines: Lines<impl Read>) -> Parsed<Particles> {
+pub fn read_text(mut lines: Lines<impl Read>) -> Parsed<Bodies> {
     let mut snapshot = Snapshot::default();
     let (mut tag, mut depth) = (String::new(), 0);
     while let Some((line, text)) = lines.next()? {
@@ -81,7 +91,7 @@ pub fn read_text(mut lines: Lines<impl Read>) -> Parsed<Particles> {
             depth += i32::from(kind == "set") - i32::from(kind == "tes");
             tag = words.next().and_then(|name| name.split('[').next()).unwrap_or_default().into();
             if !snapshot.open(&tag) {
-                return snapshot.particles();
+                return snapshot.bodies();
             }
         }
         for word in words.filter(|_| WANTED.contains(&tag.as_str())) {
@@ -96,7 +106,7 @@ pub fn read_text(mut lines: Lines<impl Read>) -> Parsed<Particles> {
 }
 
 /// An item is a magic number, a type, a tag, any dimensions up to a zero, and the data.
-pub fn read_binary(mut input: impl BufRead) -> Parsed<Particles> {
+pub fn read_binary(mut input: impl BufRead) -> Parsed<Bodies> {
     let mut snapshot = Snapshot::default();
     let mut depth = 0;
     let big_endian = input.fill_buf()?.first() != Some(&0x92);
@@ -109,7 +119,7 @@ pub fn read_binary(mut input: impl BufRead) -> Parsed<Particles> {
         let kind = string(&mut input)?;
         let tag = if kind == ")" { String::new() } else { string(&mut input)? };
         if !snapshot.open(&tag) {
-            return snapshot.particles();
+            return snapshot.bodies();
         }
         let count = if is_array { element_count(&mut input, big_endian)? } else { 1 };
         let skipped_bytes = match kind.as_str() {
@@ -140,11 +150,11 @@ pub fn read_binary(mut input: impl BufRead) -> Parsed<Particles> {
     finish(&snapshot, depth)
 }
 
-fn finish(snapshot: &Snapshot, open_sets: i32) -> Parsed<Particles> {
+fn finish(snapshot: &Snapshot, open_sets: i32) -> Parsed<Bodies> {
     if open_sets > 0 {
         Err(io::Error::from(io::ErrorKind::UnexpectedEof))?;
     }
-    snapshot.particles()
+    snapshot.bodies()
 }
 
 fn little_endian<const N: usize>(input: &mut impl Read, big_endian: bool) -> Parsed<[u8; N]> {

@@ -4,7 +4,8 @@ use std::io::Read;
 
 use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
 
-use super::columns::{Columns, NAMES, is_id};
+use super::columns::{Columns, NAMES, REMEDY};
+use super::positional::{check_ids, is_id, warn_of_patterns};
 use super::{Bodies, Parsed, check_count, fault, push};
 use crate::Particles;
 
@@ -29,7 +30,10 @@ pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
     }
     let Some(columns) = given.or(Columns::unnamed(width as usize)) else {
         let (shape, names) = (file.shape(), NAMES.join(" "));
-        fault!("the array has shape {shape:?}. It must be (N, 7) of {names}, or (N, 8) with an id in front");
+        fault!(
+            "the array has shape {shape:?}. It must be (N, 7) of {names}, or (N, 8) with an id in front. If it has \
+             more columns, {REMEDY}"
+        );
     };
     check_count(rows)?;
 
@@ -46,17 +50,25 @@ pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
         Order::Fortran => values[column * rows as usize + row],
     };
 
+    let assumes_id = given.is_none() && columns.width > NAMES.len();
     let mut particles = Particles::default();
     for row in 0..rows as usize {
-        if columns.assumed_id && !is_id(at(row, 0)) {
+        if assumes_id && !is_id(at(row, 0)) {
             fault!(
-                "row {row} (counted from 0): the first of 8 columns should be an id, but is {}",
+                "row {row} (counted from 0): the first of 8 columns should be an id, but is {}. To go on, {REMEDY}",
                 at(row, 0)
             );
         }
         push(&mut particles, columns.places.map(|column| at(row, column)), || {
             format!("row {row} (counted from 0)")
         })?;
+    }
+    if assumes_id {
+        let ids: Vec<f64> = (0..rows as usize).map(|row| at(row, 0)).collect();
+        check_ids(&ids, &particles, "from row 0")?;
+    }
+    if given.is_none() {
+        warn_of_patterns(&particles);
     }
     Ok(Bodies { particles, by_position: Some(columns), time: None })
 }

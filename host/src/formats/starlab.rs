@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::{Lines, Parsed, check_count, excerpt, fault, number, push, warn_of_later_snapshots};
+use super::{Bodies, Lines, Parsed, check_count, excerpt, fault, number, push, warn_of_later_snapshots};
 use crate::Particles;
 
 /// Far deeper than any real multiple star.
@@ -17,10 +17,11 @@ struct Node {
     has_children: bool,
 }
 
-pub fn read(mut lines: Lines<impl Read>) -> Parsed<Particles> {
+pub fn read(mut lines: Lines<impl Read>) -> Parsed<Bodies> {
     let mut particles = Particles::default();
     let mut path: Vec<Node> = Vec::new();
     let mut in_dynamics = false;
+    let mut time = None;
     while let Some((line, text)) = lines.next()? {
         let (key, value) = text.split_once('=').unwrap_or((text, ""));
         let depth = path.len();
@@ -41,12 +42,13 @@ pub fn read(mut lines: Lines<impl Read>) -> Parsed<Particles> {
                     if !lines.peek()?.is_empty() {
                         warn_of_later_snapshots();
                     }
-                    return Ok(particles);
+                    return Ok(Bodies { particles, by_position: None, time });
                 }
             }
             ("(Dynamics", _) => in_dynamics = true,
             (")Dynamics", _) => in_dynamics = false,
             ("N", _) if depth == 1 => check_count(value.trim().parse().unwrap_or(0))?,
+            ("system_time", _) if in_dynamics && depth == 1 => time = number(value.trim()),
             ("m", Some(node)) if in_dynamics => node.mass = Some(numbers::<1>(value, line)?[0]),
             ("r", Some(node)) if in_dynamics => node.position = Some(numbers(value, line)?),
             ("v", Some(node)) if in_dynamics => node.velocity = Some(numbers(value, line)?),

@@ -2,74 +2,76 @@
 
 use std::io::Read;
 
-use super::columns::{Columns, NAMES, is_id};
-use super::fields::{Splitter, filled};
+use super::columns::Columns;
+use super::layout::{Layout, Source};
+use super::positional::{check_ids, count_up, mass_can_come_later, warn_of_patterns};
 use super::preamble::Preamble;
-use super::{Bodies, Lines, Parsed, excerpt, fault, number, push};
-use crate::Particles;
+use super::remarks::{Verdict, not_understood};
+use super::rows::Rows;
+use super::{Bodies, Fault, Lines, Parsed};
 
 pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodies> {
     let mut preamble = Preamble::new(given);
-    let mut rows: Option<Rows> = None;
-    while let Some((line, text)) = lines.next()? {
-        if rows.is_none() {
-            rows = preamble.take(line, text)?.map(|(separator, columns)| Rows {
-                splitter: Splitter::new(separator),
-                columns,
-                particles: Particles::default(),
-            });
+    let (first_row, first_text) = loop {
+        let Some((line, text)) = lines.next()? else {
+            preamble.check_against(0)?;
+            return Ok(Bodies::default());
+        };
+        let text = text.to_string();
+        if let Some(row) = preamble.take(line, &text, lines.peek()?)? {
+            break (row, text);
         }
-        if let Some(rows) = &mut rows {
+    };
+    let layout = Layout::new(&preamble, &first_row)?;
+    if let Some(header) = layout.header() {
+        header.warn_of_mixed_units();
+    }
+
+    let mut rows = Rows::new(&layout);
+    let mut read_rows = || {
+        let header_line = layout.header().map_or(0, |header| header.line);
+        for remark in preamble.remarks.iter().filter(|remark| remark.number > header_line) {
+            rows.check_remark(remark)?;
+        }
+        rows.push(first_row.line, &first_text)?;
+        while let Some((line, text)) = lines.next()? {
             rows.push(line, text)?;
         }
-    }
-    let by_position = rows.as_ref().map(|rows| rows.columns).filter(|_| preamble.by_position);
-    let particles = rows.map(|rows| rows.particles).unwrap_or_default();
-    preamble.check_against(particles.len())?;
-    Ok(Bodies { particles, by_position, time: preamble.time() })
+        rows.finish()
+    };
+    read_rows().map_err(|Fault(reason)| match layout.source {
+        Source::Position(Verdict::MassInDoubt(line)) => {
+            Fault(format!("{reason}. Perhaps line {} gives another order of columns", line.number))
+        }
+        _ => Fault(reason),
+    })?;
+    preamble.check_against(rows.particles.len())?;
+    check_second_readings(&rows, &layout, &preamble, first_row.line)?;
+
+    Ok(Bodies {
+        by_position: layout.header().is_none().then_some(layout.columns),
+        time: preamble.time().or(rows.time),
+        particles: rows.particles,
+    })
 }
 
-struct Rows {
-    splitter: Splitter,
-    columns: Columns,
-    particles: Particles,
-}
-
-impl Rows {
-    fn push(&mut self, line: usize, text: &str) -> Parsed<()> {
-        let (fields, columns) = (self.splitter.split(text), &self.columns);
-        if fields.is_empty() {
-            return Ok(());
+/// Refuses a table whose values fit another order of columns that the file leaves open.
+fn check_second_readings(rows: &Rows, layout: &Layout, preamble: &Preamble, first_line: usize) -> Parsed<()> {
+    let Rows { particles, ids, .. } = rows;
+    let doubts_ids = match layout.source {
+        Source::Given | Source::Header(_) | Source::Position(Verdict::Confirmed) => return Ok(()),
+        Source::HeaderAfterIndex(_) => !count_up(ids),
+        Source::Position(Verdict::MassInDoubt(line)) if mass_can_come_later(particles) => {
+            return Err(not_understood(line));
         }
-        if fields.len() < columns.width || filled(fields) > columns.width {
-            fault!(
-                "line {line} has {} values, not {}: {}",
-                filled(fields),
-                columns.width,
-                excerpt(text.trim())
-            );
-        }
-        if columns.assumed_id && number(&fields[0]).is_some_and(|id| !is_id(id)) {
-            fault!(
-                "line {line}: the first of 8 columns should be an id, but is {}; add a header that names them",
-                excerpt(&fields[0])
-            );
-        }
-        if fields.iter().any(|field| ["total", "sum"].iter().any(|label| field.eq_ignore_ascii_case(label))) {
-            fault!("line {line} is a row of totals, not a body: remove it");
-        }
-        let mut values = [0.0; 7];
-        for ((value, place), name) in values.iter_mut().zip(columns.places).zip(NAMES) {
-            let field = &fields[place];
-            *value = match number(field) {
-                Some(number) => number,
-                None if field.is_empty() => fault!("line {line}: {name} is empty"),
-                None if field.contains(',') => {
-                    fault!("line {line}: {name} is {}; write a decimal point, and no comma", excerpt(field))
-                }
-                None => fault!("line {line}: {name} is {}, which is not a number", excerpt(field)),
-            };
-        }
-        push(&mut self.particles, values, || format!("line {line}"))
+        Source::Position(_) => !preamble.is_as_ph4(),
+    };
+    // A name among the ids rules out that they are masses.
+    if doubts_ids && ids.len() == particles.len() {
+        check_ids(ids, particles, &format!("line {first_line}"))?;
     }
+    if layout.header().is_none() {
+        warn_of_patterns(particles);
+    }
+    Ok(())
 }

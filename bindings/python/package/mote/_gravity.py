@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -41,10 +42,17 @@ class Fields:
     crackle: Array | None = None
 
 
-def read_particles(path: str | os.PathLike[str]) -> Particles:
-    """Read a table, CSV, npy, or a NEMO or Starlab snapshot. The contents tell which it is."""
+def read_particles(path: str | os.PathLike[str], columns: str | Iterable[str] | None = None) -> Particles:
+    """Read a table, CSV, npy, or a NEMO or Starlab snapshot. The contents tell which it is.
+
+    Args:
+        path: The file.
+        columns: What each column of a table or npy array holds, whatever its header says: "x,y,z,vx,vy,vz,m",
+            or a list of such names. "_" skips a column.
+    """
     os.stat(path)  # for FileNotFoundError
-    return Particles(*_native.read_particles(path))
+    listed = columns if columns is None or isinstance(columns, str) else ",".join(columns)
+    return Particles(*_native.read_particles(path, listed))
 
 
 def gravity(

@@ -113,9 +113,16 @@ def _require_plain(name: str, given: Any) -> None:
                 _require_plain(name, item)
     elif np.ma.is_masked(given):
         raise ValueError(f"{name} has masked elements: fill them, or leave their rows out")
-    # Astropy, AMUSE and OpenMM say `unit`; Pint and unyt say `units`.
-    elif (unit := getattr(given, "unit", getattr(given, "units", None))) is not None and str(unit):
+    elif unit := _unit_of(given):
         raise TypeError(f"{name} is in {unit}, and units are not converted: give plain numbers")
+
+
+def _unit_of(given: Any) -> str:
+    """Astropy, AMUSE and OpenMM say `unit`; Pint and unyt say `units`. Empty if there is none."""
+    # pandas offers its labels as attributes too.
+    labels = given.keys() if callable(getattr(type(given), "keys", None)) else ()
+    units = (getattr(given, name, None) for name in ("unit", "units") if name not in labels)
+    return next((str(unit) for unit in units if unit is not None), "")
 
 
 def _view(array: Any) -> NDArray[Any]:

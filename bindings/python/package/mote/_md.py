@@ -11,6 +11,7 @@ from . import _native
 from ._device import choose
 from ._host import Doubles
 from ._nonbonded import Evaluation
+from ._run import Run
 from ._run_input import RunInput, as_it_stands
 
 
@@ -45,7 +46,7 @@ def energy(system: RunInput, *, deterministic: bool = False, device: str | None 
     return Evaluation(dict(energies), virial, forces)
 
 
-class MD:
+class MD(Run):
     """The run or the minimisation that a system describes, with the methods of `mote md`. It writes no files.
 
     Args:

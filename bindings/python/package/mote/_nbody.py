@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from . import _host, _native
 from ._device import choose
 from ._gravity import Order, Particles, Precision, options_of, particles_of
+from ._run import Run
 
 
-class NBody:
+class NBody(Run):
     """Bodies on their orbits, from time 0, with the integrators of `mote nbody`.
 
     Args:

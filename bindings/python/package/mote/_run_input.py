@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import os
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,22 @@ class RunInput:
         self._names = np.array(names, dtype=np.str_)
         for array in (self._masses, self._charges, self._names):
             array.setflags(write=False)
+
+    def __copy__(self) -> RunInput:
+        """A system with positions, velocities and box of its own. The rest cannot change, and is shared."""
+        twin = type(self).__new__(type(self))
+        for name in RunInput.__slots__:
+            value = getattr(self, name)
+            setattr(twin, name, value if name.startswith("_") else copy.deepcopy(value))
+        return twin
+
+    def __deepcopy__(self, memo: object) -> RunInput:
+        return self.__copy__()
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        raise TypeError(
+            "a RunInput cannot be pickled: pass on its file's path, and any arrays that have changed"
+        )
 
     @property
     def masses(self) -> Doubles:

@@ -2,6 +2,7 @@
 
 mod cpu;
 mod fault;
+mod stale;
 mod table;
 
 use kernels_gpu::nonbonded::ForceArgs;
@@ -12,7 +13,7 @@ use kernels_gpu::pair::{PairKernel, PairPotential};
 
 use super::plan::{self, Output, Plan};
 use super::{Coulomb, MAX_TYPES, Modifier, Nonbonded, PairTable, Settings, System, tensor};
-use crate::device::Kernel;
+use crate::device::{DeviceKind, Kernel};
 use crate::error::require;
 use crate::tune::{Autotuner, Cache};
 use crate::{Device, Result};
@@ -62,8 +63,24 @@ impl<P: PairPotential> PairForces<P> {
     /// Checks the atoms, and copies them to the device. The autotuner uses the user's cache.
     ///
     /// `parameters(a, b)` gives the potential between types `a` and `b`. It is called once for each `a <= b`, up
-    /// to the highest type of any atom. A kernel whose PTX was built with another version of the loop is refused.
+    /// to the highest type of any atom. A kernel whose PTX was built with another version of the loop is refused, and
+    /// so is one that disagrees with the potential's code on lone pairs at some distances within the cutoff.
     pub fn new(
+        device: &Device,
+        kernel: &'static PairKernel<P>,
+        cutoff: f64,
+        configuration: &Configuration,
+        parameters: impl FnMut(usize, usize) -> P,
+    ) -> Result<Self> {
+        let forces = Self::unchecked(device, kernel, cutoff, configuration, parameters)?;
+        if device.info().kind != DeviceKind::Cpu {
+            stale::check(device, kernel, cutoff, &configuration.types, &forces.table)?;
+        }
+        Ok(forces)
+    }
+
+    /// Does not run the kernel to see that it is the potential's.
+    fn unchecked(
         device: &Device,
         kernel: &'static PairKernel<P>,
         cutoff: f64,
