@@ -36,9 +36,15 @@ impl Block {
 
 /// The path and the text of every page.
 pub fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(in_checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = files_under(&in_checkout("docs")).into_iter();
     let paths = docs.filter(|path| path.extension().unwrap() == "md").chain([in_checkout("README.md")]);
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The files in a folder and in all its subfolders.
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 fn blocks(page: &str) -> impl Iterator<Item = Block> {

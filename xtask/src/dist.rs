@@ -25,8 +25,10 @@ const BUILT: [(&str, &str); 5] = [
 ];
 
 /// Folders of the repository, and where their files go. Their subfolders stay behind.
-const FOLDERS: [(&str, &str); 3] =
-    [("bindings/include", "include"), ("docs", "docs"), ("examples", "examples")];
+const FOLDERS: [(&str, &str); 2] = [("bindings/include", "include"), ("examples", "examples")];
+
+/// The folder that is packed with all its subfolders.
+const MANUAL: &str = "docs";
 
 const FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 
@@ -84,6 +86,7 @@ fn fill(prefix: &Path, built: &[PathBuf]) -> Result<()> {
             }
         }
     }
+    copy_tree(&root().join(MANUAL), prefix)?;
     for file in FILES {
         copy_into(&root().join(file), prefix)?;
     }
@@ -92,6 +95,18 @@ fn fill(prefix: &Path, built: &[PathBuf]) -> Result<()> {
         ensure!(!script.is_empty(), "mote gave no completions for {shell}");
         fs::create_dir_all(prefix.join(file).with_file_name(""))?;
         fs::write(prefix.join(file), script)?;
+    }
+    Ok(())
+}
+
+/// Copies `source`, with all that is under it, into `folder`.
+fn copy_tree(source: &Path, folder: &Path) -> Result<()> {
+    if source.is_file() {
+        return copy_into(source, folder);
+    }
+    let copy = folder.join(source.file_name().context("a folder has no name")?);
+    for entry in fs::read_dir(source)? {
+        copy_tree(&entry?.path(), &copy)?;
     }
     Ok(())
 }
