@@ -10,7 +10,7 @@ use crate::common::{Scratch, assert_mentions, fresh_devices, in_checkout, stderr
 /// The work of a search follows the size of its grid, and so does the memory.
 #[test]
 fn a_large_box_takes_no_more_memory_than_a_small_one() {
-    let mut input = read_run_input(&in_checkout("tests/md/fixtures/awkward/vacuum.toml")).unwrap();
+    let mut input = read_run_input(in_checkout("tests/md/fixtures/awkward/vacuum.toml")).unwrap();
     for device in fresh_devices() {
         let [small, large] = [5.0, 50.0].map(|side| {
             input.box_vectors = [[side, 0.0, 0.0], [0.0, side, 0.0], [0.0, 0.0, side]];

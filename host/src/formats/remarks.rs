@@ -3,6 +3,8 @@
 //! Words are recognised far more loosely here than in a header, but only ever to refuse a file: no column is
 //! taken from them.
 
+use std::cmp::Ordering;
+
 use super::columns::{NAMES, REMEDY, quantity, without_units};
 use super::fields::{comment_of, count_numbers, looks_numeric, separator_of, split};
 use super::header::{PROSE_WORDS, count_long_words, without_label};
