@@ -29,6 +29,7 @@ mod probe;
 mod random;
 mod ranks;
 mod reference;
+mod replay;
 mod run_folder;
 mod snapshots;
 mod tables;

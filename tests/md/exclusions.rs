@@ -6,7 +6,7 @@ use approx::assert_abs_diff_eq;
 use kernels_gpu::nonbonded::periodic::shortest_image;
 use kernels_gpu::real::{difference, dot, scale_add};
 use mote::Device;
-use mote::formats::tpr::{self, DispersionCorrection, RunInput};
+use mote::formats::tpr::{self, DispersionCorrection, PairTable, RunInput};
 use mote::md::{self, Simulation};
 use mote::nonbonded::{COULOMB_CONSTANT, Nonbonded, from_run_input};
 
@@ -30,6 +30,10 @@ fn remainder(device: &Device, input: &RunInput, cutoff: f64, deterministic: bool
     options.rvdw = cutoff;
     options.ewald_rtol = libm::erfc(BETA * cutoff);
     options.dispersion_correction = DispersionCorrection::No;
+    // A moved chain may overlap other atoms, and the rounding of such repulsions would drown the remainder.
+    let PairTable::LennardJones { c6, c12 } = &mut input.topology.force_field.pair_table else { panic!() };
+    c6.fill(0.0);
+    c12.fill(0.0);
     let (whole, forces) = md::evaluate(device, &input, deterministic).unwrap();
     let (settings, system) = from_run_input(&input).unwrap();
     let near = Nonbonded::new(device, settings, &system).unwrap().evaluate().unwrap();
@@ -99,7 +103,12 @@ fn a_charged_pair_swings_past_the_cutoff_without_a_jump_in_the_energy() {
     let series = Series::of(&input, 60, 7);
     // The spring holds 1.25 kJ/mol at the cutoff.
     assert!(series.range("Bond") > 10.0);
-    assert!(series.range("Total Energy") < 0.05, "{}", series.range("Total Energy"));
+    // Without the correction it would jump by over 100 kJ/mol. What is left is the error of the mesh.
+    let mesh_error = series.range("Total Energy");
+    input.parameters.nonbonded.fourier_grid =
+        input.parameters.nonbonded.fourier_grid.map(|points| 2 * points);
+    let on_a_finer_mesh = Series::of(&input, 60, 7).range("Total Energy");
+    assert!(on_a_finer_mesh < 0.05 && on_a_finer_mesh < mesh_error, "{mesh_error}, {on_a_finer_mesh}");
 }
 
 #[test]

@@ -139,3 +139,9 @@ fn what_cannot_be_run_is_refused_before_a_folder_is_made() {
     assert_mentions(&md(&scratch, "in.toml -o run", 1), &["compressed-x-precision", "too fine"]);
     assert!(!scratch.path("run").exists());
 }
+
+#[test]
+fn steps_past_the_range_of_trajectory_files_get_a_warning() {
+    let said = md(&with_argon(), "in.toml --steps 3000000000 --max-hours 0 -o run", 0);
+    assert_mentions(&said, &["xtc and trr", "32 bits"]);
+}

@@ -9,7 +9,7 @@ mod reference;
 use std::array::from_fn;
 
 use kernels_gpu::nonbonded::layout::{Cell, FAR, Point};
-use kernels_gpu::nonbonded::sums::Sums;
+use kernels_gpu::nonbonded::sums::{MOST_LARGE, Sums};
 use mote::Device;
 use mote::mesh::Mesh;
 
@@ -92,7 +92,7 @@ impl Case {
         let component = |slot: usize, axis: usize| match layout {
             Layout::Vectors => floating[slot][axis].into(),
             Layout::Rows => floating.as_flattened()[axis * slots + slot].into(),
-            Layout::Fixed if fixed[3 * slots + slot] != 0 => f64::NAN,
+            Layout::Fixed if fixed[3 * slots + slot] >= MOST_LARGE as i64 => f64::NAN,
             Layout::Fixed => fixed[axis * slots + slot] as f64 / f64::from(SCALE),
         };
         let forces = (0..slots).map(|slot| from_fn(|axis| component(slot, axis))).collect();

@@ -5,6 +5,7 @@ use std::fs;
 use approx::assert_relative_eq;
 use mote::formats::tpr;
 use mote::nonbonded::{from_run_input, oracle};
+use mote::{Device, DeviceChoice};
 
 use crate::common::{Scratch, assert_mentions, npy_array, stderr_of};
 use crate::tpr::{fixture, gromacs_energies};
@@ -117,4 +118,11 @@ fn the_benchmark_times_every_system_in_a_folder() {
         let row = report["rows"].as_array().unwrap().iter().find(|row| row["name"] == name).unwrap();
         assert!(row["unit"] == "us" && row["value"].as_f64() > Some(0.0));
     }
+}
+
+/// The benchmark takes this size only on a GPU.
+#[test]
+fn a_million_atoms_of_argon_pass_the_check() {
+    let error = mote::cli::argon_error(&Device::open(DeviceChoice::Cpu).unwrap(), 64).unwrap();
+    assert!(error < 1.0, "{error}");
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use mote::probe::{Chase, Trace};
 use serde_json::json;
 
 use crate::common::{Scratch, assert_mentions, stderr_of};
@@ -98,4 +99,12 @@ fn a_failure_leaves_an_old_plot_and_nothing_else() {
     }
     assert_eq!(fs::read_to_string(old).unwrap(), "old");
     assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_name_stays_text() {
+    let scratch = Scratch::new();
+    let path = scratch.path("trace.svg");
+    mote::cli::write_trace(&path, "<b>R&D</b>", &Chase::new(4, 4), &Trace::default()).unwrap();
+    assert!(fs::read_to_string(path).unwrap().contains("&lt;b&gt;R&amp;D&lt;/b&gt;"));
 }

@@ -192,3 +192,9 @@ fn the_benchmark_checks_and_reports_every_variant() {
         );
     }
 }
+
+#[test]
+fn very_few_rounds_get_a_warning() {
+    let said = stderr_of(&mut Scratch::new().mote("random --rounds 2"), 0);
+    assert_mentions(&said, &["philox4x32-2", "too few rounds"]);
+}

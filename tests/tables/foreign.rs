@@ -11,7 +11,7 @@ fn each_is_named_with_a_way_to_convert_it() {
     let tipsy = fs::read(fixture("two.tipsy")).unwrap();
     let swapped = tipsy.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     let padded = |start: &[u8]| [start, &[0; 264]].concat();
-    let cases: [(Vec<u8>, [&str; 2]); 15] = [
+    let cases: [(Vec<u8>, [&str; 2]); 16] = [
         (tipsy, ["Tipsy", "pynbody"]),
         (swapped, ["Tipsy", "pynbody"]),
         ("2 0 0\n3\n0.0\n1.0\n1.0\n".into(), ["Tipsy", "tipsysnap"]),
@@ -21,6 +21,7 @@ fn each_is_named_with_a_way_to_convert_it() {
         (padded(b"\x89HDF\r\n\x1a\n"), ["Gadget", "pynbody"]),
         (padded(b"SIMPLE  =    T"), ["FITS", "Table.read"]),
         (padded(b"PAR1\x15"), ["Parquet", "read_parquet"]),
+        ("1\nTime=0 Properties=species:S:1:pos:R:3\nX 1 1 1 1 1 1 1\n".into(), ["XYZ", "--columns"]),
         (fs::read(fixture("nemo_205.txt")).unwrap(), ["NEMO", "atos"]),
         ("2\n3\n0.0\n1.0 1.0\n0 0 0\n".into(), ["NEMO", "atos"]),
         ("2 1\n3\n0.0\n1.0\n".into(), ["NEMO", "atosph"]),

@@ -34,6 +34,8 @@ use clap::{Parser, Subcommand};
 
 use crate::ranks::Ranks;
 use crate::{Device, DeviceChoice};
+pub use bench::argon_error;
+pub use probe::plot::write_trace;
 use report::Report;
 
 /// GPU particle simulation. With no command, a tour: each family of kernels is tuned, checked and timed.

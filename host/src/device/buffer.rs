@@ -8,6 +8,7 @@ use cust::memory::DeviceBuffer;
 use kernels_gpu::simt::POISON;
 
 use super::cuda::Gpu;
+use super::emulation::is_recording;
 use super::{Device, Span};
 use crate::{Error, Result};
 
@@ -38,6 +39,10 @@ impl Device {
     pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         const { assert!(align_of::<T>() <= align_of::<Aligned>()) };
         let bytes = len as u128 * size_of::<T>() as u128;
+        Ok(Buffer { memory: self.allocate(bytes)?, len, device: self.clone(), element: PhantomData })
+    }
+
+    fn allocate(&self, bytes: u128) -> Result<Memory> {
         let memory = match &self.0.gpu {
             Some(gpu) => Memory::Gpu(gpu.allocate(bytes)?),
             None => {
@@ -48,11 +53,23 @@ impl Device {
                     |_| Error::OutOfMemory { device: self.info().name.clone(), wanted: bytes, free: None };
                 words.try_reserve_exact(count).map_err(no_room)?;
                 words.resize(count, Aligned([POISON; 16]));
-                Memory::Host { address: words.as_mut_ptr() as u64, words }
+                let address = words.as_mut_ptr() as u64;
+                self.0.allocations.add(address, bytes as u64);
+                Memory::Host { address, words }
             }
         };
         self.0.bytes_in_use.fetch_add(bytes as u64, Relaxed);
-        Ok(Buffer { memory, len, device: self.clone(), element: PhantomData })
+        Ok(memory)
+    }
+
+    /// Must be called just before `memory` is dropped.
+    fn release(&self, memory: &Memory, bytes: usize) {
+        self.0.bytes_in_use.fetch_sub(bytes as u64, Relaxed);
+        match memory {
+            // Freeing needs the context, and waits for any kernel that still uses the memory.
+            Memory::Gpu(_) => _ = self.gpu().enter(),
+            Memory::Host { address, .. } => self.0.allocations.remove(*address),
+        }
     }
 
     /// A buffer that holds a copy of `values`.
@@ -102,6 +119,7 @@ impl<T: Pod> Buffer<T> {
     /// If they do not fit.
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
         assert!(start <= self.len && values.len() <= self.len - start, "a write past the end of a buffer");
+        assert!(!is_recording(), "a buffer is written during a recording");
         match &mut self.memory {
             _ if values.is_empty() => {}
             Memory::Gpu(memory) => {
@@ -114,6 +132,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Sets every byte to zero.
     pub fn zero(&mut self) -> Result<()> {
+        assert!(!is_recording(), "a buffer is cleared during a recording");
         match &mut self.memory {
             _ if self.len == 0 => {}
             Memory::Gpu(memory) => self.device.gpu().zero(memory)?,
@@ -128,6 +147,7 @@ impl<T: Pod> Buffer<T> {
     /// If there are fewer.
     pub fn read(&self, len: usize) -> Result<Vec<T>> {
         assert!(len <= self.len, "a read past the end of a buffer");
+        assert!(!is_recording(), "a buffer is read during a recording");
         let Memory::Gpu(memory) = &self.memory else { return Ok(self.on_host()[..len].to_vec()) };
         let mut values = bytemuck::zeroed_vec(len);
         if len > 0 {
@@ -159,7 +179,7 @@ impl<T: Pod> Buffer<T> {
         bytemuck::cast_slice(&bytemuck::cast_slice::<_, u8>(words)[..self.len * size_of::<T>()])
     }
 
-    /// Likewise.
+    /// The elements themselves, for the loops of the `cpu` device to change.
     pub(crate) fn on_host_mut(&mut self) -> &mut [T] {
         let Memory::Host { words, .. } = &mut self.memory else {
             panic!("a GPU's buffer is not host memory")
@@ -170,10 +190,6 @@ impl<T: Pod> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        self.device.0.bytes_in_use.fetch_sub((self.len * size_of::<T>()) as u64, Relaxed);
-        if let Some(gpu) = &self.device.0.gpu {
-            // Freeing needs the context, and waits for any kernel that still uses the memory.
-            gpu.enter().ok();
-        }
+        self.device.release(&self.memory, self.len * size_of::<T>());
     }
 }

@@ -1,12 +1,11 @@
 //! The GPU, through `cust`. `cust::sys` fills the gaps: the JIT's log and copies in a stream.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::hash_map;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bytemuck::Pod;
 use cust::context::{Context, CurrentContext};
 use cust::device::DeviceAttribute;
 use cust::error::{CudaError, CudaResult};
@@ -17,7 +16,7 @@ use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUjit_option, CUresult};
 
 use super::status::{check, failed_to, name_of};
-use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, replay};
+use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, graph};
 use crate::{Error, Result};
 
 /// The version of the driver API that the bindings were generated from.
@@ -40,6 +39,20 @@ pub struct Gpu {
     modules: Mutex<HashMap<(usize, &'static str), Loaded>>,
     stream: Stream,
     context: Context,
+}
+
+/// A [`Kernel`] without the type of its arguments.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub name: &'static str,
+    ptx: &'static str,
+    pub max_threads: u32,
+}
+
+impl Entry {
+    pub fn of<A>(kernel: &Kernel<A>) -> Self {
+        Self { name: kernel.name, ptx: kernel.ptx, max_threads: kernel.max_threads }
+    }
 }
 
 /// A module and its entry. The handle is kept as a number, which may cross threads.
@@ -196,16 +209,19 @@ impl Gpu {
 
     /// # Safety
     /// As for [`Device::launch`](super::Device::launch).
-    pub unsafe fn launch<A: Pod>(&self, kernel: &Kernel<A>, shape: Shape, mut args: A) -> Result<()> {
+    pub unsafe fn launch(&self, kernel: Entry, shape: Shape, arguments: &[u8]) -> Result<()> {
         self.enter()?;
         let mut modules = self.modules();
         let loaded = match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name)) {
-            Entry::Occupied(loaded) => loaded.into_mut(),
-            Entry::Vacant(place) => place.insert(load(kernel)?),
+            hash_map::Entry::Occupied(loaded) => loaded.into_mut(),
+            hash_map::Entry::Vacant(place) => place.insert(load(kernel)?),
         };
-        let ([columns, rows], mut args) = (shape.blocks, [(&raw mut args).cast::<c_void>()]);
-        let (function, args, none) = (loaded.function as sys::CUfunction, args.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: the caller's promise. The driver copies the arguments before it returns.
+        let [columns, rows] = shape.blocks;
+        let function = loaded.function as sys::CUfunction;
+        let mut parameters = [arguments.as_ptr().cast_mut().cast::<c_void>()];
+        let args = parameters.as_mut_ptr();
+        let none = ptr::null_mut();
+        // SAFETY: the caller's promise. The driver only reads the arguments, and has copied them when it returns.
         match unsafe {
             sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, self.queue(), args, none)
         } {
@@ -218,7 +234,7 @@ impl Gpu {
 
     /// Where this thread's work goes: the device's stream, unless the work is being recorded.
     pub fn queue(&self) -> sys::CUstream {
-        replay::recording_stream().unwrap_or(self.stream.as_inner())
+        graph::recording_stream().unwrap_or(self.stream.as_inner())
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -250,13 +266,13 @@ impl Drop for Gpu {
     }
 }
 
-fn load<A>(kernel: &Kernel<A>) -> Result<Loaded> {
+fn load(kernel: Entry) -> Result<Loaded> {
     let module = compile(kernel)?;
     let function = module.get_function(kernel.name).map_err(failed_to("find a kernel"))?.to_raw() as usize;
     Ok(Loaded { function, _module: module })
 }
 
-fn compile<A>(kernel: &Kernel<A>) -> Result<Module> {
+fn compile(kernel: Entry) -> Result<Module> {
     let jit_error = |log| Error::Jit { kernel: kernel.name, log };
     let ptx = CString::new(kernel.ptx).map_err(|error| jit_error(error.to_string()))?;
     Module::from_ptx_cstr(&ptx, &[]).map_err(|_| jit_error(compiler_log(&ptx)))

@@ -7,12 +7,15 @@ mod borrowed;
 mod buffer;
 mod choice;
 mod cuda;
+mod emulation;
+mod graph;
 mod interrupt;
 pub(crate) mod lanes;
 mod mapped;
 mod replay;
 mod status;
 mod stopwatch;
+pub(crate) mod threads;
 mod totals;
 mod watchdog;
 
@@ -20,7 +23,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
-use rayon::prelude::*;
+use kernels_gpu::simt::ThreadBody;
 
 pub(crate) use borrowed::row_of;
 pub use buffer::Buffer;
@@ -31,12 +34,14 @@ pub use interrupt::Interrupt;
 pub use kernels_gpu::borrowed::Strided;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
 pub(crate) use mapped::{Mapped, Traffic};
-pub(crate) use replay::Replay;
+#[doc(hidden)]
+pub use replay::Replay;
 pub(crate) use watchdog::{Cost, pieces};
 
 use crate::tune::{Key, Stopwatch};
 use crate::{Error, Result};
-use cuda::Gpu;
+use cuda::{Entry, Gpu};
+use emulation::{Allocations, Launch};
 
 /// The most blocks along each axis of a grid, on every device.
 pub(crate) const MAX_BLOCKS: [u32; 2] = [i32::MAX as u32, u16::MAX as u32];
@@ -105,6 +110,8 @@ struct Shared {
     gpu: Option<Gpu>,
     bytes_in_use: AtomicU64,
     launches: AtomicU64,
+    replays: AtomicU64,
+    allocations: Allocations,
 }
 
 impl Device {
@@ -130,7 +137,14 @@ impl Device {
             DeviceChoice::Emulator => (host_info(choice, DeviceKind::Emulator, "emulator".into()), None),
         };
         let info = acting::act_as(info, words)?;
-        Ok(Self(Arc::new(Shared { info, gpu, bytes_in_use: 0.into(), launches: 0.into() })))
+        Ok(Self(Arc::new(Shared {
+            info,
+            gpu,
+            bytes_in_use: 0.into(),
+            launches: 0.into(),
+            replays: 0.into(),
+            allocations: Allocations::default(),
+        })))
     }
 
     /// The first GPU that opens, going round from number `first`.
@@ -179,6 +193,12 @@ impl Device {
         self.0.launches.load(Relaxed)
     }
 
+    /// How many recordings have been replayed.
+    #[doc(hidden)]
+    pub fn replays(&self) -> u64 {
+        self.0.replays.load(Relaxed)
+    }
+
     /// A GPU's free memory in bytes.
     pub fn bytes_free(&self) -> Result<Option<u64>> {
         self.0.gpu.as_ref().map(Gpu::bytes_free).transpose()
@@ -186,7 +206,11 @@ impl Device {
 
     /// Whether both this device and `kernel` allow blocks of `threads`.
     pub fn allows<A>(&self, kernel: &Kernel<A>, threads: u32) -> bool {
-        (1..=kernel.max_threads.min(self.info().max_threads)).contains(&threads)
+        self.allows_entry(&Entry::of(kernel), threads)
+    }
+
+    fn allows_entry(&self, entry: &Entry, threads: u32) -> bool {
+        (1..=entry.max_threads.min(self.info().max_threads)).contains(&threads)
     }
 
     /// Starts a kernel, after compiling it if this is its first use. An empty grid does nothing.
@@ -199,15 +223,32 @@ impl Device {
     /// nothing else is using. With these arguments and this shape the kernel must stay in bounds, be free of
     /// data races, and bring all threads to each barrier and all lanes to each shuffle.
     pub unsafe fn launch<A: Pod + Sync>(&self, kernel: &Kernel<A>, shape: Shape, args: A) -> Result<()> {
+        let thread = kernel.thread;
+        let body = || Arc::new(move || thread(args)) as ThreadBody;
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_entry(Entry::of(kernel), shape, bytemuck::bytes_of(&args), &body) }
+    }
+
+    /// The part of a launch that is the same for all types of arguments.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    unsafe fn launch_entry(
+        &self,
+        entry: Entry,
+        shape: Shape,
+        arguments: &[u8],
+        body: &dyn Fn() -> ThreadBody,
+    ) -> Result<()> {
         let [columns, rows] = shape.blocks;
-        if !self.allows(kernel, shape.threads) || columns > MAX_BLOCKS[0] || rows > MAX_BLOCKS[1] {
+        if !self.allows_entry(&entry, shape.threads) || columns > MAX_BLOCKS[0] || rows > MAX_BLOCKS[1] {
             let reason =
                 format!("{columns} by {rows} blocks of {} threads are past its limits", shape.threads);
-            return Err(Error::LaunchRefused { kernel: kernel.name, reason });
+            return Err(Error::LaunchRefused { kernel: entry.name, reason });
         }
         // A device that only acts as an older card would run it all the same.
-        if !self.info().runs_sm_90 && kernel.name.ends_with("_sm90") {
-            return Err(Error::LaunchRefused { kernel: kernel.name, reason: "it needs sm_90".into() });
+        if !self.info().runs_sm_90 && entry.name.ends_with("_sm90") {
+            return Err(Error::LaunchRefused { kernel: entry.name, reason: "it needs sm_90".into() });
         }
         if columns == 0 || rows == 0 {
             return Ok(());
@@ -215,13 +256,11 @@ impl Device {
         self.0.launches.fetch_add(1, Relaxed);
         if let Some(gpu) = &self.0.gpu {
             // SAFETY: the caller's promise.
-            return unsafe { gpu.launch(kernel, shape, args) };
+            return unsafe { gpu.launch(entry, shape, arguments) };
         }
-        (0..columns as usize * rows as usize).into_par_iter().for_each(|block| {
-            let index = [(block % columns as usize) as u32, (block / columns as usize) as u32];
-            // SAFETY: the caller's promise. This device's buffers are host memory.
-            unsafe { kernel.emulate_block(shape, index, args) }
-        });
+        let launch = Launch { name: entry.name, shape, body: body() };
+        // SAFETY: the caller's promise.
+        unsafe { launch.queue(arguments, &self.0.allocations) };
         Ok(())
     }
 

@@ -1,69 +1,39 @@
-//! Launches that are recorded once as a CUDA graph, and then replayed at next to no cost to the host.
+//! Launches that are recorded once, and then replayed: on a GPU at next to no cost to the host.
 
-use std::cell::RefCell;
-use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
-use cust::stream::{Stream, StreamFlags};
-use cust::sys::{self, CUevent, CUevent_flags, CUgraphExec, CUstream, CUstreamCaptureMode};
-
-use super::Device;
-use super::status::{check, failed_to};
+use super::emulation::Recording;
+use super::graph::Graph;
+use super::{Device, DeviceKind};
 use crate::Result;
 
-const ACTION: &str = "record a graph";
-
-/// Makes a graph heed its kernels' priorities.
-const USE_NODE_PRIORITY: u64 = 8;
-
-/// The driver rounds this to the highest that the card has.
-const URGENT: i32 = -100;
-
-thread_local! {
-    /// While this thread records, the stream that takes its work is the last. Other threads go on using the device.
-    static STREAMS: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
-}
-
-pub fn recording_stream() -> Option<CUstream> {
-    STREAMS.with_borrow(|streams| streams.last().map(Stream::as_inner))
-}
-
-fn open_stream(priority: Option<i32>) -> Result<CUstream> {
-    let stream = Stream::new(StreamFlags::NON_BLOCKING, priority).map_err(failed_to(ACTION))?;
-    Ok(STREAMS.with_borrow_mut(|streams| streams.push_mut(stream).as_inner()))
-}
-
-/// Recorded work.
+/// Recorded launches, with their arguments as they were then.
 pub struct Replay {
-    graph: CUgraphExec,
+    work: Work,
     device: Device,
 }
 
-// SAFETY: the handle is this value's alone, and the driver takes it from any thread.
+enum Work {
+    Gpu(Graph),
+    Emulator(Recording),
+}
+
+// SAFETY: a graph's handle is this value's alone, and the driver takes it from any thread. The emulator's launches
+// hold only function pointers and `Pod` arguments.
 unsafe impl Send for Replay {}
 
 impl Replay {
-    /// Records, and does not do, what `queue` launches on a GPU. It must not read, write or allocate buffers.
-    pub fn record(device: &Device, queue: impl FnOnce() -> Result<()>) -> Result<Self> {
-        device.gpu().enter()?;
-        let (stream, mut recorded, mut graph) = (open_stream(None)?, ptr::null_mut(), ptr::null_mut());
-        let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the stream is alive.
-        let queued =
-            check(ACTION, unsafe { sys::cuStreamBeginCapture_v2(stream, mode) }).and_then(|()| queue());
-        // SAFETY: likewise.
-        let ended = check(ACTION, unsafe { sys::cuStreamEndCapture(stream, &mut recorded) });
-        STREAMS.take();
-
-        let flags = if device.gpu().has_graph_priorities { USE_NODE_PRIORITY } else { 0 };
-        // SAFETY: the recording is whole.
-        let instantiate =
-            |()| check(ACTION, unsafe { sys::cuGraphInstantiateWithFlags(&mut graph, recorded, flags) });
-        let made = queued.and(ended).and_then(instantiate);
-        if !recorded.is_null() {
-            // SAFETY: the executable graph does not need it.
-            unsafe { sys::cuGraphDestroy(recorded) };
-        }
-        made.map(|()| Self { graph, device: device.clone() })
+    /// Records, and does not do, what `queue` launches. It must not read, write or allocate buffers.
+    ///
+    /// # Panics
+    /// On the `cpu` device, whose loops are no launches.
+    pub fn record(device: &Device, mut queue: impl FnMut() -> Result<()>) -> Result<Self> {
+        let work = match device.info().kind {
+            DeviceKind::Gpu => Work::Gpu(Graph::capture(device, &mut queue)?),
+            DeviceKind::Emulator => Work::Emulator(Recording::of(&mut queue)?),
+            DeviceKind::Cpu => panic!("the cpu device cannot record"),
+        };
+        Ok(Self { work, device: device.clone() })
     }
 
     /// Queues the work.
@@ -71,71 +41,14 @@ impl Replay {
     /// # Safety
     /// It must be as sound to make each of the launches now as it was when they were recorded.
     pub unsafe fn launch(&self) -> Result<()> {
-        let gpu = self.device.gpu();
-        gpu.enter()?;
+        self.device.0.replays.fetch_add(1, Relaxed);
         // SAFETY: the caller's promise.
-        check("replay a graph", unsafe { sys::cuGraphLaunch(self.graph, gpu.queue()) })
-    }
-}
-
-impl Drop for Replay {
-    fn drop(&mut self) {
-        if self.device.gpu().enter().is_ok() {
-            // SAFETY: this is its only owner. The driver keeps what a launch in flight needs.
-            unsafe { sys::cuGraphExecDestroy(self.graph) };
+        unsafe {
+            match &self.work {
+                Work::Gpu(graph) => graph.launch()?,
+                Work::Emulator(recording) => recording.replay(),
+            }
         }
-    }
-}
-
-/// A point in the work, from which more can branch off. Only in a recording do the branches run at once.
-pub struct Fork(Option<Mark>);
-
-impl Device {
-    /// Marks the end of the work so far.
-    pub(crate) fn fork(&self) -> Result<Fork> {
-        recording_stream().map(Mark::behind).transpose().map(Fork)
-    }
-}
-
-impl Fork {
-    /// Queues work that needs nothing since the fork, and does not race with it. All later work waits for both.
-    ///
-    /// Its blocks go first, so that a chain of small kernels can pass a large one.
-    pub fn beside(&self, queue: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (Some(fork), Some(trunk)) = (&self.0, recording_stream()) else { return queue() };
-        let branch = open_stream(Some(URGENT))?;
-        fork.hold_up(branch)?;
-        queue()?;
-        // The branch must live until the recording ends.
-        STREAMS.with_borrow_mut(|streams| streams.rotate_right(1));
-        Mark::behind(branch)?.hold_up(trunk)
-    }
-}
-
-/// An event. That of `cust` can be waited for only once.
-struct Mark(CUevent);
-
-impl Mark {
-    fn behind(stream: CUstream) -> Result<Self> {
-        let mut event = ptr::null_mut();
-        // SAFETY: it writes the handle.
-        check(ACTION, unsafe {
-            sys::cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32)
-        })?;
-        let mark = Self(event);
-        // SAFETY: both are alive.
-        check(ACTION, unsafe { sys::cuEventRecord(mark.0, stream) }).map(|()| mark)
-    }
-
-    fn hold_up(&self, stream: CUstream) -> Result<()> {
-        // SAFETY: both are alive.
-        check(ACTION, unsafe { sys::cuStreamWaitEvent(stream, self.0, 0) })
-    }
-}
-
-impl Drop for Mark {
-    fn drop(&mut self) {
-        // SAFETY: this is its only owner.
-        unsafe { sys::cuEventDestroy_v2(self.0) };
+        Ok(())
     }
 }

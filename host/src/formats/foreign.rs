@@ -66,6 +66,17 @@ pub fn check_first_row(fields: &[String], next: &str) -> Parsed<()> {
     Ok(())
 }
 
+/// Extended XYZ lists its columns in its second line, in a notation of its own.
+pub fn check_title(line: usize, text: &str) -> Parsed<()> {
+    if line == 2 && text.contains("Properties=species:") {
+        fault!(
+            "this is extended XYZ, whose header mote does not read. For one that mote wrote, give --columns \
+             _,x,y,z,vx,vy,vz,m"
+        );
+    }
+    Ok(())
+}
+
 /// For a file in which three lone numbers are followed by no row. `second` is the second of them.
 pub fn check_list_of_masses(second: &str) -> Parsed<()> {
     if is_dimensions(second) {

@@ -44,6 +44,9 @@ impl Preamble {
 
     /// Takes in a line, unless it is the first row. `next` is the line after it.
     pub fn take(&mut self, line: usize, text: &str, next: &str) -> Parsed<Option<FirstRow>> {
+        if self.given.is_none() {
+            foreign::check_title(line, text)?;
+        }
         let comment = comment_of(text);
         if comment.is_some_and(|comment| !comment.starts_with(' '))
             && let Some(separator) = self.fitting_separator(text)

@@ -128,10 +128,10 @@ impl<'a> Rows<'a> {
             return Ok(());
         }
         if !has_width(fields, columns.width) {
-            let named = if let Source::Given = self.layout.source {
-                format!(" as in {columns}")
-            } else {
-                String::new()
+            let named = match self.layout.source {
+                Source::Given => format!(" as in {columns}"),
+                Source::Header(header) => format!(" as line {} names", header.line),
+                Source::HeaderAfterIndex(_) | Source::Position(_) => String::new(),
             };
             fault!(
                 "line {line} has {} values, not {}{named}: {}",

@@ -8,10 +8,10 @@ use fearless_simd::{Level, Simd, dispatch};
 use kernels_gpu::grape::{Answer, Clock, Record, Sink};
 use kernels_gpu::gravity::{Body, Double, Field, Pair, distance_squared};
 use kernels_gpu::real::{Vector, vector};
-use rayon::prelude::*;
 
 use super::call::{Call, merge};
 use crate::device::lanes::{Element, Lanes};
+use crate::device::threads;
 use crate::gravity::MAX_NEIGHBOURS;
 
 /// A task predicts this many sources, which then stay in the cache for this many sinks.
@@ -35,10 +35,11 @@ struct Group<'a, const R: usize> {
 
 pub fn answers<const R: usize>(records: &[Record<R>], call: &Call<R>) -> Vec<Answer<R>> {
     let mut answers = vec![Answer::empty(); call.sinks.len()];
-    call.sinks.par_chunks(TASK_SINKS).zip(answers.par_chunks_mut(TASK_SINKS)).for_each(|(sinks, answers)| {
-        let tasks = records[..call.sources as usize].par_chunks(TASK_SOURCES);
+    let batches = call.sinks.chunks(TASK_SINKS).zip(answers.chunks_mut(TASK_SINKS));
+    threads::for_each(batches, |(sinks, answers)| {
+        let tasks = records[..call.sources as usize].chunks(TASK_SOURCES);
         let run = |records| dispatch!(Level::new(), simd => task(simd, records, sinks, call));
-        for parts in tasks.map(run).collect::<Vec<_>>() {
+        for parts in threads::map(tasks, run) {
             answers.iter_mut().zip(&parts).for_each(|(answer, part)| merge(answer, part));
         }
     });
@@ -48,7 +49,7 @@ pub fn answers<const R: usize>(records: &[Record<R>], call: &Call<R>) -> Vec<Ans
 /// The ids in each sink's radius, unless there are too many in all.
 pub fn neighbours<const R: usize>(records: &[Record<R>], call: &Call<R>) -> Option<Vec<Vec<i32>>> {
     let predict = |records| Group::predict(records, call.clock);
-    let groups: Vec<_> = records[..call.sources as usize].par_chunks(GROUP).map(predict).collect();
+    let groups = threads::map(records[..call.sources as usize].chunks(GROUP), predict);
     let total = AtomicUsize::new(0);
     let list = |sink: &Sink<R>| {
         let mut list = Vec::new();
@@ -58,7 +59,7 @@ pub fn neighbours<const R: usize>(records: &[Record<R>], call: &Call<R>) -> Opti
         }
         (total.fetch_add(list.len(), Relaxed) + list.len() <= MAX_NEIGHBOURS).then_some(list)
     };
-    call.sinks.par_iter().map(list).collect()
+    threads::map(call.sinks.iter(), list).into_iter().collect()
 }
 
 #[inline(always)]

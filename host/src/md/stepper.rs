@@ -87,7 +87,7 @@ impl Graphs {
         let atom_steps = (stepper.field.nonbonded.points().len() * steps.len()) as u64;
         let is_too_long = device.items_a_launch(ATOM_STEP_COST).is_some_and(|most| atom_steps > most);
         let mut one_by_one = || steps.iter().try_for_each(|&step| stepper.queue(renewal, step, None));
-        if device.info().kind != DeviceKind::Gpu || !is_tuned || is_too_long {
+        if device.info().kind == DeviceKind::Cpu || !is_tuned || is_too_long {
             return one_by_one();
         }
         let Some((.., graph)) = self.0.iter_mut().find(|known| known.0 == *renewal && known.1 == steps)

@@ -8,14 +8,13 @@ use kernels_gpu::gravity::{Body, Double, Field, Pair};
 use kernels_gpu::nbody::layout::{Clock, plane};
 use kernels_gpu::nbody::schedule::{Rule, level_of};
 use kernels_gpu::nbody::scheme::{Motion, levels, predict};
-use rayon::prelude::*;
 
 use super::shared::Part;
 use super::state::Planes;
 use super::{Engine, Settings};
 use crate::Result;
-use crate::device::Interrupt;
 use crate::device::lanes::Lanes;
+use crate::device::{Interrupt, threads};
 use crate::gravity::Order;
 
 /// Sources in a run: as many as the widest register holds.
@@ -24,7 +23,7 @@ const RUN: usize = 8;
 /// Pairs that are worth handing to another thread.
 const PAIRS_A_TASK: usize = 1 << 15;
 
-/// Corrections that are.
+/// Corrections that are worth handing to another thread.
 const CORRECTIONS_A_TASK: usize = 256;
 
 pub fn engine(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, part: Part) -> Box<dyn Engine> {
@@ -36,13 +35,17 @@ pub fn engine(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, par
     }
 }
 
-/// Makes `values` the first `count` of `value`, on several threads if there is work for two.
-fn fill<T: Send>(values: &mut Vec<T>, count: usize, a_task: usize, value: impl Fn(usize) -> T + Send + Sync) {
-    if count >= 2 * a_task {
-        (0..count).into_par_iter().with_min_len(a_task).map(value).collect_into_vec(values);
+/// Sets each of `values` by its place, on several threads if there is work for two.
+fn fill<T: Send>(values: &mut [T], a_task: usize, value: impl Fn(usize) -> T + Sync) {
+    let fill_task = |(task, values): (usize, &mut [T])| {
+        for (slot, place) in values.iter_mut().zip(task * a_task..) {
+            *slot = value(place);
+        }
+    };
+    if values.len() >= 2 * a_task {
+        threads::for_each(values.chunks_mut(a_task).enumerate(), fill_task);
     } else {
-        values.clear();
-        values.extend((0..count).map(value));
+        fill_task((0, values));
     }
 }
 
@@ -119,7 +122,8 @@ impl<const R: usize> Stepper<R> {
 
         let (mut fields, mut results) = (take(&mut self.fields), take(&mut self.results));
         let sinks_a_task = PAIRS_A_TASK.div_ceil(self.part.sources() + 64);
-        fill(&mut fields, self.active.len(), sinks_a_task, |place| {
+        fields.resize(self.active.len(), Field::splat(0.0));
+        fill(&mut fields, sinks_a_task, |place| {
             self.interrupt.poll();
             let (body, sink) = (self.active[place], self.predicted(self.active[place], time));
             dispatch!(Level::new(), simd => self.field(simd, body, &sink))
@@ -127,7 +131,8 @@ impl<const R: usize> Stepper<R> {
         if !self.part.is_whole() {
             self.add_other_ranks(&mut fields)?;
         }
-        fill(&mut results, self.active.len(), CORRECTIONS_A_TASK, |place| {
+        results.resize(self.active.len(), Default::default());
+        fill(&mut results, CORRECTIONS_A_TASK, |place| {
             let body = self.active[place];
             let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
             self.rule.advance::<R>(mass, &self.motion(body), &fields[place], [since, time])

@@ -113,11 +113,14 @@ pub struct Scene<'a> {
     rooms: Lists,
 }
 
+/// Adds the forces of some clusters' lists to the sums, and returns each cluster's tallies.
+type ChunkTask<'a> = dyn Fn(&Scene, Range<usize>, &mut PrivateSums) -> Vec<Tallies<f64>> + Sync + 'a;
+
 type ChunkLoop<'a> = fn(&Scene<'a>, Range<usize>, &mut PrivateSums) -> Vec<Tallies<f64>>;
 
 /// As the kernels do.
 pub fn add_forces(forces: &mut Forces, atoms: &Atoms, lists: &PairLists, output: Output, chunk: usize) {
-    add_chunks(forces, atoms, lists, chunk, |scene, clusters, sums| {
+    add_chunks(forces, atoms, lists, chunk, &|scene, clusters, sums| {
         scene.chunk_loop(output)(scene, clusters, sums)
     });
 }
@@ -128,7 +131,7 @@ pub fn add_chunks(
     atoms: &Atoms,
     lists: &PairLists,
     chunk: usize,
-    run_chunk: impl Fn(&Scene, Range<usize>, &mut PrivateSums) -> Vec<Tallies<f64>> + Sync,
+    run_chunk: &ChunkTask,
 ) {
     let layout = forces.sums(atoms);
     let scene = Scene {

@@ -71,7 +71,7 @@ pub struct Access {
 }
 
 /// The record of a chase.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Trace {
     /// The loads, in order.

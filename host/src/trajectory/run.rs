@@ -44,11 +44,11 @@ pub struct Summary {
 /// Refuses what can be refused without a device or a folder.
 pub fn check(input: &RunInput) -> Result<()> {
     Simulation::check(input)?;
-    if Timetable::of(&input.parameters).ever().compressed {
-        Compression::of(input).check(input)
-    } else {
-        Ok(())
+    let timetable = Timetable::of(&input.parameters);
+    if timetable.last.unwrap_or(input.parameters.init_step) > i32::MAX.into() {
+        log::warn!("xtc and trr files hold a step in 32 bits, so this run's steps wrap around there");
     }
+    if timetable.ever().compressed { Compression::of(input).check(input) } else { Ok(()) }
 }
 
 impl<'a> Run<'a> {

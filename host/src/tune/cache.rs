@@ -7,11 +7,12 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use atomic_write_file::AtomicWriteFile;
 use etcetera::BaseStrategy;
 use fnv::FnvHasher;
 use serde::{Deserialize, Serialize};
 
+use crate::formats::write_whole;
+use crate::run::cannot_be;
 use crate::{Error, Result};
 
 /// The end of a file's name. It carries the version of the format.
@@ -116,11 +117,11 @@ impl Cache {
     }
 
     pub(super) fn put(&self, entry: &Entry) {
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(&self.folder)?;
-            let mut file = AtomicWriteFile::open(self.path(&entry.name, &entry.key))?;
-            file.write_all(&serde_json::to_vec(entry)?)?;
-            file.commit()
+        let write = || -> Result<()> {
+            fs::create_dir_all(&self.folder).map_err(cannot_be("made a folder", &self.folder))?;
+            write_whole(&self.path(&entry.name, &entry.key), |file| {
+                file.write_all(&serde_json::to_vec(entry)?)
+            })
         };
         if let Err(error) = write() {
             log::warn!("cannot keep the tuning of {} in {}: {error}", entry.name, self.folder.display());

@@ -16,8 +16,8 @@ pub const FIXED_RANGE: f32 = (1_u64 << 62) as f32;
 /// The least large term. The other half of a word holds a smaller term from each of the most atoms that there can be.
 const LARGE: f32 = (1_u64 << 38) as f32;
 
-/// [`FIXED_RANGE`] in units of [`LARGE`].
-const MOST_LARGE: f32 = FIXED_RANGE / LARGE;
+/// [`FIXED_RANGE`] in units of the least large term, as the fourth word counts.
+pub const MOST_LARGE: f32 = FIXED_RANGE / LARGE;
 
 /// The sum of forces on each slot. Only one of the arrays is not empty.
 ///

@@ -20,6 +20,9 @@ mod ptx;
 
 #[cfg(not(target_os = "cuda"))]
 use emulator as machine;
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+pub use emulator::{ThreadBody, emulate_block};
 #[cfg(target_os = "cuda")]
 use ptx as machine;
 

@@ -8,6 +8,8 @@ mod nonbonded;
 mod random;
 mod ranks;
 
+pub use nonbonded::argon_error;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 

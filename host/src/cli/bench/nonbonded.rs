@@ -167,18 +167,10 @@ impl<'a> Bench<'a> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::DeviceChoice;
-
-    /// The benchmark takes this size only on a GPU.
-    #[test]
-    fn a_million_atoms_of_argon_pass_the_check() {
-        let (settings, system) = Source::Argon { side: 64 }.load().unwrap();
-        let mut trial =
-            MolecularTrial::new(&Device::open(DeviceChoice::Cpu).unwrap(), settings, &system).unwrap();
-        let forces = trial.nonbonded.forces().unwrap();
-        assert!(trial.error(&forces) < TOLERANCE, "{:e}", trial.error(&forces));
-    }
+/// The error of the forces on the benchmark's argon with `side` cells along each axis, as a part of what it allows.
+pub fn argon_error(device: &Device, side: usize) -> Result<f64> {
+    let (settings, system) = Source::Argon { side }.load()?;
+    let mut trial = MolecularTrial::new(device, settings, &system)?;
+    let forces = trial.nonbonded.forces()?;
+    Ok(trial.error(&forces) / TOLERANCE)
 }

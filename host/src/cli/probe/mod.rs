@@ -1,7 +1,7 @@
 //! `mote probe`.
 
 mod map;
-mod plot;
+pub mod plot;
 mod sizes;
 mod trace;
 
@@ -106,13 +106,11 @@ pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
     let name = &device.info().name;
     if let Some(chase) = chase {
         let found = probe::trace(&device, &chase)?;
-        plot_path
-            .map(|path| plot::write(path, |page| plot::trace(page, name, &chase, &found)))
-            .transpose()?;
+        plot_path.map(|path| plot::write_trace(path, name, &chase, &found)).transpose()?;
         return Ok(trace::report(name, &chase, &found));
     }
     let bar = progress(100);
     let found = probe::map(&device, limits, |done| bar.set_position((100.0 * done) as u64))?;
-    plot_path.map(|path| plot::write(path, |page| plot::map(page, name, &found))).transpose()?;
+    plot_path.map(|path| plot::write_map(path, name, &found)).transpose()?;
     Ok(map::report(device.info(), &found))
 }

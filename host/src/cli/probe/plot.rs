@@ -22,7 +22,17 @@ const COLOURS: [RGBColor; 3] = [RGBColor(0, 114, 178), RGBColor(230, 159, 0), RG
 const GRID: RGBColor = RGBColor(228, 228, 228);
 
 /// The file appears whole or not at all.
-pub fn write(path: &Path, draw: impl FnOnce(&Page) -> Result<()>) -> Result<()> {
+/// Draws a map of the caches of `device` as SVG.
+pub fn write_map(path: &Path, device: &str, found: &MemoryMap) -> Result<()> {
+    write(path, |page| map(page, device, found))
+}
+
+/// Draws the latency of each access of a chase on `device` as SVG.
+pub fn write_trace(path: &Path, device: &str, chase: &Chase, found: &Trace) -> Result<()> {
+    write(path, |page| trace(page, device, chase, found))
+}
+
+fn write(path: &Path, draw: impl FnOnce(&Page) -> Result<()>) -> Result<()> {
     let mut svg = String::new();
     let page = SVGBackend::with_string(&mut svg, (960, 580)).into_drawing_area();
     page.fill(&WHITE)?;
@@ -44,7 +54,7 @@ fn frame<'a, 'b, 'c>(page: &'a Page<'c>, title: &str) -> ChartBuilder<'a, 'b, SV
 }
 
 /// Latency against size, with the levels marked. Both axes are in powers of two.
-pub fn map(page: &Page, device: &str, map: &MemoryMap) -> Result<()> {
+fn map(page: &Page, device: &str, map: &MemoryMap) -> Result<()> {
     let place = |&(bytes, cycles): &(u64, f64)| ((bytes as f64).log2(), cycles.log2());
     let all = || map.curves.iter().flat_map(|curve| &curve.points).map(place);
     let span = |values: &mut dyn Iterator<Item = f64>| {
@@ -97,7 +107,7 @@ pub fn map(page: &Page, device: &str, map: &MemoryMap) -> Result<()> {
 }
 
 /// The latency of each access.
-pub fn trace(page: &Page, device: &str, chase: &Chase, trace: &Trace) -> Result<()> {
+fn trace(page: &Page, device: &str, chase: &Chase, trace: &Trace) -> Result<()> {
     let title = format!(
         "{device}: {}, stride {} B, {}, {}, {}",
         sizes::show(chase.bytes as f64),
@@ -115,18 +125,4 @@ pub fn trace(page: &Page, device: &str, chase: &Chase, trace: &Trace) -> Result<
     mesh.x_desc("access").y_desc("cycles").draw()?;
     chart.draw_series(cycles().enumerate().map(|point| Circle::new(point, 2, COLOURS[0].filled())))?;
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_stays_text() {
-        let folder = tempfile::tempdir().unwrap();
-        let (path, empty) =
-            (folder.path().join("trace.svg"), Trace { accesses: Vec::new(), clock_cycles: 0 });
-        write(&path, |page| trace(page, "<b>R&D</b>", &Chase::new(4, 4), &empty)).unwrap();
-        assert!(std::fs::read_to_string(path).unwrap().contains("&lt;b&gt;R&amp;D&lt;/b&gt;"));
-    }
 }

@@ -4,6 +4,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::random::{CPP_DEFAULT_SEED, Generator, JaxKey, Stream, numpy_key};
 
+/// No generator passes BigCrush with fewer (Salmon et al. 2011).
+const FEWEST_RANDOM_ROUNDS: u32 = 6;
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
@@ -86,6 +89,9 @@ impl Arguments {
             "that library's generator is {}, not {generator}",
             stream.generator
         );
+        if generator.rounds() < FEWEST_RANDOM_ROUNDS {
+            log::warn!("{generator} has too few rounds to give random numbers");
+        }
         Ok((stream, if curand { 0 } else { self.offset }))
     }
 

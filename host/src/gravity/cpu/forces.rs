@@ -8,11 +8,10 @@ use kernels_gpu::gravity::{
     Body, CHUNK, Double, DoubleSingle, Field, Pair, Precision, Quad, Single, Sums, is_spoiled,
 };
 use kernels_gpu::real::{Scalar, vector};
-use rayon::prelude::*;
 
 use super::unpack;
 use crate::device::lanes::{Element, Lanes};
-use crate::device::{Buffer, Interrupt};
+use crate::device::{Buffer, Interrupt, threads};
 use crate::gravity::plan::{Algorithm, Job};
 use crate::gravity::scene::Scene;
 use crate::gravity::set::BodySet;
@@ -149,11 +148,11 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
         let slice_len = sources.len().div_ceil(slices).max(1).next_multiple_of(8 * CHUNK as usize);
         let sums_over = |slice| {
             let mut sums = vec![Field::splat(0.0); sinks.len()];
-            let tiles = sinks.par_chunks(self.tile).zip(sums.par_chunks_mut(self.tile));
-            tiles.for_each(|tile| self.meet::<false>(tile, (slice, &mut [])));
+            let tiles = sinks.chunks(self.tile).zip(sums.chunks_mut(self.tile));
+            threads::for_each(tiles, |tile| self.meet::<false>(tile, (slice, &mut [])));
             sums
         };
-        for mut partial_sums in sources.par_chunks(slice_len).map(sums_over).collect::<Vec<_>>() {
+        for mut partial_sums in threads::map(sources.chunks(slice_len), sums_over) {
             for (sum, partial) in sums.iter_mut().zip(&mut partial_sums) {
                 (0..Field::<f64, R>::summed::<P>())
                     .for_each(|number| *sum.component(number) += *partial.component(number));
@@ -168,7 +167,7 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
         }
         let mut whole = (members, sums);
         let [first, second] = halves(&mut whole);
-        rayon::join(|| self.within(first.0, first.1), || self.within(second.0, second.1));
+        threads::join(&mut || self.within(first.0, first.1), &mut || self.within(second.0, second.1));
         self.between(first, second);
     }
 
@@ -181,8 +180,12 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
             return;
         }
         let ([a, b], [c, d]) = (halves(&mut near), halves(&mut far));
-        rayon::join(|| self.between((a.0, a.1), (c.0, c.1)), || self.between((b.0, b.1), (d.0, d.1)));
-        rayon::join(|| self.between(a, d), || self.between(b, c));
+        threads::join(&mut || self.between((a.0, a.1), (c.0, c.1)), &mut || {
+            self.between((b.0, b.1), (d.0, d.1))
+        });
+        threads::join(&mut || self.between((a.0, a.1), (d.0, d.1)), &mut || {
+            self.between((b.0, b.1), (c.0, c.1))
+        });
     }
 
     /// Adds the pull of `sources` to the sums of `sinks`, and if `MUTUAL` the reverse.

@@ -20,7 +20,7 @@ pub fn add_forces<P: PairPotential>(
     table: &Table<P>,
     chunk: usize,
 ) {
-    add_chunks(forces, atoms, lists, chunk, |scene, clusters, sums| {
+    add_chunks(forces, atoms, lists, chunk, &|scene, clusters, sums| {
         // Dispatch makes each `mul_add` an instruction.
         clusters
             .map(|cluster| dispatch!(Level::new(), _ => add_cluster(scene, table, cluster, sums)))

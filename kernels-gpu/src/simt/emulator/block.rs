@@ -5,6 +5,7 @@ use core::panic::Location;
 use core::{fmt, ptr};
 use std::boxed::Box;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::vec::Vec;
 use std::{thread_local, vec};
 
@@ -12,7 +13,7 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::POISON;
-use crate::simt::{Kernel, Shape, WARP};
+use crate::simt::{Shape, WARP};
 
 /// Mostly untouched address space: printing a backtrace takes far more than a kernel does.
 const STACK_BYTES: usize = 512 << 10;
@@ -40,7 +41,12 @@ impl fmt::Display for Wait {
     }
 }
 
+/// What each thread of a launch does: a kernel with its arguments. One type for all keeps the scheduler from being
+/// compiled again for each kernel.
+pub type ThreadBody = Arc<dyn Fn() + Sync>;
+
 pub struct Block {
+    body: ThreadBody,
     pub shape: Shape,
     pub index: [u32; 2],
     shared_arrays: RefCell<Vec<Box<[Cell<u128>]>>>,
@@ -98,32 +104,28 @@ enum Task {
     Done,
 }
 
-struct Scheduler<A> {
-    kernel: Kernel<A>,
-    args: A,
+struct Scheduler {
+    name: &'static str,
     block: Rc<Block>,
     tasks: Vec<Task>,
 }
 
-impl<A: Copy + 'static> Kernel<A> {
-    /// Runs one block of a launch on this CPU thread.
-    ///
-    /// # Panics
-    /// On an index out of bounds, or a barrier, shuffle or vote that some threads miss.
-    ///
-    /// # Safety
-    /// Every span that the kernel uses must be live host memory, and blocks that run at the same time
-    /// must not race on it.
-    #[doc(hidden)]
-    pub unsafe fn emulate_block(self, shape: Shape, index: [u32; 2], args: A) {
-        let mail = [(); 2].map(|()| vec![Cell::new(0); shape.threads.next_multiple_of(WARP) as usize]);
-        let block = Rc::new(Block { shape, index, shared_arrays: RefCell::default(), mail });
-        let tasks = (0..shape.threads).map(|_| Task::New).collect();
-        Scheduler { kernel: self, args, block, tasks }.run();
-    }
+/// Runs one block of a launch of the kernel `name` on this CPU thread.
+///
+/// # Panics
+/// On an index out of bounds, or a barrier, shuffle or vote that some threads miss.
+///
+/// # Safety
+/// Every span that the kernel uses must be live host memory, and blocks that run at the same time
+/// must not race on it.
+pub unsafe fn emulate_block(name: &'static str, shape: Shape, index: [u32; 2], body: ThreadBody) {
+    let mail = [(); 2].map(|()| vec![Cell::new(0); shape.threads.next_multiple_of(WARP) as usize]);
+    let block = Rc::new(Block { body, shape, index, shared_arrays: RefCell::default(), mail });
+    let tasks = (0..shape.threads).map(|_| Task::New).collect();
+    Scheduler { name, block, tasks }.run();
 }
 
-impl<A: Copy + 'static> Scheduler<A> {
+impl Scheduler {
     fn run(mut self) {
         let mut warps: Vec<u32> = (0..self.block.shape.threads).step_by(WARP as usize).collect();
         // Each warp runs as far ahead as it can, in an order that varies, so a missing barrier shows.
@@ -155,7 +157,8 @@ impl<A: Copy + 'static> Scheduler<A> {
         let wait = advance(self, first);
         for other in threads {
             let other_wait = advance(self, other);
-            let (name, block) = (self.kernel.name, self.block.index);
+            let Self { name, block, .. } = self;
+            let block = block.index;
             assert!(
                 other_wait == wait,
                 "{name}, block {block:?}: thread {first} {wait}, but thread {other} {other_wait}"
@@ -187,16 +190,16 @@ impl<A: Copy + 'static> Scheduler<A> {
     fn spawn(&self, index: u32) -> Coroutine<(), Wait, ()> {
         let stack = SPARE_STACKS.with_borrow_mut(Vec::pop);
         let stack = stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("memory for a stack"));
-        let (block, body, args) = (Rc::clone(&self.block), self.kernel.thread, self.args);
+        let block = Rc::clone(&self.block);
         Coroutine::with_stack(stack, move |yielder, ()| {
             let thread = Thread { index, block, yielder, arrays_declared: 0.into(), exchanges: 0.into() };
             RUNNING.set(&thread);
-            body(args);
+            (thread.block.body)();
         })
     }
 }
 
-impl<A> Drop for Scheduler<A> {
+impl Drop for Scheduler {
     /// A thread that panicked has left the pointer to itself behind.
     fn drop(&mut self) {
         RUNNING.set(ptr::null());

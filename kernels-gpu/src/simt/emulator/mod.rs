@@ -7,6 +7,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
 
+pub use block::{ThreadBody, emulate_block};
 use block::{Wait, with_thread};
 
 /// The byte that fills fresh memory: NaN as a float, and far out of bounds as an index.
