@@ -30,7 +30,9 @@ fn an_integrator_that_was_interrupted_goes_on_as_if_it_had_not_been() {
         }
         // At the time of its last step, it must know of exactly the steps that an unbroken run has taken.
         let mut whole = start();
-        whole.advance(stopped.time(), Duration::MAX).unwrap();
+        let past_rounding = stopped.time() * (1.0 + 1e-15);
+        whole.advance(past_rounding, Duration::MAX).unwrap();
+        assert_eq!(stopped.time(), whole.time());
         assert_eq!(stopped.particle_steps(), whole.particle_steps());
         for time in [stopped.time(), stopped.time() + 0.01] {
             let [found, expected] = [&mut stopped, &mut whole].map(|integrator| {

@@ -10,6 +10,7 @@ use super::totals::{self, Virial};
 use super::{angle, bond, cmap, dihedral, restraint};
 use crate::nonbonded::coulomb::Ewald;
 use crate::nonbonded::layout::{Cell, Point, position_of};
+use crate::nonbonded::periodic::nearest_images;
 use crate::real::{Vector, difference, dot, scale_add};
 use crate::simt::{self, Span, WARP};
 use crate::unroll;
@@ -227,8 +228,9 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
         });
         let mut links = [[0.0; 3]; N];
         unroll!(for link in 0..N {
-            links[link] = self.cell.separation(points[link], points[link + 1]);
+            links[link] = difference(position_of(points[link + 1]), position_of(points[link]));
         });
+        let links = nearest_images(&self.cell.vectors, self.cell.inverse_lengths, links);
         Chain { links, slots, charges: points[0][3] * points[N][3] }
     }
 

@@ -37,18 +37,33 @@ pub fn nearest_image<T: Coordinate>(
     offset: Vector<T>,
 ) -> Vector<T> {
     let images = Images { vectors, inverse_lengths };
-    // Images are at least the brick's shortest side apart, so one within half of that is the nearest.
-    let shortest_side = -(-vectors[0][0]).larger(-vectors[1][1]).larger(-vectors[2][2]);
-    let certain_squared = shortest_side * shortest_side * T::round_from(0.25);
-    if dot(offset, offset) < certain_squared {
+    if dot(offset, offset) < images.certain_squared() {
         return offset;
     }
-    let in_brick = images.centred(images.centred(images.centred(offset, 2), 1), 0);
-    if dot(in_brick, in_brick) >= certain_squared {
+    nearest_images(vectors, inverse_lengths, [offset])[0]
+}
+
+/// The shortest image of each of several offsets, with one branch for all of them.
+#[inline(always)]
+pub fn nearest_images<T: Coordinate, const N: usize>(
+    vectors: &[Vector<T>; 3],
+    inverse_lengths: Vector<T>,
+    mut offsets: [Vector<T>; N],
+) -> [Vector<T>; N] {
+    let images = Images { vectors, inverse_lengths };
+    let mut longest_squared = T::ZERO;
+    unroll!(for which in 0..N {
+        let in_brick = images.centred(images.centred(images.centred(offsets[which], 2), 1), 0);
+        longest_squared = longest_squared.larger(dot(in_brick, in_brick));
+        offsets[which] = in_brick;
+    });
+    if longest_squared >= images.certain_squared() {
         core::hint::cold_path();
-        return images.search(in_brick);
+        unroll!(for which in 0..N {
+            offsets[which] = images.search(offsets[which]);
+        });
     }
-    in_brick
+    offsets
 }
 
 /// The shortest of all periodic images of `offset`, on the host.
@@ -63,6 +78,14 @@ struct Images<'a, T> {
 }
 
 impl<T: Coordinate> Images<'_, T> {
+    /// Images are at least the brick's shortest side apart, so one within half of that is the nearest.
+    #[inline(always)]
+    fn certain_squared(&self) -> T {
+        let [a, b, c] = self.vectors;
+        let shortest_side = -(-a[0]).larger(-b[1]).larger(-c[2]);
+        shortest_side * shortest_side * T::round_from(0.25)
+    }
+
     /// `offset`, moved along one of the box's vectors to be as short as it can along that axis.
     #[inline(always)]
     fn centred(&self, offset: Vector<T>, axis: usize) -> Vector<T> {

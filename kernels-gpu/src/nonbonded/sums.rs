@@ -44,10 +44,19 @@ pub struct Sums {
 #[inline(always)]
 pub fn to_fixed(force: Vector<f32>, scale: f32) -> [i64; WORDS as usize] {
     let [x, y, z] = vector(|axis| simt::nearest_i64(force[axis] * scale));
-    let units = size(force) * (scale / LARGE);
-    // The minimum turns NaN into a size that does not fit, and a half rounds it up.
-    let large = if units < 1.0 { 0 } else { simt::nearest_i64(simt::min_f32(units + 0.5, MOST_LARGE)) };
-    [x, y, z, large]
+    [x, y, z, if is_small(force, scale) { 0 } else { large_size(force, scale) }]
+}
+
+#[inline(always)]
+fn is_small(force: Vector<f32>, scale: f32) -> bool {
+    size(force) * scale < LARGE
+}
+
+/// In units of the least large term, rounded up. NaN has a size that does not fit.
+#[inline(always)]
+fn large_size(force: Vector<f32>, scale: f32) -> i64 {
+    let units = size(force) * scale / LARGE;
+    (simt::min_f32(units, MOST_LARGE) as u32 + 1).into()
 }
 
 impl Sums {
@@ -67,11 +76,13 @@ impl Sums {
             });
         } else {
             let words = to_fixed(force, self.scale);
-            unroll!(for word in 0..4 {
-                if word < 3 || words[word] != 0 {
-                    self.fixed.add(self.index(word, slot), words[word]);
-                }
+            unroll!(for axis in 0..3 {
+                self.fixed.add(self.index(axis, slot), words[axis]);
             });
+            if !is_small(force, self.scale) {
+                core::hint::cold_path();
+                self.fixed.add(self.index(3, slot), large_size(force, self.scale));
+            }
         }
     }
 
