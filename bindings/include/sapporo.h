@@ -1,4 +1,4 @@
-/* libsapporo: the GRAPE-6, GRAPE-5 and 6th-order interfaces of Sapporo2, on mote. See docs/grape.md.
+/* libsapporo: the GRAPE-6, GRAPE-5 and 6th-order interfaces of Sapporo2, on mote. See docs/stars/grape.md.
  *
  * The library keeps sources at addresses 0 to nj - 1, and sums their gravity at ni sinks, with G = 1.
  * Arrays of sinks hold ni elements. A pair with equal ids is skipped. Potentials are negative.

@@ -1,4 +1,4 @@
-/* libyebisu: Sapporo2's Yebisu interface for order 6, in double, on mote. See docs/grape.md.
+/* libyebisu: Sapporo2's Yebisu interface for order 6, in double, on mote. See docs/stars/grape.md.
  *
  * Its names clash with those of libsapporo, so a program links only one of the two.
  * Only one thread at a time may be in a call.

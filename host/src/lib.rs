@@ -15,42 +15,37 @@
 
 #[doc(hidden)]
 pub mod cli;
-mod cluster;
 pub mod device;
 mod error;
-#[doc(hidden)]
-pub mod follower;
 pub mod formats;
+mod molecules;
 #[doc(hidden)]
-pub mod grape;
-pub mod gravity;
-mod init;
-#[doc(hidden)]
-pub mod listed;
-#[doc(hidden)]
-pub mod md;
-#[doc(hidden)]
-pub mod mesh;
-pub mod nbody;
-pub mod nonbonded;
+pub mod parallel;
 mod particles;
 pub mod probe;
 pub mod random;
-#[doc(hidden)]
-pub mod ranks;
 mod run;
-mod trajectory;
+mod stars;
 pub mod tune;
 
-#[doc(hidden)]
-pub use cluster::EnergyAccount;
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
+pub use molecules::forces::nonbonded;
 pub use particles::{MAX_BODIES, Particles};
+pub use stars::{gravity, hermite as nbody};
+// For the bindings and the tests.
+#[doc(hidden)]
+pub use {
+    molecules::dynamics as md,
+    molecules::forces::{listed, pme},
+    stars::run::EnergyAccount,
+    stars::{follower, grape},
+};
 
 /// The manual's Rust.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/probe.md")]
-#[doc = include_str!("../../docs/random.md")]
-#[doc = include_str!("../../docs/tpr.md")]
+#[doc = include_str!("../../docs/library/tutorial.md")]
+#[doc = include_str!("../../docs/library/probe.md")]
+#[doc = include_str!("../../docs/library/random.md")]
+#[doc = include_str!("../../docs/molecules/tpr.md")]
 struct Manual;

@@ -22,19 +22,7 @@ pub mod canary;
 #[doc(hidden)]
 pub mod fft;
 #[doc(hidden)]
-pub mod grape;
-#[doc(hidden)]
-pub mod gravity;
-#[doc(hidden)]
-pub mod listed;
-#[doc(hidden)]
-pub mod md;
-#[doc(hidden)]
-pub mod mesh;
-#[doc(hidden)]
-pub mod nbody;
-#[doc(hidden)]
-pub mod nonbonded;
+pub mod molecules;
 pub mod pair;
 #[doc(hidden)]
 pub mod probe;
@@ -43,6 +31,12 @@ pub mod random;
 #[doc(hidden)]
 pub mod real;
 pub mod simt;
+#[doc(hidden)]
+pub mod stars;
+#[doc(hidden)]
+pub mod total;
+#[doc(hidden)]
+pub mod vector;
 
 /// For [`kernel!`], so that other crates need not depend on it.
 #[cfg(target_os = "cuda")]

@@ -32,7 +32,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::nonbonded::ForceArgs;
+use crate::molecules::nonbonded::ForceArgs;
 use crate::simt::Kernel;
 
 /// What passes between two atoms at some distance.
@@ -85,8 +85,8 @@ macro_rules! pair_kernel {
     ($name:ident, $potential:ty) => {{
         let entry = $crate::kernel!(
             $name,
-            max_threads = $crate::nonbonded::FORCE_THREADS,
-            $crate::nonbonded::own::pair_loop::<$potential> => $crate::nonbonded::ForceArgs
+            max_threads = $crate::molecules::nonbonded::FORCE_THREADS,
+            $crate::molecules::nonbonded::own::pair_loop::<$potential> => $crate::molecules::nonbonded::ForceArgs
         );
         // SAFETY: it is the loop for this potential.
         unsafe { $crate::pair::PairKernel::<$potential>::new(entry) }

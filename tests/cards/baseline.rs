@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kernels_gpu::listed::HOPPER_FORCES;
+use kernels_gpu::molecules::listed::HOPPER_FORCES;
 use mote::device::Shape;
 use mote::formats::tpr;
 use mote::md::{Simulation, Wanted};

@@ -3,7 +3,7 @@
 use std::array;
 use std::f64::consts::TAU;
 
-use kernels_gpu::real::{difference, dot, scale_add};
+use kernels_gpu::vector::{difference, dot, scale_add};
 use mote::formats::tpr::{CoulombType, Integrator, RunInput};
 use mote::nonbonded::{COULOMB_CONSTANT, DriftModel};
 

@@ -4,11 +4,13 @@ use std::array;
 use std::f64::consts::{PI, TAU};
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use kernels_gpu::listed::construction::{Construction, FixedAngle, Linear, Normal, OutOfPlane, Towards};
-use kernels_gpu::listed::dihedral::{Torsion, Wave};
-use kernels_gpu::listed::term::Term;
-use kernels_gpu::listed::{angle, bond, cmap, dihedral, maths, restraint};
-use kernels_gpu::real::dot;
+use kernels_gpu::molecules::listed::construction::{
+    Construction, FixedAngle, Linear, Normal, OutOfPlane, Towards,
+};
+use kernels_gpu::molecules::listed::dihedral::{Torsion, Wave};
+use kernels_gpu::molecules::listed::term::Term;
+use kernels_gpu::molecules::listed::{angle, bond, cmap, dihedral, maths, restraint};
+use kernels_gpu::vector::{dot, scaled};
 
 use super::numbers;
 
@@ -114,14 +116,14 @@ fn assert_forceless<const N: usize>(term: Term<f32, N>, energy: f32) {
 #[test]
 fn where_a_force_has_no_direction_there_is_none() {
     let (none, along, across, pi) = ([0.0_f32; 3], [0.03, 0.07, 0.11], [0.1, 0.0, 0.0], PI as f32);
-    let further = maths::scaled(1.3, along);
+    let further = scaled(1.3, along);
     assert_forceless(bond::harmonic([none], 0.0, 100.0), 0.0);
     assert_forceless(bond::harmonic([none], 0.1, 100.0), 0.5);
     assert_forceless(bond::pair([none], 0.0, 0.0, 0.0).0, 0.0);
     assert!(!bond::pair([none], 0.0, 0.0, 1.0).1.is_finite());
     assert_forceless(angle::harmonic([along, further], pi, 2.0), 0.0);
     assert_forceless(angle::harmonic([along, further], pi - 1.0, 2.0), 1.0);
-    assert_forceless(angle::harmonic([along, maths::scaled(-1.0, further)], 1.0, 2.0), 1.0);
+    assert_forceless(angle::harmonic([along, scaled(-1.0, further)], 1.0, 2.0), 1.0);
     assert_forceless(angle::harmonic([none, along], 1.0, 2.0), 1.0);
     assert_forceless(restraint::flat_bottomed([none], [1.0; 3], 0.0, 100.0), 0.0);
     let wave = |_| Wave { phase: [0.6, 0.8], k: 5.0, multiplicity: 3 };

@@ -2,12 +2,13 @@
 
 use std::array;
 
-use kernels_gpu::nonbonded::layout::{Cell, Point};
-use kernels_gpu::nonbonded::sums::Sums;
-use kernels_gpu::nonbonded::term::tally::VIRIAL_AXES;
+use kernels_gpu::molecules::nonbonded::layout::{Cell, Point};
+use kernels_gpu::molecules::nonbonded::sums::Sums;
+use kernels_gpu::molecules::nonbonded::term::tally::VIRIAL_AXES;
+use kernels_gpu::molecules::places::Places;
 use mote::Device;
 use mote::formats::tpr::RunInput;
-use mote::listed::{Listed, Places, Sites};
+use mote::listed::{Listed, Sites};
 use mote::nonbonded::{COULOMB_CONSTANT, DispersionCorrection};
 
 const SCALE: f32 = (1 << 20) as f32;

@@ -1,10 +1,10 @@
 //! Distributions that are known on paper. Bounds are four to five standard errors.
 
 use approx::assert_relative_eq;
-use kernels_gpu::md::barostat::Barostat;
-use kernels_gpu::md::elementary::{exponential, logarithm};
-use kernels_gpu::md::thermostat::sum_of_squares;
-use kernels_gpu::md::{BAR, BOLTZMANN};
+use kernels_gpu::molecules::dynamics::barostat::Barostat;
+use kernels_gpu::molecules::dynamics::elementary::{exponential, logarithm};
+use kernels_gpu::molecules::dynamics::thermostat::sum_of_squares;
+use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
 use kernels_gpu::random::{NamedStream, Purpose};
 use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, RunInput};
 

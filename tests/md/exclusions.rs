@@ -3,8 +3,8 @@
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 use approx::assert_abs_diff_eq;
-use kernels_gpu::nonbonded::periodic::shortest_image;
-use kernels_gpu::real::{difference, dot, scale_add};
+use kernels_gpu::molecules::periodic::shortest_image;
+use kernels_gpu::vector::{difference, dot, scale_add};
 use mote::Device;
 use mote::formats::tpr::{self, DispersionCorrection, PairTable, RunInput};
 use mote::md::{self, Simulation};

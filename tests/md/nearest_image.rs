@@ -1,9 +1,9 @@
 //! Terms that reach far in a skewed box.
 
 use approx::assert_abs_diff_eq;
-use kernels_gpu::nonbonded::layout::Cell;
-use kernels_gpu::nonbonded::periodic::{longest_cutoff, shortest_image};
-use kernels_gpu::real::{difference, dot, scale_add};
+use kernels_gpu::molecules::nonbonded::layout::Cell;
+use kernels_gpu::molecules::periodic::{longest_cutoff, shortest_image};
+use kernels_gpu::vector::{difference, dot, scale_add};
 use mote::md;
 use proptest::prelude::*;
 

@@ -1,8 +1,8 @@
 //! The velocities of virtual sites.
 
 use approx::assert_abs_diff_eq;
-use kernels_gpu::nonbonded::periodic::shortest_image;
-use kernels_gpu::real::{difference, scale_add};
+use kernels_gpu::molecules::periodic::shortest_image;
+use kernels_gpu::vector::{difference, scale_add};
 use mote::formats::tpr::{self, Integrator, ParticleKind};
 use mote::md::Simulation;
 

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use approx::assert_relative_eq;
-use kernels_gpu::nonbonded::term::tally::VIRIAL_AXES;
+use kernels_gpu::molecules::nonbonded::term::tally::VIRIAL_AXES;
 
 use super::oracle::Oracle;
 use super::{Case, EMPTY, Found, Layout, TILTED, relative_error};

@@ -1,6 +1,6 @@
 //! Repeatable bits, runs that blow up, and refusals.
 
-use mote::mesh::Mesh;
+use mote::pme::Mesh;
 
 use super::{Case, EMPTY, Layout, TILTED};
 use crate::common::{assert_mentions, devices, message};

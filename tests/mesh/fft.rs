@@ -2,7 +2,7 @@
 
 use kernels_gpu::fft::complex::Complex;
 use mote::device::DeviceKind;
-use mote::mesh::fft::{MAX_LEN, Planes};
+use mote::pme::fft::{MAX_LEN, Planes};
 use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex32;
 

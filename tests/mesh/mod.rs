@@ -8,10 +8,10 @@ mod reference;
 
 use std::array::from_fn;
 
-use kernels_gpu::nonbonded::layout::{Cell, FAR, Point};
-use kernels_gpu::nonbonded::sums::{MOST_LARGE, Sums};
+use kernels_gpu::molecules::nonbonded::layout::{Cell, FAR, Point};
+use kernels_gpu::molecules::nonbonded::sums::{MOST_LARGE, Sums};
 use mote::Device;
-use mote::mesh::Mesh;
+use mote::pme::Mesh;
 
 type Matrix = [[f64; 3]; 3];
 

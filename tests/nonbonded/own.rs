@@ -1,8 +1,8 @@
 //! Potentials of other crates. These have no PTX: the example in `examples/own-potential` has the tests for a GPU.
 
 use bytemuck::{Pod, Zeroable};
-use kernels_gpu::nonbonded::FORCE_THREADS;
-use kernels_gpu::nonbonded::own::{REVISION, pair_loop};
+use kernels_gpu::molecules::nonbonded::FORCE_THREADS;
+use kernels_gpu::molecules::nonbonded::own::{REVISION, pair_loop};
 use kernels_gpu::pair::{Interaction, PairKernel, PairPotential};
 use kernels_gpu::simt::Kernel;
 use kernels_gpu::simt::float::{exp_f32, ln_f32, mul_add_f32, sqrt_f32};

@@ -4,7 +4,7 @@ use mote::Particles;
 use mote::follower::enlist;
 use mote::gravity::{Order, Precision};
 use mote::nbody::Integrator;
-use mote::ranks::Ranks;
+use mote::parallel::Ranks;
 
 use super::{serve_on, with_followers};
 use crate::cards::{acting_as, sized};

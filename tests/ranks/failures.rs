@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use mote::follower::{enlist, follow};
 use mote::gravity::{Gravity, Settings};
-use mote::ranks::Ranks;
+use mote::parallel::Ranks;
 use mote::{Device, DeviceChoice, Error, Particles};
 
 use super::{on_ranks, serve_on, with_followers};

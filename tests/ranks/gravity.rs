@@ -1,7 +1,7 @@
 //! Shared gravity against the oracle and against one process.
 
 use mote::gravity::{Gravity, Order, Precision, Settings, bodies_of, oracle};
-use mote::ranks::Ranks;
+use mote::parallel::Ranks;
 use mote::tune::Cache;
 use mote::{Device, Particles};
 

@@ -10,7 +10,7 @@ use std::thread;
 
 use mote::Device;
 use mote::follower::{enlist, follow};
-use mote::ranks::{Ranks, Reduction, Share, Transport};
+use mote::parallel::{Ranks, Reduction, Share, Transport};
 
 /// Every rank puts its words on one board, and reads the others'.
 struct Threads {

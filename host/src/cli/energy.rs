@@ -9,8 +9,9 @@ use super::destination::check_destination;
 use super::report::Report;
 use crate::formats::tpr::RunInput;
 use crate::formats::{is_stream, read_run_input, write_vectors};
-use crate::nonbonded::{Coulomb, Nonbonded, from_run_input, warn_of_sites};
-use crate::{Device, DeviceChoice, md};
+use crate::molecules::dynamics;
+use crate::molecules::forces::nonbonded::{Coulomb, Nonbonded, from_run_input, warn_of_sites};
+use crate::{Device, DeviceChoice};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -91,9 +92,10 @@ struct Found {
 }
 
 fn all_terms(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Result<Found> {
-    md::check_force_field(input)?;
+    dynamics::check_force_field(input)?;
     let device = Device::open(choice)?;
-    let (md::Potentials { energies, virial, .. }, forces) = md::evaluate(&device, input, deterministic)?;
+    let (dynamics::Potentials { energies, virial, .. }, forces) =
+        dynamics::evaluate(&device, input, deterministic)?;
     Ok(Found { device, energies, virial, forces, pair_counts: None })
 }
 

@@ -11,8 +11,8 @@ use super::launch;
 use super::report::Report;
 use crate::DeviceChoice;
 use crate::formats::{Array, Bodies, OutputFormat, write_arrays};
-use crate::gravity::{Fields, Gravity, Neighbours, Order, Precision, Settings};
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
+use crate::stars::gravity::{Fields, Gravity, Neighbours, Order, Precision, Settings};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -145,7 +145,7 @@ fn write(path: &Path, arguments: &Arguments, fields: &Fields, neighbours: Option
 
     let (rows, distances, counts): (Vec<i64>, Vec<f64>, Vec<i64>);
     if let (Some(Neighbours { nearest, .. }), true) = (neighbours, arguments.nearest) {
-        let entry = |near: &Option<crate::gravity::Nearest>| {
+        let entry = |near: &Option<crate::stars::gravity::Nearest>| {
             near.map_or((-1, f64::INFINITY), |near| (near.address.into(), near.distance_squared.sqrt()))
         };
         (rows, distances) = nearest.iter().map(entry).unzip();

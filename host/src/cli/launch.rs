@@ -9,8 +9,8 @@ use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::device::DeviceKind;
-use crate::follower::{enlist, follow};
-use crate::ranks::{Ranks, Reduction};
+use crate::parallel::{Ranks, Reduction};
+use crate::stars::follower::{enlist, follow};
 use crate::{Device, DeviceChoice};
 
 /// Where Open MPI, MPICH's family and Slurm say how many ranks they have started.
@@ -26,7 +26,7 @@ pub fn with_ranks<T>(is_shared: bool, work: impl FnOnce(&Ranks, u32) -> T) -> Re
     match (ranks_started(), is_shared) {
         #[cfg(feature = "mpi")]
         (Some(count), true) => {
-            let job = crate::ranks::mpi::Job::join(count)?;
+            let job = crate::parallel::mpi::Job::join(count)?;
             return Ok(work(&job.ranks, job.place_on_node));
         }
         #[cfg(feature = "mpi")]

@@ -32,7 +32,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
 use crate::{Device, DeviceChoice};
 pub use bench::argon_error;
 pub use probe::plot::write_trace;

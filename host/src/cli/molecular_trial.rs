@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::trial::{median_seconds, size_for};
 use crate::Device;
-use crate::nonbonded::{Nonbonded, Output, Settings, System, oracle};
+use crate::molecules::forces::nonbonded::{Nonbonded, Output, Settings, System, oracle};
 use crate::particles::SplitMix;
 
 /// The limit on [`MolecularTrial::error`], in a box of a few nm.

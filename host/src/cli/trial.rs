@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 
 use crate::device::DeviceKind;
-use crate::gravity::{Body, Fields, Gravity, Settings, Sinks, oracle, shared_bodies_of};
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
+use crate::stars::gravity::{Body, Fields, Gravity, Settings, Sinks, oracle, shared_bodies_of};
 use crate::tune::{Lap, Search};
 use crate::{Device, Particles};
 

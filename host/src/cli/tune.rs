@@ -8,8 +8,8 @@ use super::gravity::{order, precision};
 use super::report::{Report, progress, rounded, table};
 use super::trial::{Case, Trial};
 use super::{launch, verify};
-use crate::gravity::{Order, Precision, Settings};
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
+use crate::stars::gravity::{Order, Precision, Settings};
 use crate::tune::{Cache, Search};
 use crate::{Device, DeviceChoice};
 

@@ -8,8 +8,8 @@ use super::molecular_trial::{MolecularTrial, TOLERANCE};
 use super::report::{Report, progress, table, verdict};
 use super::trial::{Case, Trial, size_for};
 use crate::Device;
-use crate::gravity::Settings;
-use crate::nonbonded::{self, Output, Plan, System, samples};
+use crate::molecules::forces::nonbonded::{self, Output, Plan, System, samples};
+use crate::stars::gravity::Settings;
 
 /// What came of all the candidates for one job.
 #[derive(Default, Serialize)]

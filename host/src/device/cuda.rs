@@ -1,7 +1,6 @@
 //! The GPU, through `cust`. `cust::sys` fills the gaps: the JIT's log and copies in a stream.
 
-use std::collections::HashMap;
-use std::collections::hash_map;
+use std::collections::{HashMap, hash_map};
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};

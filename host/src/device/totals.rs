@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kernels_gpu::nonbonded::{LONE_TOTAL, TOTAL, TotalArgs};
+use kernels_gpu::total::{LONE_TOTAL, TOTAL, TotalArgs};
 
 use super::{Buffer, Device, DeviceKind, Shape, Span};
 use crate::Result;

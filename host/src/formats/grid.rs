@@ -1,5 +1,7 @@
 //! The size of PME's grid for a box.
 
+use kernels_gpu::vector::length;
+
 use super::tpr::RunInput;
 use crate::{Error, Result};
 
@@ -8,10 +10,6 @@ pub const MOST_POINTS: i32 = 4096;
 
 /// A grid serves a box that is this much longer, as it must under a barostat.
 const STRETCH: f64 = 1.05;
-
-pub fn length([x, y, z]: [f64; 3]) -> f64 {
-    x.hypot(y).hypot(z)
-}
 
 /// The fewest points, with no prime factor above 7, that are at most `spacing` apart along a vector.
 pub fn points(length: f64, spacing: f64) -> Option<i32> {

@@ -1,4 +1,4 @@
-//! Files to plain data and back. `docs/formats.md` describes what is read.
+//! Files to plain data and back. `formats.md` under `docs/stars` and `docs/molecules` describes them.
 
 mod columns;
 mod description;

@@ -1,6 +1,6 @@
 //! The memory probe: it maps a device's caches by timing chains of dependent loads. It knows no card by name.
 //!
-//! [`map`] finds the levels, and [`trace`] times each access of one chase. `docs/probe.md` gives the method.
+//! [`map`] finds the levels, and [`trace`] times each access of one chase. `docs/library/probe.md` gives the method.
 //!
 //! ```
 //! use mote::probe::{self, Chase, Limits};

@@ -1,4 +1,4 @@
-//! The checkpoint file: a JSON header and arrays of bytes, under one checksum. `docs/formats.md` has the layout.
+//! The checkpoint file: a JSON header and arrays of bytes, under one checksum. `docs/internals/checkpoints.md` has the layout.
 
 use std::fs;
 use std::io::Write;

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{larger, largest_in_warp};
-use crate::gravity::{CHUNK, ChunkSummary};
 use crate::simt::{Span, WARP, global_index, lane};
+use crate::stars::gravity::{CHUNK, ChunkSummary};
 use crate::unroll;
 
 /// Positive masses in one class differ by less than a factor of four.

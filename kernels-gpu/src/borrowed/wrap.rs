@@ -3,10 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Strided;
-use crate::nonbonded::layout::Point;
-use crate::real::vector;
+use crate::molecules::nonbonded::layout::Point;
 use crate::simt::{Span, global_index};
 use crate::unroll;
+use crate::vector::vector;
 
 /// Arguments of [`WRAP`](super::WRAP). Launch a thread for each atom.
 #[derive(Clone, Copy, Pod, Zeroable)]

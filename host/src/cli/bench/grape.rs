@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::{Measured, Row, default_bodies};
 use crate::cli::trial::size_for;
-use crate::grape::{Answer, Engine, Sink, Source};
-use crate::gravity::{Body, Order, Precision, Settings, oracle};
 use crate::particles::SplitMix;
+use crate::stars::grape::{Answer, Engine, Sink, Source};
+use crate::stars::gravity::{Body, Order, Precision, Settings, oracle};
 use crate::{Device, Particles};
 
 const SINKS: [usize; 4] = [1, 32, 256, 1024];

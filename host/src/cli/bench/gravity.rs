@@ -7,9 +7,9 @@ use crate::Device;
 use crate::cli::report::progress;
 use crate::cli::trial::{Case, Trial, median_seconds};
 use crate::device::DeviceKind;
-use crate::gravity::Order::{Eight, Four, Six, Two};
-use crate::gravity::Precision::{Double, DoubleSingle, Single};
-use crate::gravity::{Order, Precision, Settings, oracle};
+use crate::stars::gravity::Order::{Eight, Four, Six, Two};
+use crate::stars::gravity::Precision::{Double, DoubleSingle, Single};
+use crate::stars::gravity::{Order, Precision, Settings, oracle};
 use crate::tune::Search;
 
 /// The schemes that rivals have.

@@ -13,8 +13,8 @@ use crate::cli::trial::size_for;
 use crate::device::DeviceKind;
 use crate::formats::tpr::RunInput;
 use crate::formats::{Electrostatics, read_run_input};
-use crate::init::Liquid;
-use crate::md::{Simulation, Wanted};
+use crate::molecules::dynamics::{Simulation, Wanted};
+use crate::molecules::init::Liquid;
 
 /// The least time that is measured. It is many lists' lifetimes.
 const LEAST_TIME: Duration = Duration::from_millis(500);

@@ -21,7 +21,7 @@ use serde_json::json;
 use super::launch;
 use super::report::{Report, rounded, table};
 use super::trial::size_for;
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
 use crate::{Device, DeviceChoice, MAX_BODIES};
 
 #[derive(clap::Args)]

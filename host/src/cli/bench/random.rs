@@ -1,4 +1,4 @@
-//! `mote bench random`. `docs/random.md` gives the method.
+//! `mote bench random`. `docs/performance.md` gives the method.
 
 use anyhow::Result;
 use kernels_gpu::random::{Long, RegistersArgs, Standard, Tally};

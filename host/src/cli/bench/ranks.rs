@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::{Measured, Row};
 use crate::cli::trial::{Case, Trial, size_for};
-use crate::cluster::potentials;
-use crate::gravity::Settings;
-use crate::nbody::{self, Integrator};
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
+use crate::stars::gravity::Settings;
+use crate::stars::hermite::{self, Integrator};
+use crate::stars::run::potentials;
 use crate::{Device, Particles};
 
 /// Timed evaluations.
@@ -55,7 +55,7 @@ fn orbits(bodies: usize, device: &Device, ranks: &Ranks, measured: &mut Measured
     let until = 1.0 / size_for(device, [8, 64, 64]) as f64;
     let (start, gravity) =
         (Particles::plummer(bodies, 1), Settings { softening: SOFTENING, ..Settings::default() });
-    let mut integrator = Integrator::shared(device, ranks, nbody::Settings::new(gravity), &start)?;
+    let mut integrator = Integrator::shared(device, ranks, hermite::Settings::new(gravity), &start)?;
     let (seconds, bytes) = cost(ranks, || integrator.advance(until, Duration::MAX).map(drop))?;
 
     let energy = |particles: &Particles| -> Result<f64> {

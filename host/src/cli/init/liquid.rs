@@ -12,8 +12,8 @@ use crate::cli::destination::check_writable;
 use crate::cli::report::Report;
 use crate::cli::usage::wrong_usage;
 use crate::formats::{Electrostatics, Frame, gro, is_description, single, write_whole};
-use crate::init::{Liquid, Substance};
-use crate::nonbonded::samples::ARGON_DENSITY;
+use crate::molecules::forces::nonbonded::samples::ARGON_DENSITY;
+use crate::molecules::init::{Liquid, Substance};
 
 /// With room for the lattice to come out larger, within the limit of a run.
 const MOST_ATOMS: usize = 16_000_000;

@@ -12,7 +12,7 @@ use super::gravity::constant;
 use super::report::{Report, rounded};
 use super::usage::{positive, wrong_usage};
 use crate::formats::{OutputFile, write_particles};
-use crate::init::{King, Kroupa, Model, Units, draw_cluster, scale_to_equilibrium};
+use crate::stars::init::{King, Kroupa, Model, Units, draw_cluster, scale_to_equilibrium};
 use crate::{Device, DeviceChoice, MAX_BODIES};
 
 /// Up to this many bodies, the CPU has summed the potential before a GPU would be open.

@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use super::long_run::{self, Progress, note};
 use super::report::Report;
 use crate::formats::read_run_input_and_sources;
+use crate::molecules::run::{Run, check, is_output};
 use crate::run::{Folder, Stop, Supervisor};
-use crate::trajectory::{self, Run, is_output};
 use crate::{Device, DeviceChoice};
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub fn run(
 ) -> Result<Report> {
     let (mut input, sources) = read_run_input_and_sources(file)?;
     input.parameters.nsteps = steps.unwrap_or(input.parameters.nsteps);
-    trajectory::check(&input).with_context(|| file.display().to_string())?;
+    check(&input).with_context(|| file.display().to_string())?;
     let (mut supervisor, device) = (long_run.supervisor()?, Device::open(choice)?);
     let folder = Arc::new(long_run.claim_folder(&sources, is_output)?);
 

@@ -6,8 +6,8 @@ use anyhow::Result;
 use plotters::prelude::*;
 
 use crate::cli::svg::{Area, FONT, GRID, mark_size, write_page};
+use crate::molecules::run::{Bin, Curve, PLOT};
 use crate::run::Folder;
-use crate::trajectory::{Bin, Curve, PLOT};
 
 const WIDTH: u32 = 960;
 const PANEL_HEIGHT: u32 = 260;

@@ -5,9 +5,9 @@ use serde_json::json;
 use crate::Device;
 use crate::cli::report::{Report, rounded};
 use crate::formats::tpr::{Integrator, RunInput};
-use crate::md::Minimum;
+use crate::molecules::dynamics::Minimum;
+use crate::molecules::run::{Curve, FINAL_GRO, Summary};
 use crate::run::Folder;
-use crate::trajectory::{Curve, FINAL_GRO, Summary};
 
 pub fn opening_line(input: &RunInput, device: &Device) -> String {
     let parameters = &input.parameters;

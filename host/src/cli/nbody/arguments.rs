@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use crate::cli::gravity::{constant, order, precision, softening};
 use crate::cli::usage::{not_negative, positive, wrong_usage};
 use crate::cli::{bodies, long_run};
-use crate::cluster::{Options, SnapshotFormat};
-use crate::gravity::{self, Order, Precision};
-use crate::nbody::Settings;
+use crate::stars::gravity::{self, Order, Precision};
+use crate::stars::hermite::Settings;
+use crate::stars::run::{Options, SnapshotFormat};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]

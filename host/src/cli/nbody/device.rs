@@ -4,9 +4,9 @@ use std::panic::resume_unwind;
 use std::path::Path;
 use std::thread::{Scope, ScopedJoinHandle};
 
-use crate::cluster::Start;
 use crate::device::DeviceKind;
-use crate::nbody::Integrator;
+use crate::stars::hermite::Integrator;
+use crate::stars::run::Start;
 use crate::{Device, DeviceChoice, Result};
 
 /// A row of eight numbers with all their digits is shorter than this.

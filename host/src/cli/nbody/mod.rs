@@ -16,13 +16,13 @@ use super::bodies::columns_clause;
 use super::launch::describe;
 use super::long_run::{Progress, note};
 use super::report::{Report, rounded};
-use crate::cluster::{FINAL, Options, Run, Start, Summary, is_output};
 use crate::device::DeviceKind;
-use crate::follower::enlist;
 use crate::formats::{Bodies, Columns};
-use crate::gravity::Precision;
-use crate::ranks::Ranks;
+use crate::parallel::Ranks;
 use crate::run::{Folder, Stop, Supervisor};
+use crate::stars::follower::enlist;
+use crate::stars::gravity::Precision;
+use crate::stars::run::{FINAL, Options, Run, Start, Summary, is_output};
 use crate::{Device, DeviceChoice};
 use device::Opening;
 

@@ -4,8 +4,8 @@ use anyhow::Result;
 use plotters::prelude::*;
 
 use crate::cli::svg::{Area, FONT, GRID, mark_size, write_page};
-use crate::cluster::{DIAGNOSTICS, History, MASS_PERCENTS, PLOT, history};
 use crate::run::Folder;
+use crate::stars::run::{DIAGNOSTICS, History, MASS_PERCENTS, PLOT, history};
 
 const SIZE: (u32, u32) = (960, 720);
 const ERROR_HEIGHT: u32 = 270;

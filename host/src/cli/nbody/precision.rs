@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use crate::Device;
 use crate::cli::gravity::precision;
 use crate::cli::long_run::note;
-use crate::gravity::Precision;
 use crate::run::Folder;
+use crate::stars::gravity::Precision;
 
 /// That of the run which is being resumed, if one is.
 pub fn resumed(folder: &Folder) -> Result<Option<Precision>> {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Sizes, Stop};
 use crate::Device;
 use crate::cli::trial::{Case, Trial};
-use crate::gravity::{Order, Precision, Settings};
+use crate::stars::gravity::{Order, Precision, Settings};
 
 /// Every precision, each at its usual order.
 const SCHEMES: [(Order, Precision); 3] = [

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use super::{Sizes, Stop};
 use crate::Device;
 use crate::formats::Electrostatics;
-use crate::init::Liquid;
-use crate::md::{Simulation, Wanted};
+use crate::molecules::dynamics::{Simulation, Wanted};
+use crate::molecules::init::Liquid;
 
 /// Of the kinetic energy. Leapfrog's own swing in a step of 2 fs is about a tenth of this.
 const LIMIT: f64 = 2e-2;

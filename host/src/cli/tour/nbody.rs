@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Sizes, Stop};
-use crate::gravity::{self, Order, Precision, bodies_of, oracle};
-use crate::nbody::{Integrator, Settings};
+use crate::stars::gravity::{self, Order, Precision, bodies_of, oracle};
+use crate::stars::hermite::{Integrator, Settings};
 use crate::{Device, Particles};
 
 const UNTIL: f64 = 0.125;

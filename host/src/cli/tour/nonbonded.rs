@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Sizes, Stop};
 use crate::Device;
 use crate::cli::molecular_trial::{MolecularTrial, TOLERANCE};
-use crate::nonbonded::{Output, samples};
+use crate::molecules::forces::nonbonded::{Output, samples};
 
 pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
     let (settings, system) = samples::water([sizes.pick([20, 12, 7]); 3], true);

@@ -1,4 +1,4 @@
-//! A run described in TOML, for people without GROMACS. `docs/md.md` lists the keys.
+//! A run described in TOML, for people without GROMACS. `docs/molecules/md.md` lists the keys.
 
 mod parameters;
 mod schema;

@@ -2,6 +2,8 @@
 
 use std::array;
 
+use kernels_gpu::vector::length;
+
 use super::schema::{BarostatMethod, Description, Electrostatics, Forces, Integrator};
 use crate::formats::grid::{self, PME_ORDER};
 use crate::formats::tpr::{
@@ -97,7 +99,7 @@ fn nonbonded(forces: &Forces, box_vectors: [[f64; 3]; 3]) -> Parsed<Nonbonded> {
 }
 
 fn grid_points(vector: [f64; 3], spacing: f64) -> Parsed<i32> {
-    let length = grid::length(vector);
+    let length = length(vector);
     match grid::points(length, spacing) {
         Some(points) => Ok(points),
         None => fault!(

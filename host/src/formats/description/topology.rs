@@ -1,6 +1,6 @@
 //! The molecules that a description can name.
 
-use kernels_gpu::nonbonded::periodic::shortest_image;
+use kernels_gpu::molecules::periodic::shortest_image;
 
 use super::schema::{Description, Particle};
 use crate::formats::gro::Coordinates;

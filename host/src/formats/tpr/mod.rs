@@ -1,4 +1,4 @@
-//! GROMACS's run input files, as `gmx grompp` 2019 to 2026 writes them. `docs/tpr.md` describes what is read.
+//! GROMACS's run input files, as `gmx grompp` 2019 to 2026 writes them. `docs/molecules/tpr.md` describes what is read.
 //!
 //! The reader says what a file asks for, whether or not mote can do it. Units are GROMACS's: nm, ps, u, e,
 //! kJ/mol, K, bar and degrees. In what [`read`] returns, every index is in range and every number is finite.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use kernels_gpu::nonbonded::periodic::shortest_image;
+use kernels_gpu::molecules::periodic::shortest_image;
 
 use super::{InteractionKind, MoleculeType, Topology};
 

@@ -1,0 +1,207 @@
+//! Lays a system's interactions out for the kernel, in warps of one kind each.
+
+use std::array;
+use std::collections::{BTreeSet, HashMap};
+
+use kernels_gpu::molecules::listed::{Form, NO_ROW, THREADS};
+use kernels_gpu::molecules::virial::VIRIALS;
+use kernels_gpu::simt::WARP;
+
+use super::FlexibleExclusions;
+use super::kinds::{SUPPORTED, rows, rows_of};
+use crate::error::require;
+use crate::formats::tpr::{InteractionKind, InteractionList, RefcoordScaling, RunInput};
+use crate::{Error, Result};
+
+/// The contents of the spans of `ListedArgs`.
+#[derive(Default)]
+pub struct Batches {
+    pub terms: Vec<&'static str>,
+    pub batches: Vec<[u32; 2]>,
+    pub atoms: Vec<[u32; 4]>,
+    pub rows: Vec<[u32; 2]>,
+    pub table: Vec<[f32; 4]>,
+    /// The row of the tallies for the energy of excluded pairs, if there are any.
+    pub exclusion_row: Option<u32>,
+}
+
+/// An interaction within a molecule.
+struct Entry<'a> {
+    atoms: &'a [u32],
+    row: u32,
+    /// What its form takes as the detail, unless that differs between the molecule's copies.
+    detail: u32,
+}
+
+/// Copies of a molecule, or once the whole system.
+struct Run<'a> {
+    lists: &'a [InteractionList],
+    first_atom: usize,
+    size: usize,
+    copies: usize,
+    references: &'a [[f64; 3]],
+    /// The flexible exclusions that no interaction has taken on yet.
+    exclusions: BTreeSet<[u32; 2]>,
+}
+
+impl Run<'_> {
+    /// The first atom of each copy.
+    fn first_atoms(&self) -> impl Iterator<Item = u32> {
+        (0..self.copies).map(|copy| (self.first_atom + copy * self.size) as u32)
+    }
+}
+
+impl Batches {
+    pub fn new(input: &RunInput, exclusions: Option<&FlexibleExclusions>) -> Result<Self> {
+        let mut all = Self::default();
+        let mut runs = runs(input, exclusions);
+        let has_exclusions = runs.iter().any(|run| !run.exclusions.is_empty());
+        for (kind, form, names) in SUPPORTED {
+            let start = all.atoms.len();
+            all.add_kind(input, &mut runs, kind, form)?;
+            if all.atoms.len() > start {
+                if !all.terms.ends_with(names) {
+                    all.terms.extend(names);
+                }
+                all.fill_up(WARP, [form.0, (VIRIALS + all.terms.len() - names.len()) as u32]);
+            }
+        }
+        if has_exclusions {
+            all.add_exclusions(&runs);
+        }
+        if let Some(&last) = all.batches.last() {
+            all.fill_up(THREADS, last);
+        }
+        let most = all.atoms.len().max(all.table.len());
+        require!(most <= i32::MAX as usize, "{most} listed interactions are more than mote can count");
+        Ok(all)
+    }
+
+    /// Gives the excluded pairs that are left a thread each.
+    fn add_exclusions(&mut self, runs: &[Run]) {
+        let energy_row = (VIRIALS + self.terms.len()) as u32;
+        self.terms.push("Coulomb (SR)");
+        self.exclusion_row = Some(energy_row);
+        let row = self.table.len() as u32;
+        self.table.push([0.0; 4]);
+        for run in runs {
+            for first in run.first_atoms() {
+                self.atoms.extend(run.exclusions.iter().map(|[a, b]| [first + a, first + b, 0, 0]));
+            }
+        }
+        self.rows.resize(self.atoms.len(), [row, 1]);
+        self.fill_up(WARP, [Form::EXCLUSION.0, energy_row]);
+    }
+
+    fn add_kind(
+        &mut self,
+        input: &RunInput,
+        runs: &mut [Run],
+        kind: InteractionKind,
+        form: Form,
+    ) -> Result<()> {
+        let mut known_rows = HashMap::new();
+        for run in runs {
+            let Some(list) = run.lists.iter().find(|list| list.kind() == kind) else { continue };
+            let mut entries = self.entries(input, list, form, &mut known_rows)?;
+            if form.can_exclude_ends() {
+                for entry in &mut entries {
+                    let [a, b] = [entry.atoms[0], entry.atoms[entry.atoms.len() - 1]];
+                    entry.detail = run.exclusions.remove(&[a.min(b), a.max(b)]).into();
+                }
+            }
+            for first in run.first_atoms() {
+                for entry in &entries {
+                    let atom = |index| entry.atoms.get(index).map_or(0, |atom| first + atom);
+                    let detail = match form {
+                        Form::CMAP => atom(4),
+                        Form::RESTRAINT | Form::FLAT_RESTRAINT => {
+                            let stored = run.references.get(atom(0) as usize - run.first_atom);
+                            self.add_reference(input, atom(0) as usize, stored)?
+                        }
+                        _ => entry.detail,
+                    };
+                    self.atoms.push(array::from_fn(atom));
+                    self.rows.push([entry.row, detail]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Waves on the same four atoms become one entry, which saves their atomics.
+    fn entries<'a>(
+        &mut self,
+        input: &RunInput,
+        list: &'a InteractionList,
+        form: Form,
+        known_rows: &mut HashMap<Vec<usize>, u32>,
+    ) -> Result<Vec<Entry<'a>>> {
+        let lines: Vec<(usize, &[u32])> = list.iter().collect();
+        let mut entries = Vec::new();
+        for group in lines.chunk_by(|a, b| form == Form::PERIODIC && a.1 == b.1) {
+            let next = self.table.len() as u32;
+            let row = *known_rows.entry(group.iter().map(|line| line.0).collect()).or_insert(next);
+            if row == next {
+                for &(index, _) in group {
+                    self.table.extend(rows_of(input, &input.topology.force_field.types[index])?);
+                }
+            }
+            entries.push(Entry { atoms: group[0].1, row, detail: group.len() as u32 });
+        }
+        Ok(entries)
+    }
+
+    /// Adds the part of a reference position that scales with the box and the part that does not, as two rows.
+    fn add_reference(&mut self, input: &RunInput, atom: usize, stored: Option<&[f64; 3]>) -> Result<u32> {
+        let missing = || Error::Invalid(format!("restrained atom {} has no reference position", atom + 1));
+        let (barostat, stored) = (&input.parameters.barostat, *stored.ok_or_else(missing)?);
+        let parts = match barostat.refcoord_scaling {
+            RefcoordScaling::No => [[0.0; 3], stored],
+            RefcoordScaling::All => [stored, [0.0; 3]],
+            RefcoordScaling::Com => {
+                let (centres, groups) = (&barostat.restraint_centres, &input.topology.groups.centre_of_mass);
+                let group =
+                    if centres.len() == 1 { 0 } else { groups.group_of(atom).unwrap_or(groups.names.len()) };
+                [*centres.get(group).ok_or_else(missing)?, stored]
+            }
+        };
+        self.table.extend(parts.iter().flat_map(|part| rows(part)));
+        Ok(self.table.len() as u32 - 2)
+    }
+
+    /// Adds idle threads up to a multiple of `threads`, and makes `batch` that of the warps without one.
+    fn fill_up(&mut self, threads: u32, batch: [u32; 2]) {
+        let len = self.atoms.len().next_multiple_of(threads as usize);
+        self.atoms.resize(len, [0; 4]);
+        self.rows.resize(len, [NO_ROW, 0]);
+        self.batches.resize(len / WARP as usize, batch);
+    }
+}
+
+fn runs<'a>(input: &'a RunInput, exclusions: Option<&FlexibleExclusions>) -> Vec<Run<'a>> {
+    let (topology, mut runs, mut first_atom) = (&input.topology, Vec::new(), 0);
+    for block in topology.blocks.iter().filter(|block| block.count > 0) {
+        let molecule = &topology.molecule_types[block.molecule_type];
+        let size = molecule.atoms.len();
+        runs.push(Run {
+            lists: &molecule.interactions,
+            first_atom,
+            size,
+            copies: block.count,
+            references: &block.restraint_positions,
+            exclusions: exclusions.map(|all| all.pairs[block.molecule_type].clone()).unwrap_or_default(),
+        });
+        first_atom += size * block.count;
+    }
+    let lists = &topology.intermolecular_interactions;
+    runs.push(Run {
+        lists,
+        first_atom: 0,
+        size: first_atom,
+        copies: 1,
+        references: &[],
+        exclusions: BTreeSet::new(),
+    });
+    runs
+}

@@ -1,0 +1,110 @@
+//! The kinds of interaction that mote computes: their energies' names, their forms, and their rows of parameters.
+
+use kernels_gpu::molecules::listed::Form;
+
+use crate::error::require;
+use crate::formats::tpr::InteractionKind::{self, *};
+use crate::formats::tpr::{Cmap, InteractionType, RunInput};
+use crate::molecules::forces::nonbonded::COULOMB_CONSTANT;
+use crate::{Error, Result};
+
+/// A wave takes as many steps to compute as it has minima.
+const MAX_MULTIPLICITY: f64 = 1000.0;
+
+/// In the order of GROMACS's energies.
+pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 22] = [
+    (Bond, Form::BOND, &["Bond"]),
+    (G96Bond, Form::QUARTIC_BOND, &["G96Bond"]),
+    (MorseBond, Form::MORSE_BOND, &["Morse"]),
+    (HarmonicPotential, Form::BOND, &["Harmonic Pot."]),
+    (RestraintPotential, Form::FLAT_BOND, &["Restraint Pot."]),
+    (Angle, Form::ANGLE, &["Angle"]),
+    (G96Angle, Form::COSINE_ANGLE, &["G96Angle"]),
+    (RestrictedAngle, Form::RESTRICTED_ANGLE, &["Restr. Angles"]),
+    (LinearAngle, Form::LINEAR_ANGLE, &["Lin. Angle"]),
+    (UreyBradley, Form::UREY_BRADLEY, &["U-B"]),
+    (ProperDihedral, Form::PERIODIC, &["Proper Dih."]),
+    (RyckaertBellemans, Form::RYCKAERT_BELLEMANS, &["Ryckaert-Bell."]),
+    (RestrictedDihedral, Form::RESTRICTED_DIHEDRAL, &["Restr. Dih."]),
+    (FourierDihedral, Form::RYCKAERT_BELLEMANS, &["Fourier Dih."]),
+    (HarmonicImproper, Form::HARMONIC_DIHEDRAL, &["Improper Dih."]),
+    (PeriodicImproper, Form::PERIODIC, &["Per. Imp. Dih."]),
+    (InteractionKind::Cmap, Form::CMAP, &["CMAP Dih."]),
+    (Pair, Form::PAIR, &["LJ-14", "Coulomb-14"]),
+    (ChargedPair, Form::PAIR, &["LJ-14", "Coulomb-14"]),
+    (PositionRestraint, Form::RESTRAINT, &["Position Rest."]),
+    (FlatBottomedRestraint, Form::FLAT_RESTRAINT, &["Flat-b. P-R."]),
+    (DihedralRestraint, Form::HARMONIC_DIHEDRAL, &["Dih. Rest."]),
+];
+
+/// The rows that the form of a supported kind reads.
+pub fn rows_of(input: &RunInput, parameters: &InteractionType) -> Result<Vec<[f32; 4]>> {
+    let force_field = &input.topology.force_field;
+    let value = |index: usize| parameters.values[index];
+    let radians = |index: usize| value(index).to_radians();
+    let (cos, sin) = (libm::cos(radians(0)), libm::sin(radians(0)));
+    Ok(match parameters.kind {
+        Bond | G96Bond | HarmonicPotential | G96Angle | LinearAngle => rows(&parameters.values[..2]),
+        MorseBond => rows(&parameters.values[..3]),
+        RestraintPotential => rows(&parameters.values[..4]),
+        Angle => rows(&[radians(0), value(1)]),
+        RestrictedAngle | RestrictedDihedral => rows(&[cos, value(1)]),
+        UreyBradley => rows(&[radians(0), value(1), value(2), value(3)]),
+        ProperDihedral | PeriodicImproper => {
+            let multiplicity = value(4);
+            require!(
+                multiplicity.abs() <= MAX_MULTIPLICITY,
+                "a dihedral has a multiplicity of {multiplicity}, and the limit is {MAX_MULTIPLICITY}"
+            );
+            // The cosine is even, so a negative multiplicity is a negative phase.
+            let sin = if multiplicity < 0.0 { -sin } else { sin };
+            vec![[cos as f32, sin as f32, value(1) as f32, f32::from_bits(multiplicity.abs() as u32)]]
+        }
+        RyckaertBellemans | FourierDihedral => rows(&parameters.values[..6]),
+        HarmonicImproper => rows(&[cos, sin, 0.0, value(1)]),
+        DihedralRestraint => rows(&[cos, sin, radians(1), value(2)]),
+        InteractionKind::Cmap => map_rows(&force_field.cmap, value(0) as usize),
+        Pair => rows(&[value(0), value(1), force_field.fudge_qq]),
+        ChargedPair => {
+            let permittivity = input.parameters.nonbonded.epsilon_r;
+            let constant = if permittivity == 0.0 { 0.0 } else { COULOMB_CONSTANT / permittivity };
+            rows(&[value(3), value(4), 0.0, constant * value(0) * value(1) * value(2)])
+        }
+        PositionRestraint => rows(&parameters.values[3..6]),
+        FlatBottomedRestraint => {
+            let [x, y, z] = restrained_axes(value(0))?;
+            rows(&[x, y, z, 0.0, value(4), value(5)])
+        }
+        other => unreachable!("{other} is not in SUPPORTED"),
+    })
+}
+
+/// Values in fours, filled up with zeros.
+pub fn rows(values: &[f64]) -> Vec<[f32; 4]> {
+    let row = |four: &[f64]| std::array::from_fn(|index| four.get(index).map_or(0.0, |&value| value as f32));
+    values.chunks(4).map(row).collect()
+}
+
+fn map_rows(cmap: &Cmap, grid: usize) -> Vec<[f32; 4]> {
+    let spacing = 360.0 / cmap.side as f64;
+    let points = cmap.grids[grid].iter().map(|&[energy, first, second, mixed]| {
+        [energy, first * spacing, second * spacing, mixed * spacing * spacing].map(|value| value as f32)
+    });
+    [[f32::from_bits(cmap.side as u32); 4]].into_iter().chain(points).collect()
+}
+
+fn restrained_axes(geometry: f64) -> Result<[f64; 3]> {
+    Ok(match geometry as i64 {
+        1 => [1.0, 1.0, 1.0],
+        2 | 8 => [1.0, 1.0, 0.0],
+        3 => [1.0, 0.0, 0.0],
+        4 => [0.0, 1.0, 0.0],
+        5 => [0.0, 0.0, 1.0],
+        6 => [0.0, 1.0, 1.0],
+        7 => [1.0, 0.0, 1.0],
+        _ => {
+            let reason = format!("a flat-bottomed restraint has geometry {geometry}, and there are 1 to 8");
+            return Err(Error::Invalid(reason));
+        }
+    })
+}

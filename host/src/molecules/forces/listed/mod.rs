@@ -1,0 +1,103 @@
+//! Bonds, angles, dihedrals, pairs, restraints and virtual sites. `docs/molecules/force-field.md` describes them.
+
+mod batches;
+mod exclusions;
+mod kinds;
+mod refusals;
+mod sites;
+
+pub(crate) use exclusions::FlexibleExclusions;
+use kernels_gpu::molecules::listed::{FORCES, HOPPER_FORCES, ListedArgs, NO_ROW, OBSERVE, THREADS};
+use kernels_gpu::molecules::places::Places;
+use kernels_gpu::molecules::virial::VIRIALS;
+pub use refusals::refusals;
+pub use sites::Sites;
+
+use crate::device::{Buffer, Shape, Span};
+use crate::error::require;
+use crate::formats::tpr::RunInput;
+use crate::{Device, Result};
+use batches::Batches;
+
+/// The listed interactions of a system, on a device.
+pub struct Listed {
+    device: Device,
+    terms: Vec<&'static str>,
+    batches: Buffer<[u32; 2]>,
+    atoms: Buffer<[u32; 4]>,
+    rows: Buffer<[u32; 2]>,
+    table: Buffer<[f32; 4]>,
+    tallies: Buffer<f64>,
+    tilts: [f32; 4],
+    beta: f32,
+    exclusion_row: Option<u32>,
+}
+
+impl Listed {
+    /// Fails if there are any [`refusals`].
+    pub fn new(device: &Device, input: &RunInput) -> Result<Self> {
+        Self::with_exclusions(device, input, None)
+    }
+
+    /// Also takes some excluded pairs out of PME's sum. Their energy is the last term, a part of `Coulomb (SR)`.
+    pub(crate) fn with_exclusions(
+        device: &Device,
+        input: &RunInput,
+        exclusions: Option<&FlexibleExclusions>,
+    ) -> Result<Self> {
+        let refused = refusals(input);
+        require!(refused.is_empty(), "mote does not support {}", refused.join("; "));
+        let Batches { terms, batches, atoms, rows, table, exclusion_row } = Batches::new(input, exclusions)?;
+        let mut tallies = device.buffer((VIRIALS + terms.len()) * batches.len())?;
+        tallies.zero()?;
+        let [a, b, c] = input.box_vectors;
+        Ok(Self {
+            device: device.clone(),
+            terms,
+            batches: device.upload(&batches)?,
+            atoms: device.upload(&atoms)?,
+            rows: device.upload(&rows)?,
+            table: device.upload(&table)?,
+            tallies,
+            tilts: [b[0] / a[0], c[1] / b[1], c[0] / a[0], 0.0].map(|tilt| tilt as f32),
+            beta: exclusions.map_or(0.0, |exclusions| exclusions.beta as f32),
+            exclusion_row,
+        })
+    }
+
+    /// GROMACS's names of the energies that the system has, in its order.
+    pub fn terms(&self) -> &[&'static str] {
+        &self.terms
+    }
+
+    /// Queues the addition of all forces to the sums. `totals` is overwritten with the six elements of the
+    /// virial, and then an energy for each of [`Self::terms`].
+    ///
+    /// # Safety
+    /// The spans must come from live buffers of this device that nothing else is using. `places` must have the
+    /// input's atoms, each with a slot of its own in the sums.
+    pub unsafe fn add_forces(&mut self, places: Places, totals: Option<Span<f64>>) -> Result<()> {
+        let kernel = match totals {
+            Some(_) => &OBSERVE,
+            None if self.device.info().runs_sm_90 && !places.sums.vectors.is_empty() => &HOPPER_FORCES,
+            None => &FORCES,
+        };
+        let args = ListedArgs {
+            places,
+            batches: self.batches.span(),
+            atoms: self.atoms.span(),
+            rows: self.rows.span(),
+            table: self.table.span(),
+            tallies: self.tallies.span(),
+            tilts: self.tilts,
+            beta: self.beta,
+            exclusion_row: self.exclusion_row.unwrap_or(NO_ROW),
+        };
+        // SAFETY: the entries fill whole blocks, and name only the input's atoms and rows of the table. Sums are
+        // atomic, and each warp has a column of the tallies to itself.
+        unsafe { self.device.launch(kernel, Shape::covering(self.atoms.len() as u32, THREADS), args) }?;
+        let Some(totals) = totals else { return Ok(()) };
+        // SAFETY: the caller's promise.
+        unsafe { self.device.sum_rows_to(&self.tallies, VIRIALS + self.terms.len(), totals) }
+    }
+}

@@ -1,0 +1,120 @@
+//! For a simulation, which moves the atoms on the device and decides by itself when lists are renewed.
+//!
+//! It moves the slots, and copies them back to the atoms before a search or an output.
+
+use kernels_gpu::molecules::dynamics::{THREADS, UNSORT, UnsortArgs};
+use kernels_gpu::molecules::nonbonded::layout::{Point, position_of};
+use kernels_gpu::molecules::nonbonded::term::tally;
+use kernels_gpu::molecules::places::Places;
+
+use super::lattice::Lattice;
+use super::{Nonbonded, Output};
+use crate::Result;
+use crate::device::{Buffer, Shape, Span};
+
+impl Nonbonded {
+    /// By atom: the position, and the charge times the root of Coulomb's constant.
+    pub(crate) fn points(&mut self) -> &mut Buffer<Point> {
+        &mut self.atoms.points
+    }
+
+    /// Those charges.
+    pub(crate) fn charges(&self) -> &[f32] {
+        &self.forces.potential.charges
+    }
+
+    pub(crate) fn self_energy(&self) -> f64 {
+        self.forces.potential.self_energy
+    }
+
+    /// Sets what a unit of force is in fixed point, while no sums are pending.
+    pub(crate) fn set_fixed_scale(&mut self, scale: f32) {
+        self.forces.potential.fixed_scale = scale;
+    }
+
+    /// The sums lie as the last pair kernel left them, so other forces come after that one.
+    pub(crate) fn places(&self, cell: Span<Point>) -> Places {
+        Places {
+            cell,
+            slot_of: self.atoms.slot_of.span(),
+            points: self.atoms.slot_points.first(self.atoms.atom_of.len()),
+            sums: self.forces.sums(&self.atoms),
+        }
+    }
+
+    /// By slot: its atom, if it has one.
+    pub(crate) fn atom_of(&self) -> Span<u32> {
+        self.atoms.atom_of.span()
+    }
+
+    /// Copies a value from each slot to its atom, after a search.
+    pub(crate) fn unsort(&self, from: &Buffer<Point>, to: &Buffer<Point>) -> Result<()> {
+        let (atom_of, from, to, atoms) =
+            (self.atom_of(), from.span(), to.span(), self.atoms.points.len() as u64);
+        assert!(from.len() >= atom_of.len() && to.len() >= atoms && self.list_builds()[0] > 0);
+        let shape = Shape::covering(atom_of.len() as u32, THREADS);
+        // SAFETY: a thread a slot, and no two slots hold one atom.
+        unsafe { self.atoms.device.launch(&UNSORT, shape, UnsortArgs { atom_of, from, to }) }
+    }
+
+    /// Brings [`points`](Self::points) up to the slots.
+    pub(crate) fn unsort_points(&self) -> Result<()> {
+        self.unsort(&self.atoms.slot_points, &self.atoms.points)
+    }
+
+    /// Each image's offset, for a barostat to keep up to date.
+    pub(crate) fn offsets(&self) -> Span<Point> {
+        self.lists.offsets.span()
+    }
+
+    pub(crate) fn box_vectors(&self) -> [[f64; 3]; 3] {
+        self.lattice.vectors()
+    }
+
+    /// Takes another box, if the cutoff fits in it. A search must follow.
+    pub(crate) fn set_box(&mut self, vectors: [[f64; 3]; 3]) -> Result<()> {
+        self.lattice = Lattice::new(vectors, self.settings.cutoff)?;
+        (self.atoms.cell, self.moved) = (self.lattice.cell(), true);
+        self.lists.offsets.write(0, &self.lattice.offsets())
+    }
+
+    /// Builds lists with these buffers. Returns whether they have moved in memory, which outdates recorded launches.
+    pub(crate) fn search(&mut self, search_buffer: f64, prune_buffer: f64) -> Result<bool> {
+        (self.settings.search_buffer, self.settings.prune_buffer) = (search_buffer, prune_buffer);
+        self.lists.set_margins(&self.settings, &self.lattice);
+        let before = self.lists.for_forces();
+        self.rebuild()?;
+        self.moved = false;
+        Ok(bytemuck::bytes_of(&before) != bytemuck::bytes_of(&self.lists.for_forces()))
+    }
+
+    /// Like [`add_forces`](Self::add_forces), but once there is a winner it times nothing, and can be recorded.
+    pub(crate) fn add_forces_steadily(&mut self, output: Output) -> Result<()> {
+        let tuner = self.tuner(output)?;
+        match tuner.is_complete().then(|| tuner.best()) {
+            Some(plan) => self.add_forces_by(output, &plan),
+            None => self.add_forces(output),
+        }
+    }
+
+    /// The winner for this output, or else the best guess. It can be recorded too.
+    pub(crate) fn add_forces_untimed(&mut self, output: Output) -> Result<()> {
+        let plan = self.tuner(output)?.best();
+        self.add_forces_by(output, &plan)
+    }
+
+    /// Queues the sums of the last tallies to the start of `totals`.
+    pub(crate) fn sum_tallies(&self, totals: &mut Buffer<f64>) -> Result<()> {
+        self.atoms.device.sum_rows(&self.forces.tallies, totals, 0..tally::COUNT)
+    }
+
+    /// The atom nearest to one, among those that it is not excluded from, and their distance.
+    pub(crate) fn nearest_partner(&self, atom: usize) -> Result<Option<(usize, f64)>> {
+        let points = self.atoms.points.read(self.atoms.points.len())?;
+        let is_partner = self.atoms.partners_of(atom)?;
+        let position = |atom: usize| position_of(points[atom]).map(f64::from);
+        let partners = (0..points.len()).filter(|&other| is_partner[other]);
+        let distances = partners.map(|other| (other, self.lattice.distance(position(atom), position(other))));
+        Ok(distances.min_by(|a, b| a.1.total_cmp(&b.1)))
+    }
+}

@@ -1,0 +1,93 @@
+//! The mesh part of smooth particle-mesh Ewald, of order 4, in any box.
+
+mod cpu;
+pub mod fft;
+mod kernels;
+mod tables;
+
+use kernels_gpu::molecules::nonbonded::layout::Point;
+use kernels_gpu::molecules::nonbonded::sums::Sums;
+use kernels_gpu::molecules::pme::influence::TOTALS;
+use kernels_gpu::molecules::pme::spline::ORDER;
+
+use crate::Result;
+use crate::device::{Device, DeviceKind, Span};
+use crate::error::require;
+use tables::Tables;
+
+/// An odd grid has two numbers for each node, and the kernels index those in 32 bits.
+const MAX_NODES: u64 = 1 << 30;
+
+/// The grids and tables for one set of charges.
+pub struct Mesh(Engine);
+
+enum Engine {
+    Kernels(Box<kernels::Kernels>),
+    Cpu(Box<cpu::Loops>),
+}
+
+impl Mesh {
+    /// `charges` are already times the root of Coulomb's constant over epsilon-r. If `deterministic`, no bit of a
+    /// result depends on the run or on the order of the points.
+    pub fn new(
+        device: &Device,
+        grid: [u32; 3],
+        beta: f64,
+        charges: &[f32],
+        deterministic: bool,
+    ) -> Result<Self> {
+        for (count, name) in grid.into_iter().zip(["fourier-nx", "fourier-ny", "fourier-nz"]) {
+            let allowed = ORDER as u32..=fft::MAX_LEN;
+            require!(
+                allowed.contains(&count) && fft::radices(count).is_some(),
+                "{name} is {count}, and must be from {} to {} with no prime factor above 13: change it, or set it \
+                 to 0 and let grompp choose from fourierspacing",
+                allowed.start(),
+                allowed.end()
+            );
+        }
+        let nodes: u64 = grid.into_iter().map(u64::from).product();
+        require!(
+            nodes <= MAX_NODES,
+            "fourier-nx, fourier-ny and fourier-nz make {nodes} grid points, and the limit is {MAX_NODES}"
+        );
+        require!(beta > 0.0 && beta.is_finite(), "the Ewald coefficient is {beta}, and must be positive");
+        let bad = charges.iter().position(|charge| !charge.is_finite());
+        require!(bad.is_none(), "the charge of atom {} (counted from 0) is not finite", bad.unwrap_or(0));
+
+        let tables = Tables::new(grid, beta, charges);
+        Ok(Self(match device.info().kind {
+            DeviceKind::Cpu => Engine::Cpu(Box::new(cpu::Loops::new(device, tables)?)),
+            _ => Engine::Kernels(Box::new(kernels::Kernels::new(device, &tables, deterministic)?)),
+        }))
+    }
+
+    /// Adds the force on each of `points` to `sums`, at the same index. The points' charges must be those that the
+    /// mesh was made for, in any order and among any number of zeros.
+    ///
+    /// `totals` are overwritten with the energy, that of the background of a net charge included, and then the
+    /// virial in the order of `VIRIAL_AXES`. On a GPU this only queues launches, so a graph can capture it.
+    ///
+    /// # Safety
+    /// The spans must be live memory of this device, and until the work is done nothing else may write to them,
+    /// except to `sums` atomically. `sums` must have room for every point.
+    ///
+    /// # Panics
+    /// Unless `cell` has three rows and `totals` seven numbers, at least.
+    pub unsafe fn add_forces(
+        &mut self,
+        cell: Span<Point>,
+        points: Span<Point>,
+        sums: Sums,
+        totals: Option<Span<f64>>,
+    ) -> Result<()> {
+        assert!(cell.len() >= 3 && totals.is_none_or(|totals| totals.len() >= TOTALS as u64));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match &mut self.0 {
+                Engine::Kernels(kernels) => kernels.add_forces(cell, points, sums, totals),
+                Engine::Cpu(loops) => loops.add_forces(cell, points, sums, totals),
+            }
+        }
+    }
+}

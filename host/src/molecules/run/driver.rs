@@ -1,0 +1,183 @@
+//! Takes the engine from one output to the next, and saves and restores the whole run.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::files::{CSV, Compression, Journals, Records, write_final};
+use super::history::Curve;
+use super::identity::identity;
+use super::table;
+use super::timetable::{Outputs, Timetable};
+use super::writer::{Job, Progress, Writer};
+use crate::error::require;
+use crate::formats::Frame;
+use crate::formats::tpr::{Integrator, RunInput};
+use crate::molecules::dynamics::{Minimum, Observation, Simulation, Wanted};
+use crate::run::{Folder, tidy, warn_of_another_device};
+use crate::{Device, Result};
+
+pub struct Run<'a> {
+    input: &'a RunInput,
+    folder: Arc<Folder>,
+    timetable: Timetable,
+    simulation: Simulation,
+    /// Which of the simulation's terms the energy files have.
+    columns: Vec<usize>,
+    writer: Writer,
+    curves: Vec<Curve>,
+    /// When this process took its first step, and which that was.
+    began: (Instant, i64),
+    /// As things stood before the last step was observed, which takes the engine past the end.
+    ending: Option<Summary>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Summary {
+    pub step: i64,
+    pub last_step: Option<i64>,
+    pub time: f64,
+    /// Of the steps that this process has taken, if there are any and they take time.
+    pub ns_per_day: Option<f64>,
+    pub minimum: Option<Minimum>,
+}
+
+/// Refuses what can be refused without a device or a folder.
+pub fn check(input: &RunInput) -> Result<()> {
+    Simulation::check(input)?;
+    let timetable = Timetable::of(&input.parameters);
+    if timetable.last.unwrap_or(input.parameters.init_step) > i32::MAX.into() {
+        log::warn!("xtc and trr files hold a step in 32 bits, so this run's steps wrap around there");
+    }
+    if timetable.ever().compressed { Compression::of(input).check(input) } else { Ok(()) }
+}
+
+impl<'a> Run<'a> {
+    /// Everything that can refuse the run comes before anything in the folder changes.
+    pub fn new(
+        device: &Device,
+        folder: Arc<Folder>,
+        input: &'a RunInput,
+        deterministic: bool,
+    ) -> Result<Self> {
+        let (identity, timetable) = (identity(input, deterministic), Timetable::of(&input.parameters));
+        let (first, kind) = (input.parameters.init_step, device.info().kind);
+        let (simulation, mut records) = match folder
+            .checkpoint(&identity)?
+            .filter(|saved| !saved.is_at_start())
+        {
+            Some(checkpoint) => {
+                let Progress { device: earlier, step, records } = checkpoint.progress()?;
+                require!(
+                    timetable.last.is_none_or(|last| last >= step),
+                    "the run has taken {} steps, and cannot go back to {}: --steps and nsteps count from its start",
+                    step - first,
+                    input.parameters.nsteps
+                );
+                warn_of_another_device(earlier, kind);
+                (Simulation::resume(device, input, deterministic, &checkpoint.array(0)?)?, records)
+            }
+            None => {
+                let (simulation, records) =
+                    (Simulation::new(device, input, deterministic)?, Records::default());
+                folder.begin(&identity, &Progress { device: kind, step: first, records: records.clone() })?;
+                (simulation, records)
+            }
+        };
+        let columns = records.adopt(&folder, simulation.terms())?;
+        let terms: &Vec<_> = &columns.iter().map(|&column| simulation.terms()[column].clone()).collect();
+        let journals = Journals::open(&folder, input, terms, timetable.ever(), records)?;
+        let mut curves = Curve::all(terms, input.parameters.integrator == Integrator::Steep);
+        table::read_back(&folder.file(CSV), |time, energies| {
+            curves.iter_mut().for_each(|curve| curve.add(time, energies));
+        })?;
+        let writer = Writer::new(Arc::clone(&folder), identity, kind, input.positions.len(), journals);
+        let began = (Instant::now(), simulation.step());
+        Ok(Self { input, folder, timetable, simulation, columns, writer, curves, began, ending: None })
+    }
+
+    /// Works for about `patience`. Returns whether only [`Self::finish`] is left.
+    pub fn advance(&mut self, patience: Duration) -> Result<bool> {
+        let started = Instant::now();
+        self.writer.poll()?;
+        while !self.is_at_end() {
+            let (step, left) = (self.simulation.step(), patience.saturating_sub(started.elapsed()));
+            let next = self.timetable.next(step);
+            if next > step {
+                self.simulation.advance(next, left)?;
+            } else {
+                let outputs = self.timetable.at(step);
+                let observation = self.observe(outputs.wanted())?;
+                self.writer.send(Job::Frame { observation, outputs, is_last: false })?;
+            }
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(self.is_at_end())
+    }
+
+    /// The checkpoint is written in the background. [`Self::close`] waits for it.
+    pub fn save(&mut self) -> Result<()> {
+        let state = self.simulation.state()?;
+        self.writer.send(Job::Checkpoint { step: self.simulation.step(), state })
+    }
+
+    /// Writes the last checkpoint, and the outputs of the last step, which it does not count.
+    pub fn finish(&mut self) -> Result<()> {
+        self.save()?;
+        let summary = *self.ending.insert(self.summary());
+        let outputs = Outputs { energies: true, ..self.timetable.at(summary.step) };
+        let wanted = Wanted { positions: true, velocities: summary.minimum.is_none(), ..outputs.wanted() };
+        let observation = self.observe(wanted)?;
+        let Observation { step, time, box_vectors, .. } = observation;
+        let (positions, velocities) = (&observation.positions.clone(), &observation.velocities.clone());
+        self.writer.send(Job::Frame { observation, outputs, is_last: true })?;
+        self.close()?;
+        write_final(
+            &self.folder,
+            self.input,
+            Frame { step, time, box_vectors, positions, velocities, forces: &[] },
+        )
+    }
+
+    /// Waits until every frame and checkpoint is on the disk. The run cannot go on afterwards.
+    pub fn close(&mut self) -> Result<()> {
+        self.writer.close()
+    }
+
+    pub fn curves(&self) -> &[Curve] {
+        &self.curves
+    }
+
+    pub fn summary(&self) -> Summary {
+        const PS_A_SECOND_IN_NS_A_DAY: f64 = 86.4;
+        self.ending.unwrap_or_else(|| {
+            let (parameters, step, minimum) =
+                (&self.input.parameters, self.simulation.step(), self.simulation.minimum());
+            let (seconds, steps) = (self.began.0.elapsed().as_secs_f64(), step - self.began.1);
+            let speed = PS_A_SECOND_IN_NS_A_DAY * steps as f64 * parameters.dt / seconds;
+            Summary {
+                step,
+                last_step: self.timetable.last,
+                time: tidy(parameters.tinit + step as f64 * parameters.dt),
+                ns_per_day: (steps > 0 && minimum.is_none()).then_some(speed),
+                minimum,
+            }
+        })
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.timetable.last == Some(self.simulation.step())
+            || self.simulation.minimum().is_some_and(|minimum| minimum.has_ended)
+    }
+
+    fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
+        let mut observation = self.simulation.observe(wanted)?;
+        observation.time = tidy(observation.time);
+        if wanted.energies {
+            observation.energies = self.columns.iter().map(|&column| observation.energies[column]).collect();
+        }
+        self.curves.iter_mut().for_each(|curve| curve.add(observation.time, &observation.energies));
+        Ok(observation)
+    }
+}

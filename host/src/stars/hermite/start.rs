@@ -1,0 +1,135 @@
+//! The derivatives and the steps that a run starts with.
+
+use bytemuck::Zeroable;
+use kernels_gpu::stars::hermite::layout::Clock;
+use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
+use kernels_gpu::stars::hermite::scheme::timescale;
+use kernels_gpu::vector::size;
+use rayon::prelude::*;
+
+use super::rounding::RoundingChecks;
+use super::state::{Constants, State, acceleration_floor, row_len};
+use super::{Integrator, Settings};
+use crate::error::require;
+use crate::parallel::Ranks;
+use crate::stars::gravity::{
+    self, BODIES_A_TASK, Body, Bounds, Fields, Order, Precision, Spread, adopt_rates, fields_once,
+    measuring_precision, plain_bodies_of,
+};
+use crate::{Device, Particles, Result};
+
+/// The longest step when nothing pulls on anything. It is past any time that can be asked for.
+const FOR_EVER: f64 = 1e61;
+
+/// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
+const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
+
+/// The mean acceleration, over that of the system as a whole, from which binaries make most snaps cancel.
+const BINARIES_DOMINATE: f64 = 16.0;
+
+/// The bodies after the first of the two evaluations that a run starts with.
+pub struct Prelude {
+    settings: Settings,
+    bodies: Vec<Body>,
+    total_mass: f64,
+    /// That of the bodies' accelerations and jerks.
+    precision: Precision,
+    /// At each body, in the precision of the run's later diagnostics.
+    pub potentials: Vec<f64>,
+}
+
+impl Prelude {
+    pub fn new(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
+        settings.check()?;
+        let mut bodies = plain_bodies_of(particles)?;
+        let total_mass = particles.total_mass();
+        let evaluate = |precision, bodies: &[Body]| {
+            let gravity = gravity::Settings { order: Order::Four, precision, ..settings.gravity };
+            fields_once(device, ranks, gravity, bodies)
+        };
+        let mut precision = measuring_precision(device, settings.gravity.precision, bodies.len());
+        let fields = evaluate(precision, &bodies)?;
+        adopt_rates(&mut bodies, &fields);
+        // Snap and crackle would be computed again in double anyway, and from accelerations that are too rough.
+        if precision != Precision::Double && do_binaries_dominate(&bodies, total_mass, settings.gravity.g) {
+            precision = Precision::Double;
+            let exact = evaluate(precision, &bodies)?;
+            adopt_rates(&mut bodies, &exact);
+        }
+        Ok(Self { settings, bodies, total_mass, precision, potentials: fields.potential })
+    }
+
+    pub fn integrator(self, device: &Device, ranks: &Ranks) -> Result<Integrator> {
+        let settings = self.settings;
+        let mut rounding = RoundingChecks::new(device, ranks, settings, self.bodies.len());
+        let state = self.first_state(device, ranks, rounding.as_mut())?;
+        Ok(Integrator { rounding, ..Integrator::resume(device, ranks, settings, &state)? })
+    }
+
+    fn first_state(
+        self,
+        device: &Device,
+        ranks: &Ranks,
+        rounding: Option<&mut RoundingChecks>,
+    ) -> Result<State> {
+        let Self { settings, mut bodies, potentials, total_mass, precision } = self;
+        let gravity::Settings { order, g, softening, .. } = settings.gravity;
+        // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
+        let with_crackle = gravity::Settings { order: Order::Eight, precision, ..settings.gravity };
+        let Fields { snap, crackle, .. } = fields_once(device, ranks, with_crackle, &bodies)?;
+
+        let floor = acceleration_floor(precision, settings.eta, g * total_mass);
+        let wanted = bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).map(|(row, body)| {
+            (body.derivatives[2], body.derivatives[3]) = (snap[row], crackle[row]);
+            let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
+            settings.eta
+                * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potentials[row]))
+        });
+        let (unit, steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
+        let shortest_step = unit * steps.iter().copied().fold(1.0, f64::min);
+
+        let mut numbers = vec![0.0; bodies.len() * row_len(&settings)];
+        let rows = (numbers.par_chunks_mut(row_len(&settings)), &mut bodies, steps).into_par_iter();
+        rows.with_min_len(BODIES_A_TASK).for_each(|(row, body, step)| {
+            let head = [[body.mass, 0.0, step], body.position, body.velocity];
+            row.iter_mut()
+                .zip(head.iter().chain(&body.derivatives).flatten())
+                .for_each(|(to, from)| *to = *from);
+            body.mass *= g;
+        });
+        let bounds = Bounds::around(&bodies);
+        if let Some(rounding) = rounding {
+            rounding.at_start(&bodies, &bounds, shortest_step);
+        }
+        let frame = bounds.frame(order, softening);
+        Ok(State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers))
+    }
+}
+
+fn do_binaries_dominate(bodies: &[Body], total_mass: f64, g: f64) -> bool {
+    let forces: f64 = bodies.iter().map(|body| body.mass * size(body.derivatives[0])).sum();
+    let radius = Spread::of(bodies, |body| body.position).radius;
+    forces / total_mass > BINARIES_DOMINATE * g * total_mass / (radius * radius)
+}
+
+/// The longest step of the run, and in that unit each body's first. Both are in proportion to eta.
+fn first_steps(settings: &Settings, wanted: &[f64]) -> Result<(f64, Vec<f64>)> {
+    // A body whose derivatives vanish says nothing about its step, and takes the shortest.
+    let is_telling = |step: f64| step > 0.0 && step.is_finite();
+    let telling = || wanted.iter().copied().filter(|&step| is_telling(step));
+    let (Some(shortest), Some(longest), None) =
+        (telling().reduce(f64::min), telling().reduce(f64::max), settings.fixed_step)
+    else {
+        return Ok((settings.fixed_step.unwrap_or(FOR_EVER), vec![1.0; wanted.len()]));
+    };
+    // One stray body must not use up the levels.
+    let unit = ROOM_TO_WIDEN * longest.min(shortest * f64::from(1 << 30));
+    // Order 8's predictor lacks its last two terms until a step has been taken.
+    let caution = if settings.gravity.order == Order::Eight { 0.125 } else { 0.5 };
+    let level = |&step: &f64| level_of(caution * if is_telling(step) { step } else { shortest } / unit);
+    require!(
+        unit.is_normal() && level(&shortest) < LEVELS,
+        "the first time step is {shortest:e}, which is out of range"
+    );
+    Ok((unit, wanted.iter().map(level).map(step_of).collect()))
+}

@@ -1,0 +1,197 @@
+//! A run as plain numbers, and as the engines hold it.
+
+use std::array;
+
+use bytemuck::Zeroable;
+use kernels_gpu::stars::gravity::Frame;
+use kernels_gpu::stars::hermite::layout::{Clock, plane};
+use kernels_gpu::stars::hermite::schedule::{Floor, LEVELS, Rule, level_of, step_of};
+use kernels_gpu::stars::hermite::scheme::{Motion, levels};
+use rayon::prelude::*;
+
+use super::Settings;
+use crate::error::require;
+use crate::stars::gravity::{BODIES_A_TASK, Body, Precision};
+use crate::{MAX_BODIES, Result};
+
+/// A run between two block steps. Checkpoints store it, so its layout must last.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    /// Block steps and particle steps.
+    pub counts: [u64; 2],
+    /// The time in longest steps, the longest step, and the nine numbers of the `f32` frame.
+    pub scalars: Vec<f64>,
+    /// For each body in input order: mass, then time and step in longest steps, then position and its derivatives.
+    pub bodies: Vec<f64>,
+}
+
+/// What is fixed at the start of a run.
+pub struct Constants {
+    /// The longest step.
+    pub unit: f64,
+    pub frame: Frame,
+}
+
+impl Constants {
+    pub fn rule(&self, settings: &Settings, planes: &Planes, precision: Precision) -> Rule {
+        let eta_over_unit =
+            if settings.fixed_step.is_some() { f64::INFINITY } else { settings.eta / self.unit };
+        let mass = (0..planes.sources).map(|body| planes.get(plane::MASS, body)).sum();
+        Rule {
+            unit: self.unit,
+            eta_over_unit,
+            floor: acceleration_floor(precision, settings.eta, mass),
+            rounding: rounding(precision),
+        }
+    }
+}
+
+/// Where an acceleration is all rounding, a body wants `eta * sqrt(floor / rounding)` times its last step. So a floor
+/// far above the rounding over the square of eta keeps steps from shrinking for ever, and changes no ordinary step.
+pub fn acceleration_floor(precision: Precision, eta: f64, total_mass: f64) -> Floor {
+    let least = if precision == Precision::Double { 1e-6 } else { 1e-2 };
+    Floor { part: (1e3 * rounding(precision) / (eta * eta)).max(least), total_mass }
+}
+
+fn rounding(precision: Precision) -> f64 {
+    if precision == Precision::Double { 1e-16 } else { 1e-7 }
+}
+
+/// The bodies with a plane for each of their numbers. Those with mass come first.
+#[derive(Clone)]
+pub struct Planes {
+    pub numbers: Vec<f64>,
+    pub count: usize,
+    pub sources: usize,
+}
+
+impl Planes {
+    #[inline(always)]
+    pub fn get(&self, plane: u32, body: usize) -> f64 {
+        self.numbers[plane as usize * self.count + body]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, plane: u32, body: usize, value: f64) {
+        self.numbers[plane as usize * self.count + body] = value;
+    }
+
+    /// Levels that are not kept are zero.
+    pub fn motion(&self, body: usize) -> Motion {
+        let number = |index: usize| self.numbers.get((plane::MOTION as usize + index) * self.count + body);
+        array::from_fn(|level| array::from_fn(|axis| number(3 * level + axis).copied().unwrap_or(0.0)))
+    }
+}
+
+pub struct Unpacked {
+    pub constants: Constants,
+    pub masses: Vec<f64>,
+    pub rows: Vec<u32>,
+    pub planes: Planes,
+    pub clock: Clock,
+}
+
+/// Numbers of a body at an order.
+pub fn row_len(settings: &Settings) -> usize {
+    plane::MOTION as usize + 3 * levels(settings.gravity.order.rates())
+}
+
+impl State {
+    pub(super) fn new(constants: &Constants, clock: &Clock, bodies: Vec<f64>) -> Self {
+        let scalars = [&[clock.now, constants.unit], bytemuck::cast_slice(&[constants.frame])].concat();
+        Self { counts: [clock.block_steps, clock.particle_steps], scalars, bodies }
+    }
+
+    pub(super) fn pack(
+        constants: &Constants,
+        masses: &[f64],
+        rows: &[u32],
+        planes: &Planes,
+        clock: &Clock,
+    ) -> Self {
+        let (mut bodies, len) = (vec![0.0; planes.numbers.len()], planes.numbers.len() / planes.count.max(1));
+        let mut places = vec![0; rows.len()];
+        rows.iter().enumerate().for_each(|(body, &row)| places[row as usize] = body);
+        let by_row = (bodies.par_chunks_mut(len.max(1)), places, masses).into_par_iter();
+        by_row.with_min_len(BODIES_A_TASK).for_each(|(numbers, body, &mass)| {
+            numbers.iter_mut().zip(0..).for_each(|(number, plane)| *number = planes.get(plane, body));
+            numbers[plane::MASS as usize] = mass;
+        });
+        Self::new(constants, clock, bodies)
+    }
+
+    pub(super) fn set_frame(&mut self, frame: Frame) {
+        self.scalars[2..].copy_from_slice(bytemuck::cast_slice(&[frame]));
+    }
+
+    /// The bodies with G in their masses, each moved in a straight line to the time of the last block step.
+    pub(super) fn present_bodies(&self, settings: &Settings) -> Vec<Body> {
+        let [now, unit] = [self.scalars[0], self.scalars[1]];
+        let rows = self.bodies.par_chunks(row_len(settings)).enumerate().with_min_len(BODIES_A_TASK);
+        let bodies = rows.map(|(row, numbers)| {
+            let (motion, _) = numbers[plane::MOTION as usize..].as_chunks::<3>();
+            let lag = (now - numbers[plane::TIME as usize]) * unit;
+            Body {
+                id: row as u32,
+                mass: settings.gravity.g * numbers[plane::MASS as usize],
+                time: 0.0,
+                position: array::from_fn(|axis| motion[0][axis] + lag * motion[1][axis]),
+                velocity: motion[1],
+                derivatives: array::from_fn(|level| motion.get(2 + level).copied().unwrap_or_default()),
+            }
+        });
+        bodies.collect()
+    }
+
+    /// Refuses anything that the kernels could not safely run.
+    pub(super) fn unpack(&self, settings: &Settings) -> Result<Unpacked> {
+        let len = row_len(settings);
+        let (count, frame) = (
+            self.bodies.len() / len,
+            self.scalars.get(2..).and_then(|frame| <[f64; 9]>::try_from(frame).ok()),
+        );
+        let (Some(frame), true) = (frame, count * len == self.bodies.len() && count <= MAX_BODIES) else {
+            return Err(crate::Error::Invalid("the saved run does not have the numbers of its order".into()));
+        };
+        let (now, unit) = (self.scalars[0], self.scalars[1]);
+        let is_finite = self.scalars.iter().chain(&self.bodies).all(|number| number.is_finite());
+        require!(
+            is_finite && now >= 0.0 && unit > 0.0,
+            "the run has a time, a body or a derivative that is out of range"
+        );
+
+        let mut clock =
+            Clock { now, block_steps: self.counts[0], particle_steps: self.counts[1], ..Clock::zeroed() };
+        for (row, numbers) in self.bodies.chunks(len).enumerate() {
+            let [mass, time, step] =
+                [plane::MASS, plane::TIME, plane::STEP].map(|plane| numbers[plane as usize]);
+            let level = level_of(step);
+            let is_on_time = time <= now && now < time + step && (time / step).fract() == 0.0;
+            require!(
+                mass >= 0.0 && level < LEVELS && step == step_of(level) && is_on_time,
+                "body {row} of the saved run is out of step"
+            );
+            clock.populations[level as usize] += 1;
+        }
+
+        let masses: Vec<f64> = self.bodies.iter().step_by(len).copied().collect();
+        let (mut rows, massless): (Vec<u32>, Vec<u32>) =
+            (0..count as u32).partition(|&row| masses[row as usize] > 0.0);
+        let mut planes = Planes { numbers: vec![0.0; self.bodies.len()], count, sources: rows.len() };
+        rows.extend(massless);
+        let by_plane = planes.numbers.par_chunks_mut(count.max(1)).enumerate();
+        by_plane.with_min_len(BODIES_A_TASK * len / count.max(1)).for_each(|(plane, numbers)| {
+            let factor = if plane == plane::MASS as usize { settings.gravity.g } else { 1.0 };
+            for (number, &row) in numbers.iter_mut().zip(&rows) {
+                *number = factor * self.bodies[row as usize * len + plane];
+            }
+        });
+        Ok(Unpacked {
+            constants: Constants { unit, frame: bytemuck::cast(frame) },
+            masses,
+            rows,
+            planes,
+            clock,
+        })
+    }
+}

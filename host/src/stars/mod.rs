@@ -1,0 +1,8 @@
+//! Bodies under their own gravity: forces, the integrators on them, and the runs around those.
+
+pub mod follower;
+pub mod grape;
+pub mod gravity;
+pub mod hermite;
+pub mod init;
+pub mod run;

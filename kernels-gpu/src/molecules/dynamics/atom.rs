@@ -1,0 +1,196 @@
+//! One atom's part in a step.
+//!
+//! A step is worked out as a *displacement*, which the constraints correct, and which only then is added to the
+//! position. So a velocity never carries the rounding of a coordinate.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::books::{Alarm, Page};
+use crate::molecules::nonbonded::layout::{Point, position_of};
+use crate::molecules::places::Places;
+use crate::random::{NamedStream, Purpose};
+use crate::simt::Span;
+use crate::simt::maths::ordinary_sqrt_f32;
+use crate::unroll;
+use crate::vector::{Vector, dot, scale_add, vector};
+
+/// How far a launch takes the atoms. In a run `kick` and `drift` are both the time step.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Stride {
+    /// For how long forces change the velocities.
+    pub kick: f32,
+    /// For how long velocities change the positions.
+    pub drift: f32,
+    /// One over that.
+    pub inverse_drift: f32,
+    /// The square of the longest displacement that makes sense.
+    pub limit_squared: f32,
+    /// Zero if only the velocities are wanted.
+    pub moves: u32,
+    /// Zero.
+    pub padding: u32,
+}
+
+impl Stride {
+    /// Turns an arm times a mass times a displacement into a virial.
+    #[inline(always)]
+    pub(super) fn virial_factor(&self) -> f32 {
+        -0.5 * self.inverse_drift * self.inverse_drift
+    }
+}
+
+/// What a slot's thread moves.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Role {
+    /// For a rigid water's oxygen, which shape it has. Otherwise [`Self::LONER`] or [`Self::IDLE`].
+    pub shape: u32,
+    /// That water's hydrogens.
+    pub hydrogens: [u32; 2],
+    /// The atom's class, which is its pair of groups for temperature and for the centre of mass.
+    pub class: u32,
+}
+
+impl Role {
+    /// The atom has no constraints.
+    pub const LONER: u32 = u32::MAX - 1;
+    /// Another thread moves the atom, or it is a virtual site, or there is none.
+    pub const IDLE: u32 = u32::MAX;
+
+    /// Without hydrogens, and in the first class.
+    #[inline(always)]
+    pub fn new(shape: u32) -> Self {
+        Self { shape, hydrogens: [0; 2], class: 0 }
+    }
+}
+
+/// All atoms. Between two searches they live in their slots, where neighbours in space are neighbours in memory.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Atoms {
+    /// Their positions, and the forces, which a step uses up.
+    pub places: Places,
+    /// By slot: its atom, if it has one.
+    pub atom_of: Span<u32>,
+    /// By slot: the velocity, and one over the mass, which is zero for a virtual site or an empty slot.
+    pub velocities: Span<Point>,
+    /// By slot.
+    pub roles: Span<Role>,
+}
+
+/// One step of all atoms.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Step {
+    /// The atoms.
+    pub atoms: Atoms,
+    /// By atom: takes a copy of the force, unless it is empty.
+    pub forces: Span<Point>,
+    /// By class: the part of a velocity that friction leaves, and the noise's spread at unit mass.
+    pub frictions: Span<[f32; 2]>,
+    /// The run's books.
+    pub page: Page,
+    /// How far it goes.
+    pub stride: Stride,
+}
+
+/// An atom in the middle of a step.
+#[derive(Clone, Copy)]
+pub struct Atom {
+    slot: u32,
+    pub point: Point,
+    pub inverse_mass: f32,
+    /// As it is without the constraints. From [`Self::stir`] on, with them but before friction and noise.
+    velocity: Vector<f32>,
+    pub displacement: Vector<f32>,
+}
+
+impl Atom {
+    #[inline(always)]
+    pub fn load(step: &Step, slot: u32, displacement: Vector<f32>) -> Self {
+        let (point, velocity) = (step.atoms.places.points.get(slot), step.atoms.velocities.get(slot));
+        Self { slot, point, inverse_mass: velocity[3], velocity: position_of(velocity), displacement }
+    }
+
+    /// The atoms in some slots, with the displacements that their forces and velocities would give them.
+    #[inline(always)]
+    pub fn kicked<const N: usize>(step: &Step, slots: [u32; N]) -> [Self; N] {
+        let (sums, stride) = (&step.atoms.places.sums, &step.stride);
+        // All loads come first, so that they are in flight together.
+        let (mut atoms, mut forces) = ([Self::load(step, slots[0], [0.0; 3]); N], [[0.0; 3]; N]);
+        unroll!(for which in 0..N {
+            (atoms[which], forces[which]) =
+                (Self::load(step, slots[which], [0.0; 3]), sums.get(slots[which]));
+        });
+        unroll!(for which in 0..N {
+            let (atom, force) = (&mut atoms[which], forces[which]);
+            sums.clear(atom.slot);
+            if !step.forces.is_empty() {
+                step.forces.set(atom.index(step), [force[0], force[1], force[2], 0.0]);
+            }
+            atom.velocity = scale_add(atom.inverse_mass * stride.kick, force, atom.velocity);
+            atom.displacement = atom.velocity.map(|part| part * stride.drift);
+            // Before the constraints pass the fault on to its neighbours.
+            atom.check(step, Alarm::Flung);
+        });
+        atoms
+    }
+
+    #[inline(always)]
+    fn index(&self, step: &Step) -> u32 {
+        step.atoms.atom_of.get(self.slot)
+    }
+
+    /// Only the correction is divided by the step: `drift` times its rounded inverse is not one, and would scale
+    /// every velocity in every step.
+    #[inline(always)]
+    fn constrained_velocity(&self, stride: &Stride) -> Vector<f32> {
+        let correction = vector(|axis| self.displacement[axis] - self.velocity[axis] * stride.drift);
+        scale_add(stride.inverse_drift, correction, self.velocity)
+    }
+
+    /// Applies friction and noise half way through the displacement (Goga et al. 2012).
+    #[inline(always)]
+    pub fn stir(&mut self, step: &Step) {
+        let (page, stride) = (&step.page, &step.stride);
+        let [kept, spread] = step.frictions.get(step.atoms.roles.get(self.slot).class);
+        let noise =
+            NamedStream::new(page.seed, Purpose::Thermostat, page.step(), self.index(step)).normal_f32(0);
+        let reach = 0.5 * stride.drift * spread * ordinary_sqrt_f32(self.inverse_mass);
+        self.velocity = self.constrained_velocity(stride);
+        self.displacement = vector(|axis| 0.5 * (1.0 + kept) * self.displacement[axis] + reach * noise[axis]);
+    }
+
+    /// Keeps the velocity for a later [`Self::load`].
+    #[inline(always)]
+    pub fn store_velocity(&self, step: &Step) {
+        let [x, y, z] = self.velocity;
+        step.atoms.velocities.set(self.slot, [x, y, z, self.inverse_mass]);
+    }
+
+    /// Ends the step. An atom that has failed stays where it was, so that positions are always finite.
+    #[inline(always)]
+    pub fn finish<const STIRRED: bool>(mut self, step: &Step) {
+        if !self.check(step, Alarm::Torn) {
+            return;
+        }
+        // Stirring has changed the velocity for only half of the step.
+        let mean = self.constrained_velocity(&step.stride);
+        self.velocity = if STIRRED { vector(|axis| 2.0 * mean[axis] - self.velocity[axis]) } else { mean };
+        self.store_velocity(step);
+        if step.stride.moves != 0 {
+            let [x, y, z] = vector(|axis| self.point[axis] + self.displacement[axis]);
+            step.atoms.places.points.set(self.slot, [x, y, z, self.point[3]]);
+        }
+    }
+
+    #[inline(always)]
+    fn check(&self, step: &Step, alarm: Alarm) -> bool {
+        let is_plausible = dot(self.displacement, self.displacement) < step.stride.limit_squared;
+        if !is_plausible {
+            step.page.raise(alarm, self.index(step));
+        }
+        is_plausible
+    }
+}

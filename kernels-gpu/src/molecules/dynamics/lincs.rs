@@ -1,0 +1,243 @@
+//! LINCS (Hess et al. 1997), for the constraints that are not SETTLE's.
+//!
+//! Its series for the inverse of the coupling matrix is summed as sweeps: every constraint works out the pull that
+//! would meet it alone, and then every atom adds up its pulls. No matrix is stored, and nothing is atomic.
+//!
+//! A block takes a *batch*: whole groups of coupled constraints, however large, with their atoms, the *members*.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::atom::{Atom, Step};
+use super::books::Alarm;
+use super::update::Pulls;
+use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
+use crate::real::Real;
+use crate::simt::maths::ordinary_sqrt_f32;
+use crate::simt::{self, Span};
+use crate::vector::{Vector, difference, dot, scale_add};
+
+/// A constraint.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Rod {
+    /// The members at its ends. It points from the second to the first.
+    pub ends: [u32; 2],
+    /// Its length.
+    pub length: f32,
+    /// Their reduced mass.
+    pub mass: f32,
+}
+
+/// Where a batch starts. It ends where the next starts.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Batch {
+    /// Its first rod.
+    pub rod: u32,
+    /// Its first member.
+    pub member: u32,
+    /// Sweeps for one solution: one more than the order of the series.
+    pub sweeps: u32,
+    /// Corrections for the lengthening that rotation brings.
+    pub rounds: u32,
+}
+
+/// All constraints.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Lincs {
+    /// One more than there are.
+    pub batches: Span<Batch>,
+    /// By batch.
+    pub rods: Span<Rod>,
+    /// By member: its atom.
+    pub members: Span<u32>,
+    /// By member, and one more: where its `grips` start.
+    pub grip_starts: Span<u32>,
+    /// Twice a rod's number, plus which of its ends the member is.
+    pub grips: Span<u32>,
+    /// Scratch, by member: its displacement, and one over its mass.
+    pub moves: Span<Point>,
+    /// Scratch, by rod: its direction, and by how much it is too long along that if its ends do not move.
+    pub axes: Span<Point>,
+    /// Scratch, by rod: the latest pull, and its length before the step.
+    pub pulls: Span<Point>,
+    /// The square of the cosine of `lincs-warnangle`.
+    pub warning_cosine_squared: f32,
+    /// Unless zero, displacements only lose their parts along the rods, however long those are.
+    pub projects: u32,
+}
+
+/// A block's work, shared among its first `LANES` threads: all of them, or one.
+pub struct Solver<'a, const LANES: u32> {
+    lincs: &'a Lincs,
+    step: &'a Step,
+    first: Batch,
+    end: Batch,
+}
+
+#[inline(always)]
+fn with_fourth([x, y, z]: Vector<f32>, fourth: f32) -> Point {
+    [x, y, z, fourth]
+}
+
+impl<'a, const LANES: u32> Solver<'a, LANES> {
+    /// This thread's share of the items from `first` to `end`, and then a wait for the others.
+    #[inline(always)]
+    fn together(first: u32, end: u32, mut work: impl FnMut(u32)) {
+        let mut item = first + simt::thread_index();
+        while item < end {
+            work(item);
+            item += LANES;
+        }
+        if LANES > 1 {
+            simt::barrier();
+        }
+    }
+
+    /// Takes the members of a batch through a step.
+    #[inline(always)]
+    pub fn step<const LANGEVIN: bool>(lincs: &'a Lincs, step: &'a Step, batch: u32, virial: &mut impl Pulls) {
+        if LANES == 1 && simt::thread_index() > 0 {
+            return;
+        }
+        let solver = Self { lincs, step, first: lincs.batches.get(batch), end: lincs.batches.get(batch + 1) };
+        let keep = |member, atom: Atom| {
+            atom.store_velocity(step);
+            lincs.moves.set(member, with_fourth(atom.displacement, atom.inverse_mass));
+        };
+        let resume = |member| Atom::load(step, solver.slot_of(member), position_of(lincs.moves.get(member)));
+
+        solver.each_member(
+            #[inline(always)]
+            |member| keep(member, Atom::kicked(step, [solver.slot_of(member)])[0]),
+        );
+        solver.solve(virial);
+        if LANGEVIN {
+            solver.each_member(
+                #[inline(always)]
+                |member| {
+                    let mut atom = resume(member);
+                    atom.stir(step);
+                    keep(member, atom);
+                },
+            );
+            solver.solve(&mut ());
+        }
+        solver.each_member(|member| resume(member).finish::<LANGEVIN>(step));
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, member: u32) -> u32 {
+        self.step.atoms.places.slot_of.get(self.lincs.members.get(member))
+    }
+
+    #[inline(always)]
+    fn each_member(&self, work: impl FnMut(u32)) {
+        Self::together(self.first.member, self.end.member, work);
+    }
+
+    #[inline(always)]
+    fn solve(&self, virial: &mut impl Pulls) {
+        let rounds = if self.lincs.projects == 0 { self.first.rounds } else { 0 };
+        for round in 0..rounds + 1 {
+            for sweep in 0..self.first.sweeps {
+                Self::together(
+                    self.first.rod,
+                    self.end.rod,
+                    #[inline(always)]
+                    |number| {
+                        let rod = self.lincs.rods.get(number);
+                        let stretch = self.stretch(&rod);
+                        let (axis, length) = match (sweep, round) {
+                            (0, 0) => self.aim(number, &rod),
+                            (0, _) => self.aim_again(number, &rod, stretch),
+                            _ => (self.lincs.axes.get(number), self.lincs.pulls.get(number)[3]),
+                        };
+                        let direction = position_of(axis);
+                        let strength = -rod.mass * (axis[3] + dot(direction, stretch));
+                        let pull = direction.map(|part| part * strength);
+                        self.lincs.pulls.set(number, with_fourth(pull, length));
+                        virial.add(self.step.stride.virial_factor() * length, direction, pull);
+                    },
+                );
+                self.each_member(|member| self.yield_to_pulls(member));
+            }
+        }
+        if self.lincs.projects == 0 {
+            Self::together(self.first.rod, self.end.rod, |number| self.check(number));
+        }
+    }
+
+    /// How the displacements change the vector of a rod.
+    #[inline(always)]
+    fn stretch(&self, rod: &Rod) -> Vector<f32> {
+        let [head, tail] = rod.ends.map(|member| position_of(self.lincs.moves.get(member)));
+        difference(head, tail)
+    }
+
+    /// A rod's axis and its length, before the step.
+    #[inline(always)]
+    fn aim(&self, number: u32, rod: &Rod) -> (Point, f32) {
+        let places = &self.step.atoms.places;
+        let [head, tail] = rod.ends.map(|member| places.points.get(self.slot_of(member)));
+        let separation = Cell::load(places.cell).separation(tail, head);
+        let squared = dot(separation, separation);
+        let (length, inverse) = (ordinary_sqrt_f32(squared), squared.rsqrt());
+        let excess = if self.lincs.projects == 0 { length - rod.length } else { 0.0 };
+        let axis = with_fourth(separation.map(|part| part * inverse), excess);
+        self.lincs.axes.set(number, axis);
+        (axis, length)
+    }
+
+    /// The same axis, for the projection at which the rod will be right now that it has turned.
+    #[inline(always)]
+    fn aim_again(&self, number: u32, rod: &Rod, stretch: Vector<f32>) -> (Point, f32) {
+        let (direction, length, squared) = self.turned(number, stretch);
+        let (wanted_squared, full) = (2.0 * rod.length * rod.length - squared, rod.length * rod.length);
+        let wanted = if wanted_squared > 1e-6 * full { ordinary_sqrt_f32(wanted_squared) } else { 0.0 };
+        if wanted_squared < self.lincs.warning_cosine_squared * full {
+            self.raise(Alarm::Turned, rod);
+        }
+        let axis = with_fourth(direction, rod.length - wanted - dot(direction, stretch));
+        self.lincs.axes.set(number, axis);
+        (axis, length)
+    }
+
+    /// A rod's direction and length before the step, and the square of its length now.
+    #[inline(always)]
+    fn turned(&self, number: u32, stretch: Vector<f32>) -> (Vector<f32>, f32, f32) {
+        let (direction, length) = (position_of(self.lincs.axes.get(number)), self.lincs.pulls.get(number)[3]);
+        let now = scale_add(length, direction, stretch);
+        (direction, length, dot(now, now))
+    }
+
+    #[inline(always)]
+    fn yield_to_pulls(&self, member: u32) {
+        let (lincs, state) = (self.lincs, self.lincs.moves.get(member));
+        let mut displacement = position_of(state);
+        for grip in lincs.grip_starts.get(member)..lincs.grip_starts.get(member + 1) {
+            let grip = lincs.grips.get(grip);
+            let weight = if grip.is_multiple_of(2) { state[3] } else { -state[3] };
+            displacement = scale_add(weight, position_of(lincs.pulls.get(grip / 2)), displacement);
+        }
+        lincs.moves.set(member, with_fourth(displacement, state[3]));
+    }
+
+    /// A rod that is off by a quarter of its length has not been solved.
+    #[inline(always)]
+    fn check(&self, number: u32) {
+        let rod = self.lincs.rods.get(number);
+        let (.., squared) = self.turned(number, self.stretch(&rod));
+        let full = rod.length * rod.length;
+        let holds = squared > 0.75 * 0.75 * full && squared < 1.25 * 1.25 * full;
+        if !holds {
+            self.raise(Alarm::Torn, &rod);
+        }
+    }
+
+    #[inline(always)]
+    fn raise(&self, alarm: Alarm, rod: &Rod) {
+        self.step.page.raise(alarm, self.lincs.members.get(rod.ends[1]));
+    }
+}

@@ -1,0 +1,64 @@
+//! Between the order of the input, which searches and outputs take, and that of the slots.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Atoms, Role};
+use crate::molecules::nonbonded::layout::{NO_ATOM, Point};
+use crate::simt::{self, Span};
+
+/// The arguments of `move_in`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct MoveInArgs {
+    /// Just after a search, which has filled in the positions. It takes the velocities and the roles.
+    pub atoms: Atoms,
+    /// By atom: the position that was searched.
+    pub points: Span<Point>,
+    /// By atom: the velocity, and one over the mass.
+    pub velocities: Span<Point>,
+    /// By atom, with atoms for hydrogens.
+    pub roles: Span<Role>,
+    /// By atom: takes that position and that velocity, unless it is empty.
+    pub copies: Span<Point>,
+}
+
+/// Exactly a thread a slot.
+#[inline(always)]
+pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInArgs) {
+    let slot = simt::global_index();
+    let (atom, mut velocity, mut role) = (atoms.atom_of.get(slot), [0.0; 4], Role::new(Role::IDLE));
+    if atom != NO_ATOM {
+        (velocity, role) = (velocities.get(atom), roles.get(atom));
+        if role.shape < Role::LONER {
+            role.hydrogens = role.hydrogens.map(|hydrogen| atoms.places.slot_of.get(hydrogen));
+        }
+        if !copies.is_empty() {
+            copies.set(2 * atom, points.get(atom));
+            copies.set(2 * atom + 1, velocity);
+        }
+    }
+    atoms.velocities.set(slot, velocity);
+    atoms.roles.set(slot, role);
+}
+
+/// The arguments of `unsort`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct UnsortArgs {
+    /// By slot: its atom, if it has one.
+    pub atom_of: Span<u32>,
+    /// By slot.
+    pub from: Span<Point>,
+    /// By atom.
+    pub to: Span<Point>,
+}
+
+/// Exactly a thread a slot.
+#[inline(always)]
+pub fn unsort(UnsortArgs { atom_of, from, to }: UnsortArgs) {
+    let slot = simt::global_index();
+    let (atom, value) = (atom_of.get(slot), from.get(slot));
+    if atom != NO_ATOM {
+        to.set(atom, value);
+    }
+}

@@ -1,0 +1,124 @@
+//! The step itself, in one launch: forces to velocities to positions, under the constraints.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::THREADS;
+use super::atom::{Atom, Role, Step};
+use super::lincs::{Lincs, Solver};
+use super::settle::Triangle;
+use crate::molecules::nonbonded::layout::Cell;
+use crate::molecules::virial::{VIRIALS, Virial};
+use crate::real::Cuttable;
+use crate::simt::{self, Span};
+use crate::unroll;
+use crate::vector::{Vector, vector};
+
+/// The arguments of `update`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct UpdateArgs {
+    /// The step.
+    pub step: Step,
+    /// The atoms that it moves under LINCS, whose roles are idle.
+    pub lincs: Lincs,
+    /// The shapes of rigid waters.
+    pub triangles: Span<Triangle>,
+    /// Takes the constraints' virial: a row an element, with a number for each warp.
+    pub tallies: Span<f64>,
+}
+
+/// Where a thread sums arms times pulls, if they are wanted. A pull is a mass times the displacement it is given.
+pub trait Pulls {
+    fn add(&mut self, factor: f32, arm: Vector<f32>, pull: Vector<f32>);
+}
+
+impl Pulls for () {
+    #[inline(always)]
+    fn add(&mut self, _: f32, _: Vector<f32>, _: Vector<f32>) {}
+}
+
+impl Pulls for Virial {
+    #[inline(always)]
+    fn add(&mut self, factor: f32, arm: Vector<f32>, pull: Vector<f32>) {
+        Virial::add(self, factor, arm, pull);
+    }
+}
+
+/// A block a batch of LINCS, since those take longest, and then exactly a thread a slot.
+#[inline(always)]
+pub fn update<const LANGEVIN: bool, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
+    if !VIRIAL {
+        return take_part::<LANGEVIN, LANES>(&args, &mut ());
+    }
+    let mut virial = Virial::default();
+    take_part::<LANGEVIN, LANES>(&args, &mut virial);
+    virial.hand_in(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
+}
+
+#[inline(always)]
+fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Pulls) {
+    let (step, block, batches) = (&args.step, simt::block_index()[0], args.lincs.batches.len() as u32 - 1);
+    let slot = simt::global_index().saturating_sub(batches * THREADS);
+    let role = step.atoms.roles.get(slot);
+    if step.page.is_frozen() {
+        return;
+    }
+    if block < batches {
+        Solver::<LANES>::step::<LANGEVIN>(&args.lincs, step, block, virial);
+    } else if role.shape == Role::LONER {
+        let [mut atom] = Atom::kicked(step, [slot]);
+        if LANGEVIN {
+            atom.stir(step);
+        }
+        atom.finish::<LANGEVIN>(step);
+    } else if role.shape != Role::IDLE {
+        let slots = [slot, role.hydrogens[0], role.hydrogens[1]];
+        step_water::<LANGEVIN>(step, args.triangles.get(role.shape), slots, virial);
+    }
+}
+
+#[inline(always)]
+fn step_water<const LANGEVIN: bool>(
+    step: &Step,
+    triangle: Triangle,
+    slots: [u32; 3],
+    virial: &mut impl Pulls,
+) {
+    let cell = Cell::load(step.atoms.places.cell);
+    let mut molecule = Atom::kicked(step, slots);
+    let arms = [1, 2].map(|hydrogen| cell.separation(molecule[0].point, molecule[hydrogen].point));
+    settle(&triangle, step.stride.virial_factor(), arms, &mut molecule, virial);
+    if LANGEVIN {
+        unroll!(for which in 0..3 {
+            molecule[which].stir(step);
+        });
+        settle(&triangle, 0.0, arms, &mut molecule, &mut ());
+    }
+    unroll!(for which in 0..3 {
+        molecule[which].finish::<LANGEVIN>(step);
+    });
+}
+
+#[inline(always)]
+fn settle(
+    triangle: &Triangle,
+    virial_factor: f32,
+    arms: [Vector<f32>; 2],
+    molecule: &mut [Atom; 3],
+    virial: &mut impl Pulls,
+) {
+    let [oxygen, first, second] = molecule;
+    let free = |arm: Vector<f32>, hydrogen: &Atom| {
+        vector(|axis| arm[axis] + (hydrogen.displacement[axis] - oxygen.displacement[axis]))
+    };
+    let corrections = triangle.corrections(arms, [free(arms[0], first), free(arms[1], second)]);
+    let (mass, hydrogens) = (first.inverse_mass.reciprocal(), [first, second]);
+    unroll!(for which in 0..2 {
+        let pull = corrections[which].map(|part| part * mass);
+        virial.add(virial_factor, arms[which], pull);
+        unroll!(for axis in 0..3 {
+            hydrogens[which].displacement[axis] += corrections[which][axis];
+            oxygen.displacement[axis] -= oxygen.inverse_mass * pull[axis];
+        });
+    });
+}

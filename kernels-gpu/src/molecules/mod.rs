@@ -1,0 +1,9 @@
+//! Kernels for atoms in a periodic box.
+
+pub mod dynamics;
+pub mod listed;
+pub mod nonbonded;
+pub mod periodic;
+pub mod places;
+pub mod pme;
+pub mod virial;

@@ -1,0 +1,113 @@
+//! Forces alone: the kernel of nearly every step.
+
+use super::coulomb::Coulomb;
+use super::layout::Header;
+use super::lennard_jones::LennardJones;
+use super::walk::{ForceArgs, MEMBERS, Members, Mixing, Needs, Neighbour, Walk};
+use crate::real::Cuttable;
+use crate::simt::{self, fma_if_below};
+use crate::unroll;
+use crate::vector::{Vector, scale_add, vector};
+
+/// Goes through a list's three parts, each with the cheapest loop that will do.
+#[inline(always)]
+pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: bool>(args: ForceArgs) {
+    let (args, lanes) = (&args, 1 << args.lane_bits);
+    let cluster = simt::global_index() >> args.lane_bits;
+    let mut walk = Walk::<M, SM_90>::start(args, cluster, lanes);
+    let mut members = Members::<M>::load(args, cluster);
+    let header = walk.header;
+
+    macro_rules! walk_until {
+        ($end:expr, masked = $masked:expr, dispersive_members = $dispersive:expr) => {
+            walk.until(
+                args,
+                $end,
+                Needs { masks: $masked, mixing: $dispersive > 0 },
+                #[inline(always)]
+                |other| T::meet::<C, L, M>(args, &mut members, other, $dispersive),
+            )
+        };
+    }
+    let dispersive_end = header.masked + header.dispersive;
+    walk_until!(header.masked, masked = true, dispersive_members = MEMBERS);
+    if !C::CHARGED || simt::any(header.flags & Header::MOSTLY_DISPERSIVE != 0) {
+        walk_until!(dispersive_end, masked = !T::HOISTED, dispersive_members = MEMBERS);
+    } else {
+        walk_until!(dispersive_end, masked = !T::HOISTED, dispersive_members = MEMBERS / 2);
+    }
+    if C::CHARGED {
+        walk_until!(header.total(), masked = !T::HOISTED, dispersive_members = 0);
+    }
+    members.hand_in::<SM_90>(args, lanes);
+}
+
+/// How a pair is tested for cutoff, exclusion and being an atom with itself.
+pub trait PairTest {
+    /// Whether the loops past the masked entries are spared the masks.
+    const HOISTED: bool;
+
+    /// The force on an entry from all members. The first `dispersive` may have Lennard-Jones terms with it.
+    fn meet<C: Coulomb, L: LennardJones, M: Mixing>(
+        args: &ForceArgs,
+        members: &mut Members<M>,
+        other: &Neighbour<M>,
+        dispersive: usize,
+    ) -> Vector<f32>;
+}
+
+/// By selects and predicates.
+pub struct BranchFree<const HOISTED: bool = true>;
+
+impl<const HOISTED: bool> PairTest for BranchFree<HOISTED> {
+    const HOISTED: bool = HOISTED;
+
+    #[inline(always)]
+    fn meet<C: Coulomb, L: LennardJones, M: Mixing>(
+        args: &ForceArgs,
+        members: &mut Members<M>,
+        other: &Neighbour<M>,
+        dispersive: usize,
+    ) -> Vector<f32> {
+        let (cutoff_squared, mut total) = (args.constants.cutoff_squared, [0.0; 3]);
+        unroll!(for member in 0..MEMBERS {
+            let (separation, pair) = members.pair(args, member, other, member < dispersive);
+            let force = pair.force::<C, L>(&args.constants);
+            // The first term starts the total, and for that one select is less than three predicated moves.
+            let add_to = |sum: Vector<f32>| match member {
+                0 => scale_add(force.if_below(pair.squared, cutoff_squared, 0.0), separation, sum),
+                _ => vector(|axis| {
+                    fma_if_below(force, separation[axis], sum[axis], pair.squared, cutoff_squared)
+                }),
+            };
+            (total, members.forces[member]) = (add_to(total), add_to(members.forces[member]));
+        });
+        total
+    }
+}
+
+/// The plain way, for the benchmark to compare with: a branch around each pair.
+pub struct Branching;
+
+impl PairTest for Branching {
+    const HOISTED: bool = false;
+
+    #[inline(always)]
+    fn meet<C: Coulomb, L: LennardJones, M: Mixing>(
+        args: &ForceArgs,
+        members: &mut Members<M>,
+        other: &Neighbour<M>,
+        dispersive: usize,
+    ) -> Vector<f32> {
+        let mut total = [0.0; 3];
+        unroll!(for member in 0..MEMBERS {
+            let (separation, pair) = members.pair(args, member, other, member < dispersive);
+            if pair.squared < args.constants.cutoff_squared {
+                let force = pair.force::<C, L>(&args.constants);
+                total = scale_add(force, separation, total);
+                members.forces[member] = scale_add(force, separation, members.forces[member]);
+            }
+        });
+        total
+    }
+}

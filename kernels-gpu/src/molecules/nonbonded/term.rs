@@ -1,0 +1,153 @@
+//! What passes between two atoms: pure functions, for the kernels and the CPU's loops alike.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::coulomb::{Coulomb, CoulombConstants, CoulombEnergy};
+use super::lennard_jones::{LennardJones, LennardJonesConstants, Strength};
+use crate::real::Cuttable;
+use crate::unroll;
+use crate::vector::{Vector, dot};
+
+/// The constants of a pair term.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Constants {
+    /// The square of the longer cutoff.
+    pub cutoff_squared: f32,
+    /// The square of the distance below which atoms overlap.
+    pub overlap_squared: f32,
+    /// Electrostatics.
+    pub coulomb: CoulombConstants,
+    /// Lennard-Jones.
+    pub lennard_jones: LennardJonesConstants,
+}
+
+/// A distance and its inverse powers. The inverses of an excluded pair are zero.
+pub struct Distance<T> {
+    /// `r^2`.
+    pub squared: T,
+    /// `1/r`.
+    pub inverse: T,
+    /// `1/r^2`.
+    pub inverse_squared: T,
+}
+
+impl<T: Cuttable> Distance<T> {
+    #[inline(always)]
+    fn new<C: Coulomb, L: LennardJones>(squared: T, direct_squared: T) -> Self {
+        let inverse = direct_squared.rsqrt();
+        let needs_root = C::CHARGED || L::SWITCHED;
+        let inverse_squared = if needs_root { inverse * inverse } else { direct_squared.reciprocal() };
+        Self { squared, inverse, inverse_squared }
+    }
+
+    /// `1/r^6`.
+    #[inline(always)]
+    pub fn inverse_sixth(&self) -> T {
+        self.inverse_squared * self.inverse_squared * self.inverse_squared
+    }
+}
+
+/// Two atoms.
+#[derive(Clone, Copy)]
+pub struct Pair<T> {
+    /// The square of their distance.
+    pub squared: T,
+    /// The same, but infinite if the pair is excluded.
+    pub direct_squared: T,
+    /// The product of their charges and Coulomb's constant.
+    pub charges: T,
+    /// Their Lennard-Jones strength, unless it is known to be zero.
+    pub strength: Option<Strength<T>>,
+}
+
+/// What is summed besides forces. The virial's elements are of `r (x) F`, without the factor of -1/2.
+pub mod tally {
+    /// The Lennard-Jones energy.
+    pub const LENNARD_JONES: usize = 0;
+    /// The electrostatic energy.
+    pub const COULOMB: usize = 1;
+    /// The first of the virial's elements.
+    pub const VIRIAL: usize = 2;
+    /// The axes of each of those.
+    pub const VIRIAL_AXES: [[usize; 2]; 6] = [[0, 0], [0, 1], [0, 2], [1, 1], [1, 2], [2, 2]];
+    /// Pairs inside the longer cutoff.
+    pub const PAIRS: usize = 8;
+    /// Those that are not excluded.
+    pub const INCLUDED: usize = 9;
+    /// Those of them that are inside the Lennard-Jones cutoff.
+    pub const LENNARD_JONES_PAIRS: usize = 10;
+    /// How many there are.
+    pub const COUNT: usize = 11;
+}
+
+/// Adds a pair's virial to `tallies`, from its repulsion over the distance.
+#[inline(always)]
+pub fn add_virial<T: Cuttable>(force: T, separation: Vector<T>, tallies: &mut [T; tally::COUNT]) {
+    unroll!(for element in 0..6 {
+        let ([row, column], sum) = (tally::VIRIAL_AXES[element], &mut tallies[tally::VIRIAL + element]);
+        *sum = (force * separation[row]).mul_add(separation[column], *sum);
+    });
+}
+
+impl<T: Cuttable> Pair<T> {
+    /// The repulsion over the distance. Beyond the cutoff it means nothing, and need not be finite.
+    #[inline(always)]
+    pub fn force<C: Coulomb, L: LennardJones>(&self, constants: &Constants) -> T {
+        let r = Distance::new::<C, L>(self.squared, self.direct_squared);
+        // Adding minus zero is no instruction.
+        let coulomb =
+            if C::CHARGED { self.charges * C::force(&constants.coulomb, &r) } else { r.squared.like(-0.0) };
+        match self.strength {
+            Some(strength) => L::add_force(&constants.lennard_jones, &r, strength, coulomb),
+            None => coulomb,
+        }
+    }
+
+    /// Adds the pair to `tallies`, and returns its force, which is zero beyond the cutoff.
+    ///
+    /// Atoms that overlap make the force NaN if they interact, and are harmless if they do not.
+    #[inline(always)]
+    pub fn observe<C: CoulombEnergy, L: LennardJones>(
+        mut self,
+        constants: &Constants,
+        separation: Vector<T>,
+        tallies: &mut [T; tally::COUNT],
+    ) -> T {
+        let like = |value| separation[0].like(value);
+        let (zero, one, squared, direct_squared) = (like(0.0), like(1.0), self.squared, self.direct_squared);
+        let (cutoff, short_cutoff) =
+            (like(constants.cutoff_squared), like(constants.lennard_jones.cutoff_squared));
+        let strength = self.strength.unwrap_or([zero; 2]);
+
+        let coupling = self.charges.magnitude() + strength[0].magnitude() + strength[1].magnitude();
+        let guarded =
+            like(f32::NAN).if_below(direct_squared, like(constants.overlap_squared), direct_squared);
+        self.direct_squared = guarded.if_below(zero, coupling, like(f32::INFINITY));
+        let r = Distance::new::<C, L>(squared, self.direct_squared);
+        let force = self.force::<C, L>(constants).if_below(squared, cutoff, zero);
+        let included = one.if_below(direct_squared, cutoff, zero);
+
+        let mut add = |which: usize, value: T| tallies[which] = tallies[which] + value;
+        add(
+            tally::LENNARD_JONES,
+            L::energy(&constants.lennard_jones, &r, strength).if_below(direct_squared, short_cutoff, zero),
+        );
+        add(
+            tally::COULOMB,
+            (self.charges * C::energy(&constants.coulomb, &r, included)).if_below(squared, cutoff, zero),
+        );
+        add(tally::PAIRS, one.if_below(squared, cutoff, zero));
+        add(tally::INCLUDED, included);
+        add(tally::LENNARD_JONES_PAIRS, one.if_below(direct_squared, short_cutoff, zero));
+        add_virial(force, separation, tallies);
+        force
+    }
+
+    /// A pair that is not excluded.
+    #[inline(always)]
+    pub fn new(separation: Vector<T>, charges: T, strength: Option<Strength<T>>) -> Self {
+        let squared = dot(separation, separation);
+        Self { squared, direct_squared: squared, charges, strength }
+    }
+}

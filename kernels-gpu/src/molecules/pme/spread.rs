@@ -1,0 +1,93 @@
+//! Adds charges straight to the grid.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::spline::{Grid, ORDER, pick};
+use crate::molecules::nonbonded::layout::{Cell, Point};
+use crate::simt::{self, Span, WARP};
+use crate::unroll;
+
+/// The arguments of the kernels that spread. Each uses one of the two grids.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SpreadArgs {
+    /// The rows of the box.
+    pub cell: Span<Point>,
+    /// Positions and charges.
+    pub points: Span<Point>,
+    /// The grid in floating point.
+    pub floating: Span<f32>,
+    /// The grid in fixed point.
+    pub fixed: Span<i64>,
+    /// Its shape.
+    pub grid: Grid,
+    /// The fixed-point value of a unit of charge: in the grid, or else in a block's tile.
+    pub scale: f32,
+    /// One over that.
+    pub inverse_scale: f32,
+}
+
+/// A point, or an empty one past the last.
+#[inline(always)]
+pub fn point_or_empty(points: Span<Point>, index: u32) -> Point {
+    if u64::from(index) < points.len() { points.get(index) } else { [0.0; 4] }
+}
+
+/// A block takes a [`WARP`] of points.
+#[inline(always)]
+pub fn spread_fixed(args: SpreadArgs) {
+    spread_directly::<true>(&args, &Cell::load(args.cell));
+}
+
+/// A thread for each z of each point, since atomics cost by the sector and those four mostly share one.
+#[inline(always)]
+pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
+    let mut task = simt::thread_index();
+    while task < WARP * ORDER as u32 {
+        let point = point_or_empty(args.points, simt::block_index()[0] * WARP + task / ORDER as u32);
+        if point[3] != 0.0 {
+            let ([x, y, z], node) = (args.grid.splines(cell, point), task % ORDER as u32);
+            let charge = if FIXED { point[3] * args.scale } else { point[3] } * pick(z.weights(), node);
+            let layer = args.grid.offset(2, z.first + node);
+            let (x_offsets, y_offsets) = (args.grid.offsets(0, x), args.grid.offsets(1, y));
+            let (x_weights, y_weights) = (x.weights(), y.weights());
+            unroll!(for i in 0..ORDER {
+                unroll!(for j in 0..ORDER {
+                    let (index, share) =
+                        (layer + x_offsets[i] + y_offsets[j], charge * x_weights[i] * y_weights[j]);
+                    if FIXED {
+                        args.fixed.at(index).add(0, simt::nearest_i64(share));
+                    } else {
+                        args.floating.at(index).add(0, share);
+                    }
+                });
+            });
+        }
+        task += simt::block_size();
+    }
+}
+
+/// The arguments of [`UNFIX`](super::UNFIX).
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct UnfixArgs {
+    /// The grid in fixed point, two numbers at a time.
+    pub fixed: Span<[i64; 2]>,
+    /// Takes it in floating point.
+    pub floating: Span<[f32; 2]>,
+    /// The charge that is one in fixed point.
+    pub inverse_scale: f32,
+    /// Zero.
+    pub padding: u32,
+}
+
+/// A thread for two numbers.
+#[inline(always)]
+pub fn unfix(UnfixArgs { fixed, floating, inverse_scale, .. }: UnfixArgs) {
+    let index = simt::global_index();
+    if u64::from(index) < fixed.len() {
+        let [even, odd] = fixed.get(index);
+        fixed.set(index, [0; 2]);
+        floating.set(index, [even as f32 * inverse_scale, odd as f32 * inverse_scale]);
+    }
+}

@@ -1,0 +1,91 @@
+//! The third kernel: adds up each active body's field, corrects it, and chooses its next step.
+
+use super::layout::{Split, StepArgs, plane, word};
+use super::schedule::level_of;
+use super::scheme::{Motion, levels};
+use crate::simt::{self, WARP};
+use crate::stars::gravity::Field;
+use crate::unroll;
+
+/// Slices that a lane sums, if there are enough lanes.
+const SLICES_A_LANE: u32 = 2;
+
+/// Any number of blocks. With many slices there are few bodies, and up to a warp shares each.
+#[inline(always)]
+pub fn finish<const R: usize>(args: StepArgs) {
+    let active = simt::shuffle(args.clock.cast::<u32>().get(word::ACTIVE), 0);
+    if active == 0 {
+        return;
+    }
+    let next = args.clock.cast::<f64>().get(word::NEXT);
+    if simt::global_index() == 0 {
+        move_clock(&args, next, active);
+    }
+
+    let slices = Split::new::<R>(active, args.sources).slices;
+    let lane_bits = (slices / SLICES_A_LANE).clamp(1, WARP).ilog2();
+    let (part, components) = (simt::lane() & ((1 << lane_bits) - 1), Field::<f64, R>::COMPONENTS as u32);
+    let mut sink = simt::global_index() >> lane_bits;
+    while simt::any(sink < active) {
+        let place = sink.min(active - 1);
+        let body = args.active.get(place);
+        let (mass, old) = (args.get(plane::MASS, body), args.motion::<R>(body));
+        let times = [args.get(plane::TIME, body), next];
+
+        let (partial, mut field) =
+            (args.partial_fields.skip(place * components * slices), Field::<f64, R>::splat(0.0));
+        let mut slice = part;
+        while slice < slices {
+            unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {
+                *field.component(number) += partial.get(number as u32 * slices + slice);
+            });
+            slice += 1 << lane_bits;
+        }
+        for bit in 0..lane_bits {
+            unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {
+                let sum = field.component(number);
+                *sum += simt::shuffle_xor(*sum, 1 << bit);
+            });
+        }
+
+        if part == 0 && sink < active {
+            let (new, step) = args.rule.advance::<R>(mass, &old, &field, times);
+            store::<R>(&args, body, &new, next, step);
+        }
+        sink += (simt::grid_size()[0] * simt::block_size()) >> lane_bits;
+    }
+}
+
+#[inline(always)]
+fn move_clock(args: &StepArgs, next: f64, active: u32) {
+    args.clock.cast::<u32>().set(word::LISTED, 0);
+    if args.side_step.is_empty() {
+        args.clock.cast::<f64>().set(word::NOW, next);
+        args.clock.fetch_add(word::BLOCK_STEPS, 1);
+        args.clock.fetch_add(word::PARTICLE_STEPS, active.into());
+    }
+}
+
+#[inline(always)]
+fn store<const R: usize>(args: &StepArgs, body: u32, motion: &Motion, time: f64, step: Option<f64>) {
+    if !args.side_step.is_empty() {
+        unroll!(for number in 0..6 {
+            args.side_step.set(number as u32 * args.count + body, motion[number / 3][number % 3]);
+        });
+        return;
+    }
+    let words = args.clock.cast::<u32>();
+    let Some(step) = step else { return words.raise(word::FAULT, body + 1) };
+    let old_step = args.get(plane::STEP, body);
+    if step != old_step {
+        words.fetch_add(word::POPULATIONS + level_of(old_step), u32::MAX);
+        words.fetch_add(word::POPULATIONS + level_of(step), 1);
+        args.set(plane::STEP, body, step);
+    }
+    args.set(plane::TIME, body, time);
+    unroll!(for level in 0..(levels(R)) {
+        unroll!(for axis in 0..3 {
+            args.set(plane::MOTION + (3 * level + axis) as u32, body, motion[level][axis]);
+        });
+    });
+}

@@ -1,0 +1,70 @@
+//! Orbits by block time steps. A step is three launches, which take all they need to know from device memory.
+
+mod condense;
+mod crowd;
+mod finish;
+pub mod layout;
+mod pull;
+pub mod schedule;
+pub mod scheme;
+mod select;
+
+use crate::kernel;
+use crate::simt::Kernel;
+use crate::stars::gravity::{Double, DoubleSingle, Single};
+pub use condense::CondenseArgs;
+pub use crowd::{CrowdArgs, tally};
+use layout::{StepArgs, THREADS};
+
+/// The kernels that depend on the precision.
+pub struct StepKernels {
+    /// Predicts, and lists the active bodies.
+    pub select: Kernel<StepArgs>,
+    /// Sums the forces on them.
+    pub pull: Kernel<StepArgs>,
+    /// In place of `select`, when many are active.
+    pub line_up: Kernel<CrowdArgs>,
+}
+
+/// For an order: its sinks a thread, and how far its pair loop is unrolled.
+macro_rules! order {
+    ($order:literal, $rates:literal, $k:literal, $steps:literal) => {
+        [
+            order!($order, single, Single, $rates, $k, $steps),
+            order!($order, double_single, DoubleSingle, $rates, $k, $steps),
+            order!($order, double, Double, $rates, $k, $steps),
+        ]
+    };
+    ($order:literal, $name:ident, $precision:ty, $rates:literal, $k:literal, $steps:literal) => {
+        pastey::paste!(StepKernels {
+            select: kernel!([<nbody_ $order _ $name _select>], max_threads = THREADS, select::select::<$precision, $rates> => StepArgs),
+            pull: kernel!(
+                [<nbody_ $order _ $name _pull>],
+                max_threads = THREADS,
+                pull::pull::<$precision, $rates, $k, $steps> => StepArgs,
+                max_registers = 128
+            ),
+            line_up: kernel!([<nbody_ $order _ $name _line_up>], max_threads = THREADS, crowd::line_up::<$precision, $rates> => CrowdArgs),
+        })
+    };
+}
+
+/// By order from 2, then single, double-single and double.
+pub static STEPS: [[StepKernels; 3]; 4] =
+    [order!(2, 0, 2, 8), order!(4, 1, 2, 8), order!(6, 2, 1, 4), order!(8, 3, 1, 2)];
+
+/// Corrects the active bodies. By order from 2.
+pub static FINISH: [Kernel<StepArgs>; 4] = [
+    kernel!(nbody_2_finish, max_threads = THREADS, finish::finish::<0> => StepArgs),
+    kernel!(nbody_4_finish, max_threads = THREADS, finish::finish::<1> => StepArgs),
+    kernel!(nbody_6_finish, max_threads = THREADS, finish::finish::<2> => StepArgs),
+    kernel!(nbody_8_finish, max_threads = THREADS, finish::finish::<3> => StepArgs),
+];
+
+/// Adds up the slices of each active body's field, for ranks to exchange.
+pub const CONDENSE: Kernel<CondenseArgs> =
+    kernel!(nbody_condense, max_threads = THREADS, condense::condense => CondenseArgs);
+
+/// Takes the sums of gravity's kernels to where `FINISH` reads them.
+pub const HAND_OVER: Kernel<CrowdArgs> =
+    kernel!(nbody_hand_over, max_threads = THREADS, crowd::hand_over => CrowdArgs);

@@ -1,0 +1,59 @@
+//! The first kernel of a block step: finds its time, predicts the bodies, and lists those that are due.
+
+use super::layout::{StepArgs, plane, word};
+use super::schedule::{LEVELS, step_of};
+use super::scheme::predict;
+use crate::simt::{self, Span, WARP};
+use crate::stars::gravity::{Body, Double, Precision, rounded};
+
+/// A thread a body, in whole warps.
+#[inline(always)]
+pub fn select<P: Precision, const R: usize>(args: StepArgs) {
+    let (words, times) = (args.clock.cast::<u32>(), args.clock.cast::<f64>());
+    let (index, lane) = (simt::global_index(), simt::lane());
+    // Read ahead of the clock, so that the two wait for memory together.
+    let body = index.min(args.count - 1);
+    let (mass, motion) = (args.get(plane::MASS, body), args.motion::<R>(body));
+    let (time, step) = (args.get(plane::TIME, body), args.get(plane::STEP, body));
+
+    let mut finest = 0;
+    crate::unroll!(for part in 0..((LEVELS / WARP) as usize) {
+        let first = part as u32 * WARP;
+        let occupied = simt::ballot(words.get(word::POPULATIONS + first + lane) != 0);
+        finest = occupied.checked_ilog2().map_or(finest, |level| first + level);
+    });
+    let next = if args.side_step.is_empty() { times.get(word::NOW) + step_of(finest) } else { args.limit };
+    let goes_on = (next <= args.limit) & (words.get(word::FAULT) == 0) & (index < args.count);
+    if index == 0 {
+        times.set(word::NEXT, next);
+    }
+
+    let is_due = goes_on & args.is_due::<R>(time, step, next);
+    if is_due | (goes_on & (body < args.sources)) {
+        publish::<P, R>(&args, body, &predict::<R>(mass, &motion, (next - time) * args.rule.unit));
+    }
+    let place = claim_place(words, word::LISTED, is_due);
+    if is_due {
+        args.active.set(place, body);
+    }
+}
+
+/// Stores a prediction for the pair loops.
+#[inline(always)]
+pub(super) fn publish<P: Precision, const R: usize>(args: &StepArgs, place: u32, predicted: &Body<f64, R>) {
+    args.exact.set::<Double, R>(place, predicted);
+    if P::ROUNDED {
+        args.rounded.set::<P, R>(place, &rounded(predicted, &args.frame));
+    }
+}
+
+/// Gives each lane that wants one a place in a list, whose length is `words[counter]`. The whole warp must call it.
+#[inline(always)]
+pub(super) fn claim_place(words: Span<u32>, counter: u32, wants_one: bool) -> u32 {
+    let (lanes, lane) = (simt::ballot(wants_one), simt::lane());
+    if lanes == 0 {
+        return 0;
+    }
+    let first = simt::shuffle(if lane == 0 { words.fetch_add(counter, lanes.count_ones()) } else { 0 }, 0);
+    first + (lanes & ((1 << lane) - 1)).count_ones()
+}

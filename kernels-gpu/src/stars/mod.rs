@@ -1,0 +1,5 @@
+//! Kernels for bodies under gravity.
+
+pub mod grape;
+pub mod gravity;
+pub mod hermite;
