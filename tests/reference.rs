@@ -40,7 +40,8 @@ fn every_file_has_its_energies() {
             // McLuster's binaries are far closer than single precision resolves.
             for (precision, tolerance) in Precision::ALL.into_iter().zip([1e-6, 1e-6, 1e-12]) {
                 let mut settings = Settings::new(Order::Eight, precision);
-                (settings.softening, settings.g) = (softening, g);
+                settings.softening = softening;
+                settings.g = g;
                 let fields = Gravity::of_particles(device, settings, &particles).unwrap().fields().unwrap();
                 assert_relative_eq!(
                     particles.potential_energy(&fields.potential),

@@ -94,7 +94,7 @@ pub enum Error {
     Coincident {
         /// The index of the body that feels the force.
         sink: usize,
-        /// That of the one that exerts it.
+        /// The index of the body that exerts it.
         source_address: usize,
     },
 
@@ -106,7 +106,7 @@ pub enum Error {
     Overflow {
         /// The index of the body that feels the field.
         sink: usize,
-        /// That of the source that is to blame.
+        /// The index of the source that is to blame.
         source_address: usize,
         /// How far apart they are.
         distance: f64,
@@ -122,7 +122,7 @@ pub enum Error {
         time: f64,
         /// The body's index.
         body: usize,
-        /// That of its nearest neighbour.
+        /// The index of its nearest neighbour.
         neighbour: usize,
         /// How far apart they are.
         distance: f64,

@@ -10,7 +10,7 @@ pub static TOTAL: Kernel<TotalArgs> =
     kernel!(nonbonded_total, max_threads = TOTAL_THREADS, total => TotalArgs);
 
 /// Sums every row in one thread. It is for the `cpu` device, and has no PTX.
-pub static LONE_TOTAL: Kernel<TotalArgs> = Kernel::new("lone_total", "", 1, lone_total);
+pub static SERIAL_TOTAL: Kernel<TotalArgs> = Kernel::new("serial_total", "", 1, serial_total);
 
 /// The arguments of `total`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -31,7 +31,9 @@ const TOTAL_THREADS: u32 = 512;
 #[inline(always)]
 fn total(TotalArgs { rows, totals, len }: TotalArgs) {
     let warp_sums = Shared::<f64>::declare::<{ TOTAL_THREADS / WARP }>();
-    let (which, thread, len) = (simt::block_index()[0], simt::thread_index(), len as u32);
+    let which = simt::block_index()[0];
+    let thread = simt::thread_index();
+    let len = len as u32;
     let row = rows.skip_rows(which, len);
     let sum = sum_over_warp((thread..len).step_by(TOTAL_THREADS as usize).map(|index| row.get(index)).sum());
     if simt::lane() == 0 {
@@ -44,7 +46,7 @@ fn total(TotalArgs { rows, totals, len }: TotalArgs) {
 }
 
 /// One thread sums every row.
-fn lone_total(TotalArgs { rows, totals, len }: TotalArgs) {
+fn serial_total(TotalArgs { rows, totals, len }: TotalArgs) {
     for which in 0..totals.len() as u32 {
         let row = rows.skip_rows(which, len as u32);
         totals.set(which, (0..len as u32).fold(0.0, |sum, index| sum + row.get(index)));

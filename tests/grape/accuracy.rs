@@ -13,7 +13,8 @@ proptest! {
     #[test]
     fn every_order_matches_the_oracle(count in 1..900_usize, sinks in 1..80_usize, cards in 1..4_usize, seed in 0..99_u64) {
         let sources = cluster(count, seed);
-        let (sinks, softening) = (&sources[..sinks.min(count)], (seed % 2) as f64 / 64.0);
+        let sinks = &sources[..sinks.min(count)];
+        let softening = (seed % 2) as f64 / 64.0;
         for device in devices() {
             check(&mut loaded::<0>(device, cards, &sources), &sources, sinks, softening, ROUNDED);
             check(&mut loaded::<1>(device, cards, &sources), &sources, sinks, softening, ROUNDED);
@@ -36,7 +37,8 @@ fn one_engine_serves_any_number_of_sinks() {
 
 #[test]
 fn a_call_may_have_more_sinks_than_pipes() {
-    let (sources, sinks) = (cluster(3, 1), cluster(17_000, 2));
+    let sources = cluster(3, 1);
+    let sinks = cluster(17_000, 2);
     for device in devices() {
         check(&mut loaded::<1>(device, 1, &sources), &sources, &sinks, 0.01, 10.0 * ROUNDED);
     }

@@ -31,8 +31,8 @@ fn units_and_origin_do_not_matter() {
         [(3e16, 1e3, 1e30, 0.0), (1e-25, 1e-30, 1e-45, 0.0), (1.0, 1.0, 1.0, 1e7)]
     {
         let convert = |body: &Body| {
-            let (position, velocity) =
-                (body.position.map(|x| x * length + offset), body.velocity.map(|v| v * speed + offset));
+            let position = body.position.map(|x| x * length + offset);
+            let velocity = body.velocity.map(|v| v * speed + offset);
             at(body.id, body.mass * mass, position, velocity)
         };
         let sources: Vec<Body> = cluster(400, 2).iter().map(convert).collect();
@@ -49,7 +49,8 @@ fn what_lies_outside_the_frame_is_still_right() {
         check(&mut engine, &sources, &far, 0.0, ROUNDED);
         check(&mut engine, &sources, &sources[..3], 1e20, ROUNDED);
         for (mass, x) in [(1e45, 5.0), (1e30, 1e16), (0.01, 1.0)] {
-            (sources[7].mass, sources[7].position[0]) = (mass, x);
+            sources[7].mass = mass;
+            sources[7].position[0] = x;
             store(&mut engine, 7, &sources[7]).unwrap();
             check(&mut engine, &sources, &sources[..9], 0.0, ROUNDED);
         }
@@ -91,7 +92,8 @@ fn the_nearest_may_be_far_away_or_missing() {
 #[test]
 fn an_equal_id_is_skipped_wherever_it_is() {
     let mut sources = cluster(300, 6);
-    (sources[299].id, sources[40].id) = (sources[0].id, sources[0].id);
+    sources[299].id = sources[0].id;
+    sources[40].id = sources[0].id;
     check_everywhere(&sources, &[sources[0], sources[299], sources[0]], 0.0, ROUNDED);
 }
 

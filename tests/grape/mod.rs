@@ -15,7 +15,8 @@ const EXACT: f64 = 1e-12;
 
 /// A Plummer sphere whose ids are not its addresses, with unequal masses and made-up accelerations.
 fn cluster(count: usize, seed: u64) -> Vec<Body> {
-    let (stars, other) = (Particles::plummer(count, seed), Particles::plummer(count, seed + 1000));
+    let stars = Particles::plummer(count, seed);
+    let other = Particles::plummer(count, seed + 1000);
     let body = |row: usize| Body {
         id: 7 * (count - row) as u32,
         mass: stars.mass[row] * (1 + row % 5) as f64,

@@ -21,7 +21,8 @@ fn each_source_is_predicted_from_its_own_time() {
     sources.iter_mut().zip(0..).for_each(|(body, row)| body.time = f64::from(row % 8) / 16.0);
     let at_one = |terms| sources.iter().map(|body| moved(body, 1.0, terms)).collect::<Vec<_>>();
     for device in devices() {
-        let (mut fourth, mut sixth) = (loaded::<1>(device, 2, &sources), loaded::<2>(device, 2, &sources));
+        let mut fourth = loaded::<1>(device, 2, &sources);
+        let mut sixth = loaded::<2>(device, 2, &sources);
         fourth.predict(1.0).unwrap();
         sixth.predict(1.0).unwrap();
         check(&mut fourth, &at_one(4), &at_one(4)[..9], 0.0, ROUNDED);

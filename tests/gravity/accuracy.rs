@@ -64,8 +64,8 @@ fn a_plummer_sphere_of_1024_meets_the_bounds_even_far_from_the_origin() {
         let mut bodies = sphere(1024);
         bodies.iter_mut().for_each(|body| body.position[0] += shift);
         for (device, settings) in schemes() {
-            let (found, truth) =
-                (check_all_pairs(device, settings, &bodies), oracle::fields(&settings, &bodies, &bodies));
+            let found = check_all_pairs(device, settings, &bodies);
+            let truth = oracle::fields(&settings, &bodies, &bodies);
             let error = median_error(&found.acceleration, &truth.acceleration);
             assert!(error <= limit(settings.precision), "{error:e} with {settings:?}");
         }
@@ -77,10 +77,8 @@ fn masses_that_single_precision_rounds_leave_no_bias() {
     for (device, settings) in precisions(Order::Two) {
         for mass in [1.0 + 0.99 * f64::from(f32::EPSILON) / 2.0, 1e-3, 0.7] {
             let bodies: Vec<Body> = sphere(1024).into_iter().map(|body| Body { mass, ..body }).collect();
-            let (found, truth) = (
-                load(device, settings, &bodies).fields().unwrap(),
-                oracle::fields(&settings, &bodies, &bodies),
-            );
+            let found = load(device, settings, &bodies).fields().unwrap();
+            let truth = oracle::fields(&settings, &bodies, &bodies);
             assert!(median_error(&found.acceleration, &truth.acceleration) <= limit(settings.precision));
         }
     }
@@ -192,7 +190,8 @@ proptest! {
         let settings = Settings::new(Order::ALL[order], Precision::ALL[precision]);
         let mut bodies = sphere(kinds.len());
         for (body, (id, mass)) in bodies.iter_mut().zip(kinds) {
-            (body.id, body.mass) = (id.wrapping_sub(100), mass);
+            body.id = id.wrapping_sub(100);
+            body.mass = mass;
         }
         for device in devices() {
             check_every_candidate(device, settings, &bodies);

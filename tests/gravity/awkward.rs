@@ -38,8 +38,8 @@ fn massless_bodies_cost_nothing_as_sources() {
     bodies.iter_mut().filter(|body| body.id % 50_000 != 7).for_each(|body| body.mass = 0.0);
     let massive = [bodies[7], bodies[50_007]];
     for device in devices() {
-        let (settings, found) =
-            (Settings::default(), load(device, Settings::default(), &bodies).fields().unwrap());
+        let settings = Settings::default();
+        let found = load(device, Settings::default(), &bodies).fields().unwrap();
         assert_eq!(found.potential.len(), bodies.len());
         let errors = oracle::relative_errors(
             &found.acceleration,
@@ -118,7 +118,8 @@ fn a_close_pair_is_noticed_by_every_candidate_whatever_the_masses() {
     let mut bodies = sphere(700);
     bodies[20].position = [1.0, 0.0, 0.0];
     bodies[690].position = [1.0 + 3.3e-7, 0.0, 0.0];
-    (bodies[690].mass, bodies[691].mass) = (1e-12, 1e3);
+    bodies[690].mass = 1e-12;
+    bodies[691].mass = 1e3;
     for (device, mut settings) in precisions(Order::Two) {
         settings.softening = 1e-7;
         check_every_candidate(device, settings, &bodies);
@@ -184,7 +185,8 @@ fn two_bodies_at_one_point_are_named_unless_softened() {
 #[test]
 fn a_field_beyond_double_precision_is_named() {
     let mut bodies = sphere(3);
-    (bodies[0].position, bodies[2].position) = ([0.0; 3], [1e-120, 0.0, 0.0]);
+    bodies[0].position = [0.0; 3];
+    bodies[2].position = [1e-120, 0.0, 0.0];
     for (device, settings) in precisions(Order::Four) {
         assert_mentions(
             &message(load(device, settings, &bodies).fields()),
@@ -195,7 +197,8 @@ fn a_field_beyond_double_precision_is_named() {
 
 #[test]
 fn values_out_of_range_are_refused_by_name() {
-    let (device, good) = (&devices()[0], sphere(3));
+    let device = &devices()[0];
+    let good = sphere(3);
     let refusal = |bad: Body| message(Gravity::new(device, Settings::default(), &[good[0], bad]));
     assert_mentions(&refusal(Body { mass: -1.0, ..good[1] }), &["body 1", "mass -1"]);
     assert_mentions(&refusal(Body { mass: f64::NAN, ..good[1] }), &["body 1", "mass NaN"]);

@@ -17,7 +17,8 @@ fn every_candidate_meets_every_pair_in_strips() {
 
 #[test]
 fn a_raised_interrupt_stops_only_the_work_that_it_guards() {
-    let (bodies, interrupt) = (sphere(10), Interrupt::default());
+    let bodies = sphere(10);
+    let interrupt = Interrupt::default();
     interrupt.raise();
     for (device, settings) in precisions(Order::Four) {
         let evaluate = || load(device, settings, &bodies).fields().unwrap();

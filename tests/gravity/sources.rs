@@ -99,7 +99,8 @@ fn a_prediction_far_beyond_the_loaded_bodies_is_still_right() {
 
 #[test]
 fn a_refused_call_changes_nothing() {
-    let (bodies, settings) = (sphere(10), Settings::default());
+    let bodies = sphere(10);
+    let settings = Settings::default();
     for device in devices() {
         let mut gravity = load(device, settings, &bodies);
         let moved = Body { position: [5.0; 3], ..bodies[0] };
@@ -123,8 +124,8 @@ fn a_refused_call_changes_nothing() {
 fn every_evaluation_is_right_while_the_tuner_sweeps() {
     let bodies = sphere(70);
     for (device, settings) in precisions(Order::Four) {
-        let (mut gravity, truth) =
-            (load(device, settings, &bodies), oracle::fields(&settings, &bodies, &bodies));
+        let mut gravity = load(device, settings, &bodies);
+        let truth = oracle::fields(&settings, &bodies, &bodies);
         let calls = (1..1000).find(|_| {
             assert_close(&gravity.fields().unwrap(), &truth, device, settings);
             gravity.is_tuned()

@@ -97,7 +97,8 @@ fn kroupa_masses_follow_the_broken_power_law() {
         };
         let masses = sorted(cluster.mass.iter().map(|mass| mass * summary["solar_masses"].as_f64().unwrap()));
         assert!(masses[0] >= lightest && masses[SAMPLE - 1] <= heaviest);
-        let (none, all) = (stars_below(lightest), stars_below(heaviest));
+        let none = stars_below(lightest);
+        let all = stars_below(heaviest);
         assert_uniform(masses.iter().map(|&mass| (stars_below(mass) - none) / (all - none)));
     }
 }

@@ -12,7 +12,8 @@ use crate::common::{assert_mentions, devices, message, particles};
 
 #[test]
 fn bodies_that_feel_nothing_go_straight_on() {
-    let (lone, ghost) = ([2.0, 1.0, 0.0, 0.0, 0.5, 0.0, -1.0], [0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
+    let lone = [2.0, 1.0, 0.0, 0.0, 0.5, 0.0, -1.0];
+    let ghost = [0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
     for rows in [&[][..], &[lone], &[ghost, ghost]] {
         for (device, order) in devices().iter().flat_map(|device| Order::ALL.map(|order| (device, order))) {
             let start = particles(rows);
@@ -54,7 +55,8 @@ fn a_body_at_a_centre_of_symmetry_does_not_stall_the_run() {
 
 #[test]
 fn steps_grow_from_the_pericentre_of_a_very_eccentric_orbit() {
-    let (eccentricity, half_period) = (0.9999_f64, TAU / 2.0);
+    let eccentricity = 0.9999_f64;
+    let half_period = TAU / 2.0;
     let speed = ((1.0 + eccentricity) / (1.0 - eccentricity)).sqrt();
     let start = particles(
         &[1.0, -1.0]
@@ -96,7 +98,8 @@ fn a_pair_too_close_for_f32_is_followed_in_double() {
 
 #[test]
 fn si_units_are_as_good_as_any() {
-    let (g, [mass, length]) = (6.674e-11, [2e30_f64, 3e16]);
+    let g = 6.674e-11;
+    let [mass, length] = [2e30_f64, 3e16];
     let time = (length.powi(3) / (g * mass)).sqrt();
     let mut start = kepler(0.6, 0.0);
     start.mass.iter_mut().for_each(|part| *part *= mass);
@@ -136,7 +139,8 @@ fn a_head_on_collision_is_named_and_stays_an_error() {
 
 #[test]
 fn wrong_arguments_are_refused() {
-    let (device, start) = (&devices()[0], kepler(0.5, 0.0));
+    let device = &devices()[0];
+    let start = kepler(0.5, 0.0);
     let refusal = |change: fn(&mut Settings)| {
         let mut settings = Settings::default();
         change(&mut settings);

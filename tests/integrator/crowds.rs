@@ -27,7 +27,8 @@ fn assert_same_course(
 ) {
     let [(ordinary, steps), (crowded, crowded_steps)] = [true, false].map(|deterministic| {
         let mut settings = settings(order, precision, 0.14);
-        (settings.gravity.deterministic, settings.gravity.softening) = (deterministic, softening);
+        settings.gravity.deterministic = deterministic;
+        settings.gravity.softening = softening;
         settings.gravity.g = 1.5;
         let mut integrator = Integrator::new(device, settings, start).unwrap();
         let end = if order == Order::Two { 5.5 * integrator.shortest_step() } else { 0.06 };
@@ -60,7 +61,8 @@ fn no_body_pulls_on_itself() {
         for precision in [Precision::DoubleSingle, Precision::Double] {
             let [ordinary, crowded] = [true, false].map(|deterministic| {
                 let mut settings = settings(Order::Four, precision, 0.14);
-                (settings.gravity.deterministic, settings.gravity.softening) = (deterministic, 1e-9);
+                settings.gravity.deterministic = deterministic;
+                settings.gravity.softening = 1e-9;
                 let mut integrator = Integrator::new(device, settings, &start).unwrap();
                 at(&mut integrator, 0.6 / (start.len() as f64).cbrt());
                 integrator.particle_steps() as f64
@@ -94,10 +96,12 @@ fn a_pair_too_close_for_f32_is_done_in_double() {
     const STEP: f64 = 1e-12;
     for device in devices() {
         let mut start = cluster(device);
-        (start.position[7], start.position[8]) = ([3.0, 2.0, 1.0], [3.0 + 1e-6, 2.0, 1.0]);
+        start.position[7] = [3.0, 2.0, 1.0];
+        start.position[8] = [3.0 + 1e-6, 2.0, 1.0];
         let kicks = [Precision::Single, Precision::Double].map(|precision| {
             let mut settings = settings(Order::Two, precision, 0.14);
-            (settings.gravity.deterministic, settings.fixed_step) = (false, Some(STEP));
+            settings.gravity.deterministic = false;
+            settings.fixed_step = Some(STEP);
             let mut integrator = Integrator::new(device, settings, &start).unwrap();
             at(&mut integrator, 6.0 * STEP).velocity[7][0] - start.velocity[7][0]
         });
@@ -111,11 +115,13 @@ fn a_collision_in_a_crowded_step_is_named() {
         let mut start = cluster(device);
         // Too light to deflect each other, and too far out to be deflected by as much as a rounding error.
         for (body, side) in [(7, 1.0), (8, -1.0)] {
-            (start.position[body], start.velocity[body]) = ([1e30, side, 1.0], [0.0, -side, 0.0]);
+            start.position[body] = [1e30, side, 1.0];
+            start.velocity[body] = [0.0, -side, 0.0];
             start.mass[body] = 1e-30;
         }
         let mut settings = settings(Order::Two, Precision::Double, 0.14);
-        (settings.gravity.deterministic, settings.fixed_step) = (false, Some(0.5));
+        settings.gravity.deterministic = false;
+        settings.fixed_step = Some(0.5);
         let outcome = Integrator::new(device, settings, &start).unwrap().advance(2.0, Duration::MAX);
         let Err(Error::Collision { body, neighbour, .. }) = outcome else { panic!("{outcome:?}") };
         assert_eq!(body + neighbour, 15);

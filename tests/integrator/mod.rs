@@ -17,7 +17,8 @@ use crate::common::particles;
 
 pub fn settings(order: Order, precision: Precision, eta: f64) -> Settings {
     let mut settings = Settings::new(gravity::Settings::new(order, precision));
-    (settings.eta, settings.gravity.deterministic) = (eta, true);
+    settings.eta = eta;
+    settings.gravity.deterministic = true;
     settings
 }
 
@@ -51,7 +52,8 @@ fn energy(device: &Device, settings: &Settings, particles: &Particles) -> f64 {
 pub fn kepler(eccentricity: f64, time: f64) -> Particles {
     // Kepler's equation, with both anomalies counted from apocentre.
     let anomaly = (0..2000).fold(time, |anomaly, _| time - eccentricity * anomaly.sin());
-    let ((sin, cos), minor) = (anomaly.sin_cos(), (1.0 - eccentricity * eccentricity).sqrt());
+    let (sin, cos) = anomaly.sin_cos();
+    let minor = (1.0 - eccentricity * eccentricity).sqrt();
     let rate = 1.0 / (1.0 + eccentricity * cos);
     let [x, y, vx, vy] = [cos + eccentricity, minor * sin, -sin * rate, minor * cos * rate];
     // The plane is tilted, so that all three axes take part.

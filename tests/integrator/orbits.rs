@@ -23,7 +23,8 @@ fn each_scheme_converges_at_its_order() {
                 let error_at = |time| miss(&at(&mut integrator, time).position, &kepler(0.9, time).position);
                 [3.0, 3.25, 4.0, 6.0].map(error_at).into_iter().fold(0.0, f64::max)
             };
-            let (coarse, fine) = (error(eta), error(eta / 4.0));
+            let coarse = error(eta);
+            let fine = error(eta / 4.0);
             let measured = (coarse / fine).log(4.0);
             println!("order {order} on {}: {coarse:.1e}, {fine:.1e}, {measured:.2}", device.info().name);
             assert!(
@@ -36,7 +37,8 @@ fn each_scheme_converges_at_its_order() {
 
 #[test]
 fn the_figure_eight_closes() {
-    let ([x, y], [vx, vy]) = ([0.97000436, -0.24308753], [0.466203685, 0.43236573]);
+    let [x, y] = [0.97000436, -0.24308753];
+    let [vx, vy] = [0.466203685, 0.43236573];
     let start = particles(&[
         [1.0, x, y, 0.0, vx, vy, 0.0],
         [1.0, -x, -y, 0.0, vx, vy, 0.0],
@@ -53,7 +55,8 @@ fn the_figure_eight_closes() {
 
 #[test]
 fn a_fixed_leapfrog_step_has_no_drift_in_energy() {
-    let (cpu, start) = (Device::open(DeviceChoice::Cpu).unwrap(), kepler(0.5, 0.0));
+    let cpu = Device::open(DeviceChoice::Cpu).unwrap();
+    let start = kepler(0.5, 0.0);
     let mut settings = settings(Order::Two, Precision::Double, 0.14);
     settings.fixed_step = Some(0.01);
     for device in devices() {
@@ -68,7 +71,8 @@ fn a_fixed_leapfrog_step_has_no_drift_in_energy() {
         });
         energies.map(|energy| (energy + 0.09375).abs()).fold(0.0, f64::max)
     };
-    let (first, hundredth) = (worst_from(0.0), worst_from(99.0));
+    let first = worst_from(0.0);
+    let hundredth = worst_from(99.0);
     assert!(first < 1e-4 && hundredth < 1.1 * first, "{first:e}, then {hundredth:e}");
 }
 
@@ -79,11 +83,12 @@ fn a_cluster_takes_the_same_course_in_every_scheme_and_precision() {
     start.mass.iter_mut().enumerate().for_each(|(body, mass)| *mass *= [0.5, 2.0, 0.0, 1.5][body % 4]);
     let softened = |order, precision, eta| {
         let mut settings = settings(order, precision, eta);
-        (settings.gravity.softening, settings.gravity.g) = (0.05, 1.5);
+        settings.gravity.softening = 0.05;
+        settings.gravity.g = 1.5;
         settings
     };
-    let (cpu, exact) =
-        (Device::open(DeviceChoice::Cpu).unwrap(), softened(Order::Eight, Precision::Double, 0.05));
+    let cpu = Device::open(DeviceChoice::Cpu).unwrap();
+    let exact = softened(Order::Eight, Precision::Double, 0.05);
     let truth = evolved(&cpu, exact, &start, 0.1);
     assert!((energy(&cpu, &exact, &truth) - energy(&cpu, &exact, &start)).abs() < 1e-13);
     for device in devices() {

@@ -47,7 +47,8 @@ fn chaotic_systems_end_where_better_integrators_put_them() {
 #[test]
 #[ignore = "needs MOTE_REFERENCE_DIR"]
 fn a_plummer_sphere_takes_as_many_steps_as_in_ph4() {
-    let (start, mut settings) = (start("plummer1k.in"), settings(Order::Four, Precision::DoubleSingle, 0.14));
+    let start = start("plummer1k.in");
+    let mut settings = settings(Order::Four, Precision::DoubleSingle, 0.14);
     settings.gravity.softening = 0.01;
     for device in fast_devices() {
         let mut integrator = Integrator::new(device, settings, &start).unwrap();

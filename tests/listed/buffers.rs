@@ -15,7 +15,8 @@ fn buffer(input: &RunInput, steps: u32) -> f64 {
 
 #[test]
 fn buffers_lie_between_grompp_s_for_single_atoms_and_for_clusters_on_both_sides() {
-    let (mut water, rows) = (fixture("water"), rows("buffers", 1));
+    let mut water = fixture("water");
+    let rows = rows("buffers", 1);
     assert_eq!(rows.len(), 10);
     for (name, values) in rows {
         let [tolerance, pressure, steps, single, clustered] = values[..] else { panic!("{values:?}") };
@@ -45,12 +46,14 @@ fn the_buffer_follows_the_options() {
     // A slab with a vacuum beside it is as dense as before.
     assert_eq!(with(|input| input.box_vectors[2][2] *= 2.0), plain);
     let damped = with(|input| {
-        (input.parameters.integrator, input.parameters.thermostat.groups[0].tau_t) = (Integrator::Sd, 0.02);
+        input.parameters.integrator = Integrator::Sd;
+        input.parameters.thermostat.groups[0].tau_t = 0.02;
     });
     assert!(damped < plain);
     let by_hand = with(|input| {
         let options = &mut input.parameters.nonbonded;
-        (options.verlet_buffer_tolerance, options.rlist) = (-1.0, options.rcoulomb + 0.25);
+        options.verlet_buffer_tolerance = -1.0;
+        options.rlist = options.rcoulomb + 0.25;
     });
     assert!((by_hand - 0.25).abs() < 1e-12);
 }
@@ -58,7 +61,8 @@ fn the_buffer_follows_the_options() {
 /// For an ideal gas in clusters of eight, after a flight: the sizes of the reaction-field energies that the list
 /// lacks.
 fn missed_energy(input: &RunInput, radius: f64, time: f64, number: &mut impl FnMut() -> f64) -> f64 {
-    let (side, cutoff) = (input.box_vectors[0][0], input.parameters.nonbonded.rcoulomb);
+    let side = input.box_vectors[0][0];
+    let cutoff = input.parameters.nonbonded.rcoulomb;
     let atoms = input.topology.atoms().map(|atom| {
         let start: [f64; 3] = array::from_fn(|_| side * 0.5 * (number() + 1.0));
         let normal = array::from_fn(|_| (-2.0 * number().abs().ln()).sqrt() * (TAU * number()).cos());
@@ -91,12 +95,14 @@ fn missed_energy(input: &RunInput, radius: f64, time: f64, number: &mut impl FnM
 
 #[test]
 fn free_atoms_meet_the_tolerance_and_not_by_far() {
-    let (mut gas, mut number) = (fixture("water"), numbers());
+    let mut gas = fixture("water");
+    let mut number = numbers();
     gas.topology.molecule_types[0].interactions.clear();
     gas.parameters.nonbonded.coulombtype = CoulombType::ReactionField;
     for (tolerance, steps) in [(0.05, 10), (0.2, 30), (20.0, 20)] {
         gas.parameters.nonbonded.verlet_buffer_tolerance = tolerance;
-        let (radius, dt) = (gas.parameters.nonbonded.rcoulomb + buffer(&gas, steps), gas.parameters.dt);
+        let radius = gas.parameters.nonbonded.rcoulomb + buffer(&gas, steps);
+        let dt = gas.parameters.dt;
         let flights = (0..4).map(|_| missed_energy(&gas, radius, f64::from(steps - 1) * dt, &mut number));
         let drift = flights.sum::<f64>() / 4.0 / (gas.positions.len() as f64 * f64::from(steps) * dt);
         println!("{steps} steps, radius {radius:.3}: {drift:.3} of {tolerance}");

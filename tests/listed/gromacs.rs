@@ -22,7 +22,8 @@ struct Case {
 
 impl Case {
     fn load(name: &str) -> Self {
-        let (input, rows) = (fixture(name), rows(name, 0));
+        let input = fixture(name);
+        let rows = rows(name, 0);
         let named = |start: &str| -> Vec<[f64; 3]> {
             let rows = rows.iter().filter(|row| row.0.starts_with(start));
             rows.flat_map(|row| row.1.clone()).collect::<Vec<_>>().as_chunks().0.into()
@@ -42,7 +43,8 @@ impl Case {
 
     /// The file has each site on the first atom of its molecule.
     fn step(&self) -> Step<'_> {
-        let (input, other_forces) = (&self.input, &self.short_range.forces);
+        let input = &self.input;
+        let other_forces = &self.short_range.forces;
         Step { input, cell: input.box_vectors, positions: &input.positions, other_forces }
     }
 
@@ -87,7 +89,8 @@ fn images(count: usize) -> Vec<[f64; 3]> {
 #[test]
 fn molecules_may_be_broken_and_the_cell_may_have_other_vectors() {
     for case in CASES.map(Case::load) {
-        let (cell @ [a, b, c], whole) = (case.input.box_vectors, &case.input.positions);
+        let cell @ [a, b, c] = case.input.box_vectors;
+        let whole = &case.input.positions;
         let broken = whole.iter().zip(images(whole.len())).map(|(&atom, turns)| moved(atom, cell, turns));
         let other = [a, moved(b, cell, [-1.0, 0.0, 0.0]), moved(c, cell, [-1.0, 1.0, 0.0])];
         case.assert_is_given_by(Step { cell: other, positions: &broken.collect::<Vec<_>>(), ..case.step() });
@@ -97,7 +100,8 @@ fn molecules_may_be_broken_and_the_cell_may_have_other_vectors() {
 #[test]
 fn sites_stay_in_their_images_and_keep_their_charges_and_no_force() {
     let case = Case::load("fixed");
-    let (cell, images) = (case.input.box_vectors, images(case.positions.len()));
+    let cell = case.input.box_vectors;
+    let images = images(case.positions.len());
     let start: Vec<_> =
         case.input.positions.iter().zip(&images).map(|(&at, &turns)| moved(at, cell, turns)).collect();
     for device in devices() {
@@ -118,7 +122,8 @@ fn sites_stay_in_their_images_and_keep_their_charges_and_no_force() {
 fn fixed_point_gives_the_same_bits_with_totals_or_without_and_for_any_number_of_copies() {
     let case = Case::load("centred");
     // Copies on top of each other, in many warps and blocks.
-    let (mut many, copies) = (case.input.clone(), 70);
+    let mut many = case.input.clone();
+    let copies = 70;
     many.topology.intermolecular_interactions.clear();
     many.parameters.nonbonded.dispersion_correction = tpr::DispersionCorrection::No;
     let one = many.clone();
@@ -130,7 +135,9 @@ fn fixed_point_gives_the_same_bits_with_totals_or_without_and_for_any_number_of_
                 Step { input, cell: input.box_vectors, positions: &input.positions, other_forces: &[] };
             step.run(device, Layout::Fixed, with_totals)
         };
-        let (single, first, second) = (run(&one, true), run(&many, true), run(&many, true));
+        let single = run(&one, true);
+        let first = run(&many, true);
+        let second = run(&many, true);
         assert_eq!(run(&many, false).forces, single.forces.repeat(copies));
         assert_eq!(first.forces, single.forces.repeat(copies));
         assert_eq!((&first.energies, first.virial), (&second.energies, second.virial));
@@ -150,7 +157,8 @@ fn the_correction_has_a_virial_only_if_asked_and_the_same_for_a_jump_as_for_a_sh
     let mut input = fixture("fixed");
     let mut of = |choice, modifier| {
         let options = &mut input.parameters.nonbonded;
-        (options.dispersion_correction, options.vdw_modifier) = (choice, modifier);
+        options.dispersion_correction = choice;
+        options.vdw_modifier = modifier;
         DispersionCorrection::of(&input)
     };
     assert_eq!(of(No, tpr::Modifier::PotentialShift), None);

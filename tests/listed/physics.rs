@@ -18,7 +18,9 @@ type Links<const N: usize> = [[f64; 3]; N];
 
 #[track_caller]
 fn assert_gradients<const N: usize>(term: impl Fn(Links<N>) -> Term<f64, N>) {
-    let (mut number, step, mut acting) = (numbers(), 1e-7, 0);
+    let mut number = numbers();
+    let step = 1e-7;
+    let mut acting = 0;
     for _ in 0..200 {
         let links: Links<N> = array::from_fn(|_| array::from_fn(|_| 0.2 * number()));
         let Term { energy, gradients } = term(links);
@@ -45,7 +47,8 @@ fn turn(angle: f64) -> [f64; 2] {
 fn map_point(side: u32, index: u32) -> [f64; 4] {
     let spacing = TAU / f64::from(side);
     let [phi, psi] = [index / side, index % side].map(|point| f64::from(point) * spacing - PI);
-    let ([cos, sin], [wave, fall]) = (turn(phi), turn(2.0 * psi + 1.0));
+    let [cos, sin] = turn(phi);
+    let [wave, fall] = turn(2.0 * psi + 1.0);
     let rate = -2.0 * fall * spacing;
     [sin * wave, cos * spacing * wave, sin * rate, cos * spacing * rate]
 }
@@ -115,7 +118,10 @@ fn assert_forceless<const N: usize>(term: Term<f32, N>, energy: f32) {
 
 #[test]
 fn where_a_force_has_no_direction_there_is_none() {
-    let (none, along, across, pi) = ([0.0_f32; 3], [0.03, 0.07, 0.11], [0.1, 0.0, 0.0], PI as f32);
+    let none = [0.0_f32; 3];
+    let along = [0.03, 0.07, 0.11];
+    let across = [0.1, 0.0, 0.0];
+    let pi = PI as f32;
     let further = scaled(1.3, along);
     assert_forceless(bond::harmonic([none], 0.0, 100.0), 0.0);
     assert_forceless(bond::harmonic([none], 0.1, 100.0), 0.5);
@@ -144,8 +150,10 @@ fn a_nearly_straight_angle_keeps_its_precision() {
 fn the_maths_is_accurate_in_both_precisions() {
     let mut number = numbers();
     for _ in 0..20_000 {
-        let (y, x) = (number() as f32, number() as f32);
-        let (wide_y, wide_x) = (f64::from(y), f64::from(x));
+        let y = number() as f32;
+        let x = number() as f32;
+        let wide_y = f64::from(y);
+        let wide_x = f64::from(x);
         assert_relative_eq!(maths::atan2(wide_y, wide_x), wide_y.atan2(wide_x), max_relative = 1e-13);
         assert_relative_eq!(f64::from(maths::atan2(y, x)), wide_y.atan2(wide_x), max_relative = 3e-7);
         assert_relative_eq!(maths::exp_m1(32.0 * wide_x), (32.0 * wide_x).exp_m1(), max_relative = 1e-13);

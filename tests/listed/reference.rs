@@ -14,12 +14,14 @@ use crate::nonbonded::reference::CASES;
 #[ignore = "needs MOTE_REFERENCE_DIR"]
 fn all_nine_cases_give_gromacs_s_answers() {
     for name in CASES {
-        let (case, has_mesh) = (reference("md").join(name), name.ends_with("pme"));
+        let case = reference("md").join(name);
+        let has_mesh = name.ends_with("pme");
         let input = &tpr::read(case.join("topol.tpr")).unwrap();
         let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
         let matrix = |name: &str| serde_json::from_value(expected[name].clone()).unwrap();
         let forces = |name: &str| npy_array::<f64>(&case.join(format!("forces_{name}.npy"))).1;
-        let (total, mut other) = (forces("total"), forces("sr"));
+        let total = forces("total");
+        let mut other = forces("sr");
         if has_mesh {
             other.iter_mut().zip(forces("recip")).for_each(|(sum, mesh)| *sum += mesh);
         }
@@ -27,7 +29,8 @@ fn all_nine_cases_give_gromacs_s_answers() {
         let energies: Vec<_> =
             energies.map(|(name, value)| (name.as_str(), value.as_f64().unwrap())).collect();
 
-        let (cell, positions) = (input.box_vectors, &input.positions);
+        let cell = input.box_vectors;
+        let positions = &input.positions;
         let step = Step { input, cell, positions, other_forces: other.as_chunks().0 };
         for (device, layout) in devices().iter().flat_map(|device| LAYOUTS.map(|layout| (device, layout))) {
             let [plain, found] = [false, true].map(|with_totals| step.run(device, layout, with_totals));

@@ -25,7 +25,7 @@ pub const LAYOUTS: [Layout; 3] = [Layout::Vectors, Layout::Rows, Layout::Fixed];
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub input: &'a RunInput,
-    /// The same lattice as the input's box.
+    /// Any box with the lattice of the input's.
     pub cell: [[f64; 3]; 3],
     pub positions: &'a [[f64; 3]],
     /// What the sums hold at the start.
@@ -44,7 +44,8 @@ pub struct Outcome {
 impl Step<'_> {
     /// Places the sites, adds the listed forces, and spreads. Slots run backwards.
     pub fn run(&self, device: &Device, layout: Layout, with_totals: bool) -> Outcome {
-        let (input, count) = (self.input, self.positions.len());
+        let input = self.input;
+        let count = self.positions.len();
         let root = (COULOMB_CONSTANT / input.parameters.nonbonded.epsilon_r).sqrt();
         let atoms = self.positions.iter().zip(input.topology.atoms());
         let points: Vec<Point> =
@@ -75,11 +76,12 @@ impl Step<'_> {
             scale: SCALE,
             inverse_scale: SCALE.recip(),
         };
-        let (cell, slot_of) = (cell.span(), slot_of.span());
+        let cell = cell.span();
+        let slot_of = slot_of.span();
         let places = Places { cell, points: points.span(), slot_of, sums };
 
-        let (mut listed, mut sites) =
-            (Listed::new(device, input).unwrap(), Sites::new(device, input).unwrap());
+        let mut listed = Listed::new(device, input).unwrap();
+        let mut sites = Sites::new(device, input).unwrap();
         let [totals, correction] =
             [6 + listed.terms().len(), 6].map(|len| device.buffer::<f64>(len).unwrap());
         // SAFETY: the buffers outlive the reads below, and have a slot for each of the input's atoms.
@@ -101,7 +103,8 @@ impl Step<'_> {
             virial: [[0.0; 3]; 3],
         };
         if with_totals {
-            let (totals, correction) = (totals.read(totals.len()).unwrap(), correction.read(6).unwrap());
+            let totals = totals.read(totals.len()).unwrap();
+            let correction = correction.read(6).unwrap();
             outcome.energies = listed.terms().iter().copied().zip(totals[6..].iter().copied()).collect();
             for (element, [row, column]) in VIRIAL_AXES.into_iter().enumerate() {
                 outcome.virial[row][column] = totals[element] + correction[element];

@@ -57,7 +57,7 @@ impl Drop for Endless {
     }
 }
 
-/// The same command, but no file may grow past so many blocks of 512 bytes.
+/// A command under which no file may grow past so many blocks of 512 bytes.
 pub fn with_file_limit(mote: &Command, blocks: u32) -> Command {
     let mut limited = Command::new("sh");
     limited

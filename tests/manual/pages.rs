@@ -79,7 +79,8 @@ pub fn run_blocks(needs: Needs, furnish: impl Fn(&Scratch)) -> Vec<(Block, Strin
 
 /// Stops at the first command that fails.
 fn shell(scratch: &Scratch) -> Command {
-    let (mote, mut shell) = (scratch.mote(""), Command::new("sh"));
+    let mote = scratch.mote("");
+    let mut shell = Command::new("sh");
     let folder = Path::new(mote.get_program()).parent().unwrap();
     shell.arg("-ec").current_dir(scratch.path(""));
     shell.envs(mote.get_envs().filter_map(|(name, value)| Some((name, value?))));

@@ -13,7 +13,8 @@ use crate::common::{Scratch, devices};
 /// With its usual single correction, LINCS drains a chain of constraints of energy, in GROMACS too.
 fn with_exact_constraints(name: &str) -> RunInput {
     let mut input = input(name);
-    (input.parameters.lincs_order, input.parameters.lincs_iter) = (8, 3);
+    input.parameters.lincs_order = 8;
+    input.parameters.lincs_iter = 3;
     input
 }
 
@@ -21,7 +22,8 @@ fn with_exact_constraints(name: &str) -> RunInput {
 fn energy_is_kept_across_searches() {
     for name in ["rods", "sites"] {
         let series = Series::of(&with_exact_constraints(name), 12, 25);
-        let (total, kinetic) = (series.range("Conserved En."), series.range("Kinetic En."));
+        let total = series.range("Conserved En.");
+        let kinetic = series.range("Kinetic En.");
         assert!(
             total < 0.03 * kinetic,
             "{name}: the total varies by {total}, and the kinetic energy by {kinetic}"
@@ -100,7 +102,8 @@ fn argon(density: f64, temperature: f64) -> RunInput {
     let scratch = Scratch::new();
     scratch.json(&format!("init lj-fluid -n 500 --density {density} --temperature {temperature} -o in.toml"));
     let mut input = mote::formats::read_run_input(scratch.path("in.toml")).unwrap();
-    (input.parameters.dt, input.parameters.nonbonded.verlet_buffer_tolerance) = (0.004, 2e-4);
+    input.parameters.dt = 0.004;
+    input.parameters.nonbonded.verlet_buffer_tolerance = 2e-4;
     input
 }
 
@@ -117,8 +120,8 @@ fn lists_follow_a_system_that_is_hotter_than_its_input_says() {
 
     for input in [warming, quenched] {
         let series = Series::of(&input, 10, 100);
-        let (drift, [temperature, _]) =
-            (series.range("Conserved En.") / (500.0 * 4.0), series.moments("Temperature"));
+        let drift = series.range("Conserved En.") / (500.0 * 4.0);
+        let [temperature, _] = series.moments("Temperature");
         assert!(temperature > 10.0 && drift < 2e-4, "{drift} kJ/mol/ps an atom at {temperature} K");
     }
 }

@@ -77,13 +77,16 @@ fn langevin_s_equation_holds_a_constrained_liquid_at_its_temperature() {
 
 #[test]
 fn cell_rescaling_gives_an_ideal_gas_its_volumes() {
-    let (mut input, temperature, pressure) = (gas(), 300.0, 0.07);
+    let mut input = gas();
+    let temperature = 300.0;
+    let pressure = 0.07;
     couple_temperature(&mut input, temperature, 0.002);
     couple_pressure(&mut input, PressureCoupling::CRescale, pressure, 1.0 / pressure, 0.04);
-    (input.parameters.thermostat.nsttcouple, input.parameters.barostat.nstpcouple) = (1, 1);
+    input.parameters.thermostat.nsttcouple = 1;
+    input.parameters.barostat.nstpcouple = 1;
     // The volume is gamma-distributed, with a shape of one more than the atoms.
-    let ([mean, variance], scale) =
-        (Series::of(&input, 1000, 25).moments("Volume"), BOLTZMANN * temperature * BAR / pressure);
+    let [mean, variance] = Series::of(&input, 1000, 25).moments("Volume");
+    let scale = BOLTZMANN * temperature * BAR / pressure;
     assert_relative_eq!(mean, 13.0 * scale, max_relative = 0.045);
     assert_relative_eq!(variance, 13.0 * scale * scale, max_relative = 0.25);
 }
@@ -102,10 +105,11 @@ fn so_does_rescaling_only_the_area_or_only_the_height() {
             is_isotropic: 0,
             is_stochastic: 1,
         };
-        let (mut lengths, mut sums) = ([2.0; 3], [0.0; 2]);
+        let mut lengths = [2.0; 3];
+        let mut sums = [0.0; 2];
         for step in 0..STEPS {
-            let (volume, noise) =
-                (lengths.iter().product::<f64>(), NamedStream::new(1, Purpose::Barostat, step, 0));
+            let volume = lengths.iter().product::<f64>();
+            let noise = NamedStream::new(1, Purpose::Barostat, step, 0);
             let stretches = barostat.stretches([12.0 / volume; 3], lengths, &mut [0.0; 3], noise);
             lengths = [0, 1, 2].map(|axis| lengths[axis] * stretches[axis]);
             sums = [sums[0] + volume, sums[1] + (volume - 13.0).powi(2)];

@@ -30,11 +30,14 @@ fn every_unsupported_option_is_named_in_one_message() {
     let mut input = input("rods");
     couple_pressure(&mut input, PressureCoupling::Berendsen, 1.0, 1e-5, 1.0);
     let parameters = &mut input.parameters;
-    (parameters.integrator, parameters.comm_mode) = (Integrator::MdVv, CommMode::Angular);
-    (parameters.thermostat.tcoupl, parameters.barostat.pcoupltype) =
-        (TemperatureCoupling::NoseHoover, PressureCouplingType::Anisotropic);
-    (parameters.constraint_algorithm, parameters.nonbonded.pme_order) = (ConstraintAlgorithm::Shake, 6);
-    (parameters.nonbonded.ewald_geometry, parameters.nonbonded.epsilon_surface) = (EwaldGeometry::Slab, 2.0);
+    parameters.integrator = Integrator::MdVv;
+    parameters.comm_mode = CommMode::Angular;
+    parameters.thermostat.tcoupl = TemperatureCoupling::NoseHoover;
+    parameters.barostat.pcoupltype = PressureCouplingType::Anisotropic;
+    parameters.constraint_algorithm = ConstraintAlgorithm::Shake;
+    parameters.nonbonded.pme_order = 6;
+    parameters.nonbonded.ewald_geometry = EwaldGeometry::Slab;
+    parameters.nonbonded.epsilon_surface = 2.0;
     let options = "integrator = md-vv; comm-mode = Angular; tcoupl = Nose-Hoover; pcoupl = Berendsen; pcoupltype = \
                    Anisotropic; constraint-algorithm = Shake; pme-order = 6; ewald-geometry = 3dc; epsilon-surface = 2";
     assert_mentions(&message(Simulation::check(&input)), &options.split("; ").collect::<Vec<_>>());
@@ -87,7 +90,8 @@ fn a_minimisation_undoes_that_clash() {
 fn too_long_a_step_blows_up_and_does_not_hang() {
     for name in ["rods", "sites"] {
         let mut input = input(name);
-        (input.parameters.dt, input.parameters.continuation) = (0.012, true);
+        input.parameters.dt = 0.012;
+        input.parameters.continuation = true;
         let error = failure(quickest_device(), &input, 2000);
         assert!(matches!(error, Error::BlowUp { step: 0..2000, .. }), "{error}");
         assert_mentions(&error.to_string(), &["atom "]);
@@ -134,7 +138,8 @@ fn a_box_that_outgrows_the_limit_is_not_said_to_have_shrunk() {
 #[test]
 fn a_force_past_the_fixed_point_range_stops_a_run_with_that_limit() {
     let mut input = awkward("clash");
-    (input.parameters.integrator, input.parameters.dt) = (Integrator::Md, 1e-12);
+    input.parameters.integrator = Integrator::Md;
+    input.parameters.dt = 1e-12;
     for device in devices() {
         let mut simulation = Simulation::new(device, &input, true).unwrap();
         assert_mentions(

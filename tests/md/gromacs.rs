@@ -37,7 +37,8 @@ fn positions_and_every_energy_are_gromacs_s_under_each_kind_of_constraint() {
         ("triangles", include_str!("fixtures/triangles.csv")),
         ("sites", include_str!("fixtures/sites.csv")),
     ] {
-        let (input, answers) = (input(name), Answers::parse(answers));
+        let input = input(name);
+        let answers = Answers::parse(answers);
         for device in devices() {
             let mut simulation = Simulation::new(device, &input, false).unwrap();
             let found = observe_at(&mut simulation, 20, EVERYTHING);
@@ -68,7 +69,8 @@ fn positions_and_every_energy_are_gromacs_s_under_each_kind_of_constraint() {
 
 #[test]
 fn parrinello_rahman_moves_the_box_as_gromacs_does() {
-    let (input, answers) = (input("swinging"), Answers::parse(include_str!("fixtures/swinging.csv")));
+    let input = input("swinging");
+    let answers = Answers::parse(include_str!("fixtures/swinging.csv"));
     for device in devices() {
         let mut simulation = Simulation::new(device, &input, false).unwrap();
         let found = observe_at(&mut simulation, 20, EVERYTHING);
@@ -92,7 +94,8 @@ fn parrinello_rahman_moves_the_box_as_gromacs_does() {
 
 #[test]
 fn steepest_descent_takes_gromacs_s_path() {
-    let (input, answers) = (input("descent"), Answers::parse(include_str!("fixtures/descent.csv")));
+    let input = input("descent");
+    let answers = Answers::parse(include_str!("fixtures/descent.csv"));
     for device in devices() {
         let mut simulation = Simulation::new(device, &input, false).unwrap();
         let found = observe_at(&mut simulation, 6, EVERYTHING);

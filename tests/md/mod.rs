@@ -58,7 +58,8 @@ fn quickest_device() -> &'static Device {
 
 fn couple_temperature(input: &mut RunInput, temperature: f64, time: f64) {
     let thermostat = &mut input.parameters.thermostat;
-    (thermostat.tcoupl, thermostat.nsttcouple) = (TemperatureCoupling::VRescale, 5);
+    thermostat.tcoupl = TemperatureCoupling::VRescale;
+    thermostat.nsttcouple = 5;
     thermostat.ensemble_temperature = Some(temperature);
     thermostat.groups.iter_mut().for_each(|group| (group.ref_t, group.tau_t) = (temperature, time));
 }
@@ -70,10 +71,13 @@ fn couple_pressure(
     compressibility: f64,
     time: f64,
 ) {
-    let (barostat, diagonal) =
-        (&mut input.parameters.barostat, |x| [[x, 0.0, 0.0], [0.0, x, 0.0], [0.0, 0.0, x]]);
-    (barostat.pcoupl, barostat.nstpcouple, barostat.tau_p) = (method, 5, time);
-    (barostat.ref_p, barostat.compressibility) = (diagonal(pressure), diagonal(compressibility));
+    let barostat = &mut input.parameters.barostat;
+    let diagonal = |x| [[x, 0.0, 0.0], [0.0, x, 0.0], [0.0, 0.0, x]];
+    barostat.pcoupl = method;
+    barostat.nstpcouple = 5;
+    barostat.tau_p = time;
+    barostat.ref_p = diagonal(pressure);
+    barostat.compressibility = diagonal(compressibility);
 }
 
 fn observe_at(simulation: &mut Simulation, step: i64, wanted: Wanted) -> Observation {
@@ -103,7 +107,8 @@ impl Series {
 
     /// The mean and the variance.
     fn moments(&self, name: &str) -> [f64; 2] {
-        let (values, count) = (self.column(name), self.rows.len() as f64);
+        let values = self.column(name);
+        let count = self.rows.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
         [mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count]
     }

@@ -23,8 +23,8 @@ fn all_nine_cases_give_every_term_the_forces_and_the_virial() {
             let (found, forces) = md::evaluate(device, &input, index % 2 == 1).unwrap();
             let mut energy_error: f64 = 0.0;
             for (term, truth) in expected["energies"].as_object().unwrap() {
-                let (energy, truth) =
-                    (found.energies.iter().find(|(name, _)| name == term), truth.as_f64().unwrap());
+                let energy = found.energies.iter().find(|(name, _)| name == term);
+                let truth = truth.as_f64().unwrap();
                 let miss = (energy.unwrap_or_else(|| panic!("{name} lacks {term}")).1 - truth).abs();
                 assert!(miss <= (5e-5 * truth.abs()).max(0.01), "{name}: {term} misses {truth} by {miss}");
                 energy_error = energy_error.max(miss / truth.abs().max(200.0));

@@ -24,7 +24,8 @@ fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
         (coupled("sites", Integrator::Md, PressureCoupling::CRescale), 160),
         (input("descent"), 20),
     ] {
-        let (device, atoms) = (quickest_device(), Wanted { energies: false, ..EVERYTHING });
+        let device = quickest_device();
+        let atoms = Wanted { energies: false, ..EVERYTHING };
         let truth = observe_at(&mut Simulation::new(device, &input, true).unwrap(), end, EVERYTHING);
         let mut simulation = Simulation::new(device, &input, true).unwrap();
         for stop in [0, end / 4 - 2, end / 4, end * 5 / 8, end * 7 / 8, end - 1] {
@@ -38,7 +39,8 @@ fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
 
 #[test]
 fn an_ordinary_run_goes_on_from_where_it_was() {
-    let (input, device) = (coupled("rods", Integrator::Md, PressureCoupling::CRescale), quickest_device());
+    let input = coupled("rods", Integrator::Md, PressureCoupling::CRescale);
+    let device = quickest_device();
     let mut first = Simulation::new(device, &input, false).unwrap();
     first.advance(13, Duration::MAX).unwrap();
     let state = first.state().unwrap();
@@ -57,9 +59,10 @@ fn an_ordinary_run_goes_on_from_where_it_was() {
 /// On a GPU the unbroken run is replayed from graphs, and the pieces are too short for that.
 #[test]
 fn so_has_one_that_is_never_left_alone_for_long() {
-    let (mut input, device) =
-        (coupled("sites", Integrator::Md, PressureCoupling::CRescale), quickest_device());
-    (input.parameters.output.nstenergy, input.parameters.nonbonded.verlet_buffer_tolerance) = (0, -1.0);
+    let mut input = coupled("sites", Integrator::Md, PressureCoupling::CRescale);
+    let device = quickest_device();
+    input.parameters.output.nstenergy = 0;
+    input.parameters.nonbonded.verlet_buffer_tolerance = -1.0;
     let truth = observe_at(&mut Simulation::new(device, &input, true).unwrap(), 260, EVERYTHING);
     let mut simulation = Simulation::new(device, &input, true).unwrap();
     for stop in [195, 205, 215, 225, 235, 245, 255] {

@@ -47,7 +47,8 @@ pub struct TrrFrame {
 impl TrrFrame {
     pub fn as_frame(&self) -> mote::formats::Frame<'_> {
         let [positions, velocities, forces] = &self.arrays;
-        let (step, time) = (self.step.into(), self.time.into());
+        let step = self.step.into();
+        let time = self.time.into();
         mote::formats::Frame { step, time, box_vectors: self.box_vectors, positions, velocities, forces }
     }
 }
@@ -80,8 +81,11 @@ pub fn edr(path: &Path) -> (Vec<[String; 2]>, Vec<EdrFrame>) {
     let terms = (0..input.int()).map(|_| [input.string(), input.string()]).collect();
     let frames = input.frames(|input| {
         assert_eq!((input.float(), input.int(), input.int()), (-2e10, -7777777, 5));
-        let (time, step, _sums, interval, dt) =
-            (input.double(), input.long(), input.int(), input.long(), input.double());
+        let time = input.double();
+        let step = input.long();
+        let _sums = input.int();
+        let interval = input.long();
+        let dt = input.double();
         let [count, ..] = [(); 6].map(|()| input.int());
         EdrFrame { step, time, interval, dt, values: (0..count).map(|_| input.float().into()).collect() }
     });

@@ -27,8 +27,8 @@ fn written(topology: &tpr::Topology, frame: &Frame) -> String {
 
 #[test]
 fn the_file_is_that_of_gromacs_and_reads_back() {
-    let (input, frame) =
-        (tpr::read(fixture("droplet.tpr")).unwrap(), &decode::trr(&fixture("droplet.trr"))[0]);
+    let input = tpr::read(fixture("droplet.tpr")).unwrap();
+    let frame = &decode::trr(&fixture("droplet.trr"))[0];
     let text = written(&input.topology, &frame.as_frame());
     assert_eq!(text, fs::read_to_string(fixture("confout.gro")).unwrap());
     let Coordinates { box_vectors, names, positions, velocities } = read(text).unwrap();
@@ -41,7 +41,8 @@ fn the_file_is_that_of_gromacs_and_reads_back() {
 #[test]
 fn numbers_wrap_and_columns_widen() {
     let mut topology = tpr::read(fixture("water.tpr")).unwrap().topology;
-    (topology.blocks[0].count, topology.name) = (100_001, "two\nlines".into());
+    topology.blocks[0].count = 100_001;
+    topology.name = "two\nlines".into();
     topology.molecule_types[0].atoms[2].name = "HWabé".into();
     let mut positions = vec![[1.0, 2.0, 3.0]; 300_003];
     positions[5][1] = -1234.5;
@@ -94,7 +95,8 @@ fn a_damaged_file_is_refused_by_its_line() {
 #[test]
 fn molecules_that_a_tilted_box_has_split_are_made_whole() {
     let input = tpr::read(fixture("droplet.tpr")).unwrap();
-    let (whole, cell) = (single(&input.positions), single(&input.box_vectors));
+    let whole = single(&input.positions);
+    let cell = single(&input.box_vectors);
     let mut positions = whole.clone();
     for (first, molecule) in input.topology.molecules() {
         for atom in (first as usize..).take(molecule.atoms.len()).skip(1) {

@@ -24,8 +24,8 @@ fn a_liquid_has_its_size_its_density_its_temperature_and_no_momentum() {
         let sum = |term: &dyn Fn([f64; 3]) -> f64| -> f64 {
             input.topology.atoms().zip(velocities).map(|(atom, &velocity)| atom.mass * term(velocity)).sum()
         };
-        let (mass, volume) =
-            (sum(&|_| 1.0), (0..3).map(|axis| input.box_vectors[axis][axis]).product::<f64>());
+        let mass = sum(&|_| 1.0);
+        let volume = (0..3).map(|axis| input.box_vectors[axis][axis]).product::<f64>();
         assert_relative_eq!(1.660_539 * mass / volume, grams_a_litre, max_relative = 1e-3);
         let twice_kinetic = sum(&|[x, y, z]| x * x + y * y + z * z);
         assert_relative_eq!(

@@ -29,8 +29,8 @@ fn each_output_has_its_own_steps_and_all_agree() {
     }
     assert_eq!(report["energies"]["Potential"], column(&scratch, "Potential")[8]);
 
-    let (full, compressed) =
-        (decode::trr(&scratch.path("run/traj.trr")), decode::xtc(&scratch.path("run/traj.xtc")));
+    let full = decode::trr(&scratch.path("run/traj.trr"));
+    let compressed = decode::xtc(&scratch.path("run/traj.xtc"));
     let parts = Vec::from_iter(
         full.iter().map(|frame| (frame.step, frame.arrays.each_ref().map(|array| array.len() / 256))),
     );
@@ -59,8 +59,8 @@ fn a_tpr_files_first_step_group_and_precision_are_kept_and_its_molecules_end_who
     assert_eq!((&report["steps"], &report["time"]), (&13.into(), &100.04.into()));
     assert_eq!(column(&scratch, "step"), [10.0, 15.0, 20.0]);
     assert_eq!(column(&scratch, "time"), [100.02, 100.03, 100.04]);
-    let (full, compressed) =
-        (decode::trr(&scratch.path("run/traj.trr")), decode::xtc(&scratch.path("run/traj.xtc")));
+    let full = decode::trr(&scratch.path("run/traj.trr"));
+    let compressed = decode::xtc(&scratch.path("run/traj.xtc"));
     assert!(compressed.iter().map(|frame| frame.step).eq([8, 12, 16, 20]));
     assert_eq!((compressed[3].natoms(), compressed[3].precision), (20, 100.0));
     let oxygens = full[3].arrays[0].iter().step_by(3).skip(1);
@@ -79,8 +79,8 @@ fn a_run_of_no_steps_has_one_frame_and_its_end_can_start_another() {
     let scratch = with_liquid("water -n 648 --electrostatics reaction-field");
     edit(&scratch, "in.toml", &[("energies = 100\nxtc = 500", "energies = 0")]);
     assert!(scratch.json("md in.toml --steps 0 -o run")["ns_per_day"].is_null());
-    let (files, names) =
-        (contents(&scratch, "run"), "checkpoint.bin energy.csv energy.edr energy.svg final.gro final.trr");
+    let files = contents(&scratch, "run");
+    let names = "checkpoint.bin energy.csv energy.edr energy.svg final.gro final.trr";
     assert!(files.keys().skip(1).eq(names.split(' ')));
     assert_eq!(column(&scratch, "step"), [0.0]);
 
@@ -111,7 +111,8 @@ fn a_minimisation_says_whether_it_has_converged() {
     assert_eq!((&short["steps"], &short["minimum"]["converged"]), (&3.into(), &false.into()));
 
     let report = scratch.json("md in.toml --resume -o run");
-    let (steps, potentials) = (report["steps"].as_u64().unwrap(), column(&scratch, "Potential"));
+    let steps = report["steps"].as_u64().unwrap();
+    let potentials = column(&scratch, "Potential");
     assert!(
         report["minimum"]["converged"] == true && report["minimum"]["largest_force"].as_f64().unwrap() < 10.0
     );

@@ -105,7 +105,8 @@ fn one_mesh_follows_a_changing_box_and_adds_to_the_sums() {
 
 #[test]
 fn one_charge_in_a_cube_has_the_energy_of_a_wigner_crystal() {
-    let (side, beta) = (2.0, 2.0);
+    let side = 2.0;
+    let beta = 2.0;
     let cell = [[side, 0.0, 0.0], [0.0, side, 0.0], [0.0, 0.0, side]];
     let case = Case { cell, grid: [48; 3], beta, points: vec![[0.3, 1.1, 0.7, 1.0]] };
     for device in devices() {

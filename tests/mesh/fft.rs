@@ -22,12 +22,14 @@ fn by_rustfft(values: &[Complex], [_, rows, columns]: [usize; 3]) -> Vec<f64> {
 }
 
 fn assert_matches_rustfft(counts: [u32; 3]) {
-    let (len, mut uniform) = (counts.iter().product::<u32>() as usize, uniform());
+    let len = counts.iter().product::<u32>() as usize;
+    let mut uniform = uniform();
     let input: Vec<_> = (0..len).map(|_| Complex { re: uniform() - 0.5, im: uniform() - 0.5 }).collect();
     let truth = by_rustfft(&input, counts.map(|count| count as usize));
     // The `cpu` device uses rustfft itself.
     for device in devices().iter().filter(|device| device.info().kind != DeviceKind::Cpu) {
-        let (source, target) = (device.upload(&input).unwrap(), device.buffer(len).unwrap());
+        let source = device.upload(&input).unwrap();
+        let target = device.buffer(len).unwrap();
         // SAFETY: whole grids of this device.
         unsafe { Planes::new(device, counts).unwrap().transform(Some(source.span()), target.span()) }
             .unwrap();

@@ -69,8 +69,10 @@ impl Case {
     fn add_forces(&self, device: &Device, mesh: &mut Mesh, layout: Layout, with_totals: &[bool]) -> Found {
         let vectors = self.cell.map(|vector| vector.map(|x| x as f32));
         let cell = Cell { vectors, inverse_lengths: from_fn(|axis| vectors[axis][axis].recip()) };
-        let (cell, points) = (device.upload(&cell.rows()).unwrap(), device.upload(&self.points).unwrap());
-        let (slots, totals) = (self.points.len(), device.upload(&[f64::NAN; 7]).unwrap());
+        let cell = device.upload(&cell.rows()).unwrap();
+        let points = device.upload(&self.points).unwrap();
+        let slots = self.points.len();
+        let totals = device.upload(&[f64::NAN; 7]).unwrap();
         let floating = device.upload(&vec![[0.0_f32; 4]; slots]).unwrap();
         let fixed = device.upload(&vec![0_i64; 4 * slots]).unwrap();
         let slots_if = |wanted| if layout == wanted { slots } else { 0 };
@@ -88,7 +90,8 @@ impl Case {
                 .unwrap();
         }
 
-        let (floating, fixed) = (floating.read(slots).unwrap(), fixed.read(4 * slots).unwrap());
+        let floating = floating.read(slots).unwrap();
+        let fixed = fixed.read(4 * slots).unwrap();
         let component = |slot: usize, axis: usize| match layout {
             Layout::Vectors => floating[slot][axis].into(),
             Layout::Rows => floating.as_flattened()[axis * slots + slot].into(),
@@ -100,7 +103,7 @@ impl Case {
     }
 }
 
-/// The same numbers from 0 to 1 every time.
+/// Seeded numbers from 0 to 1.
 fn uniform() -> impl FnMut() -> f32 {
     let mut state = 2026_u64;
     move || {

@@ -63,12 +63,14 @@ impl<'a> Oracle<'a> {
     /// Calls `node` with each index that a point touches, its charge there, and the gradient of that.
     fn visit(&self, point: &[f32; 4], mut node: impl FnMut(usize, f64, [f64; 3])) {
         let (normals, _) = reciprocal(&self.case.cell);
-        let (charge, n) = (f64::from(point[3]), self.counts.map(|count| count as f64));
+        let charge = f64::from(point[3]);
+        let n = self.counts.map(|count| count as f64);
         let u: [f64; 3] = from_fn(|axis| n[axis] * dot(normals[axis], from_fn(|i| point[i].into())));
         for corner in (0..64).filter(|_| charge != 0.0) {
             let k: [f64; 3] = from_fn(|axis| u[axis].floor() - f64::from(corner >> (2 * axis) & 3));
             let t: [f64; 3] = from_fn(|axis| u[axis] - k[axis]);
-            let (w, slopes) = (t.map(|t| spline(4, t)), t.map(|t| spline(3, t) - spline(3, t - 1.0)));
+            let w = t.map(|t| spline(4, t));
+            let slopes = t.map(|t| spline(3, t) - spline(3, t - 1.0));
             let rises =
                 from_fn(|axis| charge * n[axis] * slopes[axis] * w[(axis + 1) % 3] * w[(axis + 2) % 3]);
             let index = (0..3).fold(0.0, |index, axis| index * n[axis] + k[axis].rem_euclid(n[axis]));
@@ -81,7 +83,8 @@ impl<'a> Oracle<'a> {
     }
 
     fn influence(&self, cell: &Matrix) -> Vec<f64> {
-        let ((normals, volume), n) = (reciprocal(cell), self.counts);
+        let (normals, volume) = reciprocal(cell);
+        let n = self.counts;
         let moduli = n.map(|n| {
             let term = |k, j: f64| spline(4, j + 1.0) * Complex64::cis(TAU * j * k as f64 / n as f64);
             (0..n).map(|k| (term(k, 0.0) + term(k, 1.0) + term(k, 2.0)).norm_sqr()).collect::<Vec<_>>()

@@ -25,7 +25,8 @@ const ORBITS: &str = "nbody in.txt --softening 0.05 --every 0.0625 --determinist
 
 /// Starts so many ranks with each set of arguments.
 fn mpirun(scratch: &Scratch, parts: &[(u32, &str)]) -> Command {
-    let (mote, mut command) = (scratch.mote(""), Command::new("mpirun"));
+    let mote = scratch.mote("");
+    let mut command = Command::new("mpirun");
     command.args(["--oversubscribe", "--timeout", "300"]).current_dir(scratch.path(""));
     // CI may run as root.
     command.envs([("OMPI_ALLOW_RUN_AS_ROOT", "1"), ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")]);
@@ -71,8 +72,8 @@ fn assert_same_end(scratch: &Scratch, folder: &str, other: &str) {
 #[test]
 fn gravity_is_that_of_one_process() {
     for bodies in [2, 500] {
-        let (scratch, flags) =
-            (with_cluster(bodies), "gravity in.txt --order 8 --nearest --neighbour-radius 0.3");
+        let scratch = with_cluster(bodies);
+        let flags = "gravity in.txt --order 8 --nearest --neighbour-radius 0.3";
         let alone = scratch.json(&format!("{flags} -o alone.npz"));
         for ranks in 1..=3 {
             let report = json(&scratch, ranks, &format!("{flags} -o shared.npz"));

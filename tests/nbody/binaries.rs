@@ -108,7 +108,8 @@ proptest! {
         let row = |(mass, motion): &(i32, [f64; 6])| format!("{mass} {}\n", motion.map(|x| x.to_string()).join(" "));
         let scratch = with_file(&rows.iter().map(row).collect::<String>());
         nbody(&scratch, &format!("--until 0 --merge-binaries {radius} -o run"), 0);
-        let (merged, places) = (bodies(&scratch, "run/final.txt"), cells(&scratch, "run/merged.csv", "output_row"));
+        let places = cells(&scratch, "run/merged.csv", "output_row");
+        let merged = bodies(&scratch, "run/final.txt");
         let first_members = (0..merged.len()).map(|place| places.iter().position(|&at| at == Some(place as f64)));
         prop_assert!(first_members.map(Option::unwrap).is_sorted());
         for place in 0..merged.len() {

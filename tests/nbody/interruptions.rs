@@ -31,7 +31,8 @@ fn assert_ends_as_if_unbroken(scratch: &Scratch) {
 fn a_signal_leaves_a_checkpoint_of_that_moment() {
     let scratch = with_cluster(24);
     for name in ["INT", "TERM"] {
-        let (lines, mut run) = (lines_so_far(&scratch), endless(&scratch, "--resume"));
+        let lines = lines_so_far(&scratch);
+        let mut run = endless(&scratch, "--resume");
         run.wait_for(|| lines_so_far(&scratch) > lines + 3);
         let (status, said) = run.signal(name);
         assert_eq!(status, Some(1), "{said}");
@@ -50,8 +51,8 @@ fn kills_at_any_moment_double_nothing_and_lose_nothing() {
     endless(&scratch, "--resume").wait_for(|| scratch.path("run/checkpoint.bin").exists());
     for kill in 0..10 {
         let seconds = ["0", "0", "0.01", "300"][kill % 4];
-        let (lines, mut run) =
-            (lines_so_far(&scratch), endless(&scratch, &format!("--resume --checkpoint-seconds {seconds}")));
+        let lines = lines_so_far(&scratch);
+        let mut run = endless(&scratch, &format!("--resume --checkpoint-seconds {seconds}"));
         run.wait_for(|| lines_so_far(&scratch) > lines);
         thread::sleep(Duration::from_micros(1300 * kill as u64));
     }

@@ -53,7 +53,8 @@ proptest! {
         assert_abs_diff_eq!(found[..], [centre[0], centre[1], centre[2], core_radius], epsilon = 1e-12);
 
         let is_in_pair = |&row: &usize| {
-            let (a, b) = (bodies[row], bodies[near[row][0]]);
+            let a = bodies[row];
+            let b = bodies[near[row][0]];
             near[near[row][0]][0] == row && 0.5 * distance(a.2, b.2).powi(2) < (a.0 + b.0) / distance(a.1, b.1)
         };
         prop_assert_eq!(2.0 * column(&scratch, "bound_pairs")[0], (0..bodies.len()).filter(is_in_pair).count() as f64);

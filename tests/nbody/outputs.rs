@@ -111,8 +111,9 @@ fn a_displaced_plummer_sphere_has_its_radii_about_its_own_centre() {
 fn an_escaper_is_far_and_unbound_and_a_binary_is_judged_as_one_body() {
     let scratch = with_cluster(50);
     let cluster = fs::read_to_string(scratch.path("in.txt")).unwrap();
-    let (leaving, far_and_bound, fast_and_near) =
-        ("1e-6 50 0 0 1 0 0", "1e-6 0 50 0 0.1 0 0", "1e-6 0 0 0.1 9 0 0");
+    let leaving = "1e-6 50 0 0 1 0 0";
+    let far_and_bound = "1e-6 0 50 0 0.1 0 0";
+    let fast_and_near = "1e-6 0 0 0.1 9 0 0";
     let resting_binary = "0.01 0 0 50 0 1.2 0\n0.01 0.005 0 50 0 -1.2 0";
     scratch
         .write("in.txt", format!("{cluster}{leaving}\n{far_and_bound}\n{fast_and_near}\n{resting_binary}\n"));

@@ -38,7 +38,8 @@ proptest! {
             *position = moved(*position, &cell, [(); 3].map(|()| random.random_range(-reach..=reach).into()));
         }
         let mut settings = weak_field(cutoff);
-        (settings.search_buffer, settings.deterministic) = (buffer, seed.is_multiple_of(2));
+        settings.search_buffer = buffer;
+        settings.deterministic = seed.is_multiple_of(2);
         assert_matches_oracle(settings, &system);
     }
 
@@ -239,7 +240,8 @@ fn units_may_be_any_that_fit_the_cutoff() {
             ewald(0.9 * length, 1e-5),
             Modifier::ForceSwitch { from: 0.8 * length },
         );
-        (settings.coulomb_constant, settings.deterministic) = (10.0 * energy * length, true);
+        settings.coulomb_constant = 10.0 * energy * length;
+        settings.deterministic = true;
         assert_matches_oracle(settings, &system);
     }
 }

@@ -25,8 +25,8 @@ fn energies_are_gromacs_s_and_forces_come_in_input_order() {
             assert_relative_eq!(report["energies"][term].as_f64().unwrap(), energy, max_relative = 1e-5);
         }
         let (settings, system) = from_run_input(&tpr::read(scratch.path("topol.tpr")).unwrap()).unwrap();
-        let (truth, (shape, forces)) =
-            (oracle::evaluate(&settings, &system), npy_array::<f64>(&scratch.path("forces.npy")));
+        let truth = oracle::evaluate(&settings, &system);
+        let (shape, forces) = npy_array::<f64>(&scratch.path("forces.npy"));
         assert_eq!(shape, [system.positions.len() as u64, 3]);
         assert!(oracle::relative_error(forces.as_chunks().0, &truth.forces) < 1e-5);
         assert_relative_eq!(

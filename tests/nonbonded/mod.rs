@@ -105,7 +105,8 @@ fn all_forms(cutoff: f64) -> Vec<Settings> {
         ewald(cutoff, 1e-6),
         ewald(cutoff, 1e-12),
     ];
-    let (short, from) = (Some(0.85 * cutoff), 0.45 * cutoff);
+    let short = Some(0.85 * cutoff);
+    let from = 0.45 * cutoff;
     let ends = [
         (Modifier::None, None),
         (Modifier::PotentialShift, None),

@@ -108,7 +108,8 @@ fn a_kernel_from_before_a_change_to_its_potential_is_refused() {
 #[test]
 fn the_float_functions_are_as_accurate_as_they_say() {
     for x in (-800..800).map(|tenths| tenths as f32 / 10.0) {
-        let (power, wide) = (exp_f32(x), f64::from(x));
+        let power = exp_f32(x);
+        let wide = f64::from(x);
         assert!((f64::from(power) / wide.exp() - 1.0).abs() <= 1e-7 * (2.0 + wide.abs()), "{x}");
         assert!(
             (f64::from(ln_f32(power)) - f64::from(power).ln()).abs() <= 2e-7 * wide.abs().max(1.0),

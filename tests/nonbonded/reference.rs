@@ -40,8 +40,8 @@ fn matrix(value: &Value) -> [[f64; 3]; 3] {
 fn assert_is_gromacs_s(case: &Path, file: &Path, deterministic: bool) {
     let (mut settings, system) = from_run_input(&tpr::read(file).unwrap()).unwrap();
     settings.deterministic = deterministic;
-    let (expected, (_, forces)) =
-        (json(&case.join("expected.json")), npy_array::<f64>(&case.join("forces_sr.npy")));
+    let expected = json(&case.join("expected.json"));
+    let (_, forces) = npy_array::<f64>(&case.join("forces_sr.npy"));
     for device in devices() {
         let mut nonbonded = load(device, settings, &system);
         let found = nonbonded.evaluate().unwrap();

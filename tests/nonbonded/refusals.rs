@@ -33,8 +33,9 @@ fn a_wrong_system_is_refused() {
         (|system| system.exclusions.push([1, 1000]), &["1 and 1000"]),
         (
             |system| {
-                (system.positions, system.charges, system.types) =
-                    (vec![[0.0; 3]; 60_000], vec![1.0; 60_000], vec![0; 60_000]);
+                system.positions = vec![[0.0; 3]; 60_000];
+                system.charges = vec![1.0; 60_000];
+                system.types = vec![0; 60_000];
             },
             &["60000 atoms crowd", "overlap"],
         ),
@@ -88,7 +89,8 @@ fn overlapping_atoms_that_interact_are_named_and_nothing_is_lost() {
         {
             let mut system = sample();
             for atom in [11, 60] {
-                (system.charges[atom], system.types[atom]) = (charge, atom_type);
+                system.charges[atom] = charge;
+                system.types[atom] = atom_type;
             }
             let mut settings = Settings::new(0.9, ewald(0.9, 1e-5), Modifier::PotentialShift);
             settings.deterministic = deterministic;
@@ -117,7 +119,8 @@ fn overlapping_atoms_that_interact_are_named_and_nothing_is_lost() {
 #[test]
 fn a_force_too_large_for_fixed_point_is_refused_and_never_wraps() {
     let mut system = sample();
-    (system.types[11], system.types[60]) = (0, 0);
+    system.types[11] = 0;
+    system.types[60] = 0;
     system.positions[60] = moved(system.positions[11], &brick([1.0; 3]), [1.0 / 128.0, 0.0, 0.0]);
     let mut settings = weak_field(0.9);
     super::assert_matches_oracle(settings, &system);

@@ -35,11 +35,9 @@ fn assert_follows_oracle(settings: Settings, mut system: System) {
         for r in [0.1, 0.24, 0.33, 0.44, 0.52, 0.66, 0.8, 0.84, 0.87, 0.99, 1.01] {
             system.positions = pair_at(r);
             nonbonded.set_positions(&system.positions).unwrap();
-            let (truth, found, forces) = (
-                oracle::evaluate(&settings, &system),
-                nonbonded.evaluate().unwrap(),
-                nonbonded.forces().unwrap(),
-            );
+            let truth = oracle::evaluate(&settings, &system);
+            let found = nonbonded.evaluate().unwrap();
+            let forces = nonbonded.forces().unwrap();
             let dispersion =
                 if system.exclusions.is_empty() { c6 / r.powi(6) + c12 / r.powi(12) } else { 0.0 };
             let force = (charges / r + 12.0 * dispersion) / r;
@@ -89,7 +87,8 @@ fn the_oracle_s_forces_are_the_slopes_of_its_energies() {
             oracle::evaluate(&settings, &system)
         };
         for r in [0.28, 0.4, 0.5, 0.7, 0.84, 0.95] {
-            let (before, after) = (at(r - 1e-6), at(r + 1e-6));
+            let before = at(r - 1e-6);
+            let after = at(r + 1e-6);
             let slope = (after.lennard_jones - before.lennard_jones + after.coulomb - before.coulomb) / 2e-6;
             assert_relative_eq!(at(r).forces[1][0], -slope, max_relative = 1e-7, epsilon = 1e-6);
             assert_relative_eq!(at(r).virial[0][0], 0.5 * r * slope, max_relative = 1e-7, epsilon = 1e-6);

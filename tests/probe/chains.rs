@@ -26,7 +26,9 @@ proptest! {
 
     #[test]
     fn pairs_differ_in_one_bit_and_touch_every_slot(blocks in 1..40_u64, stride in 3..9, bit in 3..10, seed: u32) {
-        let (bytes, stride, distance) = (blocks << 10, 1_u64 << stride, 1_u64 << bit);
+        let bytes = blocks << 10;
+        let stride = 1_u64 << stride;
+        let distance = 1_u64 << bit;
         let offsets = offsets(Chain::rising(bytes, stride).shuffled(seed).scattered().paired(distance));
         prop_assert!(offsets.chunks(2).all(|pair| pair[0] ^ pair[1] == distance));
         prop_assert_eq!(BTreeSet::from_iter(&offsets).len(), offsets.len());

@@ -19,7 +19,8 @@ impl Memory for Replay {
     fn latency(&mut self, chain: Chain) -> Result<f64> {
         let bytes = chain.bytes().min(128 * u64::from(chain.nodes())) as f64;
         let after = self.0.partition_point(|point| point.0 < bytes).clamp(1, self.0.len() - 1);
-        let ((left, low), (right, high)) = (self.0[after - 1], self.0[after]);
+        let (left, low) = self.0[after - 1];
+        let (right, high) = self.0[after];
         Ok(low + (high - low) * (bytes - left) / (right - left))
     }
 }

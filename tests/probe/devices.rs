@@ -33,7 +33,8 @@ fn a_trace_follows_the_stride_and_wraps_round() {
 fn a_cold_random_trace_visits_the_same_elements_in_another_order() {
     for device in devices() {
         let mut chase = Chase::new(300 * 64, 64);
-        (chase.accesses, chase.random) = (300, true);
+        chase.accesses = 300;
+        chase.random = true;
         let mut warm = indices(device, &chase);
         chase.cold = true;
         assert_eq!(indices(device, &chase), warm);
@@ -116,7 +117,9 @@ fn every_kind_of_chain_and_stream_reads_what_was_laid() {
 #[test]
 fn a_map_keeps_to_its_memory_and_reports_progress() {
     for device in fresh_devices() {
-        let (mut limits, mut fractions, mut most_bytes) = (Limits::default(), Vec::new(), 0);
+        let mut limits = Limits::default();
+        let mut fractions = Vec::new();
+        let mut most_bytes = 0;
         limits.bytes = Some(100_001);
         let found = map(&device, limits, |done| {
             fractions.push(done);

@@ -61,8 +61,9 @@ impl Cache {
     /// Whether the address was there. If it was not, the whole sectors of the `fill` bytes around it now are.
     fn access(&mut self, address: u64, fill: u64, random: &mut TestRng) -> bool {
         let Shape { ways, line: line_bytes, sector, policy, hashed, .. } = self.shape;
-        let (line, offset, sets) =
-            (address / line_bytes, address % line_bytes, self.ways.len() as u64 / ways);
+        let line = address / line_bytes;
+        let offset = address % line_bytes;
+        let sets = self.ways.len() as u64 / ways;
         let set = (line + if hashed { (line / sets).pow(2) } else { 0 }) % sets;
         let set = &mut self.ways[(set * ways) as usize..][..ways as usize];
         self.time += 1;
@@ -134,7 +135,8 @@ impl Simulation {
     }
 
     fn load(&mut self, index: u32) -> f64 {
-        let (address, random) = (4 * u64::from(index), &mut self.random);
+        let address = 4 * u64::from(index);
+        let random = &mut self.random;
         let walk = self
             .tlb
             .as_mut()

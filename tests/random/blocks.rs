@@ -64,7 +64,8 @@ fn the_plain_functions_match_the_oracle() {
 fn a_counter_carries_through_every_word_and_then_wraps() {
     for usual in Generator::all() {
         for generator in [usual, usual.with_rounds(11).unwrap()] {
-            let (len, top) = (generator.words(), u64::MAX >> (64 - generator.word_bits()));
+            let len = generator.words();
+            let top = u64::MAX >> (64 - generator.word_bits());
             let from = |counter: &[u64], blocks| {
                 let stream = Stream::new(generator, &[7; 4][..generator.key_words()], counter).unwrap();
                 words(generator, &stream, blocks * len)

@@ -86,7 +86,8 @@ fn text_and_json_read_back_exactly() {
 
 #[test]
 fn raw_and_npy_hold_the_same_values_over_several_batches() {
-    let (scratch, count) = (Scratch::new(), 300_001);
+    let scratch = Scratch::new();
+    let count = 300_001;
     let mut expected = vec![0_f32; count];
     seeded(9).fill(Uniform, 3, &mut expected).unwrap();
     let arguments = format!("--seed 9 --offset 3 --distribution uniform-f32 --count {count}");

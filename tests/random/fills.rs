@@ -64,7 +64,8 @@ fn sweep<T: Pod + PartialEq + std::fmt::Debug>(
     let count = (512 * 32 * 32 + 4000) / size_of::<T>() + 1;
     for device in devices() {
         let scratch = Scratch::new();
-        let (cache, mut buffer) = (Cache::at(scratch.path("cache")), buffer(device, count));
+        let cache = Cache::at(scratch.path("cache"));
+        let mut buffer = buffer(device, count);
         buffer.set_cache(Some(cache.clone()));
         let mut expected = vec![T::zeroed(); count];
         for first in (0..).map(|fill| fill * stride) {

@@ -13,7 +13,8 @@ pub fn starting_with(wanted: [u32; 4], rounds: u32) -> (Oracle, Stream) {
         (factor, factor.carrying_mul(multiplier, 0).1)
     };
     let counter = (0..rounds).rev().fold(wanted, |[a, b, c, d], round| {
-        let ((first, first_high), (third, third_high)) = (undo(0xd251_1f53, d), undo(0xcd9e_8d57, b));
+        let (first, first_high) = undo(0xd251_1f53, d);
+        let (third, third_high) = undo(0xcd9e_8d57, b);
         let keys = [0x9e37_79b9, 0xbb67_ae85].map(|step| round.wrapping_mul(step));
         [first, a ^ third_high ^ keys[0], third, c ^ first_high ^ keys[1]]
     });

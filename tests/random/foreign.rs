@@ -28,7 +28,8 @@ fn numpy_by_key_and_by_seed() {
 
 #[test]
 fn curand_from_every_offset_in_a_block_and_across_its_carries() {
-    let (seed, subsequence) = (0x0123_4567_89ab_cdef, 0x1_0000_0007);
+    let seed = 0x0123_4567_89ab_cdef;
+    let subsequence = 0x1_0000_0007;
     assert_eq!(values::<u32>(&Stream::curand(seed, subsequence, 5), Bits, 0, 1), [0x4329_900e]);
     let counter = [0, 0, 7, 1];
     let oracle = Oracle { generator: Generator::PHILOX4X32, key: [0x89ab_cdef, 0x0123_4567, 0, 0], counter };
@@ -37,10 +38,10 @@ fn curand_from_every_offset_in_a_block_and_across_its_carries() {
         let stream = Stream::curand(seed, subsequence, offset);
         let word = |index: u64| oracle.bits(32, u128::from(offset) + u128::from(index));
         for first in 0..4 {
-            let (bits, doubles) =
-                (values::<u32>(&stream, Bits, first, 19), values::<f64>(&stream, Uniform, first, 19));
-            let (singles, normals) =
-                (values::<f32>(&stream, Uniform, first, 19), values::<f32>(&stream, Normal, first, 19));
+            let bits = values::<u32>(&stream, Bits, first, 19);
+            let doubles = values::<f64>(&stream, Uniform, first, 19);
+            let singles = values::<f32>(&stream, Uniform, first, 19);
+            let normals = values::<f32>(&stream, Normal, first, 19);
             for (place, index) in (first..first + 19).enumerate() {
                 assert_eq!(u64::from(bits[place]), word(index));
                 assert_eq!(doubles[place], (word(index) + 1) as f64 * 2_f64.powi(-32));

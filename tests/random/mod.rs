@@ -41,7 +41,9 @@ fn values<T: Pod + Debug>(
         let differs =
             |&index: &usize| bytemuck::bytes_of(&found[index]) != bytemuck::bytes_of(&on_host[index]);
         if let Some(index) = (0..count).find(differs) {
-            let (name, found, expected) = (&device.info().name, found[index], on_host[index]);
+            let name = &device.info().name;
+            let found = found[index];
+            let expected = on_host[index];
             panic!("{name} has {found:?}, not {expected:?}, at {first} + {index} of {stream:?}");
         }
     }

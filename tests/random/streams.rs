@@ -14,7 +14,8 @@ use crate::common::devices;
 fn an_rng_reads_its_stream_in_order_whatever_is_asked_for() {
     let own = Generator::all().map(|generator| judged(generator, KEY, COUNTER).1);
     for stream in own.chain([Stream::curand(1, 2, 3), Stream::jax(JaxKey::seeded(4))]) {
-        let (mut rng, words) = (stream.rng(), values::<u32>(&stream, Bits, 0, 350));
+        let mut rng = stream.rng();
+        let words = values::<u32>(&stream, Bits, 0, 350);
         for seven in words.chunks(7) {
             let mut bytes = [0; 13];
             assert_eq!(rng.next_u32(), seven[0]);
@@ -42,7 +43,8 @@ fn an_rng_seeks_anywhere_forwards_and_backwards() {
 
 #[test]
 fn a_seed_is_the_key() {
-    let (seed, philox) = (0x0123_4567_89ab_cdef, Generator::PHILOX4X32);
+    let seed = 0x0123_4567_89ab_cdef;
+    let philox = Generator::PHILOX4X32;
     let stream = Stream::new(philox, &[0x89ab_cdef, 0x0123_4567], &[0; 4]).unwrap();
     assert_eq!(Stream::seeded(philox, seed).unwrap(), stream);
     for mut rng in [StreamRng::seed_from_u64(seed), StreamRng::from_seed(seed.to_le_bytes())] {
@@ -94,7 +96,9 @@ fn names_map_to_the_documented_keys_and_counters_and_share_no_draw() {
 
 #[test]
 fn a_kernel_draws_from_named_streams_what_the_host_does() {
-    let (seed, step, particles) = (u64::MAX - 1, (1 << 32) + 5, 300);
+    let seed = u64::MAX - 1;
+    let step = (1 << 32) + 5;
+    let particles = 300;
     let draw = |particle| NamedStream::new(seed, Purpose::Thermostat, step, particle).normal_f32(0);
     for device in devices() {
         let noise = device.buffer(particles as usize).unwrap();

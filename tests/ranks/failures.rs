@@ -17,7 +17,8 @@ fn evaluate(device: &Device, ranks: &Ranks) -> mote::Result<()> {
 
 #[test]
 fn the_first_follower_to_fail_gives_every_rank_its_message() {
-    let (device, told) = (&devices()[0], AtomicU32::new(0));
+    let device = &devices()[0];
+    let told = AtomicU32::new(0);
     let serve = |ranks: &Ranks| {
         let rank = ranks.share().rank;
         let open = |_| {
@@ -43,7 +44,8 @@ fn a_failure_after_the_last_exchange_is_not_lost() {
 
 #[test]
 fn followers_end_with_the_status_of_a_leader_that_stops_at_any_point() {
-    let (device, statuses) = (&devices()[0], AtomicU32::new(0));
+    let device = &devices()[0];
+    let statuses = AtomicU32::new(0);
     let serve = |ranks: &Ranks| {
         serve_on(device, ranks);
         statuses.fetch_add(ranks.dismissal().unwrap().into(), Relaxed);
@@ -79,7 +81,8 @@ fn bodies_that_the_followers_no_longer_hold_give_no_answer() {
         let load = |seed| {
             Gravity::shared(device, ranks, Settings::default(), &Particles::plummer(50, seed)).unwrap()
         };
-        let (mut earlier, _later) = (load(1), load(2));
+        let mut earlier = load(1);
+        let _later = load(2);
         assert_mentions(&message(earlier.update(&[])), &["cannot be changed"]);
         message(earlier.fields())
     });

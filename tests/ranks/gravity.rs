@@ -58,12 +58,15 @@ fn deterministic_sums_repeat() {
 #[test]
 fn the_ranks_tune_to_one_winner_and_are_right_on_the_way() {
     // Enough bodies for the strips of the smaller blocks to start in the middle of a chunk.
-    let (mut particles, settings) = (mixture(700), Settings::new(Order::Four, Precision::DoubleSingle));
+    let mut particles = mixture(700);
+    let settings = Settings::new(Order::Four, Precision::DoubleSingle);
     // Too close for the precision, and in the last strip.
     particles.position[693] = particles.position[686].map(|x| x + 1e-11);
     for device in devices() {
-        let (scratch, bodies) = (Scratch::new(), bodies_of(device, settings, &particles).unwrap());
-        let (cache, truth) = (Cache::at(scratch.path("cache")), oracle::fields(&settings, &bodies, &bodies));
+        let scratch = Scratch::new();
+        let bodies = bodies_of(device, settings, &particles).unwrap();
+        let cache = Cache::at(scratch.path("cache"));
+        let truth = oracle::fields(&settings, &bodies, &bodies);
         // An evaluation fails unless all ranks have used the same plan.
         on_ranks(device, 3, |ranks| {
             let mut gravity = Gravity::shared(device, ranks, settings, &particles).unwrap();
@@ -91,7 +94,8 @@ fn the_ranks_tune_to_one_winner_and_are_right_on_the_way() {
 #[test]
 fn neighbours_are_those_of_one_process() {
     for (device, bodies) in devices().iter().flat_map(|device| [1, 2, 301].map(|bodies| (device, bodies))) {
-        let (particles, settings) = (mixture(bodies), Settings::default());
+        let particles = mixture(bodies);
+        let settings = Settings::default();
         let alone = load(device, &Ranks::default(), settings, &particles).neighbours(|_| 0.1).unwrap();
         assert!(bodies < 3 || alone.addresses.len() > bodies);
         on_ranks(device, 3, |ranks| {

@@ -13,7 +13,8 @@ use crate::integrator::{at, kepler, miss, settings};
 #[test]
 fn every_order_takes_the_steps_of_one_process() {
     let mut start = Particles::plummer(70, 5);
-    (start.mass[0], start.mass[33]) = (0.0, 0.0);
+    start.mass[0] = 0.0;
+    start.mass[33] = 0.0;
     for (device, order) in devices().iter().flat_map(|device| Order::ALL.map(|order| (device, order))) {
         let mut settings = settings(order, Precision::Double, 0.2);
         settings.gravity.softening = 0.05;
@@ -42,7 +43,8 @@ fn many_slices_of_a_rank_are_added_up() {
     for (device, (precision, limit)) in
         devices().iter().flat_map(|device| precisions.map(|case| (device, case)))
     {
-        let (settings, time) = (settings(Order::Four, precision, 0.3), 1e-3);
+        let settings = settings(Order::Four, precision, 0.3);
+        let time = 1e-3;
         let alone = at(&mut Integrator::new(device, settings, &start).unwrap(), time);
         let shared = on_ranks(device, 2, |ranks| {
             at(&mut Integrator::shared(device, ranks, settings, &start).unwrap(), time)

@@ -129,7 +129,8 @@ fn endless_nesting_is_refused() {
 
 /// Follows every index, as a consumer would.
 fn assert_consistent(input: &RunInput) {
-    let (topology, atoms) = (&input.topology, input.positions.len());
+    let topology = &input.topology;
+    let atoms = input.positions.len();
     let force_field = &topology.force_field;
     let check_lists = |lists: &[InteractionList], atoms: usize| {
         for list in lists {

@@ -41,7 +41,8 @@ fn check_arrays(input: &RunInput, folder: &Path) {
     types.dedup();
     for (found, name) in lennard_jones(input).into_iter().zip(["c6", "c12"]) {
         let expected: Vec<f64> = array(folder, name);
-        let (our_side, their_side) = (input.topology.force_field.atom_type_count, expected.len().isqrt());
+        let our_side = input.topology.force_field.atom_type_count;
+        let their_side = expected.len().isqrt();
         for (i, j) in types.iter().flat_map(|i| types.iter().map(move |j| (i, j))) {
             close(&[found[i.0 * our_side + j.0]], &[expected[i.1 * their_side + j.1]]);
         }

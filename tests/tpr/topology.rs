@@ -66,7 +66,8 @@ fn the_example_is_the_solution() {
 
 #[test]
 fn a_minimisation_has_no_velocities() {
-    let (minimisation, dynamics) = (load("minimisation"), load("cutoff_shifted"));
+    let minimisation = load("minimisation");
+    let dynamics = load("cutoff_shifted");
     assert_eq!(minimisation.velocities, None);
     assert_eq!(minimisation.positions, dynamics.positions);
     assert_eq!(dynamics.velocities, Some(vec![[0.0; 3]; 33]));
@@ -77,16 +78,19 @@ fn a_minimisation_has_no_velocities() {
 fn what_is_read_gives_gromacs_energies() {
     for (name, shifted) in [("cutoff_plain", false), ("cutoff_shifted", true), ("reaction_field", true)] {
         let input = load(name);
-        let (options, [c6, c12]) = (&input.parameters.nonbonded, lennard_jones(&input));
+        let options = &input.parameters.nonbonded;
+        let [c6, c12] = lennard_jones(&input);
         let atoms: Vec<_> = input.topology.atoms().collect();
         let excluded: HashSet<_> = input.topology.exclusions().collect();
-        let (cutoff, inner) = (options.rcoulomb, options.epsilon_r);
+        let cutoff = options.rcoulomb;
+        let inner = options.epsilon_r;
         let outer = if name == "reaction_field" { options.epsilon_rf } else { inner };
         let k = (outer - inner) / (2.0 * outer + inner) / cutoff.powi(3);
         let shift = |at_cutoff: f64| if shifted { at_cutoff } else { 0.0 };
         let c = shift(1.0 / cutoff + k * cutoff * cutoff);
 
-        let (mut lj, mut coulomb) = (0.0, 0.0);
+        let mut lj = 0.0;
+        let mut coulomb = 0.0;
         for (i, first) in atoms.iter().enumerate() {
             coulomb -= 0.5 * c * first.charge * first.charge;
             for (j, second) in atoms.iter().enumerate().skip(i + 1) {
@@ -313,7 +317,8 @@ fn buckingham_is_not_taken_for_lennard_jones() {
 
 #[test]
 fn a_subset_from_convert_tpr_is_read() {
-    let (subset, whole) = (load("subset"), load("cutoff_shifted"));
+    let subset = load("subset");
+    let whole = load("cutoff_shifted");
     assert_eq!(subset.positions, whole.positions[..6]);
     assert!(subset.topology.atoms().eq(whole.topology.atoms().take(6)));
     assert_eq!(subset.topology.exclusions().collect::<Vec<_>>(), droplet_exclusions(3)[..12]);

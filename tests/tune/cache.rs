@@ -99,7 +99,8 @@ fn writers_at_once_leave_one_whole_entry() {
 #[test]
 fn clearing_spares_other_files() {
     let scratch = Scratch::new();
-    let (cache, notes) = (Cache::at(scratch.path("")), scratch.write("notes.json", "{}"));
+    let cache = Cache::at(scratch.path(""));
+    let notes = scratch.write("notes.json", "{}");
     tune(&cache, 2);
     assert_eq!(cache.clear().unwrap(), 1);
     assert!(notes.exists() && cache.entries().is_empty());

@@ -13,13 +13,15 @@ use super::Script;
 fn ranks_with_different_clocks_and_limits_agree_in_the_same_call() {
     // Alone, the first would choose 0. The second would choose 3, which the first cannot launch.
     let times = [[1.0, 2.0, 2.1, f64::NAN], [9.0, 2.2, 2.0, 1.0]];
-    let ((to_second, from_first), (to_first, from_second)) = (mpsc::channel(), mpsc::channel());
+    let (to_second, from_first) = mpsc::channel();
+    let (to_first, from_second) = mpsc::channel();
     let links = [(to_second, from_second), (to_first, from_first)];
 
     let ranks = links.into_iter().zip(times).zip([0, 7]).map(|(((send, receive), times), lag)| {
         thread::spawn(move || {
             let call = Arc::new(AtomicUsize::new(0));
-            let (script, this_call) = (Script::lagging(lag), Arc::clone(&call));
+            let script = Script::lagging(lag);
+            let this_call = Arc::clone(&call);
             let mut tuner = script.tuner(4).with_consensus(move |values| {
                 send.send((this_call.load(Relaxed), values.to_vec())).unwrap();
                 let (other_call, others): (usize, Vec<f64>) =

@@ -85,8 +85,10 @@ fn disabled_it_gives_the_first_parameter_or_the_winner() {
 
 #[test]
 fn late_times_are_not_waited_for() {
-    let (prompt, late) = (Script::default(), Script::lagging(40));
-    let (mut prompt_tuner, mut late_tuner) = (prompt.tuner(8), late.tuner(8));
+    let prompt = Script::default();
+    let late = Script::lagging(40);
+    let mut prompt_tuner = prompt.tuner(8);
+    let mut late_tuner = late.tuner(8);
     prompt.sweep(&mut prompt_tuner, favouring(6));
     let given = late.sweep(&mut late_tuner, favouring(6));
     assert_eq!(given[8..48], [0; 40], "the default does the work meanwhile");
@@ -128,7 +130,8 @@ fn every_call_does_its_work_once_though_candidates_cannot_launch() {
     let script = Script::lagging(2);
     let mut tuner = script.tuner(6);
     tuner.set_period(10);
-    let (mut done, mut refused) = (0, 0);
+    let mut done = 0;
+    let mut refused = 0;
     for call in 1..=200 {
         // The default never launches, and the winner stops launching halfway.
         let launch = |&candidate: &usize| {

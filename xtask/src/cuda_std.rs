@@ -17,8 +17,9 @@ struct Edit {
 }
 
 fn edits() -> Vec<Edit> {
-    let (lib, thread, macros) =
-        ("cuda_std/src/lib.rs", "cuda_std/src/thread.rs", "cuda_std_macros/src/lib.rs");
+    let thread = "cuda_std/src/thread.rs";
+    let macros = "cuda_std_macros/src/lib.rs";
+    let lib = "cuda_std/src/lib.rs";
     let edit = |file, old: &str, new: &str| Edit { file, old: old.into(), new: new.into() };
     let bind = |file, function: &str, intrinsic: &str| {
         edit(file, &format!("fn {function}("), &format!("#[link_name = \"{intrinsic}\"] fn {function}("))

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{cargo, output_of, root, run};
 use crate::notices;
 
-/// That of Red Hat Enterprise Linux 8 and its kin.
+/// The glibc of Red Hat Enterprise Linux 8 and its kin.
 const GLIBC: &str = "2.28";
 
 const PACKAGES: [&str; 6] = ["--package", "host", "--package", "sapporo", "--package", "yebisu"];

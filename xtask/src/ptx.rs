@@ -202,7 +202,8 @@ mod tests {
     #[test]
     fn another_crate_gets_only_its_own_kernels_and_keeps_its_other_files() {
         let scratch = tempfile::tempdir().unwrap();
-        let (folder, mut modules) = (scratch.path().join("ptx"), compiled("\tbar.sync 0;", "\tret;"));
+        let folder = scratch.path().join("ptx");
+        let mut modules = compiled("\tbar.sync 0;", "\tret;");
         remove_canary(&mut modules).unwrap();
         assert!(complaint(compare(&modules, &folder)).contains("other.ptx is stale"));
         write(&modules, &folder).unwrap();

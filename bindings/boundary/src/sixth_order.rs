@@ -42,7 +42,8 @@ pub fn store(symbol: &str, addr: i32, motion: [In; 6], mass: f64, time: f64, id:
         let derivatives = [[vector(2)?, vector(3)?], [vector(4)?, vector(5)?]];
         let source = Source { mass, time, position: vector(0)?, velocity: vector(1)?, derivatives };
         engine.store(count(addr, "addr")?, id.cast_unsigned(), source)?;
-        let (softenings, address) = (&mut state.softenings_squared, addr as usize);
+        let softenings = &mut state.softenings_squared;
+        let address = addr as usize;
         softenings.resize(softenings.len().max(address + 1), 0.0);
         softenings[address] = eps2;
         Ok(())
@@ -53,7 +54,8 @@ impl State {
     /// The source at an address.
     pub fn predictor(&self, engine: &mut Engine<2>, addr: i32) -> Result<Predictor> {
         let (record, body) = engine.source(count(addr, "addr")?)?;
-        let ([velocity, acceleration], id) = (body.rates, record.id.cast_signed().into());
+        let [velocity, acceleration] = body.rates;
+        let id = record.id.cast_signed().into();
         let softening_squared = self.softenings_squared[addr as usize];
         Ok(Predictor {
             position: body.position,

@@ -76,7 +76,8 @@ impl Dynamics {
                 "the run has taken {taken} steps, and cannot go back to {steps}"
             )));
         }
-        let (input, simulation) = (&self.input.get().0, self.simulation.get());
+        let input = &self.input.get().0;
+        let simulation = self.simulation.get();
         let until = input.parameters.init_step.saturating_add(steps);
         if let Some((seen, minimum)) = &self.seen
             && (seen.step == until || minimum.is_some_and(|minimum| minimum.has_ended))

@@ -34,7 +34,9 @@ impl Options {
                 &Precision::ALL.map(|precision| (precision.to_string(), precision)),
             )?,
         );
-        (settings.softening, settings.g, settings.deterministic) = (softening, g, deterministic);
+        settings.softening = softening;
+        settings.g = g;
+        settings.deterministic = deterministic;
         Ok(settings)
     }
 }
@@ -81,7 +83,8 @@ pub fn gravity<'py>(
     options: Options,
     particles: GivenParticles<'py>,
 ) -> PyResult<(Numbers<'py>, Vec<Rows<'py>>)> {
-    let (device, settings) = (&device.open, options.settings()?);
+    let device = &device.open;
+    let settings = options.settings()?;
     let (potential, vectors) = if device.info().kind == DeviceKind::Cpu {
         let particles = particles.copied();
         let Fields { potential, acceleration, jerk, snap, crackle, .. } =
@@ -144,7 +147,9 @@ pub fn gravity_borrowed(
 ) -> PyResult<()> {
     let tables =
         |tensors: &[PyRef<Tensor>]| tensors.iter().map(|it| it.table()).collect::<PyResult<Vec<_>>>();
-    let (settings, given, filled) = (options.settings()?, tables(&particles)?, tables(&outputs)?);
+    let settings = options.settings()?;
+    let given = tables(&particles)?;
+    let filled = tables(&outputs)?;
     let bodies = BorrowedBodies { mass: given[0], position: given[1], velocity: given.get(2).copied() };
     // SAFETY: the loans last. The package has checked their device and that the outputs are writeable and
     // disjoint, and has ordered the device's stream behind the owners'.
@@ -154,7 +159,8 @@ pub fn gravity_borrowed(
 /// The seconds that a Rust program takes for the same evaluation, for `benchmark.py`.
 #[pyfunction]
 pub fn time_gravity(device: &Device, options: Options, particles: GivenParticles) -> PyResult<f64> {
-    let (settings, particles) = (options.settings()?, particles.copied());
+    let settings = options.settings()?;
+    let particles = particles.copied();
     let started = Instant::now();
     let fields = Gravity::of_particles(&device.open, settings, &particles).and_then(|mut it| it.fields());
     fields.map(drop).map_err(exception)?;

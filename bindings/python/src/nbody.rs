@@ -29,9 +29,11 @@ impl Orbits {
         eta: Option<f64>,
         step: Option<f64>,
     ) -> PyResult<Self> {
-        let (device, particles) = (device.open.clone(), particles.copied());
+        let device = device.open.clone();
+        let particles = particles.copied();
         let mut settings = Settings::new(options.settings()?);
-        (settings.eta, settings.fixed_step) = (eta.unwrap_or(settings.eta), step);
+        settings.eta = eta.unwrap_or(settings.eta);
+        settings.fixed_step = step;
         run(py, |_| {
             let integrator = Resident::new(Integrator::new(&device, settings, &particles)?);
             let start = EnergyAccount::at_start(&device, settings.gravity, &particles)?;

@@ -79,7 +79,8 @@ impl Pairs {
             ("lorentz-berthelot", CombinationRule::LorentzBerthelot),
             ("geometric", CombinationRule::Geometric),
         ];
-        let (settings, rule) = (options.settings()?, chosen("combination", &options.combination, &rules)?);
+        let settings = options.settings()?;
+        let rule = chosen("combination", &options.combination, &rules)?;
         let sizes = rows_of(atoms.sizes.as_array());
         let mut system = System {
             cell: matrix_of(atoms.cell.as_array()),
@@ -111,7 +112,8 @@ impl Pairs {
         positions: GivenRows,
         with_totals: bool,
     ) -> PyResult<(Option<Totals<'py>>, Rows<'py>)> {
-        let (nonbonded, positions) = (self.0.get(), positions.as_array());
+        let nonbonded = self.0.get();
+        let positions = positions.as_array();
         let (evaluation, forces) = run(py, |_| {
             nonbonded.set_positions(&rows_of(positions))?;
             if !with_totals {
@@ -131,7 +133,9 @@ impl Pairs {
         forces: &Tensor,
         with_totals: bool,
     ) -> PyResult<Option<Totals<'py>>> {
-        let (nonbonded, positions, forces) = (self.0.get(), positions.table()?, forces.table()?);
+        let nonbonded = self.0.get();
+        let positions = positions.table()?;
+        let forces = forces.table()?;
         // SAFETY: the loans last. The package has checked their device and that the forces are writeable, and has
         // ordered the device's stream behind the owners'.
         let evaluation = run(py, |_| unsafe {

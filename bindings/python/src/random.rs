@@ -25,7 +25,8 @@ impl Stream {
     fn new(generator: &str, seed: u64, key: Option<Vec<u64>>, counter: Option<Vec<u64>>) -> PyResult<Self> {
         let generator: Generator = generator.parse().map_err(exception)?;
         random::Stream::seeded(generator, seed).map_err(exception)?;
-        let (bits, mask) = (generator.word_bits(), u64::MAX >> (64 - generator.word_bits()));
+        let bits = generator.word_bits();
+        let mask = u64::MAX >> (64 - generator.word_bits());
         let seed_words = (0..generator.key_words() as u32).map(|word| seed.unbounded_shr(word * bits) & mask);
         let key = key.unwrap_or_else(|| seed_words.collect());
         let counter = counter.unwrap_or_else(|| vec![0; generator.words()]);

@@ -31,7 +31,7 @@ impl RunInput {
         (rows(positions), velocities.as_deref().map(rows), rows(box_vectors))
     }
 
-    /// The same system in another state.
+    /// This system in another state.
     fn with_state(
         &self,
         positions: GivenRows,

@@ -45,7 +45,8 @@ impl Tensor {
         let (Some((_, kind)), 32 | 64, 1) = (kind, dtype.bits, dtype.lanes) else {
             return Err(PyTypeError::new_err(format!("{name} must hold real numbers of 32 or 64 bits")));
         };
-        let (address, width) = (tensor.data_ptr() as u64 + tensor.byte_offset(), u64::from(dtype.bits / 8));
+        let address = tensor.data_ptr() as u64 + tensor.byte_offset();
+        let width = u64::from(dtype.bits / 8);
         if address % width != 0 {
             return Err(PyValueError::new_err(format!("{name} is not aligned to its {width}-byte numbers")));
         }
@@ -63,18 +64,19 @@ impl Tensor {
 
     /// A flat copy on the host, as unsigned integers of the same width.
     fn read<'py>(&self, py: Python<'py>, device: &Device) -> PyResult<Bound<'py, PyAny>> {
-        let (table, device) = (self.table()?, &device.open);
+        let table = self.table()?;
+        let device = &device.open;
         Ok(match self.width {
             // SAFETY: the loan lasts, and the package has ordered the device's stream behind the owner's.
             4 => run(py, |_| unsafe { device.read_borrowed::<u32>(table) })?.into_pyarray(py).into_any(),
-            // SAFETY: likewise.
+            // SAFETY: the loan lasts, and the package has ordered the device's stream behind the owner's.
             _ => run(py, |_| unsafe { device.read_borrowed::<u64>(table) })?.into_pyarray(py).into_any(),
         })
     }
 }
 
 impl Tensor {
-    /// The same elements in the same order, on two axes. A single axis becomes a column.
+    /// Its elements in their order, on two axes. A single axis becomes a column.
     pub fn table(&self) -> PyResult<Strided> {
         let mut axes: Vec<(u64, i64)> =
             self.shape.iter().copied().zip(self.strides.iter().copied()).collect();

@@ -18,7 +18,7 @@ use crate::{device, warnings};
 /// How often the caller looks for signals, and how long a simulation steps before it looks up.
 pub const PATIENCE: Duration = Duration::from_millis(50);
 
-/// That of the program's main thread.
+/// As large as the stack of the program's main thread.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Does `work` without the GIL. If a signal's handler raises, it interrupts the work and waits until that has stopped.

@@ -20,11 +20,13 @@ static GRAPE5: Interface<0, State> = unsafe { Interface::new("g5_open") };
 /// # Safety
 /// Each array must be null or hold `addr + n` elements.
 unsafe fn store(engine: &mut Engine<0>, addr: i32, n: i32, x: *const Vector, m: *const f64) -> Result<()> {
-    let (first, n) = (count(addr, "addr")?, count(n, "n")?);
+    let first = count(addr, "addr")?;
+    let n = count(n, "n")?;
     for address in first..first + n {
         // SAFETY: the caller's promise.
         let (x, m) = unsafe { (array(x, first + n, "x")?, array(m, first + n, "m")?) };
-        let (position, mass) = (x[address as usize], m[address as usize]);
+        let position = x[address as usize];
+        let mass = m[address as usize];
         engine.store(
             address,
             SOURCE_ID,
@@ -48,7 +50,8 @@ unsafe fn start(engine: &mut Engine<0>, state: &State, ni: i32, x: *const Vector
 /// # Safety
 /// Each array must be null or hold `ni` elements.
 unsafe fn finish(engine: &mut Engine<0>, ni: i32, acc: *mut Vector, pot: *mut f64) -> Result<()> {
-    let (ni, answers) = (count(ni, "ni")? as usize, engine.finish(false)?);
+    let ni = count(ni, "ni")? as usize;
+    let answers = engine.finish(false)?;
     ensure!(ni <= answers.len(), "`ni` is {ni}, but g5_set_xi was given {} sinks", answers.len());
     // SAFETY: the caller's promise.
     unsafe {

@@ -16,7 +16,7 @@ struct State {
     /// Set, but not yet predicted to.
     time: Option<f64>,
     softening_squared: f64,
-    /// Those of the last call, once they have been asked for. The inner `None` says that they are too long.
+    /// The neighbour lists of the last call, once they have been asked for. The inner `None` says that they are too long.
     lists: Option<Option<Vec<Vec<i32>>>>,
 }
 
@@ -105,7 +105,8 @@ unsafe extern "C" fn g6calc_firsthalf_(
     h2: *const f64,
 ) {
     GRAPE6.call("g6calc_firsthalf", |engine, state| {
-        let (nj, ni) = (count(*required(nj, "nj")?, "nj")?, count(*required(ni, "ni")?, "ni")?);
+        let nj = count(*required(nj, "nj")?, "nj")?;
+        let ni = count(*required(ni, "ni")?, "ni")?;
         let radii = if h2.is_null() { 0 } else { ni };
         // SAFETY: the header's contract.
         let (id, x, v, h2) = unsafe {
@@ -117,7 +118,8 @@ unsafe extern "C" fn g6calc_firsthalf_(
         if let Some(time) = state.time.take_if(|_| ni > 0 && nj > 0) {
             engine.predict(time)?;
         }
-        (state.softening_squared, state.lists) = (*required(eps2, "eps2")?, None);
+        state.softening_squared = *required(eps2, "eps2")?;
+        state.lists = None;
         engine.start(nj, state.softening_squared, sinks)?;
         if let Some(warning) = engine.check_jerk() {
             notify(&warning);

@@ -129,7 +129,8 @@ fn atoms_overlap_only_if_they_push_each_other() {
 
 #[test]
 fn a_result_that_is_not_finite_is_an_error() {
-    let (pair, steep) = (in_a_row(&[8.0, 1.0, 1.5]), Morse { stiffness: 200.0, ..WELL });
+    let pair = in_a_row(&[8.0, 1.0, 1.5]);
+    let steep = Morse { stiffness: 200.0, ..WELL };
     assert_refused(&pair, POISON, "atoms 1 and 2 (counted from 0) are 5.000e-1 apart");
     assert_refused(&pair, steep, "a force of inf");
     // A flat well has no force. Each energy is just finite, and the sum of three is not.

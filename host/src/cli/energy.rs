@@ -62,7 +62,8 @@ pub fn run(
         write_vectors(output, &vectors)?;
     }
 
-    let (name, count) = (&device.info().name, vectors.len());
+    let name = &device.info().name;
+    let count = vectors.len();
     let which = if *terms == Terms::All { "all" } else { "short-range" };
     let mut text = format!("{count} atoms on {name}; {which} terms in kJ/mol");
     for (term, energy) in &energies {

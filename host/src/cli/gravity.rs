@@ -104,7 +104,8 @@ pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result
     let settings = Settings { order, precision, softening, g, deterministic };
     let mut gravity = Gravity::shared(&device, ranks, settings, &particles)?;
     let fields = gravity.fields()?;
-    let (kinetic, potential) = (particles.kinetic_energy(), particles.potential_energy(&fields.potential));
+    let kinetic = particles.kinetic_energy();
+    let potential = particles.potential_energy(&fields.potential);
     ensure!(potential.is_finite(), "the potential energy overflows double precision");
 
     let wants_neighbours = arguments.nearest || neighbour_radius.is_some();
@@ -116,7 +117,9 @@ pub fn run(arguments: &Arguments, device: DeviceChoice, ranks: &Ranks) -> Result
         log::warn!("neighbours go to the output file only: add -o OUT.npz or -o OUT.csv");
     }
 
-    let (name, count, mass) = (launch::describe(ranks, &device), particles.len(), particles.total_mass());
+    let name = launch::describe(ranks, &device);
+    let count = particles.len();
+    let mass = particles.total_mass();
     let columns = columns_clause(by_position);
     let mut text = format!("{count} bodies, order {order} in {precision} on {name}{columns}\n");
     text += &format!("mass       {mass:?}\nkinetic    {kinetic:?}\npotential  {potential:?}\n");

@@ -29,7 +29,8 @@ impl MolecularTrial {
         let atoms = system.positions.len();
         let wanted = (ORACLE_PAIRS / atoms.max(1)).clamp(16, 256);
         // Even steps could meet only one row of a lattice, or only the oxygens of water.
-        let (mut random, step) = (SplitMix(3), (atoms / wanted).max(1));
+        let mut random = SplitMix(3);
+        let step = (atoms / wanted).max(1);
         let anywhere_from =
             |first: usize| first + (random.uniform() * step.min(atoms - first) as f64) as usize;
         let sample: Vec<usize> =

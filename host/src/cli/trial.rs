@@ -75,7 +75,8 @@ impl Trial {
 
     /// Makes the next [`tune`](Self::tune) sweep, whatever the cache holds.
     pub fn afresh(mut self, search: Search) -> Self {
-        (self.gravity.tuning.resume, self.gravity.tuning.search) = (false, search);
+        self.gravity.tuning.resume = false;
+        self.gravity.tuning.search = search;
         self
     }
 

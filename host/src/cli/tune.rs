@@ -85,14 +85,17 @@ fn sweep(
     search: Search,
     filter: &Filter,
 ) -> Result<Report> {
-    let (bodies, all_settings) = (bodies.unwrap_or(default_bodies(device)), filter.settings());
-    let (mut rows, mut entries) = (Vec::new(), Vec::new());
+    let bodies = bodies.unwrap_or(default_bodies(device));
+    let all_settings = filter.settings();
+    let mut rows = Vec::new();
+    let mut entries = Vec::new();
     let bar = progress(all_settings.len());
     for settings in bar.wrap_iter(all_settings.into_iter()) {
         let case = Case { settings, bodies, other_sinks: None };
         bar.set_message(case.name());
         let mut trial = Trial::shared(device, ranks, case)?.afresh(search);
-        let (winner, rate) = (trial.tune()?, trial.rate(false)?);
+        let winner = trial.tune()?;
+        let rate = trial.rate(false)?;
         let launches: u64 = trial.gravity.tuning.latest().map(|tuner| tuner.timed_launches()).sum();
         let candidates = trial.gravity.tuning.candidate_count();
         entries.push(json!({
@@ -110,7 +113,8 @@ fn sweep(
 }
 
 fn list(cache: &Cache) -> Report {
-    let (folder, entries) = (cache.folder().display().to_string(), cache.entries());
+    let folder = cache.folder().display().to_string();
+    let entries = cache.entries();
     let rows = entries.iter().map(|entry| {
         [&entry.name, &entry.key.size, &entry.winner, &entry.key.card, &entry.key.driver].map(String::clone)
     });

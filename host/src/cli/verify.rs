@@ -24,14 +24,16 @@ struct Check {
 
 impl Check {
     fn record(&mut self, candidate: String, error: f64, passed: bool) {
-        (self.candidates, self.error) = (self.candidates + 1, self.error.max(error));
+        self.candidates += 1;
+        self.error = self.error.max(error);
         self.failed.extend((!passed).then_some(candidate));
     }
 }
 
 pub fn run(device: &Device, all_settings: Vec<Settings>, with_molecules: bool) -> Result<Report> {
     // Neither is a whole number of warps. On a GPU the larger spans several of the largest blocks.
-    let (few, many) = (33, size_for(device, [7001, 1301, 301]));
+    let few = 33;
+    let many = size_for(device, [7001, 1301, 301]);
     let sizes = [(few, None), (many, None), (many, Some(few)), (few, Some(many))];
     let cases = all_settings.into_iter().flat_map(|settings| {
         let deterministic =
@@ -80,8 +82,10 @@ pub fn run(device: &Device, all_settings: Vec<Settings>, with_molecules: bool) -
 
 fn gravity(device: &Device, case: Case) -> Result<Check> {
     let mut trial = Trial::new(device, case)?;
-    let (truth, size) = (trial.truth(), format!("{} x {}", trial.sinks.len(), case.bodies));
-    let (mut check, mut first) = (Check { name: case.name(), size, ..Check::default() }, None);
+    let truth = trial.truth();
+    let size = format!("{} x {}", trial.sinks.len(), case.bodies);
+    let mut check = Check { name: case.name(), size, ..Check::default() };
+    let mut first = None;
     trial.gravity.for_each_candidate(|candidate, fields| {
         let accuracy = truth.judge(&fields);
         let repeats = !case.settings.deterministic || *first.get_or_insert_with(|| fields.clone()) == fields;

@@ -85,7 +85,8 @@ pub fn count() -> Result<u32> {
 
 impl Gpu {
     pub fn open(number: u32) -> Result<(DeviceInfo, Self)> {
-        let (driver, count) = (start_driver()?, count()?);
+        let driver = start_driver()?;
+        let count = count()?;
         if number >= count {
             return Err(Error::NoSuchGpu { wanted: number, count });
         }
@@ -142,7 +143,8 @@ impl Gpu {
     /// Page-locked host memory, and its address in kernels. `bytes` is not zero.
     pub fn allocate_mapped(&self, bytes: usize, traffic: Traffic) -> Result<(*mut c_void, u64)> {
         self.enter()?;
-        let (mut memory, mut address) = (ptr::null_mut(), 0);
+        let mut memory = ptr::null_mut();
+        let mut address = 0;
         let caching = if traffic == Traffic::ToDevice { sys::CU_MEMHOSTALLOC_WRITECOMBINED } else { 0 };
         // SAFETY: each call writes one of the two, and the second asks about what the first made.
         unsafe {
@@ -180,7 +182,8 @@ impl Gpu {
 
     pub fn zero(&self, memory: &mut DeviceBuffer<u8>) -> Result<()> {
         self.enter()?;
-        let (address, stream) = (memory.as_device_ptr().as_raw(), self.queue());
+        let address = memory.as_device_ptr().as_raw();
+        let stream = self.queue();
         // SAFETY: exactly the allocation.
         check("clear memory", unsafe { sys::cuMemsetD8Async(address, 0, memory.len(), stream) })
     }
@@ -188,7 +191,8 @@ impl Gpu {
     pub fn upload(&self, memory: &mut DeviceBuffer<u8>, offset: usize, bytes: &[u8]) -> Result<()> {
         assert!(offset + bytes.len() <= memory.len());
         self.enter()?;
-        let (address, stream) = (memory.as_device_ptr().as_raw() + offset as u64, self.queue());
+        let address = memory.as_device_ptr().as_raw() + offset as u64;
+        let stream = self.queue();
         // SAFETY: in bounds. The driver has staged pageable memory by the time it returns.
         check("copy to the GPU", unsafe {
             sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), stream)
@@ -198,7 +202,8 @@ impl Gpu {
     pub fn download(&self, memory: &DeviceBuffer<u8>, bytes: &mut [u8]) -> Result<()> {
         assert!(bytes.len() <= memory.len());
         self.enter()?;
-        let (address, stream) = (memory.as_device_ptr().as_raw(), self.queue());
+        let address = memory.as_device_ptr().as_raw();
+        let stream = self.queue();
         // SAFETY: in bounds, and `bytes` stays borrowed until the stream has finished.
         check("copy from the GPU", unsafe {
             sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream)

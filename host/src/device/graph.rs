@@ -41,7 +41,9 @@ pub struct Graph {
 impl Graph {
     pub fn capture(device: &Device, queue: &mut dyn FnMut() -> Result<()>) -> Result<Self> {
         device.gpu().enter()?;
-        let (stream, mut recorded, mut graph) = (open_stream(None)?, ptr::null_mut(), ptr::null_mut());
+        let stream = open_stream(None)?;
+        let mut recorded = ptr::null_mut();
+        let mut graph = ptr::null_mut();
         let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the stream is alive.
         let queued =

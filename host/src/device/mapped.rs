@@ -43,7 +43,8 @@ unsafe impl Send for Mapped {}
 impl Mapped {
     /// At least `len` words, with no defined contents.
     pub fn new(device: &Device, len: usize, traffic: Traffic) -> Result<Self> {
-        let (len, device) = (len.max(1 << 12).next_power_of_two(), device.clone());
+        let len = len.max(1 << 12).next_power_of_two();
+        let device = device.clone();
         let Some(gpu) = &device.0.gpu else {
             let mut plain = device.buffer(len)?;
             let words = plain.on_host_mut().as_mut_ptr();
@@ -101,7 +102,8 @@ impl Mapped {
         assert!(words.len() <= self.len, "{} words of {}", words.len(), self.len);
         // SAFETY: every index is in bounds. The card writes an aligned word whole, from outside this program.
         let read = |index: usize| unsafe { self.words.add(index).read_volatile() };
-        let (mut is_idle, mut looks) = (self.plain.is_some(), 0_u32);
+        let mut is_idle = self.plain.is_some();
+        let mut looks = 0_u32;
         for (start, piece) in (0..).step_by(PIECE).zip(words.chunks_mut(PIECE)) {
             // The last word tends to come last. Reading the others too early would fetch them twice.
             let mut missing = Some(piece.len() - 1);

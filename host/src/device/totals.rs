@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kernels_gpu::total::{LONE_TOTAL, TOTAL, TotalArgs};
+use kernels_gpu::total::{SERIAL_TOTAL, TOTAL, TotalArgs};
 
 use super::{Buffer, Device, DeviceKind, Shape, Span};
 use crate::Result;
@@ -19,7 +19,7 @@ impl Device {
         unsafe { self.sum_rows_to(tallies, places.len(), totals.span().skip(places.start as u32)) }
     }
 
-    /// The same for a number of `rows`, to the start of a span. An empty row gives zero.
+    /// Cuts `tallies` into `rows`, and queues the sum of each to the start of a span. An empty row gives zero.
     ///
     /// # Safety
     /// `totals` must come from a live buffer of this device that nothing else is using.
@@ -36,7 +36,7 @@ impl Device {
             len: (tallies.len() / rows) as u64,
         };
         let (kernel, blocks) =
-            if self.info().kind == DeviceKind::Cpu { (&LONE_TOTAL, 1) } else { (&TOTAL, rows) };
+            if self.info().kind == DeviceKind::Cpu { (&SERIAL_TOTAL, 1) } else { (&TOTAL, rows) };
         // SAFETY: there is a total for each row, and one block takes it.
         unsafe { self.launch(kernel, Shape::row(blocks as u32, kernel.max_threads), args) }
     }

@@ -31,7 +31,8 @@ pub struct Frame<'a> {
 
 pub fn encode(frame: &Frame) -> Vec<u8> {
     let values: Vec<f32> = frame.values.iter().map(|&value| value as f32).collect();
-    let (summed_steps, blocks) = (0, 0);
+    let summed_steps = 0;
+    let blocks = 0;
     // Readers tell the precision from this size, which counts four numbers for each term.
     let size = 4 * size_of_val(values.as_slice()) as i32;
     let mut xdr = Xdr::default();

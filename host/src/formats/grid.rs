@@ -42,7 +42,8 @@ impl RunInput {
                 })?;
             }
         }
-        (self.box_vectors, self.parameters.nonbonded.fourier_grid) = (vectors, grid);
+        self.box_vectors = vectors;
+        self.parameters.nonbonded.fourier_grid = grid;
         Ok(())
     }
 }

@@ -74,7 +74,8 @@ impl<R: Read> Lines<R> {
             if bytes.len() > MAX_LINE_BYTES {
                 fault!("line {} is longer than the limit of {MAX_LINE_BYTES} bytes", self.number);
             }
-            (ended, self.after_carriage_return) = (end.is_some(), available.get(length) == Some(&b'\r'));
+            ended = end.is_some();
+            self.after_carriage_return = available.get(length) == Some(&b'\r');
             self.input.consume(length + usize::from(ended));
         }
         self.text = String::from_utf8(bytes).expect("the decoder gives UTF-8");

@@ -72,7 +72,8 @@ impl Snapshot {
         };
         let mut particles = Particles::default();
         for body in 0..count {
-            let (r, v) = (&position[stride * body..], &velocity[stride * body..]);
+            let r = &position[stride * body..];
+            let v = &velocity[stride * body..];
             let values = [mass[body], r[0], r[1], r[2], v[0], v[1], v[2]];
             push(&mut particles, values, || format!("body {body} (counted from 0)"))?;
         }
@@ -83,7 +84,8 @@ impl Snapshot {
 
 pub fn read_text(mut lines: Lines<impl Read>) -> Parsed<Bodies> {
     let mut snapshot = Snapshot::default();
-    let (mut tag, mut depth) = (String::new(), 0);
+    let mut tag = String::new();
+    let mut depth = 0;
     while let Some((line, text)) = lines.next()? {
         let mut words = text.split_whitespace().peekable();
         let kinds = ["set", "tes", "char", "byte", "short", "int", "long", "float", "double"];

@@ -29,7 +29,8 @@ pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
         fault!("the array has shape {:?}, but {} columns are named: {given}", file.shape(), given.width);
     }
     let Some(columns) = given.or(Columns::unnamed(width as usize)) else {
-        let (shape, names) = (file.shape(), NAMES.join(" "));
+        let shape = file.shape();
+        let names = NAMES.join(" ");
         fault!(
             "the array has shape {shape:?}. It must be (N, 7) of {names}, or (N, 8) with an id in front. If it has \
              more columns, {REMEDY}"

@@ -16,7 +16,7 @@ pub struct Rows<'a> {
     pub particles: Particles,
     /// The numbers in a first column that is only assumed to hold ids.
     pub ids: Vec<f64>,
-    /// That of the first row, if a column gives it.
+    /// The time of the first row, if a column gives it.
     pub time: Option<f64>,
     /// The first line with another time.
     other_time: Option<usize>,

@@ -17,7 +17,8 @@ const BATCH_ROWS: usize = 64 * TASK_ROWS;
 
 /// Writes rows of `m x y z vx vy vz`: as npy, CSV or XYZ if the path ends so, and otherwise as a bare table.
 pub fn write_particles(output: OutputFile, particles: &Particles) -> Result<()> {
-    let (count, row) = (particles.len(), |body| row_of(particles, body));
+    let count = particles.len();
+    let row = |body| row_of(particles, body);
     let extension = output.path().extension().unwrap_or_default().to_ascii_lowercase();
     if extension == "xyz" {
         return write_xyz(output, particles, 0.0);
@@ -46,7 +47,8 @@ pub fn write_xyz(output: OutputFile, particles: &Particles, time: f64) -> Result
 }
 
 fn row_of(particles: &Particles, body: usize) -> [f64; 7] {
-    let ([x, y, z], [vx, vy, vz]) = (particles.position[body], particles.velocity[body]);
+    let [x, y, z] = particles.position[body];
+    let [vx, vy, vz] = particles.velocity[body];
     [particles.mass[body], x, y, z, vx, vy, vz]
 }
 
@@ -58,7 +60,8 @@ fn write_rows(
     row: impl Fn(usize) -> [f64; 7] + Sync,
 ) -> io::Result<()> {
     let format = |first: usize| {
-        let (mut text, mut digits) = (Vec::new(), zmij::Buffer::new());
+        let mut text = Vec::new();
+        let mut digits = zmij::Buffer::new();
         for body in first..count.min(first + TASK_ROWS) {
             text.extend(prefix.as_bytes());
             for value in row(body) {

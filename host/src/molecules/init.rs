@@ -82,7 +82,8 @@ impl Liquid {
             }
         };
         // A string in JSON is one in TOML too.
-        let (coordinates, Self { temperature, seed, .. }) = (serde_json::Value::from(coordinates), self);
+        let coordinates = serde_json::Value::from(coordinates);
+        let Self { temperature, seed, .. } = self;
         format!(
             "# A run for `mote md`, in nm, ps, u, kJ/mol, K and bar.\n\
              coordinates = {coordinates}\nmolecules = {molecules}\n\n\
@@ -112,7 +113,8 @@ impl Liquid {
         let masses: Vec<f64> = input.topology.atoms().map(|atom| atom.mass).collect();
         let draw = |(atom, mass): (usize, &f64)| {
             let stream = NamedStream::new(self.seed.into(), Purpose::Velocities, 0, atom as u32);
-            let ([x, y], [z, _]) = (stream.normal_f64(0), stream.normal_f64(1));
+            let [x, y] = stream.normal_f64(0);
+            let [z, _] = stream.normal_f64(1);
             [x, y, z].map(|normal| normal / mass.sqrt())
         };
         let mut velocities: Vec<[f64; 3]> = masses.par_iter().enumerate().map(draw).collect();

@@ -185,12 +185,14 @@ impl Rig for KernelRig {
         const BURSTS: u32 = 256;
         self.run_shared_laps(BURSTS)?;
         let latency = Estimate::of(self.load_cycles(BURSTS)?);
-        let (threads, reads) = (self.shape.threads, self.shape.blocks[0] * IN_FLIGHT);
+        let threads = self.shape.threads;
+        let reads = self.shape.blocks[0] * IN_FLIGHT;
         Ok(Some([latency, self.stream_rate(&STREAM_SHARED, 16 * u64::from(threads), threads, reads)?]))
     }
 
     fn bandwidth(&mut self, sizes: RangeInclusive<u64>, first_level: bool) -> Result<Option<Estimate>> {
-        let (blocks, threads) = (u64::from(self.shape.blocks[0]), self.shape.threads);
+        let blocks = u64::from(self.shape.blocks[0]);
+        let threads = self.shape.threads;
         // Every multiprocessor has an L1 of its own.
         let (kernel, copies) = if first_level { (&STREAM_THROUGH_L1, blocks) } else { (&STREAM_PAST_L1, 1) };
         let sizes = sizes.start() * copies..=(sizes.end() * copies).min(self.bytes());
@@ -214,7 +216,8 @@ impl Rig for KernelRig {
         let (passes, rehearsal) = if chase.cold { (0, 0) } else { (WARM_PASSES, LONG_RECORD) };
         // The rehearsal ends where the chain begins.
         let start = chain.after(0, chain.nodes() - rehearsal % chain.nodes());
-        let (out, clock_cost) = (self.device.buffer(chase.accesses)?, self.device.buffer(1)?);
+        let out = self.device.buffer(chase.accesses)?;
+        let clock_cost = self.device.buffer(1)?;
         let args = TraceArgs {
             array: self.array.span().cast(),
             out: out.span(),

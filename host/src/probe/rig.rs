@@ -24,7 +24,7 @@ pub trait Memory {
     /// so its stride and the distance of its pairs are multiples of 8.
     fn latency(&mut self, chain: Chain) -> Result<f64>;
 
-    /// The same in the first time round, when the caches hold nothing of the chain but the `width` bytes that were
+    /// A load's latency in the first lap, when the caches hold nothing of the chain but the `width` bytes that were
     /// just written at each node. `None` if a write fetches the rest of its line anyway.
     fn latency_after_writing(&mut self, _chain: Chain, _width: u64) -> Result<Option<f64>> {
         Ok(None)

@@ -87,10 +87,12 @@ impl Trace {
         record: impl Iterator<Item = (u32, u32)>,
         clock_cycles: u32,
     ) -> Result<Self> {
-        let (mut index, mut position) = (chain.index(0), 0);
+        let mut index = chain.index(0);
+        let mut position = 0;
         let accesses = record.map(|(value, cycles)| {
             let access = Access { index, cycles: cycles.saturating_sub(clock_cycles) };
-            (index, position) = (value, chain.after(position, 1));
+            index = value;
+            position = chain.after(position, 1);
             confirm(index == chain.index(position), "chase").map(|()| access)
         });
         Ok(Self { accesses: accesses.collect::<Result<_>>()?, clock_cycles })

@@ -41,7 +41,7 @@ pub struct Level {
     pub kind: LevelKind,
     /// The time of a dependent load that this level serves.
     pub latency_cycles: Option<Estimate>,
-    /// The same in nanoseconds.
+    /// The time of a dependent load that this level serves, in nanoseconds.
     pub latency_ns: Option<Estimate>,
     /// The capacity: the largest working set in which few loads go farther. At `high`, many do.
     pub bytes: Option<Estimate>,

@@ -33,14 +33,16 @@ impl Stream {
             "values of {} bytes cannot fill an array of {width}",
             size_of::<T>()
         );
-        let (cursor, len) = (self.cursor::<T>(D::CONVERSION, first)?, rows * columns);
+        let cursor = self.cursor::<T>(D::CONVERSION, first)?;
+        let len = rows * columns;
         let is_dense = (columns == 1 || strides[1] == width as i64)
             && (rows == 1 || strides[0] == (columns * width) as i64);
         let staging = (!is_dense || address % ALIGNMENT != 0).then(|| device.buffer::<T>(len as usize));
         let staging = staging.transpose()?;
         let values = staging.as_ref().map_or(Span::from_raw_parts(address, len), |staging| staging.span());
 
-        let (words, mut tuning) = (values.cast::<u32>(), Tuning::new(Cache::of_user()));
+        let words = values.cast::<u32>();
+        let mut tuning = Tuning::new(Cache::of_user());
         // One fill cannot finish a sweep, so it is not timed.
         let plan = tuning.tuner(device, &cursor, words.len() as usize)?.best();
         // SAFETY: the caller's promise, or the buffer is new. Either way the words are aligned.

@@ -75,7 +75,8 @@ impl<T: Pod> RandomBuffer<T> {
             .flat_map(|index| index * width..(index + 1) * width)
             .map(|place| place as u64)
             .collect();
-        let (places, values) = (self.device.upload(&places)?, self.device.buffer::<T>(indices.len())?);
+        let places = self.device.upload(&places)?;
+        let values = self.device.buffer::<T>(indices.len())?;
         let args = GatherArgs { from: words_of(&self.buffer), indices: places.span(), to: words_of(&values) };
         // SAFETY: the indices are in bounds, and each thread writes a word of its own.
         unsafe { self.device.launch(&GATHER, Shape::covering(places.len() as u32, 256), args)? };
@@ -107,8 +108,8 @@ pub(super) unsafe fn launch(device: &Device, cursor: &Cursor, words: Span<u32>, 
     // A power of two, and a quad at least, keeps each part aligned.
     let most = device.items_a_launch(WORD_COST).map_or(most, |words| most.min(1 << words.max(4).ilog2()));
     for start in (0..words.len()).step_by(most) {
-        let (out, Cursor { fill, origin, skew, .. }) =
-            (part(words, start, most as u64), cursor.plus(start.into()));
+        let out = part(words, start, most as u64);
+        let Cursor { fill, origin, skew, .. } = cursor.plus(start.into());
         let pieces_a_block = plan.threads * plan.pieces;
         let blocks = (out.len() as u32).div_ceil(pieces_a_block * fill.piece_words);
         let args = FillArgs::new(out, origin, skew, pieces_a_block);

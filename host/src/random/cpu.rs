@@ -26,7 +26,8 @@ pub fn fill(cursor: &Cursor, words: &mut [u32]) {
 fn fill_task(mut cursor: Cursor, mut words: &mut [u32]) {
     let piece_words = cursor.fill.piece_words as usize;
     while !words.is_empty() {
-        let (skew, mut done) = (cursor.skew as usize, words.len().min(TILE) / piece_words * piece_words);
+        let skew = cursor.skew as usize;
+        let mut done = words.len().min(TILE) / piece_words * piece_words;
         if skew == 0 && done > 0 {
             fill_pieces(&cursor, &mut words[..done]);
         } else {
@@ -35,7 +36,8 @@ fn fill_task(mut cursor: Cursor, mut words: &mut [u32]) {
             done = words.len().min(piece_words - skew);
             words[..done].copy_from_slice(&piece[skew..][..done]);
         }
-        (cursor, words) = (cursor.plus(done as u128), &mut words[done..]);
+        cursor = cursor.plus(done as u128);
+        words = &mut words[done..];
     }
 }
 

@@ -63,7 +63,8 @@ impl Stream {
     /// `Bits` as `u32` are `curand`, `Uniform` is `curand_uniform` or `curand_uniform_double`, which lie in
     /// (0, 1], and `Normal` as `f32` is `curand_normal`, less the error of its fast sine. Others are refused.
     pub fn curand(seed: u64, subsequence: u64, offset: u64) -> Self {
-        let (key, counter) = (Long::from_words([seed]), Long::from_words([offset / 4, subsequence]));
+        let key = Long::from_words([seed]);
+        let counter = Long::from_words([offset / 4, subsequence]);
         Self { lead: (offset % 4) as u32, ..Library::Curand.stream(Generator::PHILOX4X32, key, counter) }
     }
 
@@ -78,7 +79,7 @@ impl Stream {
         Library::Cpp.stream(Generator::PHILOX4X32, Long::from_words([seed]), Long::default())
     }
 
-    /// C++26's `std::philox4x64(seed)`, likewise.
+    /// C++26's `std::philox4x64(seed)`.
     pub fn cpp_philox4x64(seed: u64) -> Self {
         Library::Cpp.stream(Generator::PHILOX4X64, Long::from_words([seed]), Long::default())
     }

@@ -44,7 +44,7 @@ impl Generator {
         (0..FAMILIES.len()).map(Self::usual)
     }
 
-    /// The same generator with 1 to [`max_rounds`](Self::max_rounds) rounds.
+    /// This generator with 1 to [`max_rounds`](Self::max_rounds) rounds.
     pub fn with_rounds(self, rounds: u32) -> Result<Self> {
         let Family { name, max_rounds, .. } = *self.family();
         require!((1..=max_rounds).contains(&rounds), "{name} takes 1 to {max_rounds} rounds, not {rounds}");
@@ -88,7 +88,8 @@ impl Generator {
     /// Joins the words of a key or a counter, of which there must be `wanted`.
     pub(crate) fn pack(self, what: &str, words: &[u64], wanted: usize) -> Result<Long> {
         let Family { name, word_bits, .. } = *self.family();
-        let (found, plural) = (words.len(), if wanted == 1 { "" } else { "s" });
+        let found = words.len();
+        let plural = if wanted == 1 { "" } else { "s" };
         require!(
             found == wanted,
             "{name} takes a {what} of {wanted} word{plural} of {word_bits} bits, not {found}"

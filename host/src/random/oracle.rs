@@ -21,11 +21,13 @@ pub struct Oracle {
 impl Oracle {
     /// The block that is `index` blocks into the stream.
     pub fn block(&self, index: u128) -> Vec<u64> {
-        let (bits, mut carry) = (self.generator.word_bits(), index);
+        let bits = self.generator.word_bits();
+        let mut carry = index;
         let mut counter = self.counter[..self.generator.words()].to_vec();
         for word in &mut counter {
             let sum = u128::from(*word) + carry % (1 << bits);
-            (*word, carry) = (self.wrap(sum), (carry >> bits) + (sum >> bits));
+            *word = self.wrap(sum);
+            carry = (carry >> bits) + (sum >> bits);
         }
         if self.generator.key_words() < counter.len() { self.philox(counter) } else { self.threefry(counter) }
     }
@@ -35,7 +37,8 @@ impl Oracle {
         if width == 64 {
             return self.bits(32, 2 * index + 1) << 32 | self.bits(32, 2 * index);
         }
-        let (halves, words) = (u128::from(self.generator.word_bits() / 32), self.generator.words() as u128);
+        let halves = u128::from(self.generator.word_bits() / 32);
+        let words = self.generator.words() as u128;
         let word = self.block(index / halves / words)[(index / halves % words) as usize];
         word >> (index % halves * 32) & 0xffff_ffff
     }
@@ -50,7 +53,8 @@ impl Oracle {
     pub fn normal(&self, width: u32, index: u128) -> f64 {
         let whole = 1_i128 << width;
         let fraction = |part: i128| part as f64 / whole as f64;
-        let (u, v) = (i128::from(self.bits(width, index & !1) | 1), i128::from(self.bits(width, index | 1)));
+        let u = i128::from(self.bits(width, index & !1) | 1);
+        let v = i128::from(self.bits(width, index | 1));
         let logarithm = if u > whole / 2 { fraction(u - whole).ln_1p() } else { fraction(u).ln() };
         // The cosine is the sine a quarter turn on. Measuring from the nearest zero keeps small values accurate.
         let angle = if index.is_multiple_of(2) { v + whole / 4 } else { v };
@@ -85,7 +89,8 @@ impl Oracle {
     }
 
     fn threefry(&self, mut x: Vec<u64>) -> Vec<u64> {
-        let (bits, n) = (self.generator.word_bits(), x.len());
+        let bits = self.generator.word_bits();
+        let n = x.len();
         let rotations: &[u32] = match (n, bits) {
             (2, 32) => &[13, 15, 26, 6, 17, 29, 16, 24],
             (4, 32) => &[10, 26, 11, 21, 13, 27, 23, 5, 6, 20, 17, 11, 25, 10, 18, 20],

@@ -55,7 +55,8 @@ impl TryRng for StreamRng {
 
     #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        let (batch, place) = (self.position / BATCH as u128, self.position as usize % BATCH);
+        let batch = self.position / BATCH as u128;
+        let place = self.position as usize % BATCH;
         if self.batch != Some(batch) {
             self.load(batch);
         }

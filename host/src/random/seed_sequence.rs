@@ -21,8 +21,8 @@ pub fn numpy_key(seed: u128) -> [u64; 2] {
     let mut pool = Long::default().plus(seed).words::<u32, 4>().map(&mut hash);
     for from in 0..4 {
         for to in (0..4).filter(|&to| to != from) {
-            let (kept, added) =
-                (pool[to].wrapping_mul(0xca01_f9dd), hash(pool[from]).wrapping_mul(0x4973_f715));
+            let kept = pool[to].wrapping_mul(0xca01_f9dd);
+            let added = hash(pool[from]).wrapping_mul(0x4973_f715);
             pool[to] = fold(kept.wrapping_sub(added));
         }
     }

@@ -112,7 +112,8 @@ impl Checkpoint {
 }
 
 fn sections_of(bytes: &[u8]) -> Option<Vec<Range<usize>>> {
-    let (mut sections, mut end) = (Vec::new(), MAGIC.len() + size_of_val(&VERSION));
+    let mut sections = Vec::new();
+    let mut end = MAGIC.len() + size_of_val(&VERSION);
     while end < bytes.len() {
         let length = u64::from_le_bytes(*bytes[end..].first_chunk()?);
         let start = end + size_of_val(&length);

@@ -44,7 +44,8 @@ impl Schedule {
 
     /// `flag` is the option that sets the interval.
     pub fn check(&self, flag: &str, end: f64) -> Result<()> {
-        let (interval, count) = (self.interval, end / self.interval);
+        let interval = self.interval;
+        let count = end / self.interval;
         require!(
             count <= MOST_OUTPUTS,
             "{flag} {interval:?} makes {count:.1e} outputs, and the limit is {MOST_OUTPUTS:e}: choose a longer interval"

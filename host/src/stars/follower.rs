@@ -25,7 +25,8 @@ pub fn follow(ranks: &Ranks, open: impl FnOnce(DeviceKind) -> Result<Device>) ->
         device.info().name
     );
 
-    let (mut gravity, mut orbits) = (None, None);
+    let mut gravity = None;
+    let mut orbits = None;
     loop {
         let (task, numbers) = ranks.next_order()?;
         match (task, &mut gravity, &mut orbits) {

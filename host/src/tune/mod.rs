@@ -305,7 +305,8 @@ impl<P: Clone + Display> Autotuner<P> {
             self.idle_calls += 1;
             return None;
         }
-        let (count, favourite) = (self.candidates.len(), self.winner.unwrap_or(0));
+        let count = self.candidates.len();
+        let favourite = self.winner.unwrap_or(0);
         let sweep = self.sweep.get_or_insert_with(|| Sweep::new(count, favourite, self.options));
 
         while let Some(lap) = self.in_flight.front().and_then(|_| self.stopwatch.poll()) {
@@ -330,7 +331,9 @@ impl<P: Clone + Display> Autotuner<P> {
 
     fn crown(&mut self, winner: usize) {
         log::debug!("autotuner {} chose {}", self.name, self.candidates[winner]);
-        (self.sweep, self.winner, self.idle_calls) = (None, Some(winner), 1);
+        self.sweep = None;
+        self.winner = Some(winner);
+        self.idle_calls = 1;
         if let (Some((cache, key)), Some(_)) = (&self.cache, self.scores[winner]) {
             let scores = self.scores().filter_map(|(candidate, score)| Some((candidate.to_string(), score?)));
             let winner = self.candidates[winner].to_string();

@@ -156,6 +156,7 @@ impl Sweep {
             _ => self.options.samples,
         };
         self.turns = (self.quota..quota).flat_map(|_| self.runners.iter().copied()).collect();
-        (self.quota, self.retakes) = (quota, 0);
+        self.quota = quota;
+        self.retakes = 0;
     }
 }

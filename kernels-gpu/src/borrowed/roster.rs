@@ -23,7 +23,7 @@ pub struct DealArgs {
     pub places: Span<u32>,
     /// Takes each body's address at the place that it found, unless it is empty.
     pub addresses: Span<u32>,
-    /// Takes the same.
+    /// Takes each body's address as its id.
     pub ids: Span<u32>,
     /// Numbers in a record.
     pub record_len: u32,

@@ -9,7 +9,7 @@ use crate::simt::{Span, global_index};
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Strided {
-    /// That of row 0 and column 0.
+    /// The address of row 0 and column 0.
     pub address: u64,
     /// Rows and columns.
     pub shape: [u64; 2],
@@ -78,7 +78,8 @@ pub struct CopyArgs {
 pub(super) fn copy(CopyArgs { from, to, rows, faults }: CopyArgs) {
     let mut index = u64::from(global_index());
     while index < from.shape[0] * from.shape[1] {
-        let (source, column) = (index / from.shape[1].max(1), index % from.shape[1].max(1));
+        let source = index / from.shape[1].max(1);
+        let column = index % from.shape[1].max(1);
         let row = if rows.is_empty() { source } else { rows.get(source as u32).into() };
         let value = from.get(source, column);
         match (from.width, to.width) {

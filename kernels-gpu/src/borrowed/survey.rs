@@ -29,11 +29,13 @@ pub struct CentreArgs {
 /// The thread whose value has half of the others before it writes it.
 #[inline(always)]
 pub(super) fn centre(CentreArgs { records, centre, stride, count }: CentreArgs) {
-    let (own, number) = (global_index(), block_index()[1]);
+    let own = global_index();
+    let number = block_index()[1];
     if own >= count {
         return;
     }
-    let (value, mut rank) = (records.get(own * stride + POSITION + number), 0);
+    let value = records.get(own * stride + POSITION + number);
+    let mut rank = 0;
     for other in 0..count {
         let rival = records.get(other * stride + POSITION + number);
         rank += u32::from((rival < value) | (rival == value) & (other < own));

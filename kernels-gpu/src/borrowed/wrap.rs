@@ -26,7 +26,8 @@ pub struct WrapArgs {
 
 #[inline(always)]
 pub(super) fn wrap(args: WrapArgs) {
-    let (atom, count) = (global_index(), args.points.len() as u32);
+    let atom = global_index();
+    let count = args.points.len() as u32;
     if atom >= count {
         return;
     }

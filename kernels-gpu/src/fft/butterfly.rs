@@ -13,15 +13,19 @@ pub fn two([a, b]: [Complex; 2]) -> [Complex; 2] {
 
 #[inline(always)]
 pub fn four([a, b, c, d]: [Complex; 4]) -> [Complex; 4] {
-    let ([even_sum, even_difference], [odd_sum, odd_difference]) = (two([a, c]), two([b, d]));
+    let [even_sum, even_difference] = two([a, c]);
+    let [odd_sum, odd_difference] = two([b, d]);
     let turned = odd_difference.times_i();
     [even_sum + odd_sum, even_difference - turned, even_sum - odd_sum, even_difference + turned]
 }
 
 #[inline(always)]
 pub fn eight(x: [Complex; 8]) -> [Complex; 8] {
-    let (even, odd) = (four([x[0], x[2], x[4], x[6]]), four([x[1], x[3], x[5], x[7]]));
-    let (first, second, third) = (odd[1] - odd[1].times_i(), odd[2].times_i(), odd[3] + odd[3].times_i());
+    let even = four([x[0], x[2], x[4], x[6]]);
+    let odd = four([x[1], x[3], x[5], x[7]]);
+    let first = odd[1] - odd[1].times_i();
+    let second = odd[2].times_i();
+    let third = odd[3] + odd[3].times_i();
     [
         even[0] + odd[0],
         first.scale_add(FRAC_1_SQRT_2, even[1]),
@@ -46,7 +50,8 @@ pub fn odd<const N: usize>(mut x: [Complex; N]) -> [Complex; N] {
     });
     unroll!(for output in 0..(N / 2) {
         let k = output + 1;
-        let (mut cosines, mut sines) = (x[1].scale_add(circle[k].re, x[0]), x[N - 1].scaled(circle[k].im));
+        let mut cosines = x[1].scale_add(circle[k].re, x[0]);
+        let mut sines = x[N - 1].scaled(circle[k].im);
         unroll!(for pair in 0..(N / 2 - 1) {
             let j = pair + 2;
             cosines = x[j].scale_add(circle[j * k % N].re, cosines);
@@ -59,10 +64,13 @@ pub fn odd<const N: usize>(mut x: [Complex; N]) -> [Complex; N] {
 
 /// `exp(2 pi i k / N)` by its series, since `cos` is not `const`.
 const fn circle<const N: usize>() -> [Complex; N] {
-    let (mut points, mut k) = ([Complex::ZERO; N], 0);
+    let mut points = [Complex::ZERO; N];
+    let mut k = 0;
     while k < N {
         let angle = TAU * k as f64 / N as f64;
-        let (mut re, mut im, mut order) = (1.0, 0.0, 40.0);
+        let mut re = 1.0;
+        let mut im = 0.0;
+        let mut order = 40.0;
         while order > 0.0 {
             (re, im) = (1.0 - im * angle / order, re * angle / order);
             order -= 1.0;

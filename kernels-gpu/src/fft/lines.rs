@@ -30,7 +30,7 @@ pub struct Axis {
     pub places: Span<u32>,
     /// The radix of each stage from scrambled input on, starting in the lowest bits.
     pub radices: u32,
-    /// The same list backwards, for scrambled output.
+    /// The radices backwards, for scrambled output.
     pub reversed_radices: u32,
 }
 
@@ -57,7 +57,8 @@ impl Fetch {
     /// Ends with a barrier.
     #[inline(always)]
     pub fn finish(self, shared: Shared<Complex>) {
-        let (mut index, len) = (simt::thread_index(), self.table.len() as u32);
+        let mut index = simt::thread_index();
+        let len = self.table.len() as u32;
         if index < len {
             shared.set(index, self.first);
         }
@@ -90,7 +91,9 @@ impl Lines {
     #[inline(always)]
     pub fn transform<const FROM_SCRAMBLED: bool>(&self, axis: &Axis) {
         let mut radices = if FROM_SCRAMBLED { axis.radices } else { axis.reversed_radices };
-        let (lines, mut done, mut left) = (Divisor::new(self.count), 1, self.len);
+        let lines = Divisor::new(self.count);
+        let mut done = 1;
+        let mut left = self.len;
         while radices != 0 {
             macro_rules! stage {
                 ($radix:literal, $butterfly:ident) => {{
@@ -130,7 +133,8 @@ impl Lines {
         groups: u32,
         butterfly: impl Fn([Complex; RADIX]) -> [Complex; RADIX],
     ) {
-        let (spans, step) = (Divisor::new(span), span * self.stride);
+        let spans = Divisor::new(span);
+        let step = span * self.stride;
         let mut task = simt::thread_index();
         while task < self.count * span * groups {
             let [number, line] = lines.split(task);

@@ -33,21 +33,29 @@ pub struct PlaneArgs {
 /// A row of blocks for each plane.
 #[inline(always)]
 pub fn planes(args: PlaneArgs) {
-    let (args, shared) = (&args, Shared::<Complex>::declare::<SHARED_LEN>());
-    let ([window, plane], threads) = (simt::block_index(), simt::block_size());
-    let (top, left) = (window * args.step[0], window * args.step[1]);
-    let (height, width) = (args.window[0].min(args.plane[0] - top), args.window[1].min(args.plane[1] - left));
+    let args = &args;
+    let shared = Shared::<Complex>::declare::<SHARED_LEN>();
+    let [window, plane] = simt::block_index();
+    let threads = simt::block_size();
+    let top = window * args.step[0];
+    let left = window * args.step[1];
+    let height = args.window[0].min(args.plane[0] - top);
+    let width = args.window[1].min(args.plane[1] - left);
     let corner = (plane * args.plane[0] + top) * args.plane[1] + left;
-    let (start, pitch, roots) = (args.roots.len() as u32, width | 1, Fetch::start(args.roots));
+    let pitch = width | 1;
+    let roots = Fetch::start(args.roots);
+    let start = args.roots.len() as u32;
 
     // A thread keeps to a column, and steps over as many rows as the block covers at once.
     let across = Divisor::new(width.min(threads));
-    let ([first_row, first_column], [step, _]) = (across.split(simt::thread_index()), across.split(threads));
+    let [first_row, first_column] = across.split(simt::thread_index());
+    let [step, _] = across.split(threads);
     let first_column = if first_row < step { first_column } else { width };
 
     let mut column = first_column;
     while column < width {
-        let (source, line) = (args.source.at(corner + column), start + args.axes[1].place(column));
+        let source = args.source.at(corner + column);
+        let line = start + args.axes[1].place(column);
         let mut next = first_row;
         while next < height {
             // Rows past the end repeat the last, since a branch would make each load wait for the one before.
@@ -69,12 +77,14 @@ pub fn planes(args: PlaneArgs) {
 
     // A loop that the compiler cannot count, so that there is one copy of the butterflies.
     let mut lines = Lines { shared, roots: 0, start, count: width, spacing: 1, len: height, stride: pitch };
-    let (mut axis, mut following) = (args.axes[0], args.axes[1]);
+    let mut axis = args.axes[0];
+    let mut following = args.axes[1];
     while axis.radices | following.radices != 0 {
         lines.transform::<true>(&axis);
         let roots = axis.places.len() as u32;
         lines = Lines { roots, count: height, spacing: pitch, len: width, stride: 1, ..lines };
-        (axis, following.radices) = (following, 0);
+        axis = following;
+        following.radices = 0;
     }
 
     let mut column = first_column;

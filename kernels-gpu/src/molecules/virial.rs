@@ -31,16 +31,16 @@ impl Virial {
 
     /// Writes the warp's sums. The whole warp must call it.
     #[inline(always)]
-    pub fn hand_in(&self, rows: Span<f64>, row_len: u32) {
+    pub fn write_warp_sums(&self, rows: Span<f64>, row_len: u32) {
         unroll!(for element in 0..VIRIALS {
-            hand_in(rows, row_len, element as u32, self.0[element]);
+            write_warp_sums(rows, row_len, element as u32, self.0[element]);
         });
     }
 }
 
 /// Writes the sum of `value` over the warp at the warp's place in a row. The whole warp must call it.
 #[inline(always)]
-pub fn hand_in(rows: Span<f64>, row_len: u32, row: u32, value: f32) {
+pub fn write_warp_sums(rows: Span<f64>, row_len: u32, row: u32, value: f32) {
     let sum = simt::sum_over_warp(value.into());
     if simt::lane() == 0 {
         rows.skip_rows(row, row_len).set(simt::global_index() / WARP, sum);

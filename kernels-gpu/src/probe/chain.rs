@@ -33,7 +33,7 @@ impl Chain {
         Self { slots: bytes.div_ceil(stride) as u32, stride: (stride / WORD) as u32, ..Self::zeroed() }
     }
 
-    /// The same nodes in a random order, which no prefetcher can predict.
+    /// This chain's nodes in a random order, which no prefetcher can predict.
     pub fn shuffled(self, seed: u32) -> Self {
         Self { shuffled: 1, seed, ..self }
     }
@@ -66,7 +66,8 @@ impl Chain {
     #[inline(always)]
     pub fn index(self, position: u32) -> u32 {
         let paired = u32::from(self.partner != 0);
-        let (visit, visits) = (position >> paired, self.nodes() >> paired);
+        let visit = position >> paired;
+        let visits = self.nodes() >> paired;
         let slot = if self.shuffled == 0 { visit } else { permute(visit, visits, self.seed) };
         let noise = mix(slot ^ self.seed.rotate_left(16));
         let mut index = slot * self.stride + (noise & self.scatter);
@@ -114,7 +115,8 @@ fn mix(value: u32) -> u32 {
 /// A bijection on the numbers below `count`: it scrambles until the result is one of them again.
 #[inline(always)]
 fn permute(mut value: u32, count: u32, seed: u32) -> u32 {
-    let (bits, key) = (((count - 1) | 1).ilog2() + 1, mix(seed));
+    let bits = ((count - 1) | 1).ilog2() + 1;
+    let key = mix(seed);
     loop {
         value = scramble(value, bits, key);
         if value < count {

@@ -123,7 +123,8 @@ fn written_laps(WrittenLapsArgs { course, copies_log2 }: WrittenLapsArgs) {
     let Course { array, chain, .. } = course;
     let mut store = thread_index();
     while store < chain.nodes() << copies_log2 {
-        let (position, copy) = (store >> copies_log2, store & ((1 << copies_log2) - 1));
+        let position = store >> copies_log2;
+        let copy = store & ((1 << copies_log2) - 1);
         let next = array.pointer_to(chain.index(chain.after(position, 1)) / 2);
         array.set(chain.index(position) / 2 + copy, next);
         store += block_size();

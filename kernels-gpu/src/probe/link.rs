@@ -26,7 +26,8 @@ pub const LINK: Kernel<LinkArgs> = kernel!(probe_link, max_threads = THREADS, li
 fn link(LinkArgs { array, chain, pointers }: LinkArgs) {
     let mut position = global_index();
     while position < chain.nodes() {
-        let (node, next) = (chain.index(position), chain.index(chain.after(position, 1)));
+        let node = chain.index(position);
+        let next = chain.index(chain.after(position, 1));
         if pointers == 0 {
             array.cast::<u32>().set(node, next);
         } else {

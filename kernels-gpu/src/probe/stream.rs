@@ -28,7 +28,7 @@ pub struct StreamArgs {
 pub const STREAM_THROUGH_L1: Kernel<StreamArgs> =
     kernel!(probe_stream_through_l1, max_threads = THREADS, stream_global::<true> => StreamArgs);
 
-/// Likewise, but past L1. Blocks that read the same tiles would fall into step, and a GPU that merges their
+/// Reads global memory past L1. Blocks that read the same tiles would fall into step, and a GPU that merges their
 /// requests would seem twice as fast as its L2.
 pub const STREAM_PAST_L1: Kernel<StreamArgs> =
     kernel!(probe_stream_past_l1, max_threads = THREADS, stream_global::<false> => StreamArgs);

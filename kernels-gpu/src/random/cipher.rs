@@ -44,7 +44,8 @@ pub trait Cipher: Sized {
     /// The block, by a loop.
     #[inline(always)]
     fn looped_block(key: Long, counter: Long, rounds: u32) -> Long {
-        let (mut state, mut done) = (Self::start(key, counter), 0);
+        let mut state = Self::start(key, counter);
+        let mut done = 0;
         while done < rounds {
             state.advance(rounds - done);
             done += Self::PERIOD;

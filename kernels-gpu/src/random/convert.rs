@@ -45,7 +45,8 @@ pub fn uniform_f64(bits: Quad) -> [f64; 2] {
 /// Two pairs.
 #[inline(always)]
 pub fn normal_f32(bits: Quad) -> [f32; 4] {
-    let ([a, b], [c, d]) = (normal_pair(bits[0], bits[1]), normal_pair(bits[2], bits[3]));
+    let [a, b] = normal_pair(bits[0], bits[1]);
+    let [c, d] = normal_pair(bits[2], bits[3]);
     [a, b, c, d]
 }
 

@@ -106,13 +106,15 @@ fn store_in_pairs(args: &FillArgs, index: u32, mut first: Quad, mut second: Quad
 #[inline(always)]
 fn skewed_piece<S: Source>(args: &FillArgs, index: u32) -> Long {
     // A loop, so that the code of a piece appears once.
-    let (mut next, mut following) = (index + args.skew.min(1), Long::default());
+    let mut next = index + args.skew.min(1);
+    let mut following = Long::default();
     loop {
         let piece = S::piece(&args.origin, next);
         if next == index {
             return if args.skew == 0 { piece } else { splice(S::WORDS, piece, following, args.skew) };
         }
-        (next, following) = (next - 1, piece);
+        next -= 1;
+        following = piece;
     }
 }
 

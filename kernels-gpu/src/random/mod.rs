@@ -144,7 +144,7 @@ pub static FAST: FastFills = FastFills {
 /// cuRAND's values of 32 and of 64 bits.
 pub static CURAND: [Fill; 2] = [fill!(random_curand_32, Curand<1>), fill!(random_curand_64, Curand<2>)];
 
-/// JAX's, likewise.
+/// JAX's fills, for values of 32 and of 64 bits.
 pub static JAX: [Fill; 2] = [fill!(random_jax_32, Jax<1>), fill!(random_jax_64, Jax<2>)];
 
 /// Copies chosen words of a buffer, so that one of many gigabytes can be checked from end to end.

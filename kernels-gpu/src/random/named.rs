@@ -96,7 +96,7 @@ impl NamedStream {
         convert::normal_f32(self.bits(draw))
     }
 
-    /// Likewise.
+    /// The two standard normal `f64` of one draw.
     #[inline(always)]
     pub fn normal_f64(self, draw: u32) -> [f64; 2] {
         convert::normal_f64(self.bits(draw))

@@ -169,8 +169,10 @@ pub fn radius<T: Float>(Reduced { excess, halvings }: Reduced<T>) -> T {
 #[inline(always)]
 pub fn on_circle<T: Float>(radius: T, turn: T::Word) -> [T; 2] {
     let (quarter, past) = T::quarters(turn);
-    let (radius, squared) = (radius.flipped_by(quarter), past * past);
-    let (cosine, sine) = (polynomial(T::COSINE, squared), past * polynomial(T::SINE, squared));
+    let radius = radius.flipped_by(quarter);
+    let squared = past * past;
+    let cosine = polynomial(T::COSINE, squared);
+    let sine = past * polynomial(T::SINE, squared);
     let (x, y) = if quarter & 1 << 30 == 0 { (cosine, sine) } else { (-sine, cosine) };
     [radius * x, radius * y]
 }

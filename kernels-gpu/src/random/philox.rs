@@ -56,7 +56,8 @@ impl<W: PhiloxWord, const N: usize> Cipher for Philox<W, N> {
 
     #[inline(always)]
     fn advance(&mut self, _rounds: u32) {
-        let (before, multipliers) = (self.words, W::MULTIPLIERS_OF_FOUR);
+        let before = self.words;
+        let multipliers = W::MULTIPLIERS_OF_FOUR;
         unroll!(for pair in 0..(N / 2) {
             // Of two pairs, each takes the other's product.
             let from = N / 2 - 1 - pair;

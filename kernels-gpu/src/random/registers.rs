@@ -18,7 +18,7 @@ pub struct Tally {
     pub checksum: Long,
     /// How long it ran, in cycles.
     pub cycles: u64,
-    /// The same in nanoseconds.
+    /// How long it ran, in nanoseconds.
     pub nanoseconds: u64,
 }
 
@@ -38,8 +38,10 @@ pub struct RegistersArgs {
 
 #[inline(always)]
 pub fn registers<C: Cipher, const ROUNDS: u32>(args: RegistersArgs) {
-    let (mut last, mut checksum) = (Long::default(), Long::default());
-    let (mut counter, mut index) = (args.counter, 0);
+    let mut last = Long::default();
+    let mut checksum = Long::default();
+    let mut counter = args.counter;
+    let mut index = 0;
     counter.0[C::WORD_BITS as usize / 32] = global_index();
     let [start_cycle, start_time] = cycles_and_nanoseconds();
     while index < args.blocks as u32 {

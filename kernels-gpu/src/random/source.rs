@@ -88,7 +88,8 @@ pub fn splice(words: usize, first: Long, second: Long, skew: u32) -> Long {
     let mut both = [0; 16];
     unroll!(for place in 0..8 {
         if place < words {
-            (both[place], both[words + place]) = (first.0[place], second.0[place]);
+            both[place] = first.0[place];
+            both[words + place] = second.0[place];
         }
     });
     // One conditional move for each bit of the skew keeps every index constant.

@@ -67,7 +67,8 @@ impl<W: ThreefryWord, const N: usize> Threefry<W, N> {
     fn mix(&mut self, round: usize) {
         unroll!(for pair in 0..(N / 2) {
             // Of two pairs, the odd words change partners every round.
-            let (even, odd) = (2 * pair, (2 * (pair + round) + 1) % N);
+            let even = 2 * pair;
+            let odd = (2 * (pair + round) + 1) % N;
             let bits = if N == 2 { W::ROTATIONS_OF_TWO[round] } else { W::ROTATIONS_OF_FOUR[pair][round] };
             self.words[even] = self.words[even].mixing_sum(self.words[odd]);
             self.words[odd] = self.words[odd].rotated(bits) ^ self.words[even];
@@ -83,7 +84,8 @@ impl<W: ThreefryWord, const N: usize> Threefry<W, N> {
             self.words[place] = self.words[place].plus(key);
             self.keys[place] = if last { self.resting_key } else { keys[place + 1] };
         });
-        (self.resting_key, self.injections) = (keys[0], self.injections + 1);
+        self.resting_key = keys[0];
+        self.injections += 1;
     }
 }
 
@@ -95,7 +97,8 @@ impl<W: ThreefryWord, const N: usize> Cipher for Threefry<W, N> {
 
     #[inline(always)]
     fn start(key: Long, counter: Long) -> Self {
-        let (keys, mut parity) = (key.words::<W, N>(), W::PARITY);
+        let keys = key.words::<W, N>();
+        let mut parity = W::PARITY;
         unroll!(for place in 0..N {
             parity = parity ^ keys[place];
         });

@@ -100,7 +100,8 @@ impl Word for u64 {
 
     #[inline(always)]
     fn put(self, long: &mut Long, place: usize) {
-        (long.0[2 * place], long.0[2 * place + 1]) = (self as u32, (self >> 32) as u32);
+        long.0[2 * place] = self as u32;
+        long.0[2 * place + 1] = (self >> 32) as u32;
     }
 
     #[inline(always)]

@@ -42,7 +42,7 @@ impl Shape {
         Self::row(items.div_ceil(threads), threads)
     }
 
-    /// The same row of blocks, `rows` times over.
+    /// This row of blocks, `rows` times over.
     pub fn with_rows(self, rows: u32) -> Self {
         Self { blocks: [self.blocks[0], rows], ..self }
     }

@@ -43,10 +43,11 @@ mod instructions {
         halves(product)
     }
 
-    /// Likewise, from four partial products that the two words share.
+    /// The low and the high word of a product, from four partial products that the two words share.
     #[inline(always)]
     pub fn wide_product_u64(a: u64, b: u64) -> [u64; 2] {
-        let ([a0, a1], [b0, b1]) = (halves(a), halves(b));
+        let [a0, a1] = halves(a);
+        let [b0, b1] = halves(b);
         let (p0, p1, p2, p3);
         // SAFETY: arithmetic on registers.
         unsafe {
@@ -126,7 +127,7 @@ mod instructions {
         fma_f32(fma_f32(-root, root, x), 0.5 * reciprocal, root)
     }
 
-    /// Likewise.
+    /// The correctly rounded square root of a positive, normal number.
     #[inline(always)]
     pub fn ordinary_sqrt_f64(x: f64) -> f64 {
         let reciprocal = rsqrt_f64(x);
@@ -158,7 +159,7 @@ mod instructions {
         a.carrying_mul(b, 0).into()
     }
 
-    /// Likewise.
+    /// The low and the high word of a product.
     #[inline(always)]
     pub fn wide_product_u64(a: u64, b: u64) -> [u64; 2] {
         a.carrying_mul(b, 0).into()
@@ -182,7 +183,7 @@ mod instructions {
         x.sqrt()
     }
 
-    /// Likewise.
+    /// The correctly rounded square root of a positive, normal number.
     #[inline(always)]
     pub fn ordinary_sqrt_f64(x: f64) -> f64 {
         x.sqrt()

@@ -40,7 +40,7 @@ impl<T: Pod> Span<T> {
         self.len == 0
     }
 
-    /// The same memory as elements of another type, which is no larger.
+    /// This memory as elements of another type, which is no larger.
     #[inline(always)]
     pub fn cast<U: Pod>(self) -> Span<U> {
         const { assert!(size_of::<T>().is_multiple_of(size_of::<U>())) };
@@ -182,7 +182,7 @@ impl<T: Pod> Shared<T> {
         Self { address, len: LEN, element: PhantomData }
     }
 
-    /// The same memory as elements of another type, which is no larger.
+    /// This memory as elements of another type, which is no larger.
     #[inline(always)]
     pub fn cast<U: Pod>(self) -> Shared<U> {
         let len = self.len * (size_of::<T>() / size_of::<U>()) as u32;

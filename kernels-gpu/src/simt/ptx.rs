@@ -137,14 +137,14 @@ pub fn declare_max_threads<const THREADS: u32>() {
     unsafe { asm!("// directive .maxntid {}, 1, 1", const THREADS, options(nomem, nostack)) };
 }
 
-/// Likewise.
+/// Leaves a comment that `build-ptx` turns into the kernel's limit on registers.
 #[inline(always)]
 pub fn declare_max_registers<const REGISTERS: u32>() {
     // SAFETY: a comment.
     unsafe { asm!("// directive .maxnreg {}", const REGISTERS, options(nomem, nostack)) };
 }
 
-/// Likewise, but it stays a comment: what the host must find in the PTX of a pair kernel.
+/// Leaves a comment with what the host must find in the PTX of a pair kernel.
 #[inline(always)]
 pub fn declare_pair_loop<P, const REVISION: u32>() {
     // SAFETY: a comment.

@@ -3,3 +3,4 @@
 pub mod grape;
 pub mod gravity;
 pub mod hermite;
+pub mod taylor;

@@ -93,7 +93,8 @@ fn every_function_of_yebisu_works_shared_and_static() {
 
 #[test]
 fn a_mistake_is_named_and_ends_the_process() {
-    let (client, device) = (Client::new("sapporo", "so"), &devices()[0]);
+    let client = Client::new("sapporo", "so");
+    let device = &devices()[0];
     for (mistake, words) in [
         ("closed", "g6_set_j_particle: call g6_open first"),
         ("unsoftened", "call g5_set_eps_to_all first"),

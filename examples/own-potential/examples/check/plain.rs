@@ -10,13 +10,15 @@ pub const CUTOFF: f64 = 2.5;
 
 /// Different for each pair of types.
 pub fn parameters(a: usize, b: usize) -> Morse {
-    let (sum, product) = ((a + b) as f32, (a * b) as f32);
+    let sum = (a + b) as f32;
+    let product = (a * b) as f32;
     Morse { depth: 1.0 + 0.25 * sum, stiffness: 2.0 + 0.5 * product, distance: 1.0 + 0.0625 * sum }
 }
 
 /// A shaken lattice of `side^3` atoms of three types, in a tilted box. Some neighbours are excluded.
 pub fn alloy(side: u32) -> Configuration {
-    let (count, length) = (side.pow(3), 1.1 * f64::from(side));
+    let count = side.pow(3);
+    let length = 1.1 * f64::from(side);
     let position = |atom: u32| {
         let site = [atom % side, atom / side % side, atom / side / side];
         array::from_fn(|axis| {

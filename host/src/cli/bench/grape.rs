@@ -30,7 +30,8 @@ struct Client {
 }
 
 pub fn measure(device: &Device) -> Result<Measured> {
-    let (bodies, calls) = (default_bodies(device), size_for(device, [1001, 31, 1]));
+    let bodies = default_bodies(device);
+    let calls = size_for(device, [1001, 31, 1]);
     let mut client = Client::new(device, bodies)?;
     let mut measured = Measured { bodies: Some(bodies), ..Measured::default() };
     for sinks in SINKS {
@@ -38,7 +39,8 @@ pub fn measure(device: &Device) -> Result<Measured> {
         // The first step stores a block of another size, and may compile a kernel.
         let mut times = steps.collect::<Result<Vec<f64>>>()?.split_off(1);
         times.sort_by(f64::total_cmp);
-        let (name, error) = (format!("grape/call/{sinks}"), client.error());
+        let name = format!("grape/call/{sinks}");
+        let error = client.error();
         if error.is_nan() || error > Precision::DoubleSingle.tolerance() {
             measured.failures.push(name.clone());
         }
@@ -49,7 +51,8 @@ pub fn measure(device: &Device) -> Result<Measured> {
 
 impl Client {
     fn new(device: &Device, bodies: usize) -> Result<Self> {
-        let (engine, stars) = (Engine::new(std::slice::from_ref(device))?, Particles::plummer(bodies, 1));
+        let engine = Engine::new(std::slice::from_ref(device))?;
+        let stars = Particles::plummer(bodies, 1);
         let mut client =
             Self { engine, stars, time: 0.0, random: SplitMix(2), block: Vec::new(), answers: Vec::new() };
         client.block = client.all_stars();
@@ -57,7 +60,8 @@ impl Client {
     }
 
     fn star(&self, row: usize) -> Body {
-        let (time, velocity) = (self.time, self.stars.velocity[row]);
+        let time = self.time;
+        let velocity = self.stars.velocity[row];
         let position = std::array::from_fn(|axis| self.stars.position[row][axis] + time * velocity[axis]);
         Body { id: row as u32, mass: self.stars.mass[row], time, position, velocity, ..Body::default() }
     }

@@ -68,11 +68,15 @@ impl Bench<'_> {
     }
 
     fn gravity(&mut self, case: Case) -> Result<()> {
-        let (name, scheme) = (case.name(), (case.settings.order, case.settings.precision));
+        let name = case.name();
+        let scheme = (case.settings.order, case.settings.precision);
         let mut trial = Trial::new(self.device, case)?;
-        let (parameters, value, accuracy) = (trial.tune()?, trial.rate(false)?, trial.accuracy()?);
+        let parameters = trial.tune()?;
+        let value = trial.rate(false)?;
+        let accuracy = trial.accuracy()?;
         self.failures.extend((!accuracy.passed).then(|| name.clone()));
-        let (error, parameters) = (Some(accuracy.error), Some(parameters));
+        let error = Some(accuracy.error);
+        let parameters = Some(parameters);
         self.rows.push(Row { name: name.clone(), value, unit: RATE, error, parameters });
 
         if scheme.0 == Two || !ALL_PAIRS.contains(&scheme) {
@@ -107,7 +111,8 @@ impl Bench<'_> {
             trial.gravity.tuning.cache = None;
             Ok((trial.tune()?, trial))
         };
-        let ((winner, raced), (best, swept)) = (sweep(Search::Race)?, sweep(Search::Exhaustive)?);
+        let (winner, raced) = sweep(Search::Race)?;
+        let (best, swept) = sweep(Search::Exhaustive)?;
         let name = case.name().replace("gravity", "tune");
         for (raced, swept) in raced.gravity.tuning.latest().zip(swept.gravity.tuning.latest()) {
             let scores: Vec<_> =
@@ -129,7 +134,8 @@ impl Bench<'_> {
 
     /// The `cpu` device against the scalar oracle. Call it in a pool of one thread.
     fn one_core(&mut self) -> Result<()> {
-        let (settings, bodies) = (Settings::new(Four, Double), self.bodies.min(4096));
+        let settings = Settings::new(Four, Double);
+        let bodies = self.bodies.min(4096);
         for other_sinks in [None, Some(bodies)] {
             let case = Case { settings, bodies, other_sinks };
             let mut trial = Trial::new(self.device, case)?;

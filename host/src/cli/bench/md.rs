@@ -74,7 +74,8 @@ impl Laps {
 }
 
 fn time(name: &str, input: &RunInput, device: &Device, measured: &mut Measured) -> Result<()> {
-    let (parameters, atoms) = (&input.parameters, input.positions.len());
+    let parameters = &input.parameters;
+    let atoms = input.positions.len();
     let simulation = Simulation::new(device, input, false)?;
     let conserved = simulation.terms().iter().position(|term| term.name == "Conserved En.");
     let longest = size_for(device, [5000, 200, 10]) as i64;
@@ -91,11 +92,13 @@ fn time(name: &str, input: &RunInput, device: &Device, measured: &mut Measured) 
     while first.0 < warm_until {
         first = laps.next()?;
     }
-    let (started, mut last) = (Instant::now(), laps.next()?);
+    let started = Instant::now();
+    let mut last = laps.next()?;
     while started.elapsed() < LEAST_TIME {
         last = laps.next()?;
     }
-    let (seconds, steps) = (started.elapsed().as_secs_f64(), (last.0 - first.0) as f64);
+    let seconds = started.elapsed().as_secs_f64();
+    let steps = (last.0 - first.0) as f64;
 
     let drift = first
         .1

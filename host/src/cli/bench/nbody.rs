@@ -42,7 +42,8 @@ pub fn measure(choice: DeviceChoice, itself: &[OsString]) -> Result<(String, Mea
         Ok((seconds, serde_json::from_slice(&output.stdout)?))
     };
 
-    let (mut name, mut measured) = (String::new(), Measured::default());
+    let mut name = String::new();
+    let mut measured = Measured::default();
     let cases: &[Case] = match choice {
         DeviceChoice::Emulator => &ON_THE_EMULATOR,
         DeviceChoice::Cpu => &ON_THE_CPU,

@@ -128,10 +128,13 @@ impl<'a> Bench<'a> {
         let time = trial.time(&mut add)?;
         add(&mut trial.nonbonded)?;
         let forces = trial.nonbonded.take_sums()?;
-        let (error, tolerance) = (trial.error(&forces), self.tolerance);
+        let error = trial.error(&forces);
+        let tolerance = self.tolerance;
         let row = self.note(stage, time, "us");
-        (row.error, row.parameters) = (Some(error), Some(plan));
-        let (name, passed) = (row.name.clone(), error <= tolerance);
+        row.error = Some(error);
+        row.parameters = Some(plan);
+        let name = row.name.clone();
+        let passed = error <= tolerance;
         self.measured.failures.extend((!passed).then_some(name));
         Ok(())
     }

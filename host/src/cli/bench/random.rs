@@ -39,7 +39,8 @@ fn in_registers(
     let processors = device.info().processors;
     let shape =
         Shape::row(processors * size_for(device, [24, 8, 1]) as u32, size_for(device, [256, 4, 4]) as u32);
-    let (threads, blocks) = ((shape.blocks[0] * shape.threads) as usize, size_for(device, [2048, 8192, 32]));
+    let threads = (shape.blocks[0] * shape.threads) as usize;
+    let blocks = size_for(device, [2048, 8192, 32]);
     let buffer = device.buffer::<Tally>(threads)?;
     let key = generator.pack("key", &KEY[..generator.key_words()], generator.key_words())?;
     let args =

@@ -30,7 +30,8 @@ pub fn measure(bodies: Option<usize>, device: &Device, ranks: &Ranks) -> Result<
 
 /// The seconds of some work, and the bytes of its messages.
 fn cost(ranks: &Ranks, work: impl FnOnce() -> crate::Result<()>) -> Result<(f64, f64)> {
-    let (started, [_, bytes]) = (Instant::now(), ranks.traffic());
+    let started = Instant::now();
+    let [_, bytes] = ranks.traffic();
     work()?;
     Ok((started.elapsed().as_secs_f64(), (ranks.traffic()[1] - bytes) as f64))
 }
@@ -38,7 +39,8 @@ fn cost(ranks: &Ranks, work: impl FnOnce() -> crate::Result<()>) -> Result<(f64,
 fn gravity(bodies: usize, device: &Device, ranks: &Ranks, measured: &mut Measured) -> Result<()> {
     let mut trial =
         Trial::shared(device, ranks, Case { settings: Settings::default(), bodies, other_sinks: None })?;
-    let (parameters, accuracy) = (Some(trial.tune()?), trial.accuracy()?);
+    let parameters = Some(trial.tune()?);
+    let accuracy = trial.accuracy()?;
     let evaluations = (0..RUNS).map(|_| cost(ranks, || trial.gravity.fields().map(drop)));
     let mut costs = evaluations.collect::<Result<Vec<_>>>()?;
     costs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -53,8 +55,8 @@ fn gravity(bodies: usize, device: &Device, ranks: &Ranks, measured: &mut Measure
 
 fn orbits(bodies: usize, device: &Device, ranks: &Ranks, measured: &mut Measured) -> Result<()> {
     let until = 1.0 / size_for(device, [8, 64, 64]) as f64;
-    let (start, gravity) =
-        (Particles::plummer(bodies, 1), Settings { softening: SOFTENING, ..Settings::default() });
+    let start = Particles::plummer(bodies, 1);
+    let gravity = Settings { softening: SOFTENING, ..Settings::default() };
     let mut integrator = Integrator::shared(device, ranks, hermite::Settings::new(gravity), &start)?;
     let (seconds, bytes) = cost(ranks, || integrator.advance(until, Duration::MAX).map(drop))?;
 
@@ -63,7 +65,8 @@ fn orbits(bodies: usize, device: &Device, ranks: &Ranks, measured: &mut Measured
             + particles.potential_energy(&potentials(device, ranks, gravity, particles)?))
     };
     let error = (energy(&integrator.particles_at(until)?)? / energy(&start)? - 1.0).abs();
-    let (blocks, steps) = (integrator.block_steps(), integrator.particle_steps());
+    let blocks = integrator.block_steps();
+    let steps = integrator.particle_steps();
     let parameters = Some(format!("to t = {until}: {blocks} block steps, {steps} particle steps"));
     let row = Row { error: Some(error), parameters, ..Row::new("ranks/nbody".into(), seconds, "s") };
     measured.failures.extend((error > ENERGY_TOLERANCE).then(|| row.name.clone()));

@@ -124,15 +124,16 @@ impl Common {
 
         let liquid = Liquid { temperature: temperature.unwrap_or(usual.temperature), seed, ..usual };
         let input = liquid.run_input()?;
-        let (box_vectors, count) = (input.box_vectors, input.positions.len());
+        let box_vectors = input.box_vectors;
+        let count = input.positions.len();
         let description = liquid.description(name, box_vectors);
         // A description is made to be edited.
         let is_edited =
             holds_data(output) && !fs::read(output).is_ok_and(|old| old == description.as_bytes());
         ensure!(force || !is_edited, "{} exists, with other contents: {WAY_OUT}", output.display());
 
-        let (positions, velocities) =
-            (&single(&input.positions), &single(&input.velocities.unwrap_or_default()));
+        let positions = &single(&input.positions);
+        let velocities = &single(&input.velocities.unwrap_or_default());
         gro::write(
             &coordinates,
             &input.topology,

@@ -51,7 +51,7 @@ pub struct Cluster {
     #[arg(value_parser = clap::value_parser!(u32).range(2..=MAX_BODIES as i64))]
     bodies: u32,
 
-    /// The same seed gives the same cluster.
+    /// A seed always gives the same cluster.
     #[arg(long, default_value = "0")]
     seed: u64,
 
@@ -144,12 +144,14 @@ pub fn run(command: &Command, choice: DeviceChoice) -> Result<Report> {
         "output": output.to_string_lossy(),
     });
     if let Model::King(king) = &model {
-        let (concentration, tidal_radius) = (king.concentration(), king.tidal_radius() * virial_radius);
+        let concentration = king.concentration();
+        let tidal_radius = king.tidal_radius() * virial_radius;
         text += &format!(
             "the model has concentration {concentration:.3} and tidal radius {}\n",
             rounded(tidal_radius)
         );
-        (json["concentration"], json["tidal_radius"]) = (concentration.into(), tidal_radius.into());
+        json["concentration"] = concentration.into();
+        json["tidal_radius"] = tidal_radius.into();
     }
     if mass_function.is_some() {
         text += &format!("as drawn, the stars add up to {drawn_mass:?} solar masses\n");

@@ -41,7 +41,8 @@ pub fn run(
     let (mut input, sources) = read_run_input_and_sources(file)?;
     input.parameters.nsteps = steps.unwrap_or(input.parameters.nsteps);
     check(&input).with_context(|| file.display().to_string())?;
-    let (mut supervisor, device) = (long_run.supervisor()?, Device::open(choice)?);
+    let mut supervisor = long_run.supervisor()?;
+    let device = Device::open(choice)?;
     let folder = Arc::new(long_run.claim_folder(&sources, is_output)?);
 
     let mut run = Run::new(&device, Arc::clone(&folder), &input, *deterministic)?;
@@ -51,7 +52,9 @@ pub fn run(
     }
     let outcome = drive(&mut run, &mut supervisor, &folder, input.parameters.init_step);
     // The frames and the plot of a run that failed show how it came to that.
-    let (summary, closed, drawn) = (run.summary(), run.close(), draw(&run, &folder));
+    let summary = run.summary();
+    let closed = run.close();
+    let drawn = draw(&run, &folder);
     let stop = outcome?;
     closed?;
     drawn?;
@@ -68,7 +71,8 @@ fn drive(
     folder: &Folder,
     first_step: i64,
 ) -> Result<Option<Stop>> {
-    let (start, taken) = (run.summary(), |step: i64| (step - first_step) as f64);
+    let start = run.summary();
+    let taken = |step: i64| (step - first_step) as f64;
     // Nobody knows when a minimisation will converge.
     let end = start.last_step.filter(|_| start.minimum.is_none());
     let progress = Progress::new(taken(start.step), end.map_or(f64::INFINITY, taken));

@@ -64,7 +64,8 @@ fn span(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
 
 /// Spells ticks with the digits that tell them apart.
 fn labeller(range: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
-    let (width, size) = (range.end - range.start, range.start.abs().max(range.end.abs()));
+    let width = range.end - range.start;
+    let size = range.start.abs().max(range.end.abs());
     let grain = (width / 10.0).log10().floor();
     move |&tick| {
         let tick = if tick.abs() < 1e-6 * width { 0.0 } else { tick };

@@ -11,7 +11,9 @@ use crate::run::Folder;
 
 pub fn opening_line(input: &RunInput, device: &Device) -> String {
     let parameters = &input.parameters;
-    let (steps, dt, tolerance) = (parameters.nsteps, parameters.dt, parameters.emtol as f32);
+    let steps = parameters.nsteps;
+    let dt = parameters.dt;
+    let tolerance = parameters.emtol as f32;
     let task = match (parameters.integrator, steps >= 0) {
         (Integrator::Steep, true) => {
             format!("steepest descent to Fmax < {tolerance}, in at most {steps} steps")

@@ -85,7 +85,8 @@ impl Arguments {
         let precision = self.precision.unwrap_or_default();
         let &Self { order, softening, g, deterministic, .. } = self;
         let mut settings = Settings::new(gravity::Settings { order, precision, softening, g, deterministic });
-        (settings.eta, settings.fixed_step) = (self.eta, self.step);
+        settings.eta = self.eta;
+        settings.fixed_step = self.step;
         settings.check().map_err(wrong_usage)?;
         Ok(Options {
             settings,

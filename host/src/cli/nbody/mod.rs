@@ -38,7 +38,8 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
         if particles.mass.contains(&0.0) {
             note("massless bodies have no energy, so the energy error says nothing about their orbits");
         }
-        let (given, supervisor) = (particles.len(), long_run.supervisor()?);
+        let given = particles.len();
+        let supervisor = long_run.supervisor()?;
         let folder = long_run.claim_folder(slice::from_ref(input), is_output)?;
         let settled =
             if arguments.precision.is_some() { arguments.precision } else { precision::resumed(&folder)? };
@@ -60,7 +61,8 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
     let outcome = drive(&mut run, &mut supervisor, &folder, options.until);
     // The plot of a run that failed shows how it came to that.
     let drawn = plot::draw(&folder);
-    let (stop, summary) = (outcome?, run.summary());
+    let stop = outcome?;
+    let summary = run.summary();
     drawn?;
     if let Some(stop) = stop {
         long_run.stopped(stop, &format!("t = {:?}", summary.time))?;
@@ -100,7 +102,8 @@ fn opening_line(
     device: &Device,
     ranks: &Ranks,
 ) -> String {
-    let (bodies, gravity) = (summary.bodies, options.settings.gravity);
+    let bodies = summary.bodies;
+    let gravity = options.settings.gravity;
     let merged = options.merge_radius.map_or(String::new(), |_| format!(" (merged from {given})"));
     let ratio = summary.starting_energy.virial_ratio().map_or("undefined".into(), rounded);
     format!(
@@ -123,7 +126,8 @@ fn report(
 ) -> Report {
     let &Summary { bodies, time, starting_energy, energy, block_steps, particle_steps, shortest_step } =
         summary;
-    let (error, gravity) = (energy.error_since(&starting_energy), options.settings.gravity);
+    let error = energy.error_since(&starting_energy);
+    let gravity = options.settings.gravity;
     let mut text = format!("time            {time:?}\nenergy          {:?}\n", energy.total());
     text += &format!(
         "energy error    {error:.2e}\nblock steps     {block_steps}\nparticle steps  {particle_steps}"

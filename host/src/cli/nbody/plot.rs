@@ -83,7 +83,8 @@ fn panel(area: Area, quantity: &str, end: f64, curves: &[Curve]) -> Result<()> {
 
     let drawn = curves.iter().map(|curve| (curve, places(curve))).filter(|(_, places)| !places.is_empty());
     for ((curve, places), height) in drawn.zip((28..).step_by(24)) {
-        let (style, size) = (curve.colour.stroke_width(2), mark_size(places.len()));
+        let style = curve.colour.stroke_width(2);
+        let size = mark_size(places.len());
         let points = places.into_iter().map(|(share, decade)| (share * end / unit, decade));
         chart.draw_series(LineSeries::new(points, style.filled()).point_size(size))?;
         if !curve.name.is_empty() {

@@ -8,13 +8,13 @@ use crate::cli::long_run::note;
 use crate::run::Folder;
 use crate::stars::gravity::Precision;
 
-/// That of the run which is being resumed, if one is.
+/// The precision of the run which is being resumed, if one is.
 pub fn resumed(folder: &Folder) -> Result<Option<Precision>> {
     let saved = folder.resumed_option("--precision")?;
     saved.map(|text| precision(&text).context("the checkpoint has an unknown --precision")).transpose()
 }
 
-/// That of a new run. Under MPI the leader's card decides for all.
+/// The precision of a new run. Under MPI the leader's card decides for all.
 pub fn suiting(device: &Device) -> Precision {
     let info = device.info();
     if !info.has_slow_fp64() {

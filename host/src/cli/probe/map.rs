@@ -81,7 +81,8 @@ fn level_json(level: &Level) -> Value {
         level.bytes.map(|bytes| [bytes.value, bytes.low, bytes.high].map(|number| json!(number as u64)));
     let spread = |figure: Option<Estimate>| figure.map(|it| [it.value, it.low, it.high].map(Value::from));
     let is_cache = level.kind == LevelKind::Cache;
-    let (mut object, mut undetermined) = (json!({ "name": level.name }), Vec::new());
+    let mut object = json!({ "name": level.name });
+    let mut undetermined = Vec::new();
     for (key, figure, expected) in [
         ("bytes", capacity, is_cache),
         ("latency_cycles", spread(level.latency_cycles), true),

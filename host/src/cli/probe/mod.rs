@@ -96,7 +96,8 @@ fn svg_path(text: &str) -> Result<PathBuf> {
 
 pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
     let time = arguments.max_seconds.map_or(Limits::default().time, Duration::from_secs);
-    let (limits, chase) = (Limits { bytes: arguments.max_bytes, time }, arguments.chase.chase());
+    let limits = Limits { bytes: arguments.max_bytes, time };
+    let chase = arguments.chase.chase();
     let checked = chase.map_or(limits.check(), |chase| chase.check());
     checked.map_err(|error| clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")))?;
     let plot_path = arguments.plot.as_deref();

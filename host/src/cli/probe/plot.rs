@@ -61,8 +61,10 @@ fn map(page: &Page, device: &str, map: &MemoryMap) -> Result<()> {
         values
             .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
     };
-    let ((left, right), (bottom, top)) = (span(&mut all().map(|at| at.0)), span(&mut all().map(|at| at.1)));
-    let (bottom, top) = ((bottom - 0.2).floor(), (top + 0.4).ceil());
+    let (left, right) = span(&mut all().map(|at| at.0));
+    let (bottom, top) = span(&mut all().map(|at| at.1));
+    let bottom = (bottom - 0.2).floor();
+    let top = (top + 0.4).ceil();
 
     let mut chart =
         frame(page, &format!("Memory latency of {device}")).build_cartesian_2d(left..right, bottom..top)?;

@@ -142,7 +142,8 @@ impl<T: Value, D: Distribution<T>> Request<T, D> {
                 .writer(&mut *out)
                 .write_header_only()?;
         }
-        let (line, digits) = (self.stream.generator.words() as u64, 2 * size_of::<T>());
+        let line = self.stream.generator.words() as u64;
+        let digits = 2 * size_of::<T>();
         self.for_each_batch(device, |before, values| match self.format {
             Format::Raw | Format::Npy => out.write_all(bytemuck::cast_slice(values)),
             Format::Text => values.iter().try_for_each(|value| writeln!(out, "{value:?}")),
@@ -155,7 +156,8 @@ impl<T: Value, D: Distribution<T>> Request<T, D> {
 
     /// The summary and a last field `values`, which is written as it comes because it may not fit in memory.
     fn write_json(&self, device: &Device, out: &mut dyn Write) -> Result<()> {
-        let (summary, digits) = (self.summary(device).to_string(), 2 * size_of::<T>());
+        let summary = self.summary(device).to_string();
+        let digits = 2 * size_of::<T>();
         let head = format!("{},\"values\":[", summary.trim_end_matches('}'));
         out.write_all(head.as_bytes())?;
         self.for_each_batch(device, |before, values| {

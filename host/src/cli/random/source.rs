@@ -22,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_name = "W,W", value_parser = words)]
     key: Option<Words>,
 
-    /// The first block's counter, likewise [default: zero].
+    /// The first block's counter: hexadecimal words, word 0 first [default: zero].
     #[arg(long, value_name = "W,W,W,W", value_parser = words)]
     counter: Option<Words>,
 

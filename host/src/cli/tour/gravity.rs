@@ -19,8 +19,12 @@ pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
     let stop = |(order, precision): (Order, Precision)| {
         let case = Case { settings: Settings::new(order, precision), bodies, other_sinks: None };
         let mut trial = Trial::new(device, case)?;
-        let (parameters, value, accuracy) = (trial.tune()?, trial.rate(false)?, trial.accuracy()?);
-        let (error, limit, passed) = (accuracy.error, precision.tolerance(), accuracy.passed);
+        let parameters = trial.tune()?;
+        let value = trial.rate(false)?;
+        let accuracy = trial.accuracy()?;
+        let error = accuracy.error;
+        let limit = precision.tolerance();
+        let passed = accuracy.passed;
         Ok(Stop {
             name: case.name(),
             n: bodies,

@@ -18,15 +18,18 @@ pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
     let mut simulation = Simulation::new(device, &input, false)?;
     let column =
         |name| simulation.terms().iter().position(|term| term.name == name).context("a term is missing");
-    let (conserved, kinetic) = (column("Conserved En.")?, column("Kinetic En.")?);
+    let conserved = column("Conserved En.")?;
+    let kinetic = column("Kinetic En.")?;
     let mut energies_at = |step: usize| -> Result<Vec<f64>> {
         simulation.advance(step as i64, Duration::MAX)?;
         Ok(simulation.observe(Wanted { energies: true, ..Wanted::default() })?.energies)
     };
 
     // The steps before the first reading have the driver compile the kernels.
-    let (start, steps) = (sizes.pick([200, 2, 1]), sizes.pick([1000, 30, 2]));
-    let (first, started) = (energies_at(start)?, Instant::now());
+    let start = sizes.pick([200, 2, 1]);
+    let steps = sizes.pick([1000, 30, 2]);
+    let first = energies_at(start)?;
+    let started = Instant::now();
     let last = energies_at(start + steps)?;
     let value = 1e6 * started.elapsed().as_secs_f64() / steps as f64;
     let error = (last[conserved] - first[conserved]).abs() / last[kinetic];

@@ -13,7 +13,9 @@ pub fn visit(device: &Device, sizes: Sizes) -> Result<Vec<Stop>> {
     let parameters = trial.tune(Output::Forces)?;
     let value = trial.time(|nonbonded| nonbonded.add_forces(Output::Forces))?;
     let forces = trial.nonbonded.forces()?;
-    let (name, n, error) = ("nonbonded/force/water-pme".into(), forces.len(), trial.error(&forces));
+    let name = "nonbonded/force/water-pme".into();
+    let n = forces.len();
+    let error = trial.error(&forces);
     Ok(vec![Stop {
         name,
         n,

@@ -18,7 +18,8 @@ const USUAL_INTERVAL: i32 = 100;
 
 pub fn build(description: &Description, box_vectors: [[f64; 3]; 3], freedom: f64) -> Parsed<RunParameters> {
     let Description { run, output, .. } = description;
-    let (dt, is_steep) = (run.dt.unwrap_or(0.001), run.integrator == Integrator::Steep);
+    let dt = run.dt.unwrap_or(0.001);
+    let is_steep = run.integrator == Integrator::Steep;
     Ok(RunParameters {
         integrator: match run.integrator {
             Integrator::Md => tpr::Integrator::Md,

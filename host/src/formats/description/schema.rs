@@ -108,8 +108,8 @@ impl Description {
     fn misplaced_keys(&self) -> impl Iterator<Item = String> {
         let Self { particle, forces, run, thermostat, barostat, output, .. } = self;
         let is_water = self.molecules == Molecules::SpceWater;
-        let (water, particles) =
-            (("molecules = \"spce-water\"", is_water), ("molecules = \"lennard-jones\"", !is_water));
+        let water = ("molecules = \"spce-water\"", is_water);
+        let particles = ("molecules = \"lennard-jones\"", !is_water);
         let mesh = ("electrostatics = \"pme\"", forces.electrostatics == Some(Electrostatics::Pme));
         let field = (
             "electrostatics = \"reaction-field\"",
@@ -145,8 +145,9 @@ impl Description {
 
     fn wrong_values(&self) -> impl Iterator<Item = String> {
         let Self { forces, run, output, .. } = self;
-        let (particle, thermostat, barostat) =
-            (self.particle.as_ref(), self.thermostat.as_ref(), self.barostat.as_ref());
+        let particle = self.particle.as_ref();
+        let thermostat = self.thermostat.as_ref();
+        let barostat = self.barostat.as_ref();
         let interval = |key, steps: i32| (key, Some(steps.into()), 0.0..=f64::INFINITY);
         let coupling = run.dt.unwrap_or(0.0)..=*POSITIVE.end();
         let limits = [

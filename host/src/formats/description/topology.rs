@@ -125,7 +125,8 @@ fn check_water(Coordinates { box_vectors, names, positions, .. }: &Coordinates) 
     }
     for first in (0..positions.len()).step_by(3) {
         for (a, b, length) in [(0, 1, BOND), (0, 2, BOND), (1, 2, HYDROGENS_APART)] {
-            let (a, b) = (first + a, first + b);
+            let a = first + a;
+            let b = first + b;
             let [x, y, z] =
                 shortest_image(box_vectors, [0, 1, 2].map(|axis| positions[b][axis] - positions[a][axis]));
             let distance = x.hypot(y).hypot(z);

@@ -28,7 +28,8 @@ pub fn read(path: &Path) -> Result<Coordinates> {
 
 fn parse(mut lines: Lines<File>) -> Parsed<Coordinates> {
     let count = read_count(&mut lines)?;
-    let (mut coordinates, mut layout) = (Coordinates::default(), None);
+    let mut coordinates = Coordinates::default();
+    let mut layout = None;
     for atom in 1..=count {
         let Some((line, text)) = lines.next()? else {
             fault!("the file ends after {} of its {count} atoms: it has been cut short", atom - 1);

@@ -80,7 +80,8 @@ impl Header {
     pub fn body<'a>(&self, file: &'a [u8]) -> Parsed<Cursor<'a>> {
         let mut body = &file[self.bytes..];
         if let Some(stated) = self.body_bytes {
-            let (found, expected) = (file.len(), self.bytes + stated.next_multiple_of(4));
+            let found = file.len();
+            let expected = self.bytes + stated.next_multiple_of(4);
             if found < expected {
                 fault!("the file has been cut short: it has {found} of its {expected} bytes");
             } else if body.len() / 4 == stated && self.encoding.version == PACKED_BODY {

@@ -104,7 +104,8 @@ fn parse(mut file: File) -> Parsed<RunInput> {
 
     input.enter("run parameters");
     let parameters = RunParameters::read(input)?;
-    let (named, coupled) = (topology.groups.temperature.names.len(), parameters.thermostat.groups.len());
+    let named = topology.groups.temperature.names.len();
+    let coupled = parameters.thermostat.groups.len();
     if named != coupled {
         fault!("the file is damaged: it names {named} temperature groups, and has parameters for {coupled}");
     }

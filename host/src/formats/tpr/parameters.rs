@@ -224,7 +224,9 @@ impl RunParameters {
         let [emstep, emtol] = input.array(Cursor::real)?;
         input.skip(Byte, 1)?.skip(Int, 1)?.skip(Real, 1)?; // shake-sor, and the relaxation of shells
         let constraint_algorithm = ConstraintAlgorithm::read(input)?;
-        let (lincs_order, lincs_warnangle, lincs_iter) = (input.int()?, input.real()?, input.int()?);
+        let lincs_order = input.int()?;
+        let lincs_warnangle = input.real()?;
+        let lincs_iter = input.int()?;
         let ld_seed = input.skip(Real, 1)?.long()?; // after bd-fric
         switches.read_driving_forces(input)?;
         let groups = switches.read_group_options(input)?;
@@ -266,7 +268,8 @@ impl RunParameters {
 
 fn read_ensemble_temperature(input: &mut Cursor) -> Parsed<Option<f64>> {
     const CONSTANT: i32 = 1;
-    let (setting, temperature) = (input.int()?, input.real()?);
+    let setting = input.int()?;
+    let temperature = input.real()?;
     Ok((setting == CONSTANT).then_some(temperature))
 }
 

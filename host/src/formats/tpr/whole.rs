@@ -31,12 +31,14 @@ fn spanning_tree(molecule: &MoleculeType) -> Vec<[usize; 2]> {
     let mut partners = vec![Vec::new(); molecule.atoms.len()];
     for list in &molecule.interactions {
         for pair in list.iter().flat_map(|(_, atoms)| atoms.windows(2)) {
-            let (a, b) = (pair[0] as usize, pair[1] as usize);
+            let a = pair[0] as usize;
+            let b = pair[1] as usize;
             partners[a].push((b, is_chemical(list.kind())));
             partners[b].push((a, is_chemical(list.kind())));
         }
     }
-    let (mut tree, mut is_placed) = (Vec::new(), vec![false; partners.len()]);
+    let mut tree = Vec::new();
+    let mut is_placed = vec![false; partners.len()];
     let mut queue = VecDeque::new();
     for root in 0..partners.len() {
         queue.push_back([root, root]);

@@ -18,7 +18,8 @@ pub fn check(field: &ForceField, mover: &Mover) -> Result<Books> {
     let raised = reports.into_iter().filter(|(_, report)| report.0 != 0);
     let Some((alarm, report)) = raised.min_by_key(|(_, report)| report.age()) else { return Ok(books) };
     mover.unsort(field)?;
-    let (step, atom) = (books.searched_at + i64::from(report.age()), report.atom() as usize);
+    let step = books.searched_at + i64::from(report.age());
+    let atom = report.atom() as usize;
     let name = field.names.of(atom);
     let what = match alarm {
         Alarm::Flung => {

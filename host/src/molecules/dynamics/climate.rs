@@ -44,7 +44,8 @@ pub struct Thermometer {
 
 impl Thermometer {
     pub fn new(input: &RunInput) -> Self {
-        let (parameters, groups) = (&input.parameters, &input.parameters.thermostat.groups);
+        let parameters = &input.parameters;
+        let groups = &input.parameters.thermostat.groups;
         let is_coupled = parameters.integrator == Integrator::Sd
             || parameters.thermostat.tcoupl != TemperatureCoupling::No;
         let held = groups.iter().filter(|group| is_coupled && group.tau_t >= 0.0).map(|group| group.ref_t);
@@ -73,16 +74,19 @@ impl Thermometer {
             groups.map(|(temperature, noise)| temperature / (1.0 + 6.0 * noise)).fold(whole, f64::max);
         let doubt = 1.0 + 4.0 * noise;
 
-        let (lengths, mut new) = ([0, 1, 2].map(|axis| vectors[axis][axis]), old);
+        let lengths = [0, 1, 2].map(|axis| vectors[axis][axis]);
+        let mut new = old;
         if hottest > old.temperature * doubt.max(WARMER) {
-            (new.temperature, new.changed_at) = (HEADROOM * hottest, step);
+            new.temperature = HEADROOM * hottest;
+            new.changed_at = step;
         } else if hottest <= self.held {
             new.temperature = self.held;
         } else if hottest * doubt * COOLER < old.temperature {
             new.temperature = hottest * doubt;
         }
         if lengths.iter().zip(old.lengths).any(|(&length, old)| length < SHRUNK * old) {
-            (new.lengths, new.changed_at) = (lengths, step);
+            new.lengths = lengths;
+            new.changed_at = step;
         }
         new
     }

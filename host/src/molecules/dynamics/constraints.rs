@@ -61,7 +61,8 @@ impl Constraints {
             let is_loner = uses[atom] == 0 && inverse_masses[atom] > 0.0;
             Role { class: classes[atom], ..Role::new(if is_loner { Role::LONER } else { Role::IDLE }) }
         };
-        let (mut roles, mut triangles) = ((0..uses.len()).map(role_of).collect::<Vec<_>>(), Vec::new());
+        let mut roles = (0..uses.len()).map(role_of).collect::<Vec<_>>();
+        let mut triangles = Vec::new();
         for (atoms @ [oxygen, first, second], [arm, base]) in rigid {
             require!(
                 base > 0.0 && base < 2.0 * arm,
@@ -85,7 +86,8 @@ impl Constraints {
                 triangles.push(triangle);
             }
             let role = &mut roles[oxygen as usize];
-            (role.shape, role.hydrogens) = (triangles.len() as u32 - 1, [first, second]);
+            role.shape = triangles.len() as u32 - 1;
+            role.hydrogens = [first, second];
         }
 
         let Network { batches, rods, members, grip_starts, grips } =
@@ -132,7 +134,9 @@ impl Constraints {
 type Water = ([u32; 3], [f64; 2]);
 
 fn listed_in(input: &RunInput) -> (Vec<Constraint>, Vec<Water>) {
-    let (topology, mut constraints, mut waters) = (&input.topology, Vec::new(), Vec::new());
+    let topology = &input.topology;
+    let mut constraints = Vec::new();
+    let mut waters = Vec::new();
     let in_molecules = topology.molecules().map(|(first, molecule)| (first, &molecule.interactions));
     for (first, lists) in in_molecules.chain([(0, &topology.intermolecular_interactions)]) {
         for list in lists {
@@ -184,8 +188,8 @@ impl Network {
             let start = ends.partition_point(|end| end[0] < atom);
             ends[start..].iter().take_while(move |end| end[0] == atom).map(|end| end[1] as usize)
         };
-        let (mut member_of, mut rod_of) =
-            (vec![UNSEEN; inverse_masses.len()], vec![UNSEEN; constraints.len()]);
+        let mut member_of = vec![UNSEEN; inverse_masses.len()];
+        let mut rod_of = vec![UNSEEN; constraints.len()];
 
         let mut network = Self::default();
         for &[root, _] in &ends {
@@ -228,7 +232,8 @@ impl Network {
 
     /// Puts the last group into the last batch if a block then still has a thread for each member, or starts one.
     fn batch_group(&mut self, rod: u32, member: u32, effort: Effort) {
-        let (rods, members) = (self.rods.len() as u32 - rod, self.members.len() as u32 - member);
+        let rods = self.rods.len() as u32 - rod;
+        let members = self.members.len() as u32 - member;
         let order = match rods {
             // A single constraint is met at once.
             1 => 0,

@@ -52,7 +52,8 @@ pub struct Coupling {
 
 impl Coupling {
     pub fn new(device: &Device, input: &RunInput, inverse_masses: &[f32]) -> Result<Self> {
-        let (parameters, groups) = (&input.parameters, &input.parameters.thermostat.groups);
+        let parameters = &input.parameters;
+        let groups = &input.parameters.thermostat.groups;
         let (classes, class_by_atom) = classes_of(input, inverse_masses)?;
         let interval = parameters.dt * f64::from(parameters.thermostat.nsttcouple.max(1));
         let thermostats = groups.iter().flat_map(|group| {
@@ -112,7 +113,8 @@ impl Coupling {
             .filter(|&atom| inverse_masses[atom] > 0.0 && group_of(atom) < sums.len())
             .collect();
         for &atom in &held {
-            let (mass, [x, y, z]) = (f64::from(inverse_masses[atom]).recip(), velocities[atom]);
+            let mass = f64::from(inverse_masses[atom]).recip();
+            let [x, y, z] = velocities[atom];
             sums[group_of(atom)].iter_mut().zip([x, y, z, 1.0]).for_each(|(sum, part)| *sum += mass * part);
         }
         for &atom in &held {
@@ -148,7 +150,8 @@ impl Coupling {
 
     /// Queues the duties of a step, after all that they need has been measured.
     pub fn couple(&mut self, field: &ForceField, mover: &Mover, age: u32, duties: u32) -> Result<()> {
-        let (atoms, changes) = (mover.atoms(field), self.changes.span());
+        let atoms = mover.atoms(field);
+        let changes = self.changes.span();
         let decision = CoupleArgs {
             page: mover.page(age),
             cell: atoms.places.cell,
@@ -173,7 +176,9 @@ impl Coupling {
 
 /// The classes, and that of each atom.
 fn classes_of(input: &RunInput, inverse_masses: &[f32]) -> Result<(Vec<Class>, Vec<u32>)> {
-    let (groups, mut classes, mut by_atom) = (&input.topology.groups, Vec::<Class>::new(), Vec::new());
+    let groups = &input.topology.groups;
+    let mut classes = Vec::<Class>::new();
+    let mut by_atom = Vec::new();
     let holds_centres = input.parameters.comm_mode == CommMode::Linear && input.parameters.nstcomm > 0;
     for (atom, &inverse_mass) in inverse_masses.iter().enumerate() {
         let thermal_group = groups.temperature.group_of(atom).unwrap_or(0) as u32;
@@ -196,7 +201,8 @@ fn classes_of(input: &RunInput, inverse_masses: &[f32]) -> Result<(Vec<Class>, V
 }
 
 fn turns(parameters: &RunParameters) -> Vec<(u32, i64)> {
-    let (thermostat, barostat) = (&parameters.thermostat, &parameters.barostat);
+    let thermostat = &parameters.thermostat;
+    let barostat = &parameters.barostat;
     let is_rescaled =
         thermostat.tcoupl == TemperatureCoupling::VRescale && parameters.integrator == Integrator::Md;
     let turns = [

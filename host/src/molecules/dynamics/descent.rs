@@ -96,7 +96,8 @@ impl Descent {
     }
 
     fn try_a_move(&mut self) -> Result<()> {
-        let (surveyor, best) = (&mut self.surveyor, &self.best);
+        let surveyor = &mut self.surveyor;
+        let best = &self.best;
         surveyor.mover.set_positions(&mut surveyor.field, &best.positions)?;
         surveyor.mover.set_velocities(&mut surveyor.field, &divided(&best.forces, best.steepest.0))?;
         surveyor.shift(self.step, self.reach)?;
@@ -133,7 +134,8 @@ impl Descent {
     }
 
     pub fn state(&self) -> State {
-        let (step, positions) = (self.step, self.best.positions.clone());
+        let step = self.step;
+        let positions = self.best.positions.clone();
         let velocities = vec![[0.0; 3]; positions.len()];
         State {
             step,

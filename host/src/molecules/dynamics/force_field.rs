@@ -184,7 +184,8 @@ impl ForceField {
         if measured {
             self.nonbonded.sum_tallies(&mut self.totals)?;
         }
-        let (places, totals) = (self.places(), self.totals.span());
+        let places = self.places();
+        let totals = self.totals.span();
         let part = |start: usize| measured.then(|| totals.skip(start as u32));
         // SAFETY: the spans are this system's, and a search has given each atom a slot. Until the sites' turn, all
         // that branches share are the sums, to which they add atomically.

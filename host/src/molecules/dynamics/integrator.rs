@@ -89,7 +89,8 @@ impl Dynamics {
 
     /// Unless the input goes on from another run, makes it meet the constraints and takes out its drift.
     fn start(&mut self, input: &RunInput) -> Result<()> {
-        let (limit, is_fresh) = (self.stepper.longest_move(), !input.parameters.continuation);
+        let limit = self.stepper.longest_move();
+        let is_fresh = !input.parameters.continuation;
         let Stepper { field, mover, coupling, dt } = &mut self.stepper;
         let mut velocities =
             input.velocities.clone().unwrap_or_else(|| vec![[0.0; 3]; input.positions.len()]);
@@ -138,7 +139,8 @@ impl Dynamics {
     /// Audits, and has the next lists sized for the run as it is now.
     fn follow_climate(&mut self) -> Result<Books> {
         let Stepper { field, mover, coupling, .. } = &mut self.stepper;
-        let (kinetic, books) = (coupling.kinetic_energies(field, mover)?, self.audit()?);
+        let kinetic = coupling.kinetic_energies(field, mover)?;
+        let books = self.audit()?;
         let climate =
             self.thermometer.follow(self.planner.climate(), self.step, &kinetic, &books.bath.vectors);
         if self.planner.set_climate(climate)? {
@@ -161,7 +163,8 @@ impl Dynamics {
         let Books { alarms, searched_at, bath } =
             if self.lists.take().is_some() { self.follow_climate() } else { self.audit() }?;
         self.warn(Report(alarms[Alarm::Turned as usize]), searched_at);
-        let (Stepper { field, mover, coupling, .. }, step) = (&mut self.stepper, self.step);
+        let Stepper { field, mover, coupling, .. } = &mut self.stepper;
+        let step = self.step;
         if coupling.has(duty::BAROSTAT) {
             blow_up::set_box(field, step, bath.vectors)?;
         }
@@ -220,8 +223,10 @@ impl Dynamics {
     }
 
     pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
-        let ((renewal, age), step) = (self.lists()?, self.step);
-        let (bath, Stepper { field, mover, dt, .. }) = (self.audit()?.bath, &mut self.stepper);
+        let (renewal, age) = self.lists()?;
+        let step = self.step;
+        let bath = self.audit()?.bath;
+        let Stepper { field, mover, dt, .. } = &mut self.stepper;
         let mut observation = Observation {
             step,
             time: self.tinit + step as f64 * *dt,
@@ -253,7 +258,9 @@ impl Dynamics {
     /// The lists decide the bits. So in deterministic mode a run is saved as the last search found it, and goes
     /// through the steps since then again when it is resumed.
     pub fn state(&mut self) -> Result<State> {
-        let (step, bath, climate) = (self.step, self.audit()?.bath, self.planner.climate());
+        let step = self.step;
+        let bath = self.audit()?.bath;
+        let climate = self.planner.climate();
         if let (Some((copies, bath)), Some((_, arrays_step))) = (&self.searched, self.lists) {
             let copies = copies.read(copies.len())?;
             let (positions, velocities) =
@@ -261,7 +268,8 @@ impl Dynamics {
             return Ok(State { step, arrays_step, bath: *bath, climate, reach: 0.0, positions, velocities });
         }
         let Stepper { field, mover, .. } = &mut self.stepper;
-        let (positions, velocities) = (mover.positions(field)?, mover.velocities(field)?);
+        let positions = mover.positions(field)?;
+        let velocities = mover.velocities(field)?;
         Ok(State { step, arrays_step: step, bath, climate, reach: 0.0, positions, velocities })
     }
 }

@@ -71,7 +71,8 @@ impl Mover {
         classes: &[u32],
         effort: Effort,
     ) -> Result<Self> {
-        let (device, slots) = (&field.device, field.nonbonded.atom_of().len() as usize);
+        let device = &field.device;
+        let slots = field.nonbonded.atom_of().len() as usize;
         let mut mover = Self {
             device: device.clone(),
             velocities: device
@@ -185,7 +186,8 @@ impl Mover {
     /// For a kernel, after a search.
     pub fn atoms(&self, field: &ForceField) -> Atoms {
         assert!(self.in_slots);
-        let (velocities, roles) = (self.slot_velocities.span(), self.slot_roles.span());
+        let velocities = self.slot_velocities.span();
+        let roles = self.slot_roles.span();
         Atoms { places: field.places(), atom_of: field.nonbonded.atom_of(), velocities, roles }
     }
 
@@ -202,7 +204,8 @@ impl Mover {
             page: self.page(how.age),
             stride: how.stride,
         };
-        let (lincs, triangles) = (self.constraints.lincs(how.projects), self.constraints.triangles.span());
+        let lincs = self.constraints.lincs(how.projects);
+        let triangles = self.constraints.triangles.span();
         let args = UpdateArgs { step, lincs, triangles, tallies: self.tallies.span() };
         let measures = how.measures && self.is_constrained();
         let update = &UPDATE[usize::from(how.frictions.is_some())][usize::from(measures)];

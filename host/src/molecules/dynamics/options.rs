@@ -65,9 +65,11 @@ fn of_force_field(input: &RunInput) -> Vec<String> {
 }
 
 fn of_run(input: &RunInput) -> Vec<String> {
-    let (parameters, mut refused) = (&input.parameters, Refused::default());
-    let (integrator, thermostat, barostat) =
-        (parameters.integrator, &parameters.thermostat, &parameters.barostat);
+    let parameters = &input.parameters;
+    let mut refused = Refused::default();
+    let integrator = parameters.integrator;
+    let thermostat = &parameters.thermostat;
+    let barostat = &parameters.barostat;
     refused.unless(
         matches!(integrator, Integrator::Md | Integrator::Sd | Integrator::Steep),
         "integrator",
@@ -114,7 +116,8 @@ fn of_run(input: &RunInput) -> Vec<String> {
 }
 
 fn of_atoms(input: &RunInput) -> Vec<String> {
-    let (topology, mut refused) = (&input.topology, Vec::new());
+    let topology = &input.topology;
+    let mut refused = Vec::new();
     if topology.atoms().any(|atom| atom.kind == ParticleKind::Atom && atom.mass <= 0.0) {
         refused.push("atoms without mass that are not virtual sites".into());
     }

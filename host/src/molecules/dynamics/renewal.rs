@@ -53,7 +53,8 @@ pub struct Planner {
 
 impl Planner {
     pub fn new(device: &Device, input: &RunInput, deterministic: bool, climate: Climate) -> Result<Self> {
-        let (options, atoms) = (input.parameters.nonbonded.clone(), input.positions.len());
+        let options = input.parameters.nonbonded.clone();
+        let atoms = input.positions.len();
         let model = DriftModel::new(input, climate.temperature);
         let mut estimate = Estimate { device: device.clone(), model, options, atoms, deterministic };
         let (wary, tuner) = estimate.choices(&climate)?;
@@ -105,7 +106,8 @@ struct Estimate {
 impl Estimate {
     /// The wary renewal, and the tuner. In deterministic mode that has one candidate, since lists decide the bits.
     fn choices(&mut self, climate: &Climate) -> Result<(Renewal, Autotuner<Renewal>)> {
-        let (options, volume) = (&self.options, climate.lengths.iter().product());
+        let options = &self.options;
+        let volume = climate.lengths.iter().product();
         let stated = Lease {
             steps: (options.nstlist.max(1) as u32).min(MAX_LIFETIME),
             buffer: (options.rlist - options.rcoulomb).max(0.0),
@@ -126,7 +128,8 @@ impl Estimate {
         };
         renewals.truncate(if self.deterministic { 1 } else { renewals.len() });
 
-        let (atoms, buffer) = (size_bucket(self.atoms as u64), renewals[0].search.buffer);
+        let atoms = size_bucket(self.atoms as u64);
+        let buffer = renewals[0].search.buffer;
         let size = format!("{atoms} atoms, {} to {:.2} + {buffer:.2}", options.coulombtype, options.rcoulomb);
         let mut tuner = Autotuner::new("md/lists", renewals, self.device.stopwatch())?.with_samples(3);
         if let Some(cache) = Cache::of_user().filter(|_| !self.deterministic) {

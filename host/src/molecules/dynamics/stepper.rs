@@ -82,7 +82,8 @@ impl Graphs {
 
     /// Queues steps that follow each other between two searches.
     pub fn queue(&mut self, stepper: &mut Stepper, renewal: &Renewal, steps: &[Step]) -> Result<()> {
-        let (device, is_tuned) = (stepper.field.device.clone(), stepper.field.is_tuned()?);
+        let device = stepper.field.device.clone();
+        let is_tuned = stepper.field.is_tuned()?;
         // A watchdog may take a graph for one launch. Steps that long gain nothing from a graph anyway.
         let atom_steps = (stepper.field.nonbonded.points().len() * steps.len()) as u64;
         let is_too_long = device.items_a_launch(ATOM_STEP_COST).is_some_and(|most| atom_steps > most);

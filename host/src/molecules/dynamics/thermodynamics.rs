@@ -123,17 +123,16 @@ impl Thermodynamics {
         potentials: &Potentials,
         bath: &Bath,
     ) -> Result<Vec<f64>> {
-        let (motion, virial) = (coupling.sums()?, mover.virial.read(6)?);
+        let motion = coupling.sums()?;
+        let virial = mover.virial.read(6)?;
         let of_group = |group: usize| {
             let rows = motion.chunks(SUMS).zip(coupling.classes.iter().cycle());
             let rows = rows.filter(move |(_, class)| class.thermal_group as usize == group);
             tensor(|element| rows.clone().map(|(row, _)| 0.5 * row[element]).sum())
         };
         let kinetic = (0..self.groups.len()).map(of_group).collect();
-        let (sums, mut values) = (
-            Sums { potentials, constraint_virial: tensor(|element| virial[element]), kinetic, bath },
-            Vec::new(),
-        );
+        let sums = Sums { potentials, constraint_virial: tensor(|element| virial[element]), kinetic, bath };
+        let mut values = Vec::new();
         self.list(&sums, &mut |_, _, value| values.push(value));
         Ok(values)
     }

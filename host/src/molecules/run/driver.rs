@@ -59,8 +59,10 @@ impl<'a> Run<'a> {
         input: &'a RunInput,
         deterministic: bool,
     ) -> Result<Self> {
-        let (identity, timetable) = (identity(input, deterministic), Timetable::of(&input.parameters));
-        let (first, kind) = (input.parameters.init_step, device.info().kind);
+        let identity = identity(input, deterministic);
+        let timetable = Timetable::of(&input.parameters);
+        let first = input.parameters.init_step;
+        let kind = device.info().kind;
         let (simulation, mut records) = match folder
             .checkpoint(&identity)?
             .filter(|saved| !saved.is_at_start())
@@ -77,8 +79,8 @@ impl<'a> Run<'a> {
                 (Simulation::resume(device, input, deterministic, &checkpoint.array(0)?)?, records)
             }
             None => {
-                let (simulation, records) =
-                    (Simulation::new(device, input, deterministic)?, Records::default());
+                let simulation = Simulation::new(device, input, deterministic)?;
+                let records = Records::default();
                 folder.begin(&identity, &Progress { device: kind, step: first, records: records.clone() })?;
                 (simulation, records)
             }
@@ -100,7 +102,8 @@ impl<'a> Run<'a> {
         let started = Instant::now();
         self.writer.poll()?;
         while !self.is_at_end() {
-            let (step, left) = (self.simulation.step(), patience.saturating_sub(started.elapsed()));
+            let step = self.simulation.step();
+            let left = patience.saturating_sub(started.elapsed());
             let next = self.timetable.next(step);
             if next > step {
                 self.simulation.advance(next, left)?;
@@ -130,7 +133,8 @@ impl<'a> Run<'a> {
         let wanted = Wanted { positions: true, velocities: summary.minimum.is_none(), ..outputs.wanted() };
         let observation = self.observe(wanted)?;
         let Observation { step, time, box_vectors, .. } = observation;
-        let (positions, velocities) = (&observation.positions.clone(), &observation.velocities.clone());
+        let positions = &observation.positions.clone();
+        let velocities = &observation.velocities.clone();
         self.writer.send(Job::Frame { observation, outputs, is_last: true })?;
         self.close()?;
         write_final(
@@ -152,9 +156,11 @@ impl<'a> Run<'a> {
     pub fn summary(&self) -> Summary {
         const PS_A_SECOND_IN_NS_A_DAY: f64 = 86.4;
         self.ending.unwrap_or_else(|| {
-            let (parameters, step, minimum) =
-                (&self.input.parameters, self.simulation.step(), self.simulation.minimum());
-            let (seconds, steps) = (self.began.0.elapsed().as_secs_f64(), step - self.began.1);
+            let parameters = &self.input.parameters;
+            let step = self.simulation.step();
+            let minimum = self.simulation.minimum();
+            let seconds = self.began.0.elapsed().as_secs_f64();
+            let steps = step - self.began.1;
             let speed = PS_A_SECOND_IN_NS_A_DAY * steps as f64 * parameters.dt / seconds;
             Summary {
                 step,

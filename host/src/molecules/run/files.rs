@@ -72,7 +72,8 @@ pub struct Compression {
 
 impl Compression {
     pub fn of(input: &RunInput) -> Self {
-        let (grouping, count) = (&input.topology.groups.compressed_output, input.positions.len());
+        let grouping = &input.topology.groups.compressed_output;
+        let count = input.positions.len();
         let atoms: Vec<usize> = (0..count).filter(|&atom| grouping.group_of(atom) == Some(0)).collect();
         let precision = input.parameters.output.compressed_x_precision as f32;
         Self { atoms: (atoms.len() < count).then_some(atoms), precision }
@@ -168,7 +169,10 @@ impl Journals {
     /// Brings everything so far to the disk, and returns what a checkpoint is to hold.
     pub fn settle(&self) -> Result<Records> {
         let mark = |journal: &Option<Journal>| journal.as_ref().map_or(Ok(Mark::default()), Journal::mark);
-        let (xtc, trr, csv, edr) = (mark(&self.xtc)?, mark(&self.trr)?, self.csv.mark()?, self.edr.mark()?);
+        let xtc = mark(&self.xtc)?;
+        let trr = mark(&self.trr)?;
+        let csv = self.csv.mark()?;
+        let edr = self.edr.mark()?;
         Ok(Records { xtc, trr, csv, edr, ..self.records.clone() })
     }
 }

@@ -26,7 +26,8 @@ impl Bin {
         let frames = self.frames + later.frames;
         let mean =
             |earlier: f64, value: f64| earlier + (value - earlier) * later.frames as f64 / frames as f64;
-        let (low, high) = (self.low.min(later.low), self.high.max(later.high));
+        let low = self.low.min(later.low);
+        let high = self.high.max(later.high);
         Self { frames, time: mean(self.time, later.time), mean: mean(self.mean, later.mean), low, high }
     }
 }

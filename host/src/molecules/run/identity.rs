@@ -55,7 +55,8 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
 
 /// Every number of the topology. Names do not change a run.
 fn topology_values(topology: &Topology, atoms: usize) -> Vec<f64> {
-    let (field, mut values) = (&topology.force_field, Vec::new());
+    let field = &topology.force_field;
+    let mut values = Vec::new();
     values.extend([field.repulsion_power, field.fudge_qq]);
     match &field.pair_table {
         PairTable::LennardJones { c6, c12 } => values.extend(c6.iter().chain(c12)),

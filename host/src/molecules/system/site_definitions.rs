@@ -9,7 +9,7 @@ use crate::error::require;
 use crate::formats::tpr::{ForceField, InteractionKind, InteractionList};
 
 /// One site, in its molecule's numbering.
-pub struct Recipe {
+pub struct SiteDefinition {
     pub site: u32,
     pub form: SiteForm,
     /// The atoms that it is built from.
@@ -21,8 +21,8 @@ pub struct Recipe {
 }
 
 /// The sites of some lists, by rising level.
-pub fn recipes(force_field: &ForceField, lists: &[InteractionList]) -> Result<Vec<Recipe>> {
-    let mut recipes = Vec::new();
+pub fn site_definitions(force_field: &ForceField, lists: &[InteractionList]) -> Result<Vec<SiteDefinition>> {
+    let mut definitions = Vec::new();
     for list in lists {
         let mut lines = list.iter().map(|(index, atoms)| (&force_field.types[index].values[..], atoms));
         while let Some((values, atoms)) = lines.next() {
@@ -34,12 +34,12 @@ pub fn recipes(force_field: &ForceField, lists: &[InteractionList]) -> Result<Ve
                     weights.push(values[1]);
                 }
             }
-            recipes.push(Recipe { site: atoms[0], form, atoms: from, values: weights, level: 0 });
+            definitions.push(SiteDefinition { site: atoms[0], form, atoms: from, values: weights, level: 0 });
         }
     }
-    set_levels(&mut recipes)?;
-    recipes.sort_by_key(|recipe| (recipe.level, recipe.form));
-    Ok(recipes)
+    set_levels(&mut definitions)?;
+    definitions.sort_by_key(|definition| (definition.level, definition.form));
+    Ok(definitions)
 }
 
 fn form_of(kind: InteractionKind, values: &[f64]) -> Option<(SiteForm, Vec<f64>)> {
@@ -58,23 +58,23 @@ fn form_of(kind: InteractionKind, values: &[f64]) -> Option<(SiteForm, Vec<f64>)
     })
 }
 
-fn set_levels(recipes: &mut [Recipe]) -> Result<()> {
+fn set_levels(definitions: &mut [SiteDefinition]) -> Result<()> {
     let mut levels: HashMap<u32, Option<usize>> = HashMap::new();
-    for Recipe { site, .. } in recipes.iter() {
+    for SiteDefinition { site, .. } in definitions.iter() {
         require!(
             levels.insert(*site, None).is_none(),
             "virtual site {} of a molecule is built twice",
             site + 1
         );
     }
-    let mut waiting: Vec<&mut Recipe> = recipes.iter_mut().collect();
-    while let Some(first) = waiting.first().map(|recipe| recipe.site) {
+    let mut waiting: Vec<&mut SiteDefinition> = definitions.iter_mut().collect();
+    while let Some(first) = waiting.first().map(|definition| definition.site) {
         let before = waiting.len();
-        waiting.retain_mut(|recipe| {
-            let mut below = recipe.atoms.iter().filter_map(|atom| levels.get(atom));
+        waiting.retain_mut(|definition| {
+            let mut below = definition.atoms.iter().filter_map(|atom| levels.get(atom));
             let level = below.try_fold(0, |level, &below| Some(level.max(below? + 1)));
-            levels.insert(recipe.site, level);
-            recipe.level = level.unwrap_or(0);
+            levels.insert(definition.site, level);
+            definition.level = level.unwrap_or(0);
             level.is_none()
         });
         require!(

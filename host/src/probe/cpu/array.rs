@@ -18,7 +18,8 @@ impl Array {
         let no_room =
             || Error::OutOfMemory { device: device.info().name.clone(), wanted: bytes.into(), free: None };
         let len = usize::try_from(bytes.div_ceil(8)).map_err(|_| no_room())?;
-        let (page, mut words) = (HUGE_PAGE / 8, Vec::<u64>::new());
+        let page = HUGE_PAGE / 8;
+        let mut words = Vec::<u64>::new();
         words.try_reserve_exact(len.next_multiple_of(page) + page).map_err(|_| no_room())?;
         let start = words.as_ptr().align_offset(HUGE_PAGE);
         ask_for_huge_pages(&mut words.spare_capacity_mut()[start..][..len.next_multiple_of(page)]);

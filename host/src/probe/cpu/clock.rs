@@ -24,7 +24,8 @@ fn cycles_per_unit(now: impl Fn() -> f64) -> f64 {
     const ADDITIONS: usize = 32;
     let sample = |_| {
         // Some cores add a constant in no time at all.
-        let (mut sum, term) = (0_usize, black_box(1));
+        let mut sum = 0_usize;
+        let term = black_box(1);
         let start = now();
         for _ in 0..TURNS {
             for _ in 0..ADDITIONS {

@@ -28,7 +28,8 @@ impl<'a> Gauge<'a> {
 
     /// Ends a stage, and begins one that ends at the fraction `goal`.
     pub fn begin_stage(&mut self, goal: f64) {
-        (self.done, self.goal) = (self.goal, goal);
+        self.done = self.goal;
+        self.goal = goal;
         (self.progress)(self.done);
     }
 

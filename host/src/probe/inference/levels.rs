@@ -13,7 +13,8 @@ pub fn find(
     curve: &Curve,
     first_line: Option<u64>,
 ) -> Result<Vec<Level>> {
-    let (profile, stride) = (Profile::new(&curve.points, processor), curve.stride);
+    let profile = Profile::new(&curve.points, processor);
+    let stride = curve.stride;
     let mut plateaus = lasting_plateaus(gauge, &profile, stride)?.into_iter();
     let mut lower = plateaus.next().expect("a curve has a level");
     let mut levels = Vec::new();
@@ -93,5 +94,6 @@ pub fn name(levels: &mut [Level], processor: Processor, past_caches: bool) {
     }
     let (name, kind) =
         if past_caches { ("DRAM", LevelKind::Dram) } else { ("unidentified", LevelKind::Unidentified) };
-    (last.name, last.kind) = (name.into(), kind);
+    last.name = name.into();
+    last.kind = kind;
 }

@@ -33,7 +33,8 @@ struct Search<'a, 'b> {
 
 impl Search<'_, '_> {
     fn run(mut self, first: u64) -> Result<Option<u64>> {
-        let (mut stride, mut guess) = (first, self.step.bytes.high);
+        let mut stride = first;
+        let mut guess = self.step.bytes.high;
         while LINES.contains(&stride) {
             let Some(span) = self.span(stride, guess)? else { break };
             let Some(denser) = self.span(stride / 2, span)? else { break };
@@ -56,7 +57,9 @@ impl Search<'_, '_> {
         if let Some(&span) = self.spans.get(&stride) {
             return Ok(Some(span));
         }
-        let (mut fits, mut overflows, mut bytes) = (None::<f64>, None::<f64>, guess);
+        let mut fits = None::<f64>;
+        let mut overflows = None::<f64>;
+        let mut bytes = guess;
         let mut bisections = 0;
         for _ in 0..WALK + BISECTIONS {
             if bytes > self.gauge.memory.bytes() as f64 || !self.gauge.within(1.0) {

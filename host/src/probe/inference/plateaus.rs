@@ -49,9 +49,10 @@ pub struct Plateau {
 }
 
 impl Plateau {
-    /// The same level, which goes on to the end of `upper`.
+    /// Lets this level go on to the end of `upper`.
     pub fn extend(&mut self, upper: &Self) {
-        (self.points.end, self.top) = (upper.points.end, upper.top);
+        self.points.end = upper.points.end;
+        self.top = upper.top;
         if let (Some(cycles), Some(upper)) = (&mut self.cycles, upper.cycles) {
             cycles.high = upper.high;
         }
@@ -145,7 +146,8 @@ impl<'a> Profile<'a> {
         // Before a tall step, a level that went unseen could pass for a few misses.
         let last_with = |share: f64| first_above(hit + share * (miss.min(TALL * hit) - hit)) - 1;
         let size = |index: usize| self.points[index].0 as f64;
-        let (low, value) = (size(last_with(HARDLY_ANY)), size(last_with(FEW)));
+        let low = size(last_with(HARDLY_ANY));
+        let value = size(last_with(FEW));
         let high = self.points.get(first_above(hit.midpoint(miss)))?.0 as f64;
         Some(Step { bytes: Estimate { value, low, high }, hit, miss })
     }
@@ -156,19 +158,22 @@ impl<'a> Profile<'a> {
         let Some(widest) = stretches.max_by(|a, b| a.width().total_cmp(&b.width())) else {
             return Vec::new();
         };
-        let (before, after) = (range.start..widest.points.start, widest.points.end..range.end);
+        let before = range.start..widest.points.start;
+        let after = widest.points.end..range.end;
         [self.flat_parts(before), vec![widest], self.flat_parts(after)].concat()
     }
 
     /// The flat stretch at the start of `range`, if there is one.
     fn flat_from(&self, range: Range<usize>) -> Option<Plateau> {
-        let (floor, ceiling) = (self.envelope[range.start] / FLAT, self.envelope[range.start] * FLAT);
+        let floor = self.envelope[range.start] / FLAT;
+        let ceiling = self.envelope[range.start] * FLAT;
         let len = self.envelope[range.clone()].partition_point(|&cycles| cycles <= ceiling);
         let points = range.start..range.start + len;
         // One lucky measurement flattens the envelope before it, so the measurements themselves must agree.
         let on_it: Vec<_> =
             self.points[points.clone()].iter().filter(|point| (floor..=ceiling).contains(&point.1)).collect();
-        let (start, end) = (on_it.first()?.0, on_it.last()?.0);
+        let start = on_it.first()?.0;
+        let end = on_it.last()?.0;
         let cycles = Estimate::of(on_it.iter().map(|point| point.1));
         let part = Plateau {
             sizes: start..=end,
@@ -187,14 +192,16 @@ impl<'a> Profile<'a> {
             (self.envelope[to] / self.envelope[from]).ln()
                 / (self.points[to].0 as f64 / self.points[from].0 as f64).ln()
         };
-        let (first, last) = (lower.points.start, lower.points.end - 1);
+        let first = lower.points.start;
+        let last = lower.points.end - 1;
         let steepest = (last..upper.points.start).map(|index| slope(index, index + 1)).fold(0.0, f64::max);
         level.cycles.is_some_and(|cycles| upper.foot >= self.distinct * cycles.value)
             && steepest >= STEEPER * slope(first, last)
     }
 
     fn passing(&self, index: usize) -> Plateau {
-        let (bytes, cycles) = (self.points[index].0, self.envelope[index]);
+        let bytes = self.points[index].0;
+        let cycles = self.envelope[index];
         Plateau {
             sizes: bytes..=bytes,
             start: bytes,

@@ -36,7 +36,8 @@ pub fn fetch(gauge: &mut Gauge, step: Step, next: &Plateau, stride: u64) -> Resu
     gauge.confirmed(|gauge| {
         let chain = gauge.random_chain(bytes, stride);
         let step = Step { miss: gauge.quiet_latency(chain)?, ..step };
-        let (mut hit_limit, mut first_miss) = (ARRIVING, None);
+        let mut hit_limit = ARRIVING;
+        let mut first_miss = None;
         for distance in DISTANCES {
             let share = step.share_of_misses(2.0 * gauge.quiet_latency(chain.paired(distance))? - step.miss);
             match first_miss {

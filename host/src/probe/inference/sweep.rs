@@ -44,7 +44,8 @@ pub fn random(gauge: &mut Gauge, stride: u64, largest: u64) -> Result<Curve> {
         (0..last).step_by(COARSE as usize).chain([last]).map(|step| (step, Vec::new())).collect();
     let least = |cycles: &[f64]| cycles.iter().copied().fold(f64::INFINITY, f64::min);
     loop {
-        let (mut measured, mut before) = (false, 0.0);
+        let mut measured = false;
+        let mut before = 0.0;
         for (&step, cycles) in &mut samples {
             let doubtful =
                 cycles.len() < SAMPLES && (size(step) < COSTLY || least(cycles) > notable(COSTLY) * before);

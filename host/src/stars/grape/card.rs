@@ -12,8 +12,8 @@ use kernels_gpu::stars::grape::{
 use kernels_gpu::stars::gravity::{Frame, SCHEMES};
 
 use super::call::Call;
-use super::inbox::Inbox;
 use super::plan::{Plan, finishing_team};
+use super::staging::StagingBuffer;
 use super::store::Store;
 use crate::Result;
 use crate::device::{Buffer, Cost, Device, Mapped, Shape, Traffic, pieces};
@@ -38,13 +38,13 @@ pub struct Card<const R: usize> {
     records: Buffer<Quad>,
     sinks: Buffer<Quad>,
     partials: Buffer<Quad>,
-    inbox: Inbox,
+    staging: StagingBuffer,
     outbox: Mapped,
     /// A kernel may still be writing to the outbox.
     is_busy: bool,
     /// All answers come from `f32` sums, whose kernel doubts any that is not finite.
     is_rounded: bool,
-    /// Those of the last call. Empty until they have been received.
+    /// The answers to the last call. Empty until they have been received.
     answers: Vec<Answer<R>>,
 }
 
@@ -57,7 +57,7 @@ impl<const R: usize> Card<R> {
             records: device.buffer(0)?,
             sinks: device.buffer(0)?,
             partials: device.buffer(0)?,
-            inbox: Inbox::new(device)?,
+            staging: StagingBuffer::new(device)?,
             outbox: Mapped::new(device, 0, Traffic::FromDevice)?,
             is_busy: false,
             is_rounded: false,
@@ -149,9 +149,9 @@ impl<const R: usize> Card<R> {
     fn stage(&mut self, records: &[Record<R>], sinks: &[Sink<R>]) -> Result<()> {
         let (record_words, sink_words): (&[u64], &[u64]) = (cast_slice(records), cast_slice(sinks));
         self.sinks.reserve(sink_words.len().div_ceil(2).next_power_of_two())?;
-        let inbox = self.inbox.post(record_words, sink_words)?;
+        let staging = self.staging.post(record_words, sink_words)?;
         let args = StageArgs {
-            inbox,
+            staging,
             records: self.records.span(),
             sinks: self.sinks.span(),
             stride: self.stride(),
@@ -165,7 +165,7 @@ impl<const R: usize> Card<R> {
         unsafe {
             self.device.launch(
                 &STAGE,
-                Shape::covering(inbox.len() as u32, STAGE_RECORDS * args.record_quads),
+                Shape::covering(staging.len() as u32, STAGE_RECORDS * args.record_quads),
                 args,
             )
         }
@@ -196,7 +196,8 @@ impl<const R: usize> Card<R> {
         let plan = Plan::quickest(scheme, scene.sink_count, scene.source_count, processors);
         let quads = (plan.slices * partial_quads(R)) as usize * strip.len();
         self.partials.reserve(quads.next_power_of_two())?;
-        let (partials, length_scale) = (self.partials.first(quads), frame.length_scale);
+        let partials = self.partials.first(quads);
+        let length_scale = frame.length_scale;
         let softening_squared = Constant::new(call.softening_squared * length_scale * length_scale);
         let args =
             ForceArgs { scene, partials, frame, softening_squared, seats: plan.seats, span: plan.span };
@@ -247,7 +248,7 @@ impl<const R: usize> Card<R> {
             self.outbox.receive(cast_slice_mut(&mut answers))?;
             self.is_busy = false;
             // SAFETY: the answers come after all earlier work.
-            unsafe { self.inbox.clear() };
+            unsafe { self.staging.clear() };
         }
         Ok(answers)
     }

@@ -85,16 +85,20 @@ fn answer<S: Simd, const R: usize>(
     softening_squared: f64,
 ) -> Answer<R> {
     let splat = |value| Lanes::<S, f64>::splat(simd, value);
-    let (zero, own_id, softening_squared) =
-        (splat(0.0), splat(f64::with_bits(sink.id)), splat(softening_squared));
-    let (position, rates) = (sink.position.map(splat), sink.rates.map(|rate| rate.map(splat)));
+    let zero = splat(0.0);
+    let own_id = splat(f64::with_bits(sink.id));
+    let softening_squared = splat(softening_squared);
+    let position = sink.position.map(splat);
+    let rates = sink.rates.map(|rate| rate.map(splat));
     let body = Body { position, position_low: position, mass: zero, rates };
-    let (mut field, mut answer) = (Field::<_, R>::splat(zero), Answer::empty());
+    let mut field = Field::<_, R>::splat(zero);
+    let mut answer = Answer::empty();
 
     for group in groups {
         let mut least = splat(f64::INFINITY);
         for first in (0..GROUP).step_by(Lanes::<S, f64>::LEN) {
-            let (source, id) = (group.lanes(simd, first), Lanes::<S, f64>::load(simd, &group.id[first..]));
+            let source = group.lanes(simd, first);
+            let id = Lanes::<S, f64>::load(simd, &group.id[first..]);
             let [x, y, z] = body.separation::<Double>(&source);
             let squared = x * x + y * y + z * z;
             least = least.least_unless_same(squared, id, own_id);
@@ -114,8 +118,9 @@ fn answer<S: Simd, const R: usize>(
         if least.as_slice().iter().any(|&squared| squared < answer.distance_squared) {
             for (squared, record) in group.others(sink) {
                 if squared < answer.distance_squared {
-                    (answer.distance_squared, answer.nearest_address, answer.nearest_id) =
-                        (squared, record.address, record.id);
+                    answer.distance_squared = squared;
+                    answer.nearest_address = record.address;
+                    answer.nearest_id = record.id;
                 }
             }
         }
@@ -141,7 +146,8 @@ impl<'a, const R: usize> Group<'a, R> {
         for (place, record) in records.iter().enumerate() {
             let body = record.predicted(clock);
             // Adding zero turns a negative zero into a plain one, whose bits the screen knows.
-            (group.mass[place], group.id[place]) = (body.mass + 0.0, f64::with_bits(record.id));
+            group.mass[place] = body.mass + 0.0;
+            group.id[place] = f64::with_bits(record.id);
             for axis in 0..3 {
                 group.position[axis][place] = body.position[axis];
                 (0..R).for_each(|level| group.rates[level][axis][place] = body.rates[level][axis]);

@@ -95,7 +95,8 @@ fn open_gpus(wanted: &Wanted) -> Result<Opened> {
             notices: Vec::new(),
         });
     }
-    let (mut devices, mut notices) = (Vec::new(), Vec::new());
+    let mut devices = Vec::new();
+    let mut notices = Vec::new();
     for number in 0..Device::gpu_count()? {
         match open(number) {
             Ok(device) => devices.push(device),
@@ -105,7 +106,8 @@ fn open_gpus(wanted: &Wanted) -> Result<Opened> {
             break;
         }
     }
-    let (needed, found) = (wanted.count().unwrap_or(1), devices.len());
+    let needed = wanted.count().unwrap_or(1);
+    let found = devices.len();
     let reasons: String = notices.iter().map(|notice| format!("; {notice}")).collect();
     require!(found >= needed, "{found} GPUs can be used, not {needed}{reasons}");
     Ok(Opened { devices, notices })

@@ -7,9 +7,9 @@ mod call;
 mod card;
 mod cpu;
 mod devices;
-mod inbox;
 mod jerk;
 mod plan;
+mod staging;
 mod store;
 
 pub use devices::{Opened, Wanted, open_devices};

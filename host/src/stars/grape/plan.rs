@@ -49,7 +49,8 @@ impl Plan {
 
     /// The time of the busiest multiprocessor.
     fn estimate(&self, processors: u32) -> f32 {
-        let (per_thread, steps) = (self.variant.per_thread as f32, self.variant.steps as f32);
+        let per_thread = self.variant.per_thread as f32;
+        let steps = self.variant.steps as f32;
         let pairs = self.seats as f32 * (per_thread * (1.0 + RANK_COST / steps) + 0.1);
         let filling = self.span.div_ceil(TILE) as f32 * FILL_COST;
         let block = filling + self.span as f32 / TILE as f32 * pairs + JOIN_COST * per_thread;

@@ -151,7 +151,8 @@ impl<const R: usize> Store<R> {
         if 2 * (self.stores_since_fit + u64::from(count.abs_diff(self.fitted))) <= count.into() {
             return None;
         }
-        (self.fitted, self.stores_since_fit) = (count, 0);
+        self.fitted = count;
+        self.stores_since_fit = 0;
         let addresses = (0..count).step_by(count.div_ceil(SAMPLE).max(1) as usize);
         let sample = addresses.filter_map(|address| self.get(address).ok()).map(|record| {
             let Source { position, velocity, .. } = record.source;

@@ -18,7 +18,7 @@ pub struct BorrowedBodies {
     pub mass: Strided,
     /// Three columns.
     pub position: Strided,
-    /// Likewise. Without it the bodies are at rest.
+    /// Three columns. Without it the bodies are at rest.
     pub velocity: Option<Strided>,
 }
 
@@ -39,7 +39,8 @@ pub unsafe fn fill_borrowed(
     bodies: BorrowedBodies,
     outputs: &[Strided],
 ) -> Result<()> {
-    let (count, wanted) = (bodies.mass.shape[0], settings.order.rates() + 2);
+    let count = bodies.mass.shape[0];
+    let wanted = settings.order.rates() + 2;
     require!(count <= MAX_BODIES as u64, "{count} bodies are more than the limit of {MAX_BODIES}");
     require!(
         outputs.len() == wanted,
@@ -55,7 +56,8 @@ pub unsafe fn fill_borrowed(
 /// The tables must be lent.
 unsafe fn load(device: &Device, settings: Settings, bodies: BorrowedBodies) -> Result<Gravity> {
     let mut gravity = Gravity::new(device, settings, &[])?;
-    let (count, len) = (bodies.mass.shape[0], u64::from(record_len(settings.order.number())));
+    let count = bodies.mass.shape[0];
+    let len = u64::from(record_len(settings.order.number()));
     if count == 0 {
         return Ok(gravity);
     }
@@ -72,7 +74,7 @@ unsafe fn load(device: &Device, settings: Settings, bodies: BorrowedBodies) -> R
         let rates: Vec<Strided> =
             (0..=lower as u64).map(|level| columns(DERIVATIVES + 3 * level, 3)).collect();
         let settings = Settings { order: Order::ALL[lower], precision: Precision::Double, ..settings };
-        // SAFETY: likewise, and the columns are distinct.
+        // SAFETY: the caller vouches for the arrays, and the columns are distinct.
         unsafe { load(device, settings, bodies)?.write_fields(1, &rates) }?;
     }
 
@@ -97,8 +99,10 @@ impl Gravity {
     /// The outputs must be lent, or lie in live buffers of the device, and must not overlap.
     unsafe fn write_fields(&mut self, first: u64, outputs: &[Strided]) -> Result<()> {
         self.start()?;
-        let (device, set) = (&self.scene.device, &self.scene.sources.set);
-        let (count, faults) = (u64::from(set.count), device.upload(&[0; fault::COUNT])?);
+        let device = &self.scene.device;
+        let set = &self.scene.sources.set;
+        let count = u64::from(set.count);
+        let faults = device.upload(&[0; fault::COUNT])?;
         for (field, &to) in (first..).zip(outputs) {
             let (plane, planes) = if field == 0 { (0, 1) } else { (3 * field - 2, 3) };
             let from =

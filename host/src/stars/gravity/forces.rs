@@ -32,7 +32,8 @@ pub struct Forces {
 
 /// How many copies of each sink's sums there are, and in deterministic mode the chunks that go to each.
 fn slots_and_span(scene: &Scene) -> (u32, Option<u32>) {
-    let (sinks, chunks) = (scene.sinks().count, scene.sources.massive.div_ceil(CHUNK).max(1));
+    let sinks = scene.sinks().count;
+    let chunks = scene.sources.massive.div_ceil(CHUNK).max(1);
     let deterministic = scene.settings.deterministic;
     if scene.device.info().kind == DeviceKind::Cpu {
         (1, deterministic.then_some(chunks))
@@ -61,7 +62,8 @@ impl Forces {
         let fitted = scene.prepare()?;
         let rounded = scene.scheme.rounded_quads > 0;
         let frame = if rounded { fitted } else { Frame::IDENTITY };
-        let (sinks, massive) = (scene.sinks().count, scene.sources.massive);
+        let sinks = scene.sinks().count;
+        let massive = scene.sources.massive;
         tuning.start_evaluation();
         if sinks == 0 {
             return Ok(());
@@ -161,7 +163,8 @@ impl Forces {
 
     /// Waits for the evaluation of `scene` that was started last. The fields may not be finite.
     pub fn read(&self, scene: &Scene) -> Result<Fields> {
-        let (sinks, order) = (scene.sinks().count as usize, scene.settings.order);
+        let sinks = scene.sinks().count as usize;
+        let order = scene.settings.order;
         let planes = self.results.read(sinks * order.components())?;
         let mut fields = Fields { potential: scene.in_rows(|place| planes[place]), ..Fields::default() };
         for (level, vectors) in fields.vectors_mut().into_iter().enumerate().take(order.rates() + 1) {

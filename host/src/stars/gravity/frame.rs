@@ -39,7 +39,7 @@ impl Bounds {
         }
     }
 
-    /// The same bounds about the position and velocity that a `sample` of the sources has now, where it has left
+    /// These bounds, moved to the position and velocity that a `sample` of the sources has now, where it has left
     /// the old ones.
     pub fn following(mut self, mut sample: Vec<Body>) -> Self {
         // Placeholders have no mass, and say nothing about where the sources are.

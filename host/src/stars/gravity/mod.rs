@@ -200,7 +200,8 @@ impl Gravity {
                 "the prediction for body {sink} (counted from 0) is not finite"
             )));
         };
-        let (source_address, distance) = (nearest.address as usize, nearest.distance_squared.sqrt());
+        let source_address = nearest.address as usize;
+        let distance = nearest.distance_squared.sqrt();
         Ok(match distance == 0.0 && self.scene.settings.softening == 0.0 {
             true => Error::Coincident { sink, source_address },
             false => Error::Overflow { sink, source_address, distance },

@@ -106,7 +106,8 @@ impl KernelPlan {
     /// A guess at the time, good enough to pick a default. The unit is one warp's pair.
     fn estimate(&self, job: &Job, device: &Device, rank: usize) -> f64 {
         let Shape { blocks: [columns, rows], threads, .. } = self.shape(job);
-        let (per_thread, span) = (f64::from(self.per_thread), f64::from(self.span(job)));
+        let per_thread = f64::from(self.per_thread);
+        let span = f64::from(self.span(job));
         let (share, pair_cost) = match self.algorithm {
             Algorithm::OneSided => (1.0, 1.0 + 0.1 / per_thread),
             Algorithm::Mutual => (

@@ -61,7 +61,8 @@ impl BodySet {
     /// Says which records make up the set, and their ids. After a failure the set is empty.
     pub fn enrol(&mut self, addresses: &[u32], ids: &[u32]) -> Result<()> {
         assert_eq!(addresses.len(), ids.len());
-        (self.count, self.predicted) = (0, None);
+        self.count = 0;
+        self.predicted = None;
         self.ids.assign(ids)?;
         self.addresses.assign(addresses)?;
         self.make_room(ids.len() as u32)
@@ -69,7 +70,8 @@ impl BodySet {
 
     /// Sizes the set. Its addresses and ids must be written before it is predicted.
     pub fn make_room(&mut self, count: u32) -> Result<()> {
-        (self.count, self.predicted) = (0, None);
+        self.count = 0;
+        self.predicted = None;
         self.ids.reserve(count as usize)?;
         self.addresses.reserve(count as usize)?;
         self.exact_quads.reserve((count * self.scheme.exact_quads) as usize)?;
@@ -91,7 +93,9 @@ impl BodySet {
         if self.predicted == Some((time, frame)) {
             return Ok(());
         }
-        let (addresses, exact, rounded) = (self.addresses.span(), self.exact(), self.working());
+        let addresses = self.addresses.span();
+        let exact = self.exact();
+        let rounded = self.working();
         let args = PredictArgs { records, addresses, exact, rounded, frame, time };
         // SAFETY: `enrol` sized the planes for `count` bodies, and each thread writes one body.
         unsafe { self.device.launch(&self.scheme.predict, Shape::covering(self.count, ITEM_THREADS), args) }?;

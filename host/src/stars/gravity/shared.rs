@@ -63,7 +63,8 @@ impl Gravity {
             body
         });
         let mut gravity = Self::new(device, settings, &bodies.collect::<Vec<_>>())?;
-        (gravity.scene.ranks, gravity.scene.loaded_at) = (ranks.clone(), ranks.traffic()[0]);
+        gravity.scene.ranks = ranks.clone();
+        gravity.scene.loaded_at = ranks.traffic()[0];
         Ok(gravity)
     }
 
@@ -102,7 +103,8 @@ impl Gravity {
                 near.map_or((-1.0, 0.0), |near| (near.address.into(), near.distance_squared));
             [address, squared, (ends[1] - ends[0]) as f64]
         });
-        let (rows, addresses) = (ranks.gather(&rows.collect::<Vec<_>>())?, ranks.gather(&addresses)?);
+        let rows = ranks.gather(&rows.collect::<Vec<_>>())?;
+        let addresses = ranks.gather(&addresses)?;
 
         let near = |&[address, distance_squared, _]: &[f64; 3]| {
             (address >= 0.0).then_some(Nearest { address: address as u32, distance_squared })

@@ -67,8 +67,10 @@ impl Sources {
 
     /// Takes records that the host has not seen. Kernels must then fill `set` and `summaries`.
     pub fn adopt(&mut self, records: Buffer<f64>, massive: u32, lightest: f64) {
-        (self.records, self.massive, self.lightest, self.roster_is_stale) =
-            (records, massive, lightest, false);
+        self.records = records;
+        self.massive = massive;
+        self.lightest = lightest;
+        self.roster_is_stale = false;
     }
 
     pub fn len(&self) -> usize {
@@ -88,17 +90,21 @@ impl Sources {
             assert!(addresses.iter().all(|&address| (address as usize) < self.len()));
             self.staged_addresses.assign(&addresses)?;
             self.staged_records.assign(&records(batch.iter().map(|(_, body)| *body), self.order))?;
-            let (count, record_len) = (batch.len() as u32, record_len(self.order.number()));
-            let (fresh, addresses) = (self.staged_records.span(), self.staged_addresses.span());
+            let count = batch.len() as u32;
+            let record_len = record_len(self.order.number());
+            let fresh = self.staged_records.span();
+            let addresses = self.staged_addresses.span();
             let args = StoreArgs { fresh, addresses, records: self.records.span(), record_len, count };
             // SAFETY: the addresses are distinct and in range, and each has a staged record.
             unsafe { self.device.launch(&STORE, Shape::covering(count * record_len, ITEM_THREADS), args) }?;
 
             for (address, body) in batch {
-                let (id, mass) = (&mut self.ids[*address as usize], &mut self.masses[*address as usize]);
+                let id = &mut self.ids[*address as usize];
+                let mass = &mut self.masses[*address as usize];
                 renamed |= *id != body.id;
                 self.roster_is_stale |= (*id, *mass) != (body.id, body.mass);
-                (*id, *mass) = (body.id, body.mass);
+                *id = body.id;
+                *mass = body.mass;
             }
         }
         Ok(renamed)

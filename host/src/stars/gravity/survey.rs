@@ -30,7 +30,8 @@ impl Survey {
     pub fn of(device: &Device, records: &Buffer<f64>, order: Order) -> Result<Self> {
         let record_len = record_len(order.number());
         let count = records.len() as u32 / record_len;
-        let (step, shape) = (count / SAMPLE + 1, Shape::covering(count.min(MOST_THREADS), THREADS));
+        let step = count / SAMPLE + 1;
+        let shape = Shape::covering(count.min(MOST_THREADS), THREADS);
         let centre = device.upload(&[0.0; 6])?;
         let findings = device.buffer((shape.blocks[0] * THREADS / WARP) as usize * finding::COUNT)?;
         let sample = CentreArgs {
@@ -103,9 +104,11 @@ impl Survey {
         sources.summaries.reserve(chunks as usize)?;
         sources.set.make_room(count)?;
 
-        let (records, none) = (sources.records.span(), places.first(0));
-        let (addresses, ids, summaries) =
-            (sources.set.addresses.span(), sources.set.ids.span(), sources.summaries.span());
+        let records = sources.records.span();
+        let none = places.first(0);
+        let addresses = sources.set.addresses.span();
+        let ids = sources.set.ids.span();
+        let summaries = sources.summaries.span();
         let places = places.span();
         let dealing = DealArgs {
             records,

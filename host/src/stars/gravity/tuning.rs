@@ -123,7 +123,8 @@ fn new_tuner(scene: &Scene, job: &Job, store: Option<(Cache, Key)>) -> Result<Au
 }
 
 fn key(scene: &Scene, (_, sinks, sources): Bucket) -> Key {
-    let (info, scheme) = (scene.device.info(), scene.scheme);
+    let info = scene.device.info();
+    let scheme = scene.scheme;
     let code = scheme.one_sided.iter().chain(scheme.mutual).map(|variant| variant.kernel.ptx);
     let among = if scene.ranks.is_alone() {
         String::new()

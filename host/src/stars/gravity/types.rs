@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kernels_gpu::vector::scale_add;
+use kernels_gpu::stars::taylor::{self, Motion};
 
 use crate::Result;
 use crate::error::require;
@@ -151,15 +151,9 @@ impl Body {
 
     /// With its position and velocity at `time`, by their Taylor series at `order`.
     pub(super) fn predicted(&self, time: f64, order: Order) -> Self {
-        let series = |level: usize| {
-            let mut sum = [0.0; 3];
-            let mut factor = 1.0;
-            for (power, vector) in (1..).zip(self.motion().take(order.number() as usize).skip(level)) {
-                sum = scale_add(factor, *vector, sum);
-                factor *= (time - self.time) / f64::from(power);
-            }
-            sum
-        };
+        let mut motion = Motion::default();
+        motion.iter_mut().zip(self.motion()).for_each(|(to, from)| *to = *from);
+        let series = |level| taylor::series(&motion, level, order.number() as usize - 1, time - self.time);
         Self { time, position: series(0), velocity: series(1), ..*self }
     }
 

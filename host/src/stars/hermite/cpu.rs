@@ -7,7 +7,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use kernels_gpu::stars::gravity::{Body, Double, Field, Pair};
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{Rule, level_of};
-use kernels_gpu::stars::hermite::scheme::{Motion, levels, predict};
+use kernels_gpu::stars::hermite::scheme::{levels, predict};
+use kernels_gpu::stars::taylor::Motion;
 
 use super::shared::Part;
 use super::state::Planes;
@@ -72,7 +73,8 @@ struct Run<const R: usize> {
 
 impl<const R: usize> Stepper<R> {
     fn new(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, part: Part) -> Self {
-        let (zeros, sources) = ([[0.0; RUN]; 3], part.sources());
+        let zeros = [[0.0; RUN]; 3];
+        let sources = part.sources();
         let source = |run: usize, lane: usize| (run * RUN + lane).min(sources - 1);
         let run = |run: usize| {
             let mass = array::from_fn(|lane| {
@@ -120,12 +122,14 @@ impl<const R: usize> Stepper<R> {
             }
         }
 
-        let (mut fields, mut results) = (take(&mut self.fields), take(&mut self.results));
+        let mut fields = take(&mut self.fields);
+        let mut results = take(&mut self.results);
         let sinks_a_task = PAIRS_A_TASK.div_ceil(self.part.sources() + 64);
         fields.resize(self.active.len(), Field::splat(0.0));
         fill(&mut fields, sinks_a_task, |place| {
             self.interrupt.poll();
-            let (body, sink) = (self.active[place], self.predicted(self.active[place], time));
+            let body = self.active[place];
+            let sink = self.predicted(self.active[place], time);
             dispatch!(Level::new(), simd => self.field(simd, body, &sink))
         });
         if !self.part.is_whole() {
@@ -137,7 +141,8 @@ impl<const R: usize> Stepper<R> {
             let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
             self.rule.advance::<R>(mass, &self.motion(body), &fields[place], [since, time])
         });
-        (self.fields, self.results) = (fields, results);
+        self.fields = fields;
+        self.results = results;
         Ok(())
     }
 
@@ -160,8 +165,8 @@ impl<const R: usize> Stepper<R> {
             #[inline(always)]
             |&number| Lanes::splat(simd, number),
         );
-        let (index, softening_squared) =
-            (Lanes::splat(simd, index as f64), Lanes::splat(simd, self.softening_squared));
+        let index = Lanes::splat(simd, index as f64);
+        let softening_squared = Lanes::splat(simd, self.softening_squared);
         let mut field = Field::splat(Lanes::splat(simd, 0.0));
         for run in &self.runs {
             for first in (0..RUN).step_by(width) {

@@ -43,7 +43,8 @@ impl Crowds {
     /// `None` if these bodies are too few, or their sums must come in order, or their masses differ too much, or a
     /// watchdog rules out the mutual kernel.
     pub fn new(device: &Device, settings: &Settings, frame: &Frame, bodies: &Planes) -> Result<Option<Self>> {
-        let (rates, precision) = (settings.order.rates(), settings.precision as usize);
+        let rates = settings.order.rates();
+        let precision = settings.precision as usize;
         let scheme = &SCHEMES[rates][precision];
         let least = match device.info().kind {
             DeviceKind::Gpu => LEAST_ON_A_GPU.max(LEAST_PAIRS / bodies.count.max(1) as u32),
@@ -51,8 +52,8 @@ impl Crowds {
         };
 
         let masses = || (0..bodies.count).map(|body| bodies.get(plane::MASS, body));
-        let (lightest, mean) =
-            (masses().fold(f64::INFINITY, f64::min), masses().sum::<f64>() / bodies.count as f64);
+        let lightest = masses().fold(f64::INFINITY, f64::min);
+        let mean = masses().sum::<f64>() / bodies.count as f64;
         // Below this, any chunk of sources would look like a light body that is too close, and be searched for it.
         let resolution = [Single::RESOLUTION, DoubleSingle::RESOLUTION, Double::RESOLUTION][precision];
         let unsuspected = 4.0 * resolution * f64::from(CHUNK) * mean;
@@ -108,7 +109,7 @@ impl Crowds {
     ///
     /// # Safety
     /// `step` must point to the live buffers of the bodies that this was made for.
-    pub unsafe fn pull(&mut self, step: StepArgs, active: u32) -> Result<bool> {
+    pub unsafe fn add_forces(&mut self, step: StepArgs, active: u32) -> Result<bool> {
         if self.pause_left > 0 {
             self.pause_left -= 1;
             return Ok(false);
@@ -119,7 +120,8 @@ impl Crowds {
         let args = CrowdArgs { step, tally: self.tally.span(), sums, shallowest, active, components };
 
         let due = Bodies { ids: step.active, count: active, ..step.rounded };
-        let (quads, ids) = (due.quads.skip(active), due.ids.skip(active));
+        let quads = due.quads.skip(active);
+        let ids = due.ids.skip(active);
         let waiting = Bodies { quads, ids, count: step.count - active, ..due };
         let forces = ForceArgs {
             sinks: due,

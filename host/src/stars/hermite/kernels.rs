@@ -55,10 +55,13 @@ impl Kernels {
         seen: Clock,
         part: Part,
     ) -> Result<Self> {
-        let (gravity, count, sources) = (settings.gravity, bodies.count as u32, part.sources() as u32);
-        let (rates, precision) = (gravity.order.rates(), gravity.precision as usize);
-        let (planes, clock) =
-            (device.upload(&bodies.numbers)?, device.upload(bytemuck::cast_slice::<_, u64>(&[seen]))?);
+        let gravity = settings.gravity;
+        let count = bodies.count as u32;
+        let sources = part.sources() as u32;
+        let rates = gravity.order.rates();
+        let precision = gravity.precision as usize;
+        let planes = device.upload(&bodies.numbers)?;
+        let clock = device.upload(bytemuck::cast_slice::<_, u64>(&[seen]))?;
 
         let scheme = &SCHEMES[rates][precision];
         let active = device.buffer(bodies.count)?;
@@ -120,24 +123,25 @@ impl Kernels {
 
     /// Returns whether there may be more steps that end by `limit`. A `crowd` is the number of bodies that are due then.
     fn queue_step(&mut self, limit: f64, side_step: Span<f64>, crowd: Option<u32>) -> Result<bool> {
-        let (args, grid) = (StepArgs { limit, side_step, ..self.args }, Shape::row(self.blocks, THREADS));
+        let args = StepArgs { limit, side_step, ..self.args };
+        let grid = Shape::row(self.blocks, THREADS);
         require!(!self.is_torn, "the device failed in the middle of a step, so this run cannot go on");
         self.is_torn = true;
-        let is_pulled = match self.crowds.as_mut().zip(crowd) {
+        let has_forces = match self.crowds.as_mut().zip(crowd) {
             // SAFETY: the buffers are this engine's, and sized for all bodies being active at once.
-            Some((crowds, active)) => unsafe { crowds.pull(args, active) }?,
+            Some((crowds, active)) => unsafe { crowds.add_forces(args, active) }?,
             None => false,
         };
         let mut is_gathered = false;
-        if !is_pulled {
+        if !has_forces {
             // SAFETY: the buffers are this engine's. Each body is listed at most once, and levels were checked when
             // the bodies were unpacked.
             unsafe { self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args) }?;
-            is_gathered = self.pull(args)?;
+            is_gathered = self.add_forces(args)?;
         }
         let goes_on = self.part.is_whole() || self.add_other_ranks(is_gathered)?;
         // Without sources there is one slice.
-        let args = match (is_gathered || !self.part.is_whole(), is_pulled) {
+        let args = match (is_gathered || !self.part.is_whole(), has_forces) {
             (true, _) => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
             (false, true) => StepArgs { sources: 0, ..args },
             (false, false) => args,
@@ -149,31 +153,31 @@ impl Kernels {
     }
 
     /// Sums the forces on the listed bodies. Returns whether it went in strips, which leaves whole fields in `fields`.
-    fn pull(&mut self, args: StepArgs) -> Result<bool> {
+    fn add_forces(&mut self, args: StepArgs) -> Result<bool> {
         let Some(len) = self.strips.as_ref().map(|strips| strips.len) else {
-            return self.launch_pull(args).map(|()| false);
+            return self.launch_force(args).map(|()| false);
         };
         let clock = self.read_clock()?;
         if clock.listed <= len {
-            return self.launch_pull(args).map(|()| false);
+            return self.launch_force(args).map(|()| false);
         }
         for strip in pieces(0..clock.listed, len) {
             let strips = self.strips.as_mut().expect("it has a length");
             let part = strips.arguments(args, strip.start, strip.len() as u32)?;
-            self.launch_pull(part)?;
+            self.launch_force(part)?;
             self.condense(strip)?;
         }
-        // `finish` reads the count that `pull` would have left in the run's own clock.
+        // `finish` reads the count that `force` would have left in the run's own clock.
         self.clock.write(0, bytemuck::cast_slice(&[Clock { active: clock.listed, ..clock }]))?;
         Ok(true)
     }
 
-    fn launch_pull(&self, args: StepArgs) -> Result<()> {
+    fn launch_force(&self, args: StepArgs) -> Result<()> {
         // SAFETY: the partial fields are sized for any number of active bodies, and each has one writer.
-        unsafe { self.device.launch(&self.kernels.pull, Shape::row(self.blocks, THREADS), args) }
+        unsafe { self.device.launch(&self.kernels.force, Shape::row(self.blocks, THREADS), args) }
     }
 
-    /// Adds up the slices of the last `pull`, which was for these `places` among the active bodies, into `fields`.
+    /// Adds up the slices of the last `force`, which was for these `places` among the active bodies, into `fields`.
     fn condense(&self, places: Range<u32>) -> Result<()> {
         let components = self.order.components() as u32;
         let split = [Split::new::<0>, Split::new::<1>, Split::new::<2>, Split::new::<3>][self.order.rates()];
@@ -183,20 +187,23 @@ impl Kernels {
             numbers: places.len() as u32 * components,
             slices: split(places.len() as u32, self.args.sources).slices,
         };
-        // SAFETY: `pull` has written that many slices of each number, and each sum has one writer.
+        // SAFETY: `force` has written that many slices of each number, and each sum has one writer.
         unsafe { self.device.launch(&CONDENSE, Shape::covering(args.numbers * args.lanes(), THREADS), args) }
     }
 
     /// Queues from one to `most` steps, and returns how many. Only a step that comes first can be crowded.
     fn queue_batch(&mut self, limit: f64, most: u64) -> Result<u64> {
-        let (mut limit, mut steps, no_side_step) = (limit, most, self.args.side_step);
+        let mut limit = limit;
+        let mut steps = most;
+        let no_side_step = self.args.side_step;
         let next = self.crowds.as_ref().and_then(|crowds| crowds.next(&self.seen));
         if let Some((time, active)) = next.filter(|&(time, _)| time <= limit) {
             let before = ((time - self.seen.now) / self.seen.finest_step()) as u64 - 1;
             if before == 0 {
                 return self.queue_step(time, no_side_step, Some(active)).map(|_| 1);
             }
-            (limit, steps) = (time.next_down(), before.min(most));
+            limit = time.next_down();
+            steps = before.min(most);
         }
         for _ in 0..steps {
             if !self.queue_step(limit, no_side_step, None)? {
@@ -240,7 +247,8 @@ impl Engine for Kernels {
     }
 
     fn planes(&self) -> Result<Planes> {
-        let (count, sources) = (self.args.count as usize, self.massive);
+        let count = self.args.count as usize;
+        let sources = self.massive;
         Ok(Planes { numbers: self.planes.read(self.planes.len())?, count, sources })
     }
 }

@@ -37,7 +37,7 @@ use crate::stars::gravity::{self, Order, Precision};
 use crate::{Device, Error, Particles, Result};
 use rounding::RoundingChecks;
 use shared::{Leading, Part};
-pub(crate) use start::Prelude;
+pub(crate) use start::InitialForces;
 pub(crate) use state::State;
 use state::{Constants, Planes};
 
@@ -118,10 +118,10 @@ impl Integrator {
         Self::shared(device, &Ranks::default(), settings, particles)
     }
 
-    /// Likewise, with the followers of `ranks` sharing the work.
+    /// Starts a run whose work the followers of `ranks` share.
     #[doc(hidden)]
     pub fn shared(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
-        Prelude::new(device, ranks, settings, particles)?.integrator(device, ranks)
+        InitialForces::new(device, ranks, settings, particles)?.integrator(device, ranks)
     }
 
     /// Whether so few bodies are faster on the CPU than on a GPU.
@@ -161,7 +161,8 @@ impl Integrator {
     /// Takes the block steps that end by `until`. Returns `false` if it stopped short, after about `patience`.
     pub fn advance(&mut self, until: f64, patience: Duration) -> Result<bool> {
         const LONGEST_BATCH: Duration = Duration::from_millis(5);
-        let (limit, started) = (self.on_the_clock(until)?, Instant::now());
+        let limit = self.on_the_clock(until)?;
+        let started = Instant::now();
         loop {
             self.check_fault()?;
             // Launches past the limit do nothing, but are not free.
@@ -170,7 +171,8 @@ impl Integrator {
                 return Ok(true);
             }
             let due = due.min(self.check_rounding()?);
-            let (steps, batch_started) = (self.batch.min(due.max(1)), Instant::now());
+            let steps = self.batch.min(due.max(1));
+            let batch_started = Instant::now();
             self.clock = self.engine.run(limit, steps)?;
             Interrupt::current().iter().for_each(Interrupt::poll);
             if batch_started.elapsed() > LONGEST_BATCH.min(patience) {
@@ -196,7 +198,8 @@ impl Integrator {
             "the bodies are wanted at t = {time}, but the run is at {}",
             self.time()
         );
-        let (numbers, count) = (self.engine.side_step(limit)?, self.rows.len());
+        let numbers = self.engine.side_step(limit)?;
+        let count = self.rows.len();
         if let Some(place) = numbers.iter().position(|number| !number.is_finite()) {
             return Err(self.collision(place % count)?);
         }

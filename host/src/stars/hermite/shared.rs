@@ -108,7 +108,7 @@ impl Integrator {
         self.engine.run(numbers[0], numbers[1] as u64).map(drop)
     }
 
-    /// Likewise for a side step.
+    /// A follower's part in a side step.
     pub(crate) fn join_side_step(&mut self, numbers: &[f64]) -> Result<()> {
         self.engine.side_step(numbers[0]).map(drop)
     }

@@ -28,17 +28,17 @@ const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
 const BINARIES_DOMINATE: f64 = 16.0;
 
 /// The bodies after the first of the two evaluations that a run starts with.
-pub struct Prelude {
+pub struct InitialForces {
     settings: Settings,
     bodies: Vec<Body>,
     total_mass: f64,
-    /// That of the bodies' accelerations and jerks.
+    /// The precision of the bodies' accelerations and jerks.
     precision: Precision,
     /// At each body, in the precision of the run's later diagnostics.
     pub potentials: Vec<f64>,
 }
 
-impl Prelude {
+impl InitialForces {
     pub fn new(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
         settings.check()?;
         let mut bodies = plain_bodies_of(particles)?;
@@ -80,7 +80,8 @@ impl Prelude {
 
         let floor = acceleration_floor(precision, settings.eta, g * total_mass);
         let wanted = bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).map(|(row, body)| {
-            (body.derivatives[2], body.derivatives[3]) = (snap[row], crackle[row]);
+            body.derivatives[2] = snap[row];
+            body.derivatives[3] = crackle[row];
             let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
             settings.eta
                 * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potentials[row]))

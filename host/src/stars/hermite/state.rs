@@ -6,7 +6,8 @@ use bytemuck::Zeroable;
 use kernels_gpu::stars::gravity::Frame;
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{Floor, LEVELS, Rule, level_of, step_of};
-use kernels_gpu::stars::hermite::scheme::{Motion, levels};
+use kernels_gpu::stars::hermite::scheme::levels;
+use kernels_gpu::stars::taylor::Motion;
 use rayon::prelude::*;
 
 use super::Settings;
@@ -109,7 +110,8 @@ impl State {
         planes: &Planes,
         clock: &Clock,
     ) -> Self {
-        let (mut bodies, len) = (vec![0.0; planes.numbers.len()], planes.numbers.len() / planes.count.max(1));
+        let mut bodies = vec![0.0; planes.numbers.len()];
+        let len = planes.numbers.len() / planes.count.max(1);
         let mut places = vec![0; rows.len()];
         rows.iter().enumerate().for_each(|(body, &row)| places[row as usize] = body);
         let by_row = (bodies.par_chunks_mut(len.max(1)), places, masses).into_par_iter();
@@ -146,14 +148,13 @@ impl State {
     /// Refuses anything that the kernels could not safely run.
     pub(super) fn unpack(&self, settings: &Settings) -> Result<Unpacked> {
         let len = row_len(settings);
-        let (count, frame) = (
-            self.bodies.len() / len,
-            self.scalars.get(2..).and_then(|frame| <[f64; 9]>::try_from(frame).ok()),
-        );
+        let count = self.bodies.len() / len;
+        let frame = self.scalars.get(2..).and_then(|frame| <[f64; 9]>::try_from(frame).ok());
         let (Some(frame), true) = (frame, count * len == self.bodies.len() && count <= MAX_BODIES) else {
             return Err(crate::Error::Invalid("the saved run does not have the numbers of its order".into()));
         };
-        let (now, unit) = (self.scalars[0], self.scalars[1]);
+        let now = self.scalars[0];
+        let unit = self.scalars[1];
         let is_finite = self.scalars.iter().chain(&self.bodies).all(|number| number.is_finite());
         require!(
             is_finite && now >= 0.0 && unit > 0.0,

@@ -11,7 +11,7 @@ use crate::stars::gravity::pair_cost;
 pub struct Strips {
     /// The most active bodies in a launch.
     pub len: u32,
-    /// Stands in for the run's clock, from which `pull` reads only how many bodies are listed.
+    /// Stands in for the run's clock, from which `force` reads only how many bodies are listed.
     clock: Buffer<u64>,
 }
 
@@ -35,7 +35,7 @@ impl Strips {
         }))
     }
 
-    /// The arguments with which `pull` takes only `len` of the active bodies, from `first` on.
+    /// The arguments with which `force` takes only `len` of the active bodies, from `first` on.
     pub fn arguments(&mut self, step: StepArgs, first: u32, len: u32) -> Result<StepArgs> {
         self.clock.write(0, cast_slice(&[Clock { listed: len, ..Clock::zeroed() }]))?;
         Ok(StepArgs { clock: self.clock.span(), active: step.active.skip(first), ..step })

@@ -79,7 +79,8 @@ fn stretch(particles: &mut Particles, mass: f64, length: f64, speed: f64) {
 }
 
 fn on_sphere(radius: f64, [height, turn]: [f64; 2]) -> [f64; 3] {
-    let (z, (sin, cos)) = (2.0 * height - 1.0, libm::sincos(TAU * turn));
+    let z = 2.0 * height - 1.0;
+    let (sin, cos) = libm::sincos(TAU * turn);
     let ring = radius * (1.0 - z * z).sqrt();
     [ring * cos, ring * sin, radius * z]
 }

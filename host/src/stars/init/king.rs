@@ -96,7 +96,8 @@ impl King {
     ) -> (f64, f64) {
         let mass = enclosed * self.edge.mass;
         let outer = self.shells.partition_point(|shell| shell.mass < mass).max(1);
-        let (inner, outer) = (self.shells[outer - 1], self.shells[outer]);
+        let inner = self.shells[outer - 1];
+        let outer = self.shells[outer];
         let Shell { radius, depth, .. } =
             inner.towards(outer, (mass - inner.mass) / (outer.mass - inner.mass));
         let depth = depth.max(0.0);
@@ -113,9 +114,13 @@ impl King {
 /// Up to a factor, exp(W) erf(√W) - √(4W/π) (1 + 2W/3), as a series in which nothing cancels.
 fn density(depth: f64) -> f64 {
     let depth = depth.max(0.0);
-    let (mut sum, mut term, mut divisor) = (0.0, depth * depth * depth.sqrt(), 3.5);
+    let mut sum = 0.0;
+    let mut term = depth * depth * depth.sqrt();
+    let mut divisor = 3.5;
     while term > f64::EPSILON * sum {
-        (sum, term, divisor) = (sum + term, term * depth / divisor, divisor + 1.0);
+        sum = sum + term;
+        term = term * depth / divisor;
+        divisor = divisor + 1.0;
     }
     sum
 }

@@ -10,7 +10,7 @@ const SLOPES: [(f64, f64, f64); 3] = [(0.01, 0.08, -0.3), (0.08, 0.5, -1.3), (0.
 
 /// A stretch of one power law.
 struct Segment {
-    /// That of the cumulative number.
+    /// The exponent of the cumulative number.
     power: f64,
     /// The lightest and the heaviest mass, to that power.
     ends: [f64; 2],
@@ -21,7 +21,8 @@ pub struct Kroupa(Vec<Segment>);
 
 impl Kroupa {
     pub fn new(lightest: f64, heaviest: f64) -> Result<Self> {
-        let (floor, ceiling) = (SLOPES[0].0, SLOPES[SLOPES.len() - 1].1);
+        let floor = SLOPES[0].0;
+        let ceiling = SLOPES[SLOPES.len() - 1].1;
         require!(
             floor <= lightest && lightest < heaviest && heaviest <= ceiling,
             "the masses run from {lightest:?} to {heaviest:?}, and must rise within {floor} to {ceiling} solar masses"
@@ -30,7 +31,8 @@ impl Kroupa {
         let mut height = 1.0;
         let mut segments = Vec::new();
         for (from, to, slope) in SLOPES {
-            let (power, [low, high]) = (slope + 1.0, [from.max(lightest), to.min(heaviest)]);
+            let power = slope + 1.0;
+            let [low, high] = [from.max(lightest), to.min(heaviest)];
             if low < high {
                 let ends = [low, high].map(|mass| pow(mass, power));
                 segments.push(Segment {
@@ -49,7 +51,8 @@ impl Kroupa {
         let mut stars = share * self.0.iter().map(|segment| segment.stars).sum::<f64>();
         let mut segments = &self.0[..];
         while segments.len() > 1 && stars >= segments[0].stars {
-            (stars, segments) = (stars - segments[0].stars, &segments[1..]);
+            stars = stars - segments[0].stars;
+            segments = &segments[1..];
         }
         let Segment { power, ends: [low, high], stars: all } = segments[0];
         pow(low + (high - low) * stars / all.max(f64::MIN_POSITIVE), power.recip())

@@ -87,7 +87,8 @@ pub fn history(path: &Path, most: usize) -> Result<History> {
     let read = || -> io::Result<History> {
         let rows = || File::open(path).map(|file| BufReader::new(file).lines().skip(1));
         let count = rows()?.try_fold(0_usize, |count, line| line.map(|_| count + 1))?;
-        let (mut history, mut worst) = (History::default(), 0.0_f64);
+        let mut history = History::default();
+        let mut worst = 0.0_f64;
         for (index, line) in rows()?.enumerate() {
             let cells: Vec<Option<f64>> = line?.split(',').map(|cell| cell.parse().ok()).collect();
             let point = |column: usize| cells[0].zip(*cells.get(column)?);

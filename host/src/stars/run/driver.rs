@@ -22,7 +22,7 @@ use crate::error::require;
 use crate::formats::write_particles;
 use crate::parallel::Ranks;
 use crate::run::{Folder, Identity, warn_of_another_device};
-use crate::stars::hermite::{Integrator, Prelude, State};
+use crate::stars::hermite::{InitialForces, Integrator, State};
 use crate::{Device, Error, Particles, Result};
 
 /// Pairs are looked at again after this share of the steps that one may take. A tight pair makes that soon.
@@ -48,7 +48,7 @@ pub struct Summary {
     pub bodies: usize,
     pub time: f64,
     pub starting_energy: Energy,
-    /// That of the latest row.
+    /// The energy in the latest row.
     pub energy: Energy,
     pub block_steps: u64,
     pub particle_steps: u64,
@@ -64,10 +64,12 @@ impl<'a> Run<'a> {
         options: &'a Options,
         start: Start,
     ) -> Result<Self> {
-        let (bodies, gravity) = (start.bodies(), options.settings.gravity);
+        let bodies = start.bodies();
+        let gravity = options.settings.gravity;
         let Start { identity, origin } = start;
         let assemble = |identity, integrator: Integrator, records, time, warned_of_pairs| -> Result<Self> {
-            let (recorder, looked_at) = (Recorder::open(folder, options, records)?, integrator.block_steps());
+            let recorder = Recorder::open(folder, options, records)?;
+            let looked_at = integrator.block_steps();
             Ok(Self {
                 device,
                 ranks,
@@ -84,22 +86,22 @@ impl<'a> Run<'a> {
         };
         match origin {
             Origin::Input { particles, merged_rows, planned } => {
-                let (prelude, structure) = thread::scope(|scope| {
+                let (initial_forces, structure) = thread::scope(|scope| {
                     let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
-                    (Prelude::new(device, ranks, options.settings, &particles), result_of(measuring))
+                    (InitialForces::new(device, ranks, options.settings, &particles), result_of(measuring))
                 });
                 // A hopeless pair is the likely cause, and has a remedy.
-                if let Err(Error::Overflow { .. }) = prelude {
+                if let Err(Error::Overflow { .. }) = initial_forces {
                     refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
                 }
-                let prelude = prelude?;
-                let potentials = prelude.potentials.clone();
+                let initial_forces = initial_forces?;
+                let potentials = initial_forces.potentials.clone();
                 let energy = Energy::of(&particles, &potentials, &structure);
                 require!(energy.total().is_finite(), "the energy overflows double precision");
                 warn_of_softening(&structure, gravity.softening);
                 warn_of_units(&energy, &structure, gravity.g, gravity.softening);
                 let warned = refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
-                let integrator = prelude.integrator(device, ranks)?;
+                let integrator = initial_forces.integrator(device, ranks)?;
                 let mut records = planned.unwrap_or_else(|| {
                     Records::new(energy, usual_row_interval(&particles, &structure, options))
                 });
@@ -170,7 +172,8 @@ impl<'a> Run<'a> {
         self.time = if arrived { goal } else { self.time.max(self.integrator.time()) };
 
         if arrived && next.is_some() {
-            let (particles, [row, snapshot]) = (self.integrator.particles_at(goal)?, due);
+            let particles = self.integrator.particles_at(goal)?;
+            let [row, snapshot] = due;
             if snapshot == next {
                 self.recorder.add_snapshot(goal, &particles)?;
             }
@@ -224,7 +227,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn summary(&self) -> Summary {
-        let ([block_steps, particle_steps], records) = (self.steps(), self.recorder.records());
+        let [block_steps, particle_steps] = self.steps();
+        let records = self.recorder.records();
         Summary {
             bodies: self.bodies,
             time: self.time,
@@ -241,7 +245,8 @@ impl<'a> Run<'a> {
     }
 
     fn progress(&mut self) -> Result<(Progress, State)> {
-        let (device, records) = (self.device.info().kind, self.recorder.settle()?);
+        let device = self.device.info().kind;
+        let records = self.recorder.settle()?;
         let ranks = Some(self.ranks.share().count);
         Ok((
             Progress { device, ranks, time: self.time, bodies: self.bodies, records },

@@ -50,7 +50,8 @@ impl Energy {
 
     /// What errors are relative to.
     pub fn scale(&self) -> f64 {
-        let (total, parts) = (self.total().abs(), self.kinetic - self.potential);
+        let total = self.total().abs();
+        let parts = self.kinetic - self.potential;
         if total < NEAR_ZERO * parts { parts } else { total }
     }
 
@@ -96,12 +97,14 @@ pub fn escapers(
         .collect();
     for pair in structure.binaries(gravity.softening) {
         let [a, b] = pair.rows;
-        let (mass, reach) = (&particles.mass, pair.separation.hypot(gravity.softening));
+        let mass = &particles.mass;
+        let reach = pair.separation.hypot(gravity.softening);
         let outside =
             mass[a] * potentials[a] + mass[b] * potentials[b] + 2.0 * gravity.g * mass[a] * mass[b] / reach;
         let energy =
             specific_energy(pair.centre(particles, &particles.velocity), outside / (mass[a] + mass[b]));
-        (energies[a], energies[b]) = (energy, energy);
+        energies[a] = energy;
+        energies[b] = energy;
     }
     let is_far =
         |row: usize| distance(particles.position[row], structure.centre) > ESCAPE_RADIUS * half_mass_radius;

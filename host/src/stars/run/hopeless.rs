@@ -22,7 +22,8 @@ pub struct TightPairs {
 
 /// The pairs that will need very many steps between `now` and the end, if there are any.
 pub fn tight_pairs(pairs: &[Pair], options: &Options, now: f64) -> Option<TightPairs> {
-    let (settings, softening) = (&options.settings, options.settings.gravity.softening);
+    let settings = &options.settings;
+    let softening = options.settings.gravity.softening;
     if settings.fixed_step.is_some() {
         return None;
     }

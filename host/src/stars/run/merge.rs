@@ -40,12 +40,15 @@ fn merge_once(particles: &mut Particles, radius: f64, g: f64) -> Option<Vec<usiz
                 particles.position[first] = pair.centre(particles, &particles.position);
                 particles.velocity[first] = pair.centre(particles, &particles.velocity);
                 particles.mass[first] += particles.mass[second];
-                (hosts[second], changed[first], changed[second]) = (first, true, true);
+                hosts[second] = first;
+                changed[first] = true;
+                changed[second] = true;
             }
         }
     }
 
-    let (mut merged, mut places) = (Particles::default(), vec![None; hosts.len()]);
+    let mut merged = Particles::default();
+    let mut places = vec![None; hosts.len()];
     let place_of = |row: usize| {
         // A massless body's host may itself have joined another.
         let host = hosts[hosts[row]];

@@ -55,7 +55,8 @@ pub fn bound_pairs(particles: &Particles, surroundings: &[Surroundings], g: f64)
     let Particles { mass, position, velocity } = particles;
     let pair_of = |row: usize| {
         let other = surroundings[row].nearest?;
-        let (mutual, total) = (surroundings[other].nearest == Some(row), mass[row] + mass[other]);
+        let mutual = surroundings[other].nearest == Some(row);
+        let total = mass[row] + mass[other];
         (!mutual || row < other).then(|| Pair {
             rows: [row.min(other), row.max(other)],
             mutual,

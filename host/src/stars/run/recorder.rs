@@ -22,7 +22,7 @@ const LARGE_ERROR: f64 = 1e-3;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Records {
     pub starting_energy: Energy,
-    /// That of the latest row.
+    /// The energy in the latest row.
     pub energy: Energy,
     rows: Option<Schedule>,
     snapshots: Option<Schedule>,
@@ -113,7 +113,8 @@ impl<'a> Recorder<'a> {
     pub fn add_row(&mut self, sample: Sample, structure: Option<Structure>) -> Result<()> {
         self.flush()?;
         self.records.rows.iter_mut().for_each(|schedule| schedule.pass(sample.time));
-        let (gravity, start) = (self.gravity, self.records.starting_energy);
+        let gravity = self.gravity;
+        let start = self.records.starting_energy;
         self.pending = Some(thread::spawn(move || {
             let structure = structure.unwrap_or_else(|| Structure::of(&sample.particles, gravity.g));
             sample.row(&structure, gravity, &start)

@@ -29,7 +29,7 @@ pub(super) enum Origin {
     Input {
         particles: Particles,
         merged_rows: Option<Vec<usize>>,
-        /// Those of a run that was killed before it had saved any step.
+        /// The records of a run that was killed before it had saved any step.
         planned: Option<Records>,
     },
     Checkpoint {
@@ -46,7 +46,8 @@ pub struct Start {
 impl Start {
     pub fn new(mut particles: Particles, options: &Options, folder: &Folder) -> Result<Self> {
         options.check()?;
-        let (identity, g) = (options.identity(&particles), options.settings.gravity.g);
+        let identity = options.identity(&particles);
+        let g = options.settings.gravity.g;
         let checkpoint = folder.checkpoint(&identity)?;
         if let Some(checkpoint) = checkpoint.as_ref().filter(|checkpoint| !checkpoint.is_at_start()) {
             let progress = checkpoint.progress()?;
@@ -86,7 +87,8 @@ pub(super) fn usual_row_interval(particles: &Particles, structure: &Structure, o
     let mut distances: Vec<f64> =
         particles.position.iter().map(|&at| distance(at, structure.centre)).collect();
     distances.sort_unstable_by(f64::total_cmp);
-    let (median, half_mass) = (distances.get(distances.len() / 2), structure.half_mass_radius());
+    let median = distances.get(distances.len() / 2);
+    let half_mass = structure.half_mass_radius();
     // One star can hold half of the mass, and says nothing about the orbits around it.
     let radius = median
         .zip(half_mass)
@@ -99,7 +101,8 @@ pub(super) fn usual_row_interval(particles: &Particles, structure: &Structure, o
 pub(super) fn warn_of_units(energy: &Energy, structure: &Structure, g: f64, softening: f64) {
     // The inner motion of a few tight pairs can outweigh the whole cluster's, so each counts as one body.
     let tight = structure.half_mass_radius().unwrap_or(0.0) / structure.massive_bodies as f64;
-    let (mut energy, mut bodies) = (*energy, structure.massive_bodies);
+    let mut energy = *energy;
+    let mut bodies = structure.massive_bodies;
     for pair in structure.binaries(0.0).filter(|pair| pair.separation < tight) {
         energy.internal_kinetic -= pair.internal_kinetic_energy();
         energy.potential += pair.internal_kinetic_energy() + pair.binding_energy(softening);

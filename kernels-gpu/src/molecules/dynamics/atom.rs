@@ -109,22 +109,26 @@ pub struct Atom {
 impl Atom {
     #[inline(always)]
     pub fn load(step: &Step, slot: u32, displacement: Vector<f32>) -> Self {
-        let (point, velocity) = (step.atoms.places.points.get(slot), step.atoms.velocities.get(slot));
+        let point = step.atoms.places.points.get(slot);
+        let velocity = step.atoms.velocities.get(slot);
         Self { slot, point, inverse_mass: velocity[3], velocity: position_of(velocity), displacement }
     }
 
     /// The atoms in some slots, with the displacements that their forces and velocities would give them.
     #[inline(always)]
     pub fn kicked<const N: usize>(step: &Step, slots: [u32; N]) -> [Self; N] {
-        let (sums, stride) = (&step.atoms.places.sums, &step.stride);
+        let sums = &step.atoms.places.sums;
+        let stride = &step.stride;
         // All loads come first, so that they are in flight together.
-        let (mut atoms, mut forces) = ([Self::load(step, slots[0], [0.0; 3]); N], [[0.0; 3]; N]);
+        let mut atoms = [Self::load(step, slots[0], [0.0; 3]); N];
+        let mut forces = [[0.0; 3]; N];
         unroll!(for which in 0..N {
-            (atoms[which], forces[which]) =
-                (Self::load(step, slots[which], [0.0; 3]), sums.get(slots[which]));
+            atoms[which] = Self::load(step, slots[which], [0.0; 3]);
+            forces[which] = sums.get(slots[which]);
         });
         unroll!(for which in 0..N {
-            let (atom, force) = (&mut atoms[which], forces[which]);
+            let atom = &mut atoms[which];
+            let force = forces[which];
             sums.clear(atom.slot);
             if !step.forces.is_empty() {
                 step.forces.set(atom.index(step), [force[0], force[1], force[2], 0.0]);
@@ -153,7 +157,8 @@ impl Atom {
     /// Applies friction and noise half way through the displacement (Goga et al. 2012).
     #[inline(always)]
     pub fn stir(&mut self, step: &Step) {
-        let (page, stride) = (&step.page, &step.stride);
+        let page = &step.page;
+        let stride = &step.stride;
         let [kept, spread] = step.frictions.get(step.atoms.roles.get(self.slot).class);
         let noise =
             NamedStream::new(page.seed, Purpose::Thermostat, page.step(), self.index(step)).normal_f32(0);

@@ -58,7 +58,8 @@ impl Barostat {
                 },
             );
         }
-        let (period, longest) = (self.time_constant, lengths[0].max(lengths[1]).max(lengths[2]));
+        let period = self.time_constant;
+        let longest = lengths[0].max(lengths[1]).max(lengths[2]);
         let lightness = 4.0 * PI * PI / (3.0 * period * period * longest);
         let reach = self.shared(lengths.map(|length| volume / (length * length)));
         let rates = self.shared(vector(|axis| {

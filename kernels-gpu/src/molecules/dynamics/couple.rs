@@ -89,12 +89,14 @@ pub fn couple(args: CoupleArgs) {
     let put = |index, [x, y, z]: Vector<f64>| args.changes.set(index, [x as f32, y as f32, z as f32, 0.0]);
     put(0, stretches.map(|stretch| stretch - 1.0));
     for class in 0..args.class_count() {
-        let (drift, factor) = (args.drift(class), args.thermal_factor(class));
+        let drift = args.drift(class);
+        let factor = args.thermal_factor(class);
         let factors = stretches.map(|stretch| factor / stretch);
         put(1 + 2 * class, drift);
         put(2 + 2 * class, factors);
 
-        let (now, left) = (diagonal(args.after, class), args.kinetic_without(class, drift));
+        let now = diagonal(args.after, class);
+        let left = args.kinetic_without(class, drift);
         args.page.note_gain(sum(vector(|axis| factors[axis] * factors[axis] * left[axis] - now[axis])));
     }
 }
@@ -130,11 +132,14 @@ impl CoupleArgs {
     #[inline(always)]
     fn drift(&self, class: u32) -> Vector<f64> {
         let group = self.classes.get(class).centre_group;
-        let (mut mass, mut total) = (0.0, [0.0; 3]);
+        let mut mass = 0.0;
+        let mut total = [0.0; 3];
         for other in 0..self.class_count() {
-            let (record, momentum) = (self.classes.get(other), self.momentum(other));
+            let record = self.classes.get(other);
+            let momentum = self.momentum(other);
             if record.centre_group == group {
-                (mass, total) = (mass + record.mass, vector(|axis| total[axis] + momentum[axis]));
+                mass += record.mass;
+                total = vector(|axis| total[axis] + momentum[axis]);
             }
         }
         let is_held = self.is_due(duty::CENTRE) && group != NO_GROUP && mass > 0.0;
@@ -143,7 +148,8 @@ impl CoupleArgs {
 
     #[inline(always)]
     fn kinetic_without(&self, class: u32, drift: Vector<f64>) -> Vector<f64> {
-        let (kinetic, momentum) = (diagonal(self.after, class), self.momentum(class));
+        let kinetic = diagonal(self.after, class);
+        let momentum = self.momentum(class);
         let mass = self.classes.get(class).mass;
         vector(|axis| kinetic[axis] - drift[axis] * (momentum[axis] - 0.5 * mass * drift[axis]))
     }
@@ -154,7 +160,8 @@ impl CoupleArgs {
         if !self.is_due(duty::THERMOSTAT) {
             return 1.0;
         }
-        let (group, mut kinetic) = (self.classes.get(class).thermal_group, 0.0);
+        let group = self.classes.get(class).thermal_group;
+        let mut kinetic = 0.0;
         for other in 0..self.class_count() {
             if self.classes.get(other).thermal_group == group {
                 kinetic += sum(self.kinetic_without(other, self.drift(other)));
@@ -168,7 +175,8 @@ impl CoupleArgs {
     /// Changes the box, and returns by what factors.
     #[inline(always)]
     fn stretch_box(&self) -> Vector<f64> {
-        let (page, numbers) = (&self.page, self.page.vectors());
+        let page = &self.page;
+        let numbers = self.page.vectors();
         let vectors = vector(|row| vector(|axis| numbers.get((3 * row + axis) as u32)));
         let lengths = vector(|axis| vectors[axis][axis]);
         let volume = lengths[0] * lengths[1] * lengths[2];
@@ -181,7 +189,8 @@ impl CoupleArgs {
         });
         let mut pressure = virial.map(|part| -2.0 * BAR * part / volume);
         for class in 0..self.class_count() {
-            let (before, after) = (diagonal(self.before, class), diagonal(self.after, class));
+            let before = diagonal(self.before, class);
+            let after = diagonal(self.after, class);
             pressure = vector(|axis| pressure[axis] + BAR * (before[axis] + after[axis]) / volume);
         }
 

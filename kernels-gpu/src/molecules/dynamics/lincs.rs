@@ -183,7 +183,8 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
         let [head, tail] = rod.ends.map(|member| places.points.get(self.slot_of(member)));
         let separation = Cell::load(places.cell).separation(tail, head);
         let squared = dot(separation, separation);
-        let (length, inverse) = (ordinary_sqrt_f32(squared), squared.rsqrt());
+        let length = ordinary_sqrt_f32(squared);
+        let inverse = squared.rsqrt();
         let excess = if self.lincs.projects == 0 { length - rod.length } else { 0.0 };
         let axis = with_fourth(separation.map(|part| part * inverse), excess);
         self.lincs.axes.set(number, axis);
@@ -194,7 +195,8 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     #[inline(always)]
     fn aim_again(&self, number: u32, rod: &Rod, stretch: Vector<f32>) -> (Point, f32) {
         let (direction, length, squared) = self.turned(number, stretch);
-        let (wanted_squared, full) = (2.0 * rod.length * rod.length - squared, rod.length * rod.length);
+        let wanted_squared = 2.0 * rod.length * rod.length - squared;
+        let full = rod.length * rod.length;
         let wanted = if wanted_squared > 1e-6 * full { ordinary_sqrt_f32(wanted_squared) } else { 0.0 };
         if wanted_squared < self.lincs.warning_cosine_squared * full {
             self.raise(Alarm::Turned, rod);
@@ -207,14 +209,16 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     /// A rod's direction and length before the step, and the square of its length now.
     #[inline(always)]
     fn turned(&self, number: u32, stretch: Vector<f32>) -> (Vector<f32>, f32, f32) {
-        let (direction, length) = (position_of(self.lincs.axes.get(number)), self.lincs.pulls.get(number)[3]);
+        let direction = position_of(self.lincs.axes.get(number));
+        let length = self.lincs.pulls.get(number)[3];
         let now = scale_add(length, direction, stretch);
         (direction, length, dot(now, now))
     }
 
     #[inline(always)]
     fn yield_to_pulls(&self, member: u32) {
-        let (lincs, state) = (self.lincs, self.lincs.moves.get(member));
+        let lincs = self.lincs;
+        let state = self.lincs.moves.get(member);
         let mut displacement = position_of(state);
         for grip in lincs.grip_starts.get(member)..lincs.grip_starts.get(member + 1) {
             let grip = lincs.grips.get(grip);

@@ -29,8 +29,10 @@ pub struct MotionArgs {
 /// A row of any number of blocks for each class. A block is whole warps, or on the `cpu` device one thread.
 #[inline(always)]
 pub fn motion(MotionArgs { atoms: Atoms { velocities, roles, .. }, tallies }: MotionArgs) {
-    let (class, threads) = (simt::block_index()[1], simt::grid_size()[0] * simt::block_size());
-    let (mut slot, mut sums) = (simt::global_index(), [0.0; SUMS]);
+    let class = simt::block_index()[1];
+    let threads = simt::grid_size()[0] * simt::block_size();
+    let mut slot = simt::global_index();
+    let mut sums = [0.0; SUMS];
     while u64::from(slot) < velocities.len() {
         let velocity = velocities.get(slot);
         if roles.get(slot).class == class && velocity[3] > 0.0 {

@@ -26,9 +26,12 @@ pub struct MoveInArgs {
 #[inline(always)]
 pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInArgs) {
     let slot = simt::global_index();
-    let (atom, mut velocity, mut role) = (atoms.atom_of.get(slot), [0.0; 4], Role::new(Role::IDLE));
+    let atom = atoms.atom_of.get(slot);
+    let mut velocity = [0.0; 4];
+    let mut role = Role::new(Role::IDLE);
     if atom != NO_ATOM {
-        (velocity, role) = (velocities.get(atom), roles.get(atom));
+        velocity = velocities.get(atom);
+        role = roles.get(atom);
         if role.shape < Role::LONER {
             role.hydrogens = role.hydrogens.map(|hydrogen| atoms.places.slot_of.get(hydrogen));
         }
@@ -57,7 +60,8 @@ pub struct UnsortArgs {
 #[inline(always)]
 pub fn unsort(UnsortArgs { atom_of, from, to }: UnsortArgs) {
     let slot = simt::global_index();
-    let (atom, value) = (atom_of.get(slot), from.get(slot));
+    let atom = atom_of.get(slot);
+    let value = from.get(slot);
     if atom != NO_ATOM {
         to.set(atom, value);
     }

@@ -22,20 +22,24 @@ pub struct RescaleArgs {
 /// Exactly a thread a slot. There are more slots than images.
 #[inline(always)]
 pub fn rescale(RescaleArgs { atoms, changes, offsets }: RescaleArgs) {
-    let (slot, places) = (simt::global_index(), &atoms.places);
+    let slot = simt::global_index();
+    let places = &atoms.places;
     if !offsets.is_empty() && slot < Image::COUNT {
         let image = Image::numbered(slot);
         let [x, y, z] = image.offset(&Cell::load(places.cell));
         offsets.set(image.code(), [x, y, z, 0.0]);
     }
-    let (velocity, class) = (atoms.velocities.get(slot), atoms.roles.get(slot).class);
+    let velocity = atoms.velocities.get(slot);
+    let class = atoms.roles.get(slot).class;
     if velocity[3] > 0.0 {
-        let (drift, factors) = (changes.get(1 + 2 * class), changes.get(2 + 2 * class));
+        let drift = changes.get(1 + 2 * class);
+        let factors = changes.get(2 + 2 * class);
         let [x, y, z] = vector(|axis| (velocity[axis] - drift[axis]) * factors[axis]);
         atoms.velocities.set(slot, [x, y, z, velocity[3]]);
     }
     if !offsets.is_empty() && atoms.atom_of.get(slot) != NO_ATOM {
-        let (point, strain) = (places.points.get(slot), changes.get(0));
+        let point = places.points.get(slot);
+        let strain = changes.get(0);
         let [x, y, z] = vector(|axis| point[axis] + point[axis] * strain[axis]);
         places.points.set(slot, [x, y, z, point[3]]);
     }

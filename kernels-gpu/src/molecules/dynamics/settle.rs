@@ -35,14 +35,18 @@ impl Triangle {
         let along = cross(up, across);
         let in_frame = |a: Vector<f32>| [dot(a, across), dot(a, along), dot(a, up)];
         let hydrogen = |arm: Vector<f32>| in_frame(vector(|axis| oxygen[axis] + arm[axis]));
-        let ([old_b, old_c], [b, c]) = (arms.map(in_frame), free.map(hydrogen));
+        let [old_b, old_c] = arms.map(in_frame);
+        let [b, c] = free.map(hydrogen);
 
         // The heights fix two of the triangle's angles.
         let pitch_sine = dot(oxygen, up) * self.above.reciprocal();
         let pitch_cosine = cosine(pitch_sine);
         let roll_sine = (b[2] - c[2]) * (2.0 * self.half_base * pitch_cosine).reciprocal();
-        let (middle, lift) = (-self.below * pitch_cosine, self.half_base * roll_sine * pitch_sine);
-        let (side, b_y, c_y) = (-self.half_base * cosine(roll_sine), middle - lift, middle + lift);
+        let middle = -self.below * pitch_cosine;
+        let lift = self.half_base * roll_sine * pitch_sine;
+        let side = -self.half_base * cosine(roll_sine);
+        let b_y = middle - lift;
+        let c_y = middle + lift;
 
         // The third is the one at which the constraints exert no torque.
         let alpha = side * (old_b[0] - old_c[0]) + old_b[1] * b_y + old_c[1] * c_y;

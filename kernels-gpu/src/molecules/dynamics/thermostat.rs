@@ -38,9 +38,11 @@ pub fn sum_of_squares(count: f64, noise: NamedStream) -> f64 {
     }
     // The method needs a shape of at least one, so it draws for one more, and a power of a uniform takes that off.
     let shape = 0.5 * count;
-    let (scale, mut draw) = (shape + 2.0 / 3.0, 1);
+    let scale = shape + 2.0 / 3.0;
+    let mut draw = 1;
     loop {
-        let ([normal, _], uniforms) = (noise.normal_f64(draw), noise.uniform_f64(draw + 1));
+        let [normal, _] = noise.normal_f64(draw);
+        let uniforms = noise.uniform_f64(draw + 1);
         let root = 1.0 + normal / sqrt_f64(9.0 * scale);
         let cube = root * root * root;
         let bound = 0.5 * normal * normal + scale * (1.0 - cube + logarithm(cube));

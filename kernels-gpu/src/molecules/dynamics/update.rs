@@ -52,12 +52,14 @@ pub fn update<const LANGEVIN: bool, const VIRIAL: bool, const LANES: u32>(args: 
     }
     let mut virial = Virial::default();
     take_part::<LANGEVIN, LANES>(&args, &mut virial);
-    virial.hand_in(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
+    virial.write_warp_sums(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
 }
 
 #[inline(always)]
 fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Pulls) {
-    let (step, block, batches) = (&args.step, simt::block_index()[0], args.lincs.batches.len() as u32 - 1);
+    let step = &args.step;
+    let block = simt::block_index()[0];
+    let batches = args.lincs.batches.len() as u32 - 1;
     let slot = simt::global_index().saturating_sub(batches * THREADS);
     let role = step.atoms.roles.get(slot);
     if step.page.is_frozen() {
@@ -112,7 +114,8 @@ fn settle(
         vector(|axis| arm[axis] + (hydrogen.displacement[axis] - oxygen.displacement[axis]))
     };
     let corrections = triangle.corrections(arms, [free(arms[0], first), free(arms[1], second)]);
-    let (mass, hydrogens) = (first.inverse_mass.reciprocal(), [first, second]);
+    let mass = first.inverse_mass.reciprocal();
+    let hydrogens = [first, second];
     unroll!(for which in 0..2 {
         let pull = corrections[which].map(|part| part * mass);
         virial.add(virial_factor, arms[which], pull);

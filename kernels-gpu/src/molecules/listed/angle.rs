@@ -19,8 +19,10 @@ struct Bend<T> {
 impl<T: Number> Bend<T> {
     #[inline(always)]
     fn new([a, b]: [Vector<T>; 2]) -> Self {
-        let (over_a, over_b) = (inverse_root(dot(a, a)), inverse_root(dot(b, b)));
-        let (a, b) = (scaled(over_a, a), scaled(over_b, b));
+        let over_a = inverse_root(dot(a, a));
+        let over_b = inverse_root(dot(b, b));
+        let a = scaled(over_a, a);
+        let b = scaled(over_b, b);
         let normal = cross(a, b);
         Self {
             cosine: -dot(a, b),
@@ -46,7 +48,7 @@ pub fn cosine_harmonic<T: Number>(links: [Vector<T>; 2], rest_cosine: T, k: T) -
     Curve::harmonic(k, bend.cosine - rest_cosine).along(bend.gradients)
 }
 
-/// The same over the squared sine, which keeps the angle from becoming straight.
+/// A harmonic term of the cosine over the squared sine, which keeps the angle from becoming straight.
 #[inline(always)]
 pub fn restricted<T: Number>(links: [Vector<T>; 2], rest_cosine: T, k: T) -> Term<T, 2> {
     let bend = Bend::new(links);

@@ -61,7 +61,9 @@ pub fn pair<T: Number>(links: [Vector<T>; 1], c6: T, c12: T, charges: T) -> (Ter
     let inverse = if idle { T::ZERO } else { dot(links[0], links[0]).rsqrt() };
     let square = inverse * inverse;
     let sixth = square * square * square;
-    let (dispersion, repulsion, coulomb) = (c6 * sixth, c12 * sixth * sixth, charges * inverse);
+    let dispersion = c6 * sixth;
+    let repulsion = c12 * sixth * sixth;
+    let coulomb = charges * inverse;
     let slope = dispersion.mul_add(of(6.0), repulsion.mul_add(of(-12.0), -coulomb)) * square;
     (Curve { energy: repulsion - dispersion, slope }.along(links), coulomb)
 }

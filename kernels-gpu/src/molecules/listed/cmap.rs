@@ -11,17 +11,21 @@ use crate::vector::{Vector, scale_add, scaled};
 /// derivatives by the first and by the second angle, and the mixed one, with the grid's spacing as the unit.
 #[inline(always)]
 pub fn cmap<T: Number>([a, b, c, d]: [Vector<T>; 4], side: u32, point: impl Fn(u32) -> [T; 4]) -> Term<T, 4> {
-    let (phi, psi) = (Torsion::new([a, b, c]), Torsion::new([b, c, d]));
+    let phi = Torsion::new([a, b, c]);
+    let psi = Torsion::new([b, c, d]);
     let points = of::<T>(side.into());
     let per_radian = points * of(1.0 / TAU);
-    let ((rows, x), (columns, y)) = (locate(&phi, side, points), locate(&psi, side, points));
+    let (rows, x) = locate(&phi, side, points);
+    let (columns, y) = locate(&psi, side, points);
 
     // Along the second angle on both rows: the energy, and its derivative by the first.
     let (low, low_rate) = across(point(rows[0] * side + columns[0]), point(rows[0] * side + columns[1]), y);
     let (high, high_rate) = across(point(rows[1] * side + columns[0]), point(rows[1] * side + columns[1]), y);
     let Curve { energy, slope } = hermite([low.energy, high.energy], [low_rate.energy, high_rate.energy], x);
     let by_psi = hermite([low.slope, high.slope], [low_rate.slope, high_rate.slope], x).energy * per_radian;
-    let (by_phi, phi, psi) = (slope * per_radian, phi.gradients, psi.gradients);
+    let by_phi = slope * per_radian;
+    let phi = phi.gradients;
+    let psi = psi.gradients;
     let gradients = [
         scaled(by_phi, phi[0]),
         scale_add(by_phi, phi[1], scaled(by_psi, psi[0])),

@@ -126,7 +126,8 @@ impl<T: Number> Construction<T, 3> for Normal<T> {
     fn shares(&self, arms: [Vector<T>; 3], force: Vector<T>) -> [Vector<T>; 3] {
         let [u, v] = self.edges(arms);
         let on_normal = through_length(cross(u, v), self.distance, force);
-        let (on_u, on_v) = (cross(v, on_normal), cross(on_normal, u));
+        let on_u = cross(v, on_normal);
+        let on_v = cross(on_normal, u);
         [scaled(of(-1.0), sum(on_u, on_v)), scaled(self.stretches[0], on_u), scaled(self.stretches[1], on_v)]
     }
 }

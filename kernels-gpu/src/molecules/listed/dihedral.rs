@@ -33,16 +33,20 @@ impl<T: Number> Torsion<T> {
         let over_axis = inverse_root(dot(b, b));
         let axis = scaled(over_axis, b);
         // The planes' normals. Each is as long as its end atom is far from the axis.
-        let (m, n) = (cross(a, axis), cross(axis, c));
-        let (m_squared, n_squared) = (dot(m, m), dot(n, n));
-        let (x, y) = (dot(m, n), dot(a, n));
+        let m = cross(a, axis);
+        let n = cross(axis, c);
+        let m_squared = dot(m, m);
+        let n_squared = dot(n, n);
+        let x = dot(m, n);
+        let y = dot(a, n);
         // By their own length, so that they are a cosine and a sine even where they are mostly rounding.
         let norm = inverse_root(x.mul_add(x, y * y));
         let turn = if norm == T::ZERO { [of(1.0), T::ZERO] } else { [x * norm, y * norm] };
 
         let bent = m_squared > of(COLLINEAR) && n_squared > of(COLLINEAR);
         let lever = |squared: T| if bent { squared.rsqrt() * squared.rsqrt() } else { T::ZERO };
-        let (first, last) = (scaled(lever(m_squared), m), scaled(lever(n_squared), n));
+        let first = scaled(lever(m_squared), m);
+        let last = scaled(lever(n_squared), n);
         let middle = scale_add(-dot(a, axis) * over_axis, first, scaled(-dot(c, axis) * over_axis, last));
         Self { turn, gradients: [first, middle, last] }
     }
@@ -69,12 +73,15 @@ pub struct Wave<T> {
 /// The sum of `count` waves.
 #[inline(always)]
 pub fn periodic<T: Number>(links: [Vector<T>; 3], count: u32, wave: impl Fn(u32) -> Wave<T>) -> Term<T, 3> {
-    let (torsion, mut curve) = (Torsion::new(links), Curve { energy: T::ZERO, slope: T::ZERO });
+    let torsion = Torsion::new(links);
+    let mut curve = Curve { energy: T::ZERO, slope: T::ZERO };
     for index in 0..count {
         let Wave { phase: [cosine, sine], k, multiplicity } = wave(index);
-        let (mut turn, mut rate) = ([cosine, -sine], T::ZERO);
+        let mut turn = [cosine, -sine];
+        let mut rate = T::ZERO;
         for _ in 0..multiplicity {
-            (turn, rate) = (turned(turn, torsion.turn), rate - k);
+            turn = turned(turn, torsion.turn);
+            rate = rate - k;
         }
         curve =
             Curve { energy: curve.energy + k.mul_add(turn[0], k), slope: rate.mul_add(turn[1], curve.slope) };
@@ -87,7 +94,8 @@ pub fn periodic<T: Number>(links: [Vector<T>; 3], count: u32, wave: impl Fn(u32)
 pub fn ryckaert_bellemans<T: Number>(links: [Vector<T>; 3], coefficients: [T; 6]) -> Term<T, 3> {
     let Torsion { turn: [cosine, sine], gradients } = Torsion::new(links);
     let [c0, c1, c2, c3, c4, c5] = coefficients;
-    let (mut energy, mut derivative) = (c5, T::ZERO);
+    let mut energy = c5;
+    let mut derivative = T::ZERO;
     unroll!(for step in 0..5 {
         derivative = derivative.mul_add(-cosine, energy);
         energy = energy.mul_add(-cosine, [c4, c3, c2, c1, c0][step]);

@@ -41,7 +41,7 @@ impl Form {
     pub const ANGLE: Self = Self(6);
     /// The rest's cosine, k.
     pub const COSINE_ANGLE: Self = Self(7);
-    /// Likewise.
+    /// The rest's cosine, k.
     pub const RESTRICTED_ANGLE: Self = Self(8);
     /// Rest, k, and the same for the ends.
     pub const UREY_BRADLEY: Self = Self(9);
@@ -59,7 +59,7 @@ impl Form {
     pub const CMAP: Self = Self(15);
     /// k by axis. The detail is the first of two rows whose sum is the reference: fractions of the box, and nm.
     pub const RESTRAINT: Self = Self(16);
-    /// The axes, and in the next row radius and k. The detail is the same.
+    /// The axes, and in the next row radius and k. The detail is as for [`Self::RESTRAINT`].
     pub const FLAT_RESTRAINT: Self = Self(17);
 
     /// Whether it has two or three atoms. The detail of such a form is 1 if the thread also takes its first and last
@@ -97,9 +97,11 @@ pub struct ListedArgs {
 /// Adds each interaction's forces. `TOTALS` also fills the tallies. `SM_90` is for sums that are vectors.
 #[inline(always)]
 pub fn forces<const TOTALS: bool, const SM_90: bool>(args: ListedArgs) {
-    let (args, index) = (&args, simt::global_index());
+    let args = &args;
+    let index = simt::global_index();
     let [form, energy_row] = args.batches.get(index / WARP);
-    let ([row, detail], [i, j, k, l]) = (args.rows.get(index), args.atoms.get(index));
+    let [row, detail] = args.rows.get(index);
+    let [i, j, k, l] = args.atoms.get(index);
     let mut thread = Thread::<SM_90> {
         places: &args.places,
         cell: Cell::load(args.places.cell),
@@ -112,14 +114,14 @@ pub fn forces<const TOTALS: bool, const SM_90: bool>(args: ListedArgs) {
     }
     if TOTALS {
         let warps = args.batches.len() as u32;
-        thread.virial.hand_in(args.tallies, warps);
-        virial::hand_in(args.tallies, warps, energy_row, thread.energies[0]);
+        thread.virial.write_warp_sums(args.tallies, warps);
+        virial::write_warp_sums(args.tallies, warps, energy_row, thread.energies[0]);
         if simt::any(Form(form) == Form::PAIR) {
-            virial::hand_in(args.tallies, warps, energy_row + 1, thread.energies[1]);
+            virial::write_warp_sums(args.tallies, warps, energy_row + 1, thread.energies[1]);
         }
         // This comes last, since the row is also that of the warps whose own energy is zero.
         if args.exclusion_row != NO_ROW {
-            virial::hand_in(args.tallies, warps, args.exclusion_row, thread.exclusion_energy);
+            virial::write_warp_sums(args.tallies, warps, args.exclusion_row, thread.exclusion_energy);
         }
     }
 }
@@ -143,7 +145,8 @@ struct Chain<const N: usize> {
 impl<const SM_90: bool> Thread<'_, SM_90> {
     #[inline(always)]
     fn interact(&mut self, args: &ListedArgs, form: Form, atoms: [u32; 5], table: Span<[f32; 4]>) {
-        let (values @ [a, b, c, d], detail) = (table.get(0), atoms[4]);
+        let values @ [a, b, c, d] = table.get(0);
+        let detail = atoms[4];
         if form.0 <= Form::PAIR.0 {
             let chain = self.chain(atoms);
             let term = match form {
@@ -211,14 +214,16 @@ impl<const SM_90: bool> Thread<'_, SM_90> {
             };
             self.push(slot, scaled(-1.0, gradient));
             // The arm starts at the part of the reference that moves with the box.
-            (self.energies[0], self.virial) = (energy, Virial::diagonal(0.5, sum(offset, fixed), gradient));
+            self.energies[0] = energy;
+            self.virial = Virial::diagonal(0.5, sum(offset, fixed), gradient);
         }
     }
 
     #[inline(always)]
     fn chain<const N: usize>(&self, atoms: [u32; 5]) -> Chain<N> {
         // All loads come first, so that they are in flight together.
-        let (mut points, mut slots) = ([[0.0; 4]; 5], [0; 5]);
+        let mut points = [[0.0; 4]; 5];
+        let mut slots = [0; 5];
         unroll!(for atom in 0..5 {
             if atom <= N {
                 slots[atom] = self.places.slot_of.get(atoms[atom]);

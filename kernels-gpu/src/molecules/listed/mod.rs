@@ -26,10 +26,10 @@ pub const THREADS: u32 = 128;
 /// Adds the forces of all listed interactions.
 pub static FORCES: Kernel<ListedArgs> =
     kernel!(listed_forces, max_threads = THREADS, forces::forces::<false, false> => ListedArgs);
-/// The same with the vector atomics of sm_90, for sums that are vectors.
+/// Adds listed forces with the vector atomics of sm_90, for sums that are vectors.
 pub static HOPPER_FORCES: Kernel<ListedArgs> =
     kernel!(listed_forces_sm90, max_threads = THREADS, forces::forces::<false, true> => ListedArgs);
-/// The same, and each warp's energies and virial.
+/// Adds listed forces, and sums each warp's energies and virial.
 pub static OBSERVE: Kernel<ListedArgs> =
     kernel!(listed_observe, max_threads = THREADS, forces::forces::<true, false> => ListedArgs);
 /// Puts virtual sites where their atoms say.
@@ -37,9 +37,9 @@ pub static PLACE: Kernel<SiteArgs> = kernel!(listed_place, max_threads = THREADS
 /// Gives virtual sites their velocities.
 pub static SITE_VELOCITIES: Kernel<SiteArgs> =
     kernel!(listed_site_velocities, max_threads = THREADS, sites::velocities => SiteArgs);
-/// Moves their forces to those atoms.
+/// Moves the forces on virtual sites to their atoms.
 pub static SPREAD: Kernel<SiteArgs> =
     kernel!(listed_spread, max_threads = THREADS, sites::spread::<false> => SiteArgs);
-/// The same, and what that changes in each warp's virial.
+/// Spreads the forces on virtual sites, and sums what that changes in each warp's virial.
 pub static OBSERVE_SPREAD: Kernel<SiteArgs> =
     kernel!(listed_observe_spread, max_threads = THREADS, sites::spread::<true> => SiteArgs);

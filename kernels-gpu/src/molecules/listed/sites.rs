@@ -21,9 +21,9 @@ impl SiteForm {
     pub const IN_PLANE: Self = Self(1);
     /// The weight of one arm, and as the fourth value the distance.
     pub const TOWARDS_ONE: Self = Self(2);
-    /// Likewise for two.
+    /// The weights of two arms, and as the fourth value the distance.
     pub const TOWARDS_TWO: Self = Self(3);
-    /// Likewise for three.
+    /// The weights of three arms, and as the fourth value the distance.
     pub const TOWARDS_THREE: Self = Self(4);
     /// The distances along and across.
     pub const FIXED_ANGLE: Self = Self(5);
@@ -83,8 +83,10 @@ trait Job {
 impl<'a> Site<'a> {
     #[inline(always)]
     fn load(args: &'a SiteArgs, index: u32) -> Self {
-        let ([atom, first, j, k], [form, l]) = (args.atoms.get(index), args.forms.get(index));
-        let (values, cell) = (args.values.get(index), Cell::load(args.places.cell));
+        let [atom, first, j, k] = args.atoms.get(index);
+        let [form, l] = args.forms.get(index);
+        let values = args.values.get(index);
+        let cell = Cell::load(args.places.cell);
         Self { args, cell, atom, first, others: [j, k, l], form: SiteForm(form), values }
     }
 
@@ -120,7 +122,8 @@ impl<'a> Site<'a> {
 
     #[inline(always)]
     fn arms<const N: usize>(&self, origin: Point) -> [Vector<f32>; N] {
-        let (mut ends, mut arms) = ([origin; N], [[0.0; 3]; N]);
+        let mut ends = [origin; N];
+        let mut arms = [[0.0; 3]; N];
         unroll!(for arm in 0..N {
             ends[arm] = self.point(self.others[arm]);
         });
@@ -156,13 +159,15 @@ impl Job for Placing {
 /// Moves each site to its place, in the image nearest to where it was.
 #[inline(always)]
 pub fn place(args: SiteArgs) {
-    let (args, index) = (&args, simt::global_index());
+    let args = &args;
+    let index = simt::global_index();
     if index >= args.count {
         return;
     }
-    let (site, places) = (Site::load(args, index), &args.places);
-    let (mut job, old) =
-        (Placing { origin: site.point(site.first), offset: [0.0; 3] }, site.point(site.atom));
+    let site = Site::load(args, index);
+    let places = &args.places;
+    let mut job = Placing { origin: site.point(site.first), offset: [0.0; 3] };
+    let old = site.point(site.atom);
     site.run(&mut job);
     let position = sum(position_of(job.origin), job.offset);
     places.points.set(places.slot_of.get(site.atom), moved(&site.cell, old, position));
@@ -247,7 +252,8 @@ impl Job for Spreading {
 /// Moves each site's force to its atoms. `VIRIAL` also tallies what that changes in the virial.
 #[inline(always)]
 pub fn spread<const VIRIAL: bool>(args: SiteArgs) {
-    let (args, index) = (&args, simt::global_index());
+    let args = &args;
+    let index = simt::global_index();
     let mut virial = Virial::default();
     if index < args.count {
         let site = Site::load(args, index);
@@ -258,6 +264,6 @@ pub fn spread<const VIRIAL: bool>(args: SiteArgs) {
         virial = job.virial;
     }
     if VIRIAL {
-        virial.hand_in(args.tallies, args.row_len);
+        virial.write_warp_sums(args.tallies, args.row_len);
     }
 }

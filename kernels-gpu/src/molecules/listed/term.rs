@@ -33,7 +33,8 @@ impl<T: Number> Curve<T> {
     /// `k (cos - rest)^2 / (2 sin^2)`, as a function of the cosine.
     #[inline(always)]
     pub fn restricted(k: T, rest: T, cosine: T, sine_squared: T) -> Self {
-        let (offset, inverse) = (cosine - rest, of::<T>(1.0) / sine_squared);
+        let offset = cosine - rest;
+        let inverse = of::<T>(1.0) / sine_squared;
         let pull = k * offset * inverse;
         Self { energy: pull * offset * of(0.5), slope: pull * inverse * (-cosine).mul_add(rest, of(1.0)) }
     }

@@ -107,7 +107,7 @@ pub const QUICK_FITS: [Fit<5, 4>; 2] = [
     },
 ];
 
-/// The same function, within 9e-8.
+/// A fit to the force of the long-range part, within 9e-8.
 const FORCE_FIT: Fit<6, 7> = Fit {
     reach: Ewald::REACH,
     numerator: [9801824.2904, -49093.399226, 263727.93585, 5978.3592950, 1728.0949464, 28.516347298],
@@ -144,7 +144,7 @@ impl<const ABOVE: usize, const BELOW: usize> Fit<ABOVE, BELOW> {
     }
 }
 
-/// The same as [`QuickEwald`], as accurate as `f32` allows.
+/// The real-space part of an Ewald sum, as accurate as `f32` allows.
 pub struct Ewald;
 
 impl Ewald {

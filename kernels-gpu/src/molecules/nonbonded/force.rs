@@ -12,7 +12,8 @@ use crate::vector::{Vector, scale_add, vector};
 /// Goes through a list's three parts, each with the cheapest loop that will do.
 #[inline(always)]
 pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: bool>(args: ForceArgs) {
-    let (args, lanes) = (&args, 1 << args.lane_bits);
+    let lanes = 1 << args.lane_bits;
+    let args = &args;
     let cluster = simt::global_index() >> args.lane_bits;
     let mut walk = Walk::<M, SM_90>::start(args, cluster, lanes);
     let mut members = Members::<M>::load(args, cluster);
@@ -69,7 +70,8 @@ impl<const HOISTED: bool> PairTest for BranchFree<HOISTED> {
         other: &Neighbour<M>,
         dispersive: usize,
     ) -> Vector<f32> {
-        let (cutoff_squared, mut total) = (args.constants.cutoff_squared, [0.0; 3]);
+        let cutoff_squared = args.constants.cutoff_squared;
+        let mut total = [0.0; 3];
         unroll!(for member in 0..MEMBERS {
             let (separation, pair) = members.pair(args, member, other, member < dispersive);
             let force = pair.force::<C, L>(&args.constants);
@@ -80,7 +82,8 @@ impl<const HOISTED: bool> PairTest for BranchFree<HOISTED> {
                     fma_if_below(force, separation[axis], sum[axis], pair.squared, cutoff_squared)
                 }),
             };
-            (total, members.forces[member]) = (add_to(total), add_to(members.forces[member]));
+            total = add_to(total);
+            members.forces[member] = add_to(members.forces[member]);
         });
         total
     }

@@ -135,7 +135,8 @@ impl Image {
     /// Each of those, as `number` counts up to [`Self::COUNT`].
     #[inline(always)]
     pub fn numbered(number: u32) -> Self {
-        let (row, layer) = (number / Self::span(0), number / (Self::span(0) * Self::span(1)));
+        let row = number / Self::span(0);
+        let layer = number / (Self::span(0) * Self::span(1));
         let digits = [number % Self::span(0), row % Self::span(1), layer];
         Self(vector(|axis| digits[axis] as i32 - Self::REACH[axis]))
     }
@@ -150,7 +151,8 @@ impl Image {
     /// Its offset. Opposite images have exactly opposite offsets.
     #[inline(always)]
     pub fn offset(self, cell: &Cell) -> Vector<f32> {
-        let ([a, b, c], counts) = (cell.vectors, vector(|axis| self.0[axis] as f32));
+        let [a, b, c] = cell.vectors;
+        let counts = vector(|axis| self.0[axis] as f32);
         vector(|axis| counts[0] * a[axis] + counts[1] * b[axis] + counts[2] * c[axis])
     }
 }
@@ -286,7 +288,7 @@ pub struct Slots {
 pub mod status {
     /// The masked entries of the longest list, if they did not fit.
     pub const MASKED_NEEDED: u32 = 0;
-    /// Likewise its other entries.
+    /// The entries without a mask of the longest list, if they did not fit.
     pub const PLAIN_NEEDED: u32 = 1;
     /// An atom has moved too far for the pruned lists.
     pub const PRUNE_DUE: u32 = 2;

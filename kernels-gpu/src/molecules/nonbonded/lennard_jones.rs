@@ -22,7 +22,7 @@ pub struct LennardJonesConstants {
     pub shift: [f32; 2],
     /// What the force gains, over the square of the distance past the start.
     pub quadratic: [f32; 2],
-    /// Likewise, over its cube.
+    /// What the force gains, over the cube of the distance past the start.
     pub cubic: [f32; 2],
 }
 

@@ -42,7 +42,7 @@ pub static COUNT: Kernel<SortArgs> = kernel!(nonbonded_count, max_threads = THRE
 pub static SCAN: Kernel<ScanArgs> =
     kernel!(nonbonded_scan, max_threads = SCAN_THREADS, sort::scan => ScanArgs);
 /// Turns counts into starts with a thread a row. It is for the `cpu` device, and has no PTX.
-pub static LONE_SCAN: Kernel<ScanArgs> = Kernel::new("nonbonded_lone_scan", "", 1, sort::lone_scan);
+pub static SERIAL_SCAN: Kernel<ScanArgs> = Kernel::new("nonbonded_serial_scan", "", 1, sort::serial_scan);
 /// Puts the atoms into their bins.
 pub static SCATTER: Kernel<SortArgs> =
     kernel!(nonbonded_scatter, max_threads = THREADS, sort::scatter => SortArgs);
@@ -52,14 +52,15 @@ pub static RANK: Kernel<SortArgs> = kernel!(nonbonded_rank, max_threads = THREAD
 pub static FILL: Kernel<SortArgs> = kernel!(nonbonded_fill, max_threads = THREADS, sort::fill => SortArgs);
 /// Builds the lists, with a warp for each.
 pub static SEARCH: Kernel<SearchArgs> = kernel!(nonbonded_search, max_threads = TEAMS * WARP, search::search::<WARP> => SearchArgs, max_registers = 80);
-/// Prunes them, likewise.
+/// Prunes the lists, with a warp for each.
 pub static PRUNE: Kernel<PruneArgs> =
     kernel!(nonbonded_prune, max_threads = TEAMS * WARP, prune::prune::<WARP> => PruneArgs);
-/// The same search with a thread for each list. It is for the `cpu` device, and has no PTX.
-pub static LONE_SEARCH: Kernel<SearchArgs> =
-    Kernel::new("nonbonded_lone_search", "", TEAMS, search::search::<1>);
-/// Likewise.
-pub static LONE_PRUNE: Kernel<PruneArgs> = Kernel::new("nonbonded_lone_prune", "", TEAMS, prune::prune::<1>);
+/// Builds the lists, with a thread for each. It is for the `cpu` device, and has no PTX.
+pub static SERIAL_SEARCH: Kernel<SearchArgs> =
+    Kernel::new("nonbonded_serial_search", "", TEAMS, search::search::<1>);
+/// Prunes the lists, with a thread for each. It is for the `cpu` device, and has no PTX.
+pub static SERIAL_PRUNE: Kernel<PruneArgs> =
+    Kernel::new("nonbonded_serial_prune", "", TEAMS, prune::prune::<1>);
 /// Takes new positions.
 pub static GATHER: Kernel<GatherArgs> =
     kernel!(nonbonded_gather, max_threads = THREADS, transfer::gather => GatherArgs);

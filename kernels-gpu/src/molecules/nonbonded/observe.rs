@@ -39,7 +39,8 @@ impl<C: CoulombEnergy, L: LennardJones> Observed for (C, L) {
 /// A warp a cluster. The tallies of an entry's eight pairs are summed in `f32`, and from there on in `f64`.
 #[inline(always)]
 pub fn observe<O: Observed>(args: ForceArgs) {
-    let (args, cluster) = (&args, simt::global_index() / WARP);
+    let args = &args;
+    let cluster = simt::global_index() / WARP;
     let mut walk = Walk::<Tabulated, false>::start(args, cluster, WARP);
     let mut members = Members::<Tabulated>::load(args, cluster);
     let mut totals = [0.0_f64; TALLIES];
@@ -50,7 +51,8 @@ pub fn observe<O: Observed>(args: ForceArgs) {
         Needs::ALL,
         #[inline(always)]
         |other| {
-            let (mut total, mut tallies) = ([0.0; 3], [0.0; TALLIES]);
+            let mut total = [0.0; 3];
+            let mut tallies = [0.0; TALLIES];
             unroll!(for member in 0..MEMBERS {
                 let (separation, force) = O::pair(args, &members, member, other, &mut tallies);
                 total = scale_add(force, separation, total);

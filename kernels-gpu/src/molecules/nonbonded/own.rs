@@ -29,11 +29,13 @@ pub const REVISION: u32 = {
         include_bytes!("term.rs"),
         include_bytes!("walk.rs"),
     ];
-    let (mut hash, mut file) = (size_of::<ForceArgs>() as u32, 0);
+    let mut hash = size_of::<ForceArgs>() as u32;
+    let mut file = 0;
     while file < files.len() {
         let mut rest = files[file];
         while let [byte, later @ ..] = rest {
-            (hash, rest) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), later);
+            hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
+            rest = later;
         }
         file += 1;
     }
@@ -93,7 +95,8 @@ impl<P: PairPotential> Observed for Own<P> {
 
 #[inline(always)]
 fn load<P: PairPotential>(args: &ForceArgs, place: u32) -> P {
-    let (row, mut elements) = (args.table.skip_rows(place, width::<P>() as u32), [[0.0; 2]; MAX_WIDTH]);
+    let row = args.table.skip_rows(place, width::<P>() as u32);
+    let mut elements = [[0.0; 2]; MAX_WIDTH];
     unroll!(for element in 0..MAX_WIDTH {
         if element < width::<P>() {
             elements[element] = row.get(element as u32);

@@ -33,8 +33,10 @@ const DEPTH: usize = 2;
 /// A team a cluster. Masked entries are few and near, and all stay.
 #[inline(always)]
 pub fn prune<const SIZE: u32>(args: PruneArgs) {
-    let (cluster, lane) = (Team::<SIZE>::index(), Team::<SIZE>::lane());
-    let (from, to) = (args.searched.entries_of(cluster), args.pruned.entries_of(cluster));
+    let cluster = Team::<SIZE>::index();
+    let lane = Team::<SIZE>::lane();
+    let from = args.searched.entries_of(cluster);
+    let to = args.pruned.entries_of(cluster);
     let Header { masked, dispersive, inert, flags } = args.searched.headers.get(cluster);
     let reach = Reach::new(args.points.skip(cluster * CLUSTER), args.radius);
     for slot in (cluster * CLUSTER + lane..(cluster + 1) * CLUSTER).step_by(SIZE as usize) {
@@ -44,8 +46,10 @@ pub fn prune<const SIZE: u32>(args: PruneArgs) {
         to.set(place, from.get(place));
     }
 
-    let (plain, mut index) = (dispersive + inert, lane);
-    let (mut kept, mut kept_dispersive) = (masked, 0);
+    let plain = dispersive + inert;
+    let mut index = lane;
+    let mut kept = masked;
+    let mut kept_dispersive = 0;
     let read = |index: u32| {
         let last_inert = args.searched.room - 1 + dispersive;
         let place = if index < dispersive {

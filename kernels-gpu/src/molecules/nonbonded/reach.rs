@@ -27,8 +27,11 @@ impl Reach {
     #[inline(always)]
     pub fn new(points: Span<Point>, radius: f32) -> Self {
         let origin = position_of(points.get(0));
-        let (mut slopes, mut offsets) = ([[0.0; MEMBERS]; 3], [0.0; MEMBERS]);
-        let (mut low, mut high, mut extent_squared) = (origin, origin, 0.0);
+        let mut slopes = [[0.0; MEMBERS]; 3];
+        let mut offsets = [0.0; MEMBERS];
+        let mut low = origin;
+        let mut high = origin;
+        let mut extent_squared = 0.0;
         unroll!(for member in 0..MEMBERS {
             let position = position_of(points.get(member as u32));
             let position = if position[0] < FAR { position } else { origin };

@@ -47,8 +47,8 @@ impl SearchArgs {
     fn for_excluded(&self, slot: u32, [first, step]: [u32; 2], mut visit: impl FnMut(u32, bool)) {
         let atom = self.atom_of.get(slot);
         if atom != NO_ATOM {
-            let (mut index, end) =
-                (self.exclusion_starts.get(atom) + first, self.exclusion_starts.get(atom + 1));
+            let mut index = self.exclusion_starts.get(atom) + first;
+            let end = self.exclusion_starts.get(atom + 1);
             while index < end {
                 let other = self.exclusions.get(index);
                 visit(self.slot_of.get(other & !OMITTED), other & OMITTED != 0);
@@ -70,7 +70,8 @@ impl Filter {
     /// Holds the cluster's own slots, and all that they are excluded from.
     #[inline(always)]
     fn new<const SIZE: u32>(args: &SearchArgs, words: Shared<u32>, cluster: u32) -> Self {
-        let (filter, lane) = (Self { words, first: cluster % TEAMS * FILTER_WORDS }, Team::<SIZE>::lane());
+        let filter = Self { words, first: cluster % TEAMS * FILTER_WORDS };
+        let lane = Team::<SIZE>::lane();
         for turn in 0..FILTER_WORDS / SIZE {
             words.set(filter.first + turn * SIZE + lane, 0);
         }
@@ -148,7 +149,8 @@ pub fn search<const SIZE: u32>(args: SearchArgs) {
 impl<const SIZE: u32> Search<'_, SIZE> {
     #[inline(always)]
     fn visit_images(&mut self) {
-        let (cell, [along_a, along_b, along_c]) = (&self.args.grid.cell, Image::REACH);
+        let cell = &self.args.grid.cell;
+        let [along_a, along_b, along_c] = Image::REACH;
         for c in -along_c..along_c + 1 {
             if !self.touches(2, Image([0, 0, c]).offset(cell)) {
                 continue;
@@ -185,9 +187,10 @@ impl<const SIZE: u32> Search<'_, SIZE> {
     fn visit_columns(&mut self, image: Image) {
         let grid = &self.args.grid;
         let offset = image.offset(&grid.cell);
-        let ([left, right], [front, back]) =
-            (self.interval(0, offset, self.args.radius), self.interval(1, offset, self.args.radius));
-        let (first_x, first_y) = (grid.bin(0, left), grid.bin(1, front));
+        let [left, right] = self.interval(0, offset, self.args.radius);
+        let [front, back] = self.interval(1, offset, self.args.radius);
+        let first_x = grid.bin(0, left);
+        let first_y = grid.bin(1, front);
         let rows = (grid.bin(1, back) - first_y + 1).max(1);
         let columns = (grid.bin(0, right) - first_x + 1) * rows;
 
@@ -216,8 +219,8 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         let ahead =
             |axis: usize| (column[axis] as f32 - self.home[axis] as f32) * grid.widths[axis] + offset[axis];
         let gap = |axis: usize| {
-            let ([low, high], start) =
-                (self.interval(axis, offset, 0.0), column[axis] as f32 * grid.widths[axis]);
+            let [low, high] = self.interval(axis, offset, 0.0);
+            let start = column[axis] as f32 * grid.widths[axis];
             max_f32(0.0, max_f32(low - (start + grid.widths[axis]), start - high))
         };
         let lead = if ahead(0) != 0.0 {
@@ -266,7 +269,8 @@ impl<const SIZE: u32> Search<'_, SIZE> {
     /// Puts the entries of the lanes that are `near` into their parts of the list.
     #[inline(always)]
     fn append(&mut self, near: bool, entry: Entry, dispersive: bool) {
-        let (Lists { room, masked_room, .. }, header) = (self.args.lists, &mut self.header);
+        let Lists { room, masked_room, .. } = self.args.lists;
+        let header = &mut self.header;
         let masked = near & self.filter.may_hold(entry.slot());
         let masked_place = Team::<SIZE>::queue(&mut header.masked, masked);
         let front = Team::<SIZE>::queue(&mut header.dispersive, near & !masked & dispersive);
@@ -282,8 +286,8 @@ impl<const SIZE: u32> Search<'_, SIZE> {
     /// Whether the list is whole. If not, it asks for more room.
     #[inline(always)]
     fn fits(&self) -> bool {
-        let (Lists { room, masked_room, .. }, Header { masked, dispersive, inert, .. }) =
-            (self.args.lists, self.header);
+        let Lists { room, masked_room, .. } = self.args.lists;
+        let Header { masked, dispersive, inert, .. } = self.header;
         let fits = masked <= masked_room && dispersive + inert <= room - masked_room;
         if !fits && Team::<SIZE>::lane() == 0 {
             self.args.status.raise(status::MASKED_NEEDED, masked);
@@ -295,13 +299,15 @@ impl<const SIZE: u32> Search<'_, SIZE> {
     #[inline(always)]
     fn write_masks(&self) {
         Team::<SIZE>::barrier();
-        let (lists, first_slot) = (&self.args.lists, self.cluster * CLUSTER);
+        let lists = &self.args.lists;
+        let first_slot = self.cluster * CLUSTER;
         let mut place = Team::<SIZE>::lane();
         while place < self.header.masked {
             let entry = Entry(lists.entries_of(self.cluster).get(place));
             let bit_of =
                 |slot: u32| if slot / CLUSTER == self.cluster { 1 << (slot - first_slot) } else { 0_u32 };
-            let (mut excluded, mut omitted) = (0, 0);
+            let mut excluded = 0;
+            let mut omitted = 0;
             self.args.for_excluded(entry.slot(), [0, 1], |other, is_omitted| {
                 excluded |= bit_of(other);
                 omitted |= if is_omitted { bit_of(other) } else { 0 };

@@ -51,7 +51,8 @@ impl Grid {
     /// The slots from the start of one bin of a column to the end of another.
     #[inline(always)]
     pub fn slots(&self, column: u32, [low, high]: [u32; 2]) -> [u32; 2] {
-        let (first, bins) = (self.column_starts.get(column), self.bins_of(column));
+        let first = self.column_starts.get(column);
+        let bins = self.bins_of(column);
         [first + bins.get(low), first + bins.get(high + 1)]
     }
 }
@@ -125,9 +126,12 @@ pub const SCAN_THREADS: u32 = 1024;
 #[inline(always)]
 pub fn scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
     let warp_sums = Shared::<u32>::declare::<{ SCAN_THREADS / WARP }>();
-    let (len, block, warp) = (len as u32, simt::block_index()[0], simt::thread_index() / WARP);
+    let len = len as u32;
+    let block = simt::block_index()[0];
+    let warp = simt::thread_index() / WARP;
     let row = rows.skip_rows(block, len + 1);
-    let (mut first, mut total) = (0, 0);
+    let mut first = 0;
+    let mut total = 0;
     while first < len {
         let index = first + simt::thread_index();
         let (mut before, sum) = sums_over_warp(if index < len { row.get(index) } else { 0 });
@@ -138,7 +142,8 @@ pub fn scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
         before += total;
         for other in 0..simt::block_size() / WARP {
             let sum = warp_sums.get(other);
-            (before, total) = (before + if other < warp { sum } else { 0 }, total + sum);
+            before += if other < warp { sum } else { 0 };
+            total += sum;
         }
         if index < len {
             row.set(index, before);
@@ -152,7 +157,7 @@ pub fn scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
 }
 
 /// A thread a row: replaces each count by the sum of those before it.
-pub fn lone_scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
+pub fn serial_scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
     let len = len as u32;
     let row = rows.skip_rows(simt::block_index()[0], len + 1);
     let mut total = 0;
@@ -212,14 +217,19 @@ pub fn rank(args: SortArgs) {
 pub fn fill(args: SortArgs) {
     let unsorted = simt::global_index();
     let atom = args.atom_of.get(unsorted).wrapping_sub(1);
-    let (mut point, mut atom_type, mut factors) = ([FAR, FAR, FAR, 0.0], 0, [0.0; 2]);
+    let mut point = [FAR, FAR, FAR, 0.0];
+    let mut atom_type = 0;
+    let mut factors = [0.0; 2];
     if atom != NO_ATOM {
-        (point, atom_type) = (args.points.get(atom), args.types.get(atom));
+        point = args.points.get(atom);
+        atom_type = args.types.get(atom);
         let [x, y, z] = args.grid.cell.wrap(position_of(point));
-        (point, factors) = ([x, y, z, point[3]], args.factors.get(atom_type));
+        point = [x, y, z, point[3]];
+        factors = args.factors.get(atom_type);
     }
 
-    let (dispersive, member) = (factors[0] != 0.0 || factors[1] != 0.0, unsorted % CLUSTER);
+    let dispersive = factors[0] != 0.0 || factors[1] != 0.0;
+    let member = unsorted % CLUSTER;
     let votes = simt::ballot(dispersive) >> (simt::lane() - member) & ((1 << CLUSTER) - 1);
     let ahead = (votes & ((1 << member) - 1)).count_ones();
     let slot = unsorted - member + if dispersive { ahead } else { votes.count_ones() + member - ahead };

@@ -53,7 +53,7 @@ impl<T: Cuttable> Distance<T> {
 pub struct Pair<T> {
     /// The square of their distance.
     pub squared: T,
-    /// The same, but infinite if the pair is excluded.
+    /// The square of their distance, or infinity if the pair is excluded.
     pub direct_squared: T,
     /// The product of their charges and Coulomb's constant.
     pub charges: T,
@@ -75,7 +75,7 @@ pub mod tally {
     pub const PAIRS: usize = 8;
     /// Those that are not excluded.
     pub const INCLUDED: usize = 9;
-    /// Those of them that are inside the Lennard-Jones cutoff.
+    /// Pairs inside the Lennard-Jones cutoff that are not excluded.
     pub const LENNARD_JONES_PAIRS: usize = 10;
     /// How many there are.
     pub const COUNT: usize = 11;
@@ -85,7 +85,8 @@ pub mod tally {
 #[inline(always)]
 pub fn add_virial<T: Cuttable>(force: T, separation: Vector<T>, tallies: &mut [T; tally::COUNT]) {
     unroll!(for element in 0..6 {
-        let ([row, column], sum) = (tally::VIRIAL_AXES[element], &mut tallies[tally::VIRIAL + element]);
+        let [row, column] = tally::VIRIAL_AXES[element];
+        let sum = &mut tallies[tally::VIRIAL + element];
         *sum = (force * separation[row]).mul_add(separation[column], *sum);
     });
 }
@@ -115,9 +116,12 @@ impl<T: Cuttable> Pair<T> {
         tallies: &mut [T; tally::COUNT],
     ) -> T {
         let like = |value| separation[0].like(value);
-        let (zero, one, squared, direct_squared) = (like(0.0), like(1.0), self.squared, self.direct_squared);
-        let (cutoff, short_cutoff) =
-            (like(constants.cutoff_squared), like(constants.lennard_jones.cutoff_squared));
+        let zero = like(0.0);
+        let one = like(1.0);
+        let squared = self.squared;
+        let direct_squared = self.direct_squared;
+        let cutoff = like(constants.cutoff_squared);
+        let short_cutoff = like(constants.lennard_jones.cutoff_squared);
         let strength = self.strength.unwrap_or([zero; 2]);
 
         let coupling = self.charges.magnitude() + strength[0].magnitude() + strength[1].magnitude();

@@ -27,7 +27,7 @@ pub struct GatherArgs {
     pub cell: Cell,
     /// The square of how far an atom may be from its anchor.
     pub search_slack_squared: f32,
-    /// Likewise, from where it was at the last pruning.
+    /// The square of how far an atom may be from where it was at the last pruning.
     pub prune_slack_squared: f32,
 }
 
@@ -39,7 +39,8 @@ pub fn gather(args: GatherArgs) {
     if atom == NO_ATOM {
         return;
     }
-    let (point, anchor) = (args.points.get(atom), position_of(args.anchors.get(slot)));
+    let point = args.points.get(atom);
+    let anchor = position_of(args.anchors.get(slot));
     let position = args.cell.image_near(position_of(point), anchor);
     args.slots.set(slot, [position[0], position[1], position[2], point[3]]);
 
@@ -74,7 +75,8 @@ pub struct CollectArgs {
 #[inline(always)]
 pub fn collect(args: CollectArgs) {
     let slot = simt::global_index();
-    let (atom, force) = (args.atom_of.get(slot), args.sums.take(slot));
+    let atom = args.atom_of.get(slot);
+    let force = args.sums.take(slot);
     if atom == NO_ATOM {
         return;
     }

@@ -132,8 +132,8 @@ impl<M: Mixing> Neighbour<M> {
         entry: u32,
     ) -> Self {
         let entry = Entry(if place < header.total() { entry } else { args.sentinel });
-        let (point, offset) =
-            (args.slots.points.at(entry.slot()).get(0), args.offsets.at(entry.image()).get(0));
+        let point = args.slots.points.at(entry.slot()).get(0);
+        let offset = args.offsets.at(entry.image()).get(0);
         let mask = if needs.masks { Mask(masks.at(place).get_once::<false>(0)) } else { Mask::PLAIN };
         Self {
             slot: entry.slot(),
@@ -157,7 +157,8 @@ impl<M: Mixing> Members<M> {
     #[inline(always)]
     pub fn load(args: &ForceArgs, cluster: u32) -> Self {
         let first_slot = cluster * CLUSTER;
-        let (mut points, mut mixing) = ([[0.0; 4]; MEMBERS], [M::Atom::default(); MEMBERS]);
+        let mut points = [[0.0; 4]; MEMBERS];
+        let mut mixing = [M::Atom::default(); MEMBERS];
         unroll!(for member in 0..MEMBERS {
             points[member] = args.slots.points.skip(first_slot).get(member as u32);
             mixing[member] = M::of_member(args, first_slot + member as u32);
@@ -191,7 +192,8 @@ impl<M: Mixing> Members<M> {
             let half = MEMBERS >> (round + 1);
             unroll!(for member in 0..(MEMBERS / 2) {
                 if member < half {
-                    let (low, high) = (self.forces[member], self.forces[member + half]);
+                    let low = self.forces[member];
+                    let high = self.forces[member + half];
                     let keeps_low = lane & half as u32 == 0;
                     self.forces[member] = vector(|axis| {
                         let kept = select_unpredictable(keeps_low, low[axis], high[axis]);
@@ -240,9 +242,12 @@ pub struct Walk<M: Mixing, const SM_90: bool> {
 impl<M: Mixing, const SM_90: bool> Walk<M, SM_90> {
     #[inline(always)]
     pub fn start(args: &ForceArgs, cluster: u32, lanes: u32) -> Self {
-        let (header, place) = (args.lists.headers.get(cluster), simt::global_index() & (lanes - 1));
-        let (entries, masks) = (args.lists.entries_of(cluster), args.lists.masks_of(cluster));
-        let (first, later) = (entries.get_once::<SM_90>(place), entries.get_once::<SM_90>(place + lanes));
+        let header = args.lists.headers.get(cluster);
+        let place = simt::global_index() & (lanes - 1);
+        let entries = args.lists.entries_of(cluster);
+        let masks = args.lists.masks_of(cluster);
+        let first = entries.get_once::<SM_90>(place);
+        let later = entries.get_once::<SM_90>(place + lanes);
         let neighbour = Neighbour::load(args, Needs::ALL, &header, masks, place, first);
         Self { header, entries, masks, lanes, place, neighbour, later }
     }

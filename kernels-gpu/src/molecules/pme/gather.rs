@@ -31,12 +31,16 @@ pub struct GatherArgs {
 /// Two threads share out the z of each point's nodes.
 #[inline(always)]
 pub fn gather(args: GatherArgs) {
-    let (slot, lane) = (simt::global_index() / GATHER_LANES, simt::thread_index() % GATHER_LANES);
-    let (grid, cell, point) = (&args.grid, Cell::load(args.cell), point_or_empty(args.points, slot));
+    let slot = simt::global_index() / GATHER_LANES;
+    let lane = simt::thread_index() % GATHER_LANES;
+    let grid = &args.grid;
+    let cell = Cell::load(args.cell);
+    let point = point_or_empty(args.points, slot);
     let mut slope = [0.0; 3];
     if point[3] != 0.0 {
         let [x, y, z] = grid.splines(&cell, point);
-        let (x, y) = (aligned(grid, 0, x), aligned(grid, 1, y));
+        let x = aligned(grid, 0, x);
+        let y = aligned(grid, 1, y);
         unroll!(for turn in 0..(ORDER / GATHER_LANES as usize) {
             let node = turn as u32 * GATHER_LANES + lane;
             let start = grid.offset(2, z.first + node);

@@ -54,7 +54,8 @@ impl Pair {
     #[inline(always)]
     pub fn new(grid: &Grid, line: u32) -> Option<Self> {
         let [_, rows, columns] = grid.complex_counts();
-        let (y, z) = (line / columns.max(1), line % columns.max(1));
+        let y = line / columns.max(1);
+        let z = line % columns.max(1);
         if y >= rows {
             return None;
         }
@@ -117,7 +118,7 @@ pub struct Influence {
 }
 
 impl Influence {
-    /// That of `cell`.
+    /// The influence function of `cell`.
     #[inline(always)]
     pub fn new(cell: Cell, ewald: Ewald) -> Self {
         let [x, y, z] = cell.inverse_lengths;
@@ -152,7 +153,9 @@ impl Influence {
         let charges = [even + odd, even - odd];
 
         // In a tilted box the shortest waves differ with the sign that they are given. On an edge both count.
-        let (mut y, mut factors, mut signs_left) = (pair.y, [0.0; 2], 1 + u32::from(pair.on_edge));
+        let mut y = pair.y;
+        let mut factors = [0.0; 2];
+        let mut signs_left = 1 + u32::from(pair.on_edge);
         let share = if pair.on_edge { 0.5 } else { 1.0 };
         while signs_left > 0 {
             unroll!(for side in 0..2 {
@@ -160,11 +163,15 @@ impl Influence {
                 let factor = self.factor::<OBSERVE>([x[side], y[side], pair.z[side]], power, totals);
                 factors[side] = mul_add(factor, share, factors[side]);
             });
-            (x, y, signs_left) = ([x[1], x[0]], [y[1], y[0]], signs_left - 1);
+            x = [x[1], x[0]];
+            y = [y[1], y[0]];
+            signs_left -= 1;
         }
 
-        let (low, high) = (charges[0].scaled(factors[0]), charges[1].scaled(factors[1]));
-        let (even, odd) = (low + high, (low - high) * pair.turn.conjugate());
+        let low = charges[0].scaled(factors[0]);
+        let high = charges[1].scaled(factors[1]);
+        let even = low + high;
+        let odd = (low - high) * pair.turn.conjugate();
         [even.conjugate() + odd.conjugate().times_i(), even + odd.times_i()]
     }
 
@@ -182,7 +189,8 @@ impl Influence {
         let gain = FRAC_1_PI * self.inverse_volume * z.gain * y.gain * x.gain;
         let factor = gain * inverse * simt::exp2_f32(-LOG2_E * self.ewald.decay * squared);
         if OBSERVE {
-            let (energy, stretch) = (factor * power, self.ewald.decay + inverse);
+            let energy = factor * power;
+            let stretch = self.ewald.decay + inverse;
             totals[0] += f64::from(energy);
             unroll!(for element in 0..6 {
                 let [row, column] = VIRIAL_AXES[element];

@@ -25,14 +25,14 @@ pub const THREADS: u32 = WARP * spline::ORDER as u32;
 /// Adds the charges to a grid in floating point, with a block for each [`WARP`] of points.
 pub static SPREAD: Kernel<SpreadArgs> =
     kernel!(mesh_spread, max_threads = THREADS, tile::spread => SpreadArgs);
-/// Likewise in fixed point.
+/// Adds the charges to a grid in fixed point.
 pub static SPREAD_FIXED: Kernel<SpreadArgs> =
     kernel!(mesh_spread_fixed, max_threads = THREADS, spread::spread_fixed => SpreadArgs);
 /// Turns that grid into floating point, and clears it.
 pub static UNFIX: Kernel<UnfixArgs> = kernel!(mesh_unfix, max_threads = THREADS, spread::unfix => UnfixArgs);
 /// Transforms along x, applies the influence function, and transforms back.
 pub static SOLVE: Kernel<SolveArgs> = kernel!(mesh_solve, max_threads = fft::MAX_THREADS, solve::solve::<false> => SolveArgs, max_registers = 64);
-/// The same, with each warp's energy and virial.
+/// Solves along x, and sums each warp's energy and virial.
 pub static OBSERVE: Kernel<SolveArgs> =
     kernel!(mesh_observe, max_threads = fft::MAX_THREADS, solve::solve::<true> => SolveArgs);
 /// Adds the forces to their sums.

@@ -43,10 +43,15 @@ pub struct SolveArgs {
 /// The threads are a multiple of the block's lines, and each stays with one pair.
 #[inline(always)]
 pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
-    let (args, shared) = (&args, Shared::<Complex>::declare::<SHARED_LEN>());
-    let (thread, block, pairs) = (simt::thread_index(), simt::block_index()[0], 1 << args.pair_bits);
-    let ([len, rows, columns], count) = (args.grid.complex_counts(), 2 * pairs);
-    let (number, line) = (thread & (pairs - 1), thread & (count - 1));
+    let args = &args;
+    let shared = Shared::<Complex>::declare::<SHARED_LEN>();
+    let thread = simt::thread_index();
+    let block = simt::block_index()[0];
+    let pairs = 1 << args.pair_bits;
+    let [len, rows, columns] = args.grid.complex_counts();
+    let count = 2 * pairs;
+    let number = thread & (pairs - 1);
+    let line = thread & (count - 1);
     let lines = Lines { shared, roots: 0, start: 2 * len, count, spacing: 1, len, stride: count };
 
     let tables = Fetch::start(args.along_x);
@@ -54,7 +59,8 @@ pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
     let own = Pair::new(&args.grid, block * pairs + number);
     let pair = own.unwrap_or(Pair { y: [0; 2], z: 0, lines: [0; 2] });
     let values = args.values.at(if line < pairs { pair.lines[0] } else { pair.lines[1] });
-    let (first, step) = (thread >> (args.pair_bits + 1), simt::block_size() >> (args.pair_bits + 1));
+    let first = thread >> (args.pair_bits + 1);
+    let step = simt::block_size() >> (args.pair_bits + 1);
 
     let mut next = first;
     while next < len {
@@ -95,7 +101,7 @@ pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
         x += 2 * step;
     }
     if OBSERVE {
-        hand_in(args.tallies, totals);
+        write_warp_sums(args.tallies, totals);
     }
     simt::barrier();
 
@@ -109,7 +115,7 @@ pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
 }
 
 #[inline(always)]
-fn hand_in(tallies: Span<f64>, mut totals: [f64; TOTALS]) {
+fn write_warp_sums(tallies: Span<f64>, mut totals: [f64; TOTALS]) {
     let warps = simt::grid_size()[0] * simt::block_size() / WARP;
     unroll!(for which in 0..TOTALS {
         totals[which] = simt::sum_over_warp(totals[which]);

@@ -101,14 +101,16 @@ impl Spline {
     pub fn weights(self) -> [f32; ORDER] {
         let outer = |t: f32| t * t * (t * (1.0 / 6.0));
         let inner = |t: f32| mul_add(t * t, mul_add(t, 0.5, -1.0), 2.0 / 3.0);
-        let (t, rest) = (self.fraction, 1.0 - self.fraction);
+        let t = self.fraction;
+        let rest = 1.0 - self.fraction;
         [outer(rest), inner(t), inner(rest), outer(t)]
     }
 
     /// The derivatives of those.
     #[inline(always)]
     pub fn slopes(self) -> [f32; ORDER] {
-        let (t, rest) = (self.fraction, 1.0 - self.fraction);
+        let t = self.fraction;
+        let rest = 1.0 - self.fraction;
         [-0.5 * rest * rest, t * mul_add(t, 1.5, -2.0), rest * mul_add(rest, -1.5, 2.0), 0.5 * t * t]
     }
 }
@@ -125,7 +127,8 @@ pub(super) fn pick<T: Copy>([a, b, c, d]: [T; ORDER], node: u32) -> T {
 pub fn interpolate(x: &Samples, y: &Samples, potential: impl Fn(u32) -> f32) -> Layer {
     let mut layer = Layer { value: 0.0, slopes: [0.0; 2] };
     crate::unroll!(for i in 0..ORDER {
-        let (mut value, mut slope) = (0.0, 0.0);
+        let mut value = 0.0;
+        let mut slope = 0.0;
         crate::unroll!(for j in 0..ORDER {
             let node = potential(x.offsets[i] + y.offsets[j]);
             value = mul_add(node, y.weights[j], value);
@@ -149,7 +152,7 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Those of the spline along `axis`.
+    /// The samples of the spline along `axis`.
     #[inline(always)]
     pub fn new(grid: &Grid, axis: usize, spline: Spline) -> Self {
         Self { offsets: grid.offsets(axis, spline), weights: spline.weights(), slopes: spline.slopes() }

@@ -46,15 +46,18 @@ pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
     while task < WARP * ORDER as u32 {
         let point = point_or_empty(args.points, simt::block_index()[0] * WARP + task / ORDER as u32);
         if point[3] != 0.0 {
-            let ([x, y, z], node) = (args.grid.splines(cell, point), task % ORDER as u32);
+            let [x, y, z] = args.grid.splines(cell, point);
+            let node = task % ORDER as u32;
             let charge = if FIXED { point[3] * args.scale } else { point[3] } * pick(z.weights(), node);
             let layer = args.grid.offset(2, z.first + node);
-            let (x_offsets, y_offsets) = (args.grid.offsets(0, x), args.grid.offsets(1, y));
-            let (x_weights, y_weights) = (x.weights(), y.weights());
+            let x_offsets = args.grid.offsets(0, x);
+            let y_offsets = args.grid.offsets(1, y);
+            let x_weights = x.weights();
+            let y_weights = y.weights();
             unroll!(for i in 0..ORDER {
                 unroll!(for j in 0..ORDER {
-                    let (index, share) =
-                        (layer + x_offsets[i] + y_offsets[j], charge * x_weights[i] * y_weights[j]);
+                    let index = layer + x_offsets[i] + y_offsets[j];
+                    let share = charge * x_weights[i] * y_weights[j];
                     if FIXED {
                         args.fixed.at(index).add(0, simt::nearest_i64(share));
                     } else {

@@ -33,10 +33,12 @@ impl Extent {
     /// Each point is taken in the period nearest to that of lane `leader`. The whole warp must call it.
     #[inline(always)]
     fn new(spline: Spline, charged: bool, leader: u32, count: u32) -> Self {
-        let (origin, count) = (simt::shuffle(spline.first, leader) as i32, count as i32);
+        let origin = simt::shuffle(spline.first, leader) as i32;
+        let count = count as i32;
         let ahead = if charged { spline.first as i32 - origin } else { 0 };
         let ahead = if 2 * ahead.abs() > count { ahead - ahead.signum() * count } else { ahead };
-        let (mut least, mut most) = (ahead, ahead);
+        let mut least = ahead;
+        let mut most = ahead;
         unroll!(for bit in 0..5 {
             least = least.min(simt::shuffle_xor(least, 1 << bit));
             most = most.max(simt::shuffle_xor(most, 1 << bit));
@@ -49,11 +51,14 @@ impl Extent {
 /// A block takes a [`WARP`] of points. A lane has the same one in every warp, and the warps share out its nodes.
 #[inline(always)]
 pub fn spread(args: SpreadArgs) {
-    let (args, tile) = (&args, Shared::<i32>::declare::<TILE_LEN>());
-    let (grid, cell) = (&args.grid, Cell::load(args.cell));
+    let args = &args;
+    let tile = Shared::<i32>::declare::<TILE_LEN>();
+    let grid = &args.grid;
+    let cell = Cell::load(args.cell);
     let point = point_or_empty(args.points, simt::block_index()[0] * WARP + simt::lane());
     let charged = point[3] != 0.0;
-    let (splines, leader) = (grid.splines(&cell, point), (simt::ballot(charged) | 1).ilog2());
+    let splines = grid.splines(&cell, point);
+    let leader = (simt::ballot(charged) | 1).ilog2();
     let extents = vector(
         #[inline(always)]
         |axis| Extent::new(splines[axis], charged, leader, grid.counts[axis]),
@@ -97,7 +102,9 @@ fn fill(tile: Shared<i32>, [x, y, z]: &Vector<Extent>, splines: &Vector<Spline>,
 /// Neighbouring threads take neighbours along z, which share sectors.
 #[inline(always)]
 fn empty(tile: Shared<i32>, [x, y, z]: &Vector<Extent>, args: &SpreadArgs) {
-    let (grid, rows, area) = (&args.grid, Divisor::new(z.len), y.len * z.len);
+    let grid = &args.grid;
+    let rows = Divisor::new(z.len);
+    let area = y.len * z.len;
     let mut index = simt::thread_index();
     while index < area {
         let [j, k] = rows.split(index);

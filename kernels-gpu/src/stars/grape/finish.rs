@@ -89,8 +89,11 @@ pub(super) fn finish<P: Precision, const R: usize>(args: FinishArgs) {
 #[inline(always)]
 fn join_slices<const R: usize>(args: &FinishArgs, sink: u32) -> Partial<R> {
     let of_warps = Shared::<Quad>::declare::<{ WARPS * partial_quads(2) }>();
-    let (sinks, team, mut total) = (args.scene.sink_count, args.team, Partial::empty());
-    let (warp, warps) = (thread_index() / WARP, team / WARP);
+    let sinks = args.scene.sink_count;
+    let team = args.team;
+    let mut total = Partial::empty();
+    let warp = thread_index() / WARP;
+    let warps = team / WARP;
     let mut first = lane() * warps + (warp & (warps - 1));
     while first < args.slices {
         let mut parts = [total; AT_ONCE];
@@ -151,7 +154,8 @@ fn judge<P: Precision, const R: usize>(
     total: &Partial<R>,
     answer: &mut Answer<R>,
 ) {
-    let (field, scale) = (&total.field, args.frame.length_scale);
+    let field = &total.field;
+    let scale = args.frame.length_scale;
     let softened_squared = (answer.distance_squared + args.softening_squared) * scale * scale;
     let blur = Body { position: args.frame.place(sink.position), ..sink.body() }.blur::<P>();
     let mut trusted = answer.is_finite() & (softened_squared >= blur * blur);

@@ -8,9 +8,9 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::accumulator::{Accumulator, working};
 use super::partial::{Partial, Ranked, partial_quads};
 use super::records::{Quad, Scene};
-use super::seeker::{Seeker, working};
 use crate::real::{Constant, Scalar};
 use crate::simt::{Shared, Span, WARP, any, barrier, block_index, lane, shuffle_xor, thread_index};
 use crate::stars::gravity::{Body, Frame, Precision};
@@ -50,18 +50,20 @@ pub(super) fn force<P: Precision<Term: Ranked>, const R: usize, const K: usize, 
         id_ranges: Shared::declare::<{ TILE / WARP }>(),
     };
     let softening_squared = args.softening_squared.get();
-    let ([run, slice], seats) = (block_index(), args.seats);
+    let [run, slice] = block_index();
+    let seats = args.seats;
     let seat = thread_index() & (seats - 1);
     let sink = |k: usize| (run * K as u32 + k as u32) * seats + seat;
-    let mut seekers = [Seeker::<P::Term, R>::new::<P>(&args, sink(0)); K];
+    let mut accumulators = [Accumulator::<P::Term, R>::new::<P>(&args, sink(0)); K];
     unroll!(for k in 0..K {
-        seekers[k] = Seeker::new::<P>(&args, sink(k));
+        accumulators[k] = Accumulator::new::<P>(&args, sink(k));
     });
 
     // Few groups of sources hold a sink of this warp. To find the others, which need no comparing of ids, pays
     // where there are many sinks.
     let skips_ids = K > 1;
-    let (mut start, first_place) = (slice * args.span, thread_index() - seat);
+    let mut start = slice * args.span;
+    let first_place = thread_index() - seat;
     let end = args.scene.source_count.min(start + args.span);
     while start < end {
         tile.fill::<P, R>(&args, start..end, skips_ids);
@@ -71,14 +73,14 @@ pub(super) fn force<P: Precision<Term: Ranked>, const R: usize, const K: usize, 
         while place < last {
             let group = place..last.min(place + WARP);
             place = group.end;
-            if skips_ids && !any(tile.may_hold(group.start, &seekers)) {
-                meet::<P, R, K, STEPS, false>(&mut seekers, &tile, start, group, softening_squared);
+            if skips_ids && !any(tile.may_hold(group.start, &accumulators)) {
+                meet::<P, R, K, STEPS, false>(&mut accumulators, &tile, start, group, softening_squared);
             } else {
-                meet::<P, R, K, STEPS, true>(&mut seekers, &tile, start, group, softening_squared);
+                meet::<P, R, K, STEPS, true>(&mut accumulators, &tile, start, group, softening_squared);
             }
         }
         unroll!(for k in 0..K {
-            seekers[k].flush();
+            accumulators[k].flush();
         });
         start += TILE;
     }
@@ -86,7 +88,7 @@ pub(super) fn force<P: Precision<Term: Ranked>, const R: usize, const K: usize, 
     let sinks = args.scene.sink_count;
     let partials = args.partials.skip(slice * partial_quads(R) * sinks);
     unroll!(for k in 0..K {
-        let partial = join_teams(seekers[k].partial(), tile.quads, seats);
+        let partial = join_teams(accumulators[k].partial(), tile.quads, seats);
         if thread_index() < seats && sink(k) < sinks {
             partial.write(|number, quad| partials.set(number * sinks + sink(k), quad));
         }
@@ -103,7 +105,7 @@ fn meet<
     const STEPS: usize,
     const SCREENED: bool,
 >(
-    seekers: &mut [Seeker<P::Term, R>; K],
+    accumulators: &mut [Accumulator<P::Term, R>; K],
     tile: &Tile,
     tile_start: u32,
     mut places: Range<u32>,
@@ -115,13 +117,13 @@ fn meet<
             let place = places.start + step as u32;
             let source = Body::unpack::<P>(|number| tile.quads.cast().get(number * TILE + place));
             unroll!(for k in 0..K {
-                let is_other = !SCREENED || tile.ids.get(place) != seekers[k].id;
-                let remoteness = seekers[k].feel::<P>(&source, is_other, softening_squared);
+                let is_other = !SCREENED || tile.ids.get(place) != accumulators[k].id;
+                let remoteness = accumulators[k].add_source::<P>(&source, is_other, softening_squared);
                 least[k] = if step == 0 { remoteness } else { least[k].least(remoteness) };
             });
         });
         unroll!(for k in 0..K {
-            seekers[k].rank(least[k], tile_start + places.start);
+            accumulators[k].rank(least[k], tile_start + places.start);
         });
         places.start += STEPS as u32;
     }
@@ -131,7 +133,8 @@ fn meet<
 #[inline(always)]
 fn join_teams<const R: usize>(mut partial: Partial<R>, shared: Shared<Quad>, seats: u32) -> Partial<R> {
     barrier();
-    let (thread, mut half) = (thread_index(), TILE / 2);
+    let thread = thread_index();
+    let mut half = TILE / 2;
     while half >= seats {
         if (half..2 * half).contains(&thread) {
             partial.write(|number, quad| shared.set(number * TILE + thread, quad));
@@ -165,7 +168,8 @@ impl Tile {
             body.mass = P::Term::ZERO;
         }
         let quads = body.pack::<P>();
-        let (mut lowest, mut highest) = (record.id, record.id);
+        let mut lowest = record.id;
+        let mut highest = record.id;
         for level in 0..if with_ranges { WARP.ilog2() } else { 0 } {
             lowest = lowest.min(shuffle_xor(lowest, 1 << level));
             highest = highest.max(shuffle_xor(highest, 1 << level));
@@ -181,12 +185,17 @@ impl Tile {
         barrier();
     }
 
-    /// False only if no source in the group around `place` shares its id with one of `seekers`.
+    /// False only if no source in the group around `place` shares its id with one of `accumulators`.
     #[inline(always)]
-    fn may_hold<T, const R: usize, const K: usize>(&self, place: u32, seekers: &[Seeker<T, R>; K]) -> bool {
-        let ([lowest, width], mut found) = (self.id_ranges.get(place / WARP), false);
+    fn may_hold<T, const R: usize, const K: usize>(
+        &self,
+        place: u32,
+        accumulators: &[Accumulator<T, R>; K],
+    ) -> bool {
+        let [lowest, width] = self.id_ranges.get(place / WARP);
+        let mut found = false;
         unroll!(for k in 0..K {
-            found |= seekers[k].id.wrapping_sub(lowest) <= width;
+            found |= accumulators[k].id.wrapping_sub(lowest) <= width;
         });
         found
     }

@@ -3,12 +3,12 @@
 //! A small call is three launches and no copies: [`STAGE`] fetches what is new from host memory, a `force` kernel
 //! predicts the sources as it sums their pull, and `finish` writes the answers to host memory.
 
+mod accumulator;
 mod finish;
 mod force;
 mod list;
 mod partial;
 mod records;
-mod seeker;
 mod stage;
 
 pub use finish::{FINISH_THREADS, FinishArgs};

@@ -74,7 +74,8 @@ impl<const R: usize> Partial<R> {
         unroll!(for number in 0..(Self::COMPONENTS) {
             *self.field.component(number) += *other.field.component(number);
         });
-        let (ours, theirs) = (self.closest, other.closest);
+        let ours = self.closest;
+        let theirs = other.closest;
         let tied = theirs.remoteness == ours.remoteness;
         let wins = (theirs.remoteness < ours.remoteness) | (tied & (theirs.start < ours.start));
         let (winner, loser) = if wins { (theirs, ours) } else { (ours, theirs) };
@@ -99,7 +100,7 @@ impl<const R: usize> Partial<R> {
         Self { field, closest: cast(get(0)) }
     }
 
-    /// That of lane `lane() ^ mask`. The whole warp must call it.
+    /// The partial result of lane `lane() ^ mask`. The whole warp must call it.
     #[inline(always)]
     pub fn of_lane(mut self, mask: u32) -> Self {
         unroll!(for number in 0..(Self::COMPONENTS) {

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::simt::Span;
 use crate::stars::gravity::Body;
+use crate::stars::taylor::{self, Motion};
 use crate::unroll;
 use crate::vector::{Vector, size, vector};
 
@@ -116,41 +117,26 @@ impl<const R: usize> Record<R> {
     /// Its size in quads.
     pub const QUADS: u32 = (size_of::<Self>() / size_of::<Quad>()) as u32;
 
-    /// The source at the clock's time, by its Taylor series. Unfused, it has the same bits everywhere.
+    /// The source at the clock's time, by its Taylor series.
     #[inline(always)]
     pub fn predicted(&self, clock: Clock) -> Body<f64, R> {
         let Source { mass, time, .. } = self.source;
         let step = if self.epoch == clock.epoch { 0.0 } else { clock.time - time };
-        let mut rates = [[0.0; 3]; R];
-        unroll!(for level in 0..R {
-            rates[level] = self.source.series(level + 1, step);
-        });
-        Body { position: self.source.series(0, step), position_low: [0.0; 3], mass, rates }
+        taylor::predict(mass, &self.source.motion(), 2 * R + 1, step)
     }
 }
 
 impl<const R: usize> Source<R> {
     #[inline(always)]
-    fn derivative(&self, level: usize) -> Vector<f64> {
-        match level {
-            0 => self.position,
-            1 => self.velocity,
-            _ => self.derivatives[level / 2 - 1][level % 2],
-        }
-    }
-
-    /// Derivative number `level` of the position, a time `step` later.
-    #[inline(always)]
-    fn series(&self, level: usize, step: f64) -> Vector<f64> {
-        let mut sum = self.derivative(2 * R + 1);
-        unroll!(for done in 0..(2 * R + 1) {
-            let next = 2 * R - done;
-            if next >= level {
-                let (term, factor) = (self.derivative(next), step * (1.0 / (next - level + 1) as f64));
-                sum = vector(|axis| term[axis] + factor * sum[axis]);
-            }
+    fn motion(&self) -> Motion {
+        let mut motion = [[0.0; 3]; 8];
+        motion[0] = self.position;
+        motion[1] = self.velocity;
+        unroll!(for pair in 0..R {
+            motion[2 * pair + 2] = self.derivatives[pair][0];
+            motion[2 * pair + 3] = self.derivatives[pair][1];
         });
-        sum
+        motion
     }
 }
 

@@ -11,13 +11,13 @@ pub const CANCELLED: u32 = u32::MAX;
 /// Records in a block of [`STAGE`](super::STAGE).
 pub const STAGE_RECORDS: u32 = 16;
 
-/// Arguments of [`STAGE`](super::STAGE). Launch a thread for each quad of `inbox`, in blocks that cover
+/// Arguments of [`STAGE`](super::STAGE). Launch a thread for each quad of `staging`, in blocks that cover
 /// [`STAGE_RECORDS`] records.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct StageArgs {
     /// New records, no address twice, and then the sinks.
-    pub inbox: Span<Quad>,
+    pub staging: Span<Quad>,
     /// Receives the records, in planes.
     pub records: Span<Quad>,
     /// Receives the sinks.
@@ -26,7 +26,7 @@ pub struct StageArgs {
     pub stride: u32,
     /// Quads in a record.
     pub record_quads: u32,
-    /// Where in `inbox` the sinks start.
+    /// Where in `staging` the sinks start.
     pub sinks_start: u32,
     /// This card's number.
     pub card: u32,
@@ -39,10 +39,13 @@ pub struct StageArgs {
 #[inline(always)]
 pub(super) fn stage(args: StageArgs) {
     let addresses = Shared::<u32>::declare::<STAGE_RECORDS>();
-    let (index, quads, cards) = (global_index(), args.record_quads.max(1), args.cards.max(1));
-    let (record, number) = (thread_index() / quads, thread_index() % quads);
+    let index = global_index();
+    let quads = args.record_quads.max(1);
+    let cards = args.cards.max(1);
+    let record = thread_index() / quads;
+    let number = thread_index() % quads;
     // Nothing caches host memory, so each quad is read once, and the address is passed on.
-    let quad = if u64::from(index) < args.inbox.len() { args.inbox.get(index) } else { [0.0; 2] };
+    let quad = if u64::from(index) < args.staging.len() { args.staging.get(index) } else { [0.0; 2] };
     if number == 0 {
         addresses.set(record, quad[0].to_bits() as u32);
     }
@@ -52,7 +55,7 @@ pub(super) fn stage(args: StageArgs) {
         if address != CANCELLED && address % cards == args.card {
             args.records.set(number * args.stride + address / cards, quad);
         }
-    } else if u64::from(index) < args.inbox.len() {
+    } else if u64::from(index) < args.staging.len() {
         args.sinks.set(index - args.sinks_start, quad);
     }
 }

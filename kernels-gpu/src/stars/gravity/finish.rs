@@ -41,7 +41,9 @@ pub struct CollectArgs {
 
 #[inline(always)]
 pub(super) fn collect(args: CollectArgs) {
-    let (sink, component, sums) = (global_index(), block_index()[1], args.sums);
+    let sink = global_index();
+    let component = block_index()[1];
+    let sums = args.sums;
     if sink >= args.sinks {
         return;
     }
@@ -95,7 +97,8 @@ pub(super) fn redo<const R: usize>(args: RedoArgs) {
     let blocks = grid_size()[0];
     let mut first = block_index()[0];
     while first < args.sinks.count {
-        let (sink, sinks) = (first + thread_index() * blocks, args.sinks.count);
+        let sink = first + thread_index() * blocks;
+        let sinks = args.sinks.count;
         let spoiled =
             ballot(sink < sinks && is_spoiled::<R>(|number| args.results.get(number as u32 * sinks + sink)));
         barrier();
@@ -134,11 +137,13 @@ pub fn is_spoiled<const R: usize>(result: impl Fn(usize) -> f64) -> bool {
 /// The whole block sums one sink's field, in a fixed order.
 #[inline(always)]
 fn redo_sink<const R: usize>(args: &RedoArgs, sink: u32, partial_sums: Shared<f64>) {
-    let (body, id) = (args.sinks.get::<Double, R>(sink), args.sinks.ids.get(sink));
+    let body = args.sinks.get::<Double, R>(sink);
+    let id = args.sinks.ids.get(sink);
     let mut field = Field::<f64, R>::splat(0.0);
     let mut index = thread_index();
     while index < args.sources.count {
-        let (source, counts) = (args.sources.get::<Double, R>(index), args.sources.ids.get(index) != id);
+        let source = args.sources.get::<Double, R>(index);
+        let counts = args.sources.ids.get(index) != id;
         let pair = Pair::between::<Double>(&body, &source, args.softening_squared, |x| only_if(counts, x));
         field.add(&pair, source.mass);
         index += REDO_THREADS;

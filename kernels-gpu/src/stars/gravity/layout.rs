@@ -185,7 +185,7 @@ pub(super) struct SinkSums<P, const R: usize>(Span<f64>, PhantomData<P>);
 impl<P: Precision, const R: usize> SinkSums<P, R> {
     const COMPONENTS: u32 = Field::<f64, R>::summed::<P>() as u32;
 
-    /// Those of the sink that comes `warps` warps later.
+    /// The sums of the sink that comes `warps` warps later.
     #[inline(always)]
     pub fn later(&self, warps: usize) -> Self {
         Self(self.0.skip(Sums::place(Self::COMPONENTS, warps as u32 * WARP, 0)), PhantomData)
@@ -245,7 +245,7 @@ impl Frame {
     /// Terms may have underflowed if a sink's potential is shallower than this.
     pub const SHALLOWEST: f64 = 1.0 / (1_u64 << 40) as f64;
 
-    /// Likewise if the gross sum of its snap or crackle is less than this.
+    /// Terms may have underflowed if the gross sum of a sink's snap or crackle is less than this.
     pub const FAINTEST: f64 = 1.0 / (1_u128 << 90) as f64;
 
     /// A position in this frame.

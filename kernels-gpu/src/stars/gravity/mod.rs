@@ -65,7 +65,7 @@ pub struct Scheme {
     pub predict: Kernel<PredictArgs>,
     /// For any sinks. The first is the best guess for many sinks.
     pub one_sided: &'static [Variant],
-    /// For sinks that are the sources, likewise.
+    /// The force kernels for sinks that are the sources.
     pub mutual: &'static [Variant],
 }
 

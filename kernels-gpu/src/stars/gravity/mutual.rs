@@ -26,7 +26,8 @@ pub(super) fn mutual<P: Precision, const R: usize, const K: usize, const STEPS: 
 
     for chunk in chunks {
         tile.load(&args.sources, chunk);
-        let (start, end) = (chunk * CHUNK, (chunk + 1) * CHUNK);
+        let start = chunk * CHUNK;
+        let end = (chunk + 1) * CHUNK;
         // All lanes agree, but only a vote proves that to the compiler, which then needs no divergent shuffles.
         if any(end <= warp_start) {
             continue;
@@ -62,7 +63,8 @@ fn circulate<P: Precision, const R: usize, const K: usize, const STEPS: usize, c
     for round in 0..WARP / STEPS as u32 {
         unroll!(for offset in 0..STEPS {
             // Step s meets the source of lane `lane ^ s`. Split like this, most of the arithmetic is constant.
-            let (first_step, offset) = (round * STEPS as u32, offset as u32);
+            let first_step = round * STEPS as u32;
+            let offset = offset as u32;
             let place = home ^ first_step ^ offset;
             let source = tile.body(place);
             let index = tile_start + place;

@@ -83,7 +83,7 @@ pub struct SearchArgs {
 
 /// One sink's progress through the sources.
 #[derive(Clone, Copy)]
-struct Seeker {
+struct NeighbourScan {
     position: Vector<f32>,
     id: u32,
     /// A group must come nearer than this to hold a listed neighbour.
@@ -99,9 +99,9 @@ pub(super) fn search(args: SearchArgs) {
     let tile = Shared::<[f32; 4]>::declare::<CHUNK>();
     let first = first_of_thread::<SEARCH_SINKS>();
     let sink = |k: usize| first + k as u32 * WARP;
-    let mut seekers = [Seeker::new(&args, first); SEARCH_SINKS];
+    let mut scans = [NeighbourScan::new(&args, first); SEARCH_SINKS];
     unroll!(for k in 0..SEARCH_SINKS {
-        seekers[k] = Seeker::new(&args, sink(k));
+        scans[k] = NeighbourScan::new(&args, sink(k));
     });
 
     let chunks = chunks_of_row(&args.sources, args.span);
@@ -110,18 +110,18 @@ pub(super) fn search(args: SearchArgs) {
         let summary = args.summaries.get(chunk);
         let mut may_meet_itself = false;
         unroll!(for k in 0..SEARCH_SINKS {
-            may_meet_itself |= summary.may_hold(seekers[k].id);
+            may_meet_itself |= summary.may_hold(scans[k].id);
         });
         let screened = any(may_meet_itself);
         for group in 0..CHUNK / GROUP {
             let least = match screened {
-                true => least_in_group::<1, true>(&seekers, tile, group),
-                false => least_in_group::<8, false>(&seekers, tile, group),
+                true => least_in_group::<1, true>(&scans, tile, group),
+                false => least_in_group::<8, false>(&scans, tile, group),
             };
             let start = chunk * CHUNK + group * GROUP;
             unroll!(for k in 0..SEARCH_SINKS {
-                seekers[k].rank(least[k], start);
-                let mut lanes = ballot(least[k] < seekers[k].list_reach);
+                scans[k].rank(least[k], start);
+                let mut lanes = ballot(least[k] < scans[k].list_reach);
                 while lanes != 0 {
                     list_if_inside(&args, sink(k) - lane() + lanes.trailing_zeros(), start + lane());
                     lanes &= lanes - 1;
@@ -132,17 +132,17 @@ pub(super) fn search(args: SearchArgs) {
 
     let covered = chunks.start * CHUNK..args.sources.count.min(chunks.end * CHUNK);
     unroll!(for k in 0..SEARCH_SINKS {
-        let nearest = seekers[k].settle(&args, sink(k), covered.clone());
+        let nearest = scans[k].settle(&args, sink(k), covered.clone());
         if sink(k) < args.sinks.count {
             args.nearest.set(block_index()[1] * args.sinks.count + sink(k), nearest);
         }
     });
 }
 
-/// The least squared distance from each seeker to a group of the tile. `SCREENED` passes over its own id.
+/// The least squared distance from each scan to a group of the tile. `SCREENED` passes over its own id.
 #[inline(always)]
 fn least_in_group<const STEPS: usize, const SCREENED: bool>(
-    seekers: &[Seeker; SEARCH_SINKS],
+    scans: &[NeighbourScan; SEARCH_SINKS],
     tile: Shared<[f32; 4]>,
     group: u32,
 ) -> [f32; SEARCH_SINKS] {
@@ -151,8 +151,8 @@ fn least_in_group<const STEPS: usize, const SCREENED: bool>(
         unroll!(for step in 0..STEPS {
             let [x, y, z, id] = tile.get(group * GROUP + round * STEPS as u32 + step as u32);
             unroll!(for k in 0..SEARCH_SINKS {
-                let r = difference([x, y, z], seekers[k].position);
-                if !SCREENED || id.to_bits() != seekers[k].id {
+                let r = difference([x, y, z], scans[k].position);
+                if !SCREENED || id.to_bits() != scans[k].id {
                     least[k] = min_f32(least[k], dot(r, r));
                 }
             });
@@ -192,17 +192,18 @@ fn rough_position(args: &SearchArgs, bodies: &Bodies, index: u32) -> Vector<f32>
     vector(|axis| max_f32(-EDGE, min_f32(placed[axis] as f32, EDGE)))
 }
 
-impl Seeker {
+impl NeighbourScan {
     #[inline(always)]
     fn new(args: &SearchArgs, sink: u32) -> Self {
         let index = args.sinks.clamp(sink);
-        let (position, id) = (rough_position(args, &args.sinks, index), args.sinks.ids.get(index));
+        let position = rough_position(args, &args.sinks, index);
+        let id = args.sinks.ids.get(index);
         let far = f32::INFINITY;
-        let mut seeker = Self { position, id, list_reach: 0.0, best: far, best_start: 0, runner_up: far };
+        let mut scan = Self { position, id, list_reach: 0.0, best: far, best_start: 0, runner_up: far };
         if sink < args.sinks.count && args.radii_squared.get(sink) > 0.0 {
-            seeker.list_reach = seeker.reach(args, args.radii_squared.get(sink));
+            scan.list_reach = scan.reach(args, args.radii_squared.get(sink));
         }
-        seeker
+        scan
     }
 
     /// More than the `f32` squared distance of any source whose true one is at most `distance_squared`.
@@ -249,8 +250,10 @@ impl Seeker {
 /// The nearest to `sink` of every `step`th of some sources.
 #[inline(always)]
 fn nearest_of(args: &SearchArgs, sink: u32, sources: Range<u32>, step: u32) -> Nearest {
-    let (position, id) = (exact_position(&args.sinks, sink), args.sinks.ids.get(sink));
-    let (mut nearest, mut index) = (Nearest::NONE, sources.start);
+    let position = exact_position(&args.sinks, sink);
+    let id = args.sinks.ids.get(sink);
+    let mut nearest = Nearest::NONE;
+    let mut index = sources.start;
     while index < sources.end {
         let distance_squared = distance_squared(position, exact_position(&args.sources, index));
         if distance_squared <= nearest.distance_squared && args.sources.ids.get(index) != id {
@@ -263,7 +266,8 @@ fn nearest_of(args: &SearchArgs, sink: u32, sources: Range<u32>, step: u32) -> N
 
 #[inline(always)]
 fn list_if_inside(args: &SearchArgs, sink: u32, source: u32) {
-    let (present, source) = (source < args.sources.count, args.sources.clamp(source));
+    let present = source < args.sources.count;
+    let source = args.sources.clamp(source);
     let separation =
         distance_squared(exact_position(&args.sinks, sink), exact_position(&args.sources, source));
     let inside = separation < args.radii_squared.get(sink);

@@ -8,6 +8,7 @@ use super::layout::{Bodies, Frame};
 use super::term::{Body, Double, Precision};
 use crate::real::Scalar;
 use crate::simt::{Span, global_index};
+use crate::stars::taylor;
 use crate::unroll;
 use crate::vector::{difference, vector};
 
@@ -35,7 +36,8 @@ pub struct StoreArgs {
 #[inline(always)]
 pub(super) fn store(args: StoreArgs) {
     let index = global_index();
-    let (record, number) = (index / args.record_len.max(1), index % args.record_len.max(1));
+    let record = index / args.record_len.max(1);
+    let number = index % args.record_len.max(1);
     if record < args.count {
         args.records.set(args.addresses.get(record) * args.record_len + number, args.fresh.get(index));
     }
@@ -72,7 +74,7 @@ pub(super) fn predict<P: Precision, const R: usize>(args: PredictArgs) {
     }
 }
 
-/// The Taylor series of position and its first `R` derivatives. It is not fused: memory sets its speed.
+/// The source at `address`, with the first `R` derivatives of its position, at `time`.
 #[inline(always)]
 fn predicted<const R: usize>(records: Span<f64>, address: u32, time: f64) -> Body<f64, R> {
     let order = 2 * R + 2;
@@ -82,19 +84,7 @@ fn predicted<const R: usize>(records: Span<f64>, address: u32, time: f64) -> Bod
     unroll!(for level in 0..(2 * R + 2) {
         stored[level] = vector(|axis| records.get(first + (2 + 3 * level + axis) as u32));
     });
-
-    let mut series = [stored[order - 1]; 4];
-    unroll!(for level in 0..(R + 1) {
-        unroll!(for done in 0..(2 * R + 1) {
-            let next = order - 2 - done;
-            if next >= level {
-                let factor = step * (1.0 / (next - level + 1) as f64);
-                series[level] = vector(|axis| stored[next][axis] + factor * series[level][axis]);
-            }
-        });
-    });
-    let rates = core::array::from_fn(|level| series[level + 1]);
-    Body { position: series[0], position_low: [0.0; 3], mass: records.get(first), rates }
+    taylor::predict(records.get(first), &stored, order - 1, step)
 }
 
 /// A body in `frame`, in the precision of its terms.

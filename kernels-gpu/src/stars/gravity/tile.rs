@@ -157,7 +157,8 @@ impl<P: Precision, const R: usize, const K: usize> Own<P, R, K> {
         let mut suspects = 0_u32;
         unroll!(for k in 0..K {
             if self.index(k) < args.sinks.count {
-                let (body, field) = (&self.bodies[k], self.fields[k]);
+                let body = &self.bodies[k];
+                let field = self.fields[k];
                 sums.later(k).add::<MUTUAL>(field, body.mass);
                 let least = if MUTUAL { lightest * body.mass } else { lightest };
                 if P::ROUNDED && field.depth * body.blur::<P>() >= least {

@@ -1,4 +1,4 @@
-//! Between `pull` and `finish`, when ranks share the sources: makes one field of each active body's slices.
+//! Between `force` and `finish`, when ranks share the sources: makes one field of each active body's slices.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -30,9 +30,11 @@ impl CondenseArgs {
 #[inline(always)]
 pub fn condense(args: CondenseArgs) {
     let lane_bits = args.lanes().ilog2();
-    let (number, part) = (simt::global_index() >> lane_bits, simt::lane() & (args.lanes() - 1));
+    let number = simt::global_index() >> lane_bits;
+    let part = simt::lane() & (args.lanes() - 1);
     let partial = args.partial_fields.skip(number.min(args.numbers - 1) * args.slices);
-    let (mut sum, mut slice) = (0.0, part);
+    let mut sum = 0.0;
+    let mut slice = part;
     while slice < args.slices {
         sum += partial.get(slice);
         slice += args.lanes();

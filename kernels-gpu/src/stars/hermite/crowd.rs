@@ -48,7 +48,8 @@ pub fn line_up<P: Precision, const R: usize>(CrowdArgs { step: args, tally, acti
         args.clock.cast::<f64>().set(word::NEXT, args.limit);
         args.clock.cast::<u32>().set(word::ACTIVE, active);
     }
-    let (body, exists) = (index.min(args.count - 1), index < args.count);
+    let body = index.min(args.count - 1);
+    let exists = index < args.count;
     let time = args.get(plane::TIME, body);
     let predicted = predict::<R>(
         args.get(plane::MASS, body),
@@ -71,7 +72,8 @@ pub fn line_up<P: Precision, const R: usize>(CrowdArgs { step: args, tally, acti
 /// A thread an active body, and a block row for each number that is summed.
 #[inline(always)]
 pub fn hand_over(args: CrowdArgs) {
-    let (sink, component) = (simt::global_index(), simt::block_index()[1]);
+    let sink = simt::global_index();
+    let component = simt::block_index()[1];
     if sink >= args.active {
         return;
     }

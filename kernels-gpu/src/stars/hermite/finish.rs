@@ -2,9 +2,10 @@
 
 use super::layout::{Split, StepArgs, plane, word};
 use super::schedule::level_of;
-use super::scheme::{Motion, levels};
+use super::scheme::levels;
 use crate::simt::{self, WARP};
 use crate::stars::gravity::Field;
+use crate::stars::taylor::Motion;
 use crate::unroll;
 
 /// Slices that a lane sums, if there are enough lanes.
@@ -24,16 +25,18 @@ pub fn finish<const R: usize>(args: StepArgs) {
 
     let slices = Split::new::<R>(active, args.sources).slices;
     let lane_bits = (slices / SLICES_A_LANE).clamp(1, WARP).ilog2();
-    let (part, components) = (simt::lane() & ((1 << lane_bits) - 1), Field::<f64, R>::COMPONENTS as u32);
+    let part = simt::lane() & ((1 << lane_bits) - 1);
+    let components = Field::<f64, R>::COMPONENTS as u32;
     let mut sink = simt::global_index() >> lane_bits;
     while simt::any(sink < active) {
         let place = sink.min(active - 1);
         let body = args.active.get(place);
-        let (mass, old) = (args.get(plane::MASS, body), args.motion::<R>(body));
+        let mass = args.get(plane::MASS, body);
+        let old = args.motion::<R>(body);
         let times = [args.get(plane::TIME, body), next];
 
-        let (partial, mut field) =
-            (args.partial_fields.skip(place * components * slices), Field::<f64, R>::splat(0.0));
+        let partial = args.partial_fields.skip(place * components * slices);
+        let mut field = Field::<f64, R>::splat(0.0);
         let mut slice = part;
         while slice < slices {
             unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {

@@ -3,10 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::schedule::{LEVELS, Rule, step_of};
-use super::scheme::{Motion, levels};
+use super::scheme::levels;
 use crate::real::Constant;
 use crate::simt::{Span, WARP};
 use crate::stars::gravity::{Bodies, Frame};
+use crate::stars::taylor::Motion;
 use crate::unroll;
 use crate::vector::vector;
 
@@ -28,7 +29,7 @@ pub mod plane {
 pub struct Clock {
     /// The time of the last block step.
     pub now: f64,
-    /// That of the one under way.
+    /// The time of the block step under way.
     pub next: f64,
     /// Block steps so far.
     pub block_steps: u64,
@@ -36,7 +37,7 @@ pub struct Clock {
     pub particle_steps: u64,
     /// Active bodies that have been listed.
     pub listed: u32,
-    /// The same, once all are.
+    /// The number of active bodies, once all are listed.
     pub active: u32,
     /// One more than a body that cannot go on. Unless it is zero, steps do nothing.
     pub fault: u32,
@@ -82,7 +83,7 @@ pub struct StepArgs {
     pub active: Span<u32>,
     /// The predictions in double. Their ids are not used.
     pub exact: Bodies,
-    /// The same in `frame` and the terms' precision. In double they are `exact`.
+    /// The predictions in `frame` and the terms' precision. In double they are `exact`.
     pub rounded: Bodies,
     /// For each active body, the field from each slice of the sources.
     pub partial_fields: Span<f64>,
@@ -95,7 +96,7 @@ pub struct StepArgs {
     pub scales: [f64; 5],
     /// The square of the softening length, in the frame.
     pub rounded_softening: Constant,
-    /// The same as it is.
+    /// The square of the softening length, in the caller's units.
     pub exact_softening: f64,
     /// How steps are chosen.
     pub rule: Rule,

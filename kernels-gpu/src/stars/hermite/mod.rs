@@ -3,8 +3,8 @@
 mod condense;
 mod crowd;
 mod finish;
+mod force;
 pub mod layout;
-mod pull;
 pub mod schedule;
 pub mod scheme;
 mod select;
@@ -21,7 +21,7 @@ pub struct StepKernels {
     /// Predicts, and lists the active bodies.
     pub select: Kernel<StepArgs>,
     /// Sums the forces on them.
-    pub pull: Kernel<StepArgs>,
+    pub force: Kernel<StepArgs>,
     /// In place of `select`, when many are active.
     pub line_up: Kernel<CrowdArgs>,
 }
@@ -38,10 +38,10 @@ macro_rules! order {
     ($order:literal, $name:ident, $precision:ty, $rates:literal, $k:literal, $steps:literal) => {
         pastey::paste!(StepKernels {
             select: kernel!([<nbody_ $order _ $name _select>], max_threads = THREADS, select::select::<$precision, $rates> => StepArgs),
-            pull: kernel!(
-                [<nbody_ $order _ $name _pull>],
+            force: kernel!(
+                [<nbody_ $order _ $name _force>],
                 max_threads = THREADS,
-                pull::pull::<$precision, $rates, $k, $steps> => StepArgs,
+                force::force::<$precision, $rates, $k, $steps> => StepArgs,
                 max_registers = 128
             ),
             line_up: kernel!([<nbody_ $order _ $name _line_up>], max_threads = THREADS, crowd::line_up::<$precision, $rates> => CrowdArgs),

@@ -3,8 +3,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::scheme::{Motion, correct, timescale};
+use super::scheme::{correct, timescale};
 use crate::stars::gravity::Field;
+use crate::stars::taylor::Motion;
 use crate::vector::size;
 
 /// How many lengths of step there are. Level `n` is `2^-n`.
@@ -73,7 +74,8 @@ impl Rule {
         let (new, derivatives) = correct::<R>(old, field, step * self.unit);
         let wanted = self.eta_over_unit * timescale(&derivatives, self.floor.at(mass, field.depth));
         // A shorter step would only make such a crackle larger, and the next step shorter still.
-        let (is_difference, length) = (R == 1 || R == 2, step * self.unit);
+        let is_difference = R == 1 || R == 2;
+        let length = step * self.unit;
         let is_noise = size(new[5]) * length * length * length < CRACKLE_NOISE * self.rounding * size(new[2]);
         let wanted = if is_difference && is_noise && wanted < step { step } else { wanted };
         // A step at most doubles, and only at a time that the longer one divides.

@@ -5,13 +5,11 @@
 
 use crate::simt::sqrt_f64;
 use crate::stars::gravity::{Body, Field};
+use crate::stars::taylor::{self, Motion, series};
 use crate::unroll;
 use crate::vector::{Vector, vector};
 
-/// Position and its derivatives, not divided by factorials. Those past [`levels`] are not kept.
-pub type Motion = [Vector<f64>; 8];
-
-/// How many of those a body keeps. Leapfrog keeps an estimate of jerk, only to choose its step.
+/// How many levels of its [`Motion`] a body keeps. Leapfrog keeps an estimate of jerk, only to choose its step.
 pub const fn levels(rates: usize) -> usize {
     if rates == 0 { 4 } else { 2 * rates + 2 }
 }
@@ -31,33 +29,15 @@ const QUADRATURE: [[f64; 5]; 6] = [
 /// The body after `step`, by its Taylor series.
 #[inline(always)]
 pub fn predict<const R: usize>(mass: f64, motion: &Motion, step: f64) -> Body<f64, R> {
-    let last = if R == 0 { 2 } else { 2 * R + 1 };
-    let mut rates = [[0.0; 3]; R];
-    unroll!(for level in 0..R {
-        rates[level] = series(motion, level + 1, last, step);
-    });
-    Body { position: series(motion, 0, last, step), position_low: [0.0; 3], mass, rates }
-}
-
-/// One level after `step`, from those up to `last`. Both must be constants.
-#[inline(always)]
-fn series(motion: &Motion, level: usize, last: usize, step: f64) -> Vector<f64> {
-    let mut sum = motion[last];
-    unroll!(for done in 0..7 {
-        if level + done < last {
-            let next = last - 1 - done;
-            let factor = step * (1.0 / (next - level + 1) as f64);
-            sum = vector(|axis| motion[next][axis] + factor * sum[axis]);
-        }
-    });
-    sum
+    taylor::predict(mass, motion, if R == 0 { 2 } else { 2 * R + 1 }, step)
 }
 
 /// The body at the end of `step`, given the field where it was predicted to be. Also its acceleration, jerk, snap
 /// and crackle half as far on, for the choice of the next step.
 #[inline(always)]
 pub fn correct<const R: usize>(old: &Motion, field: &Field<f64, R>, step: f64) -> (Motion, [Vector<f64>; 4]) {
-    let (mut new, rate) = ([[0.0; 3]; 8], 1.0 / step);
+    let mut new = [[0.0; 3]; 8];
+    let rate = 1.0 / step;
     new[2] = field.acceleration;
     new[3..3 + R].copy_from_slice(&field.derivatives);
     new[1] = integrate::<R, 1>(old, &new, step);
@@ -84,7 +64,8 @@ fn integrate<const R: usize, const LEVEL: usize>(old: &Motion, new: &Motion, ste
     let mut sum = [0.0; 3];
     unroll!(for done in 0..(R + 2 - LEVEL) {
         let order = known - 1 - done;
-        let (start, end) = (old[LEVEL + 1 + order], new[LEVEL + 1 + order]);
+        let start = old[LEVEL + 1 + order];
+        let end = new[LEVEL + 1 + order];
         let ends =
             vector(
                 |axis| {
@@ -105,11 +86,15 @@ fn next_derivatives<const R: usize>(
     step: f64,
     rate: f64,
 ) -> [f64; 2] {
-    let (mut differences, mut at_end, mut power, mut scale) = ([0.0; 4], [0.0; 4], 1.0, 1.0);
+    let mut differences = [0.0; 4];
+    let mut at_end = [0.0; 4];
+    let mut power = 1.0;
+    let mut scale = 1.0;
     unroll!(for order in 0..(R + 1) {
         power *= if order > 0 { step } else { 1.0 };
         let weight = power * (1.0 / FACTORIALS[order]);
-        (differences[order], at_end[order]) = (old[2 + order][axis] * weight, new[2 + order][axis] * weight);
+        differences[order] = old[2 + order][axis] * weight;
+        at_end[order] = new[2 + order][axis] * weight;
         scale *= rate;
     });
     // Newton's divided differences, in units of the step. Each pass takes in the end once more.
@@ -137,6 +122,9 @@ pub fn timescale(derivatives: &[Vector<f64>; 4], floor: f64) -> f64 {
         let [x, y, z] = derivatives[level];
         sqrt_f64(x * x + y * y + z * z)
     };
-    let (acceleration, jerk, snap, crackle) = (size(0) + floor, size(1), size(2), size(3));
+    let acceleration = size(0) + floor;
+    let jerk = size(1);
+    let snap = size(2);
+    let crackle = size(3);
     sqrt_f64((acceleration * snap + jerk * jerk) / (jerk * crackle + snap * snap))
 }

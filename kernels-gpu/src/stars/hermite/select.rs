@@ -9,12 +9,16 @@ use crate::stars::gravity::{Body, Double, Precision, rounded};
 /// A thread a body, in whole warps.
 #[inline(always)]
 pub fn select<P: Precision, const R: usize>(args: StepArgs) {
-    let (words, times) = (args.clock.cast::<u32>(), args.clock.cast::<f64>());
-    let (index, lane) = (simt::global_index(), simt::lane());
+    let words = args.clock.cast::<u32>();
+    let times = args.clock.cast::<f64>();
+    let index = simt::global_index();
+    let lane = simt::lane();
     // Read ahead of the clock, so that the two wait for memory together.
     let body = index.min(args.count - 1);
-    let (mass, motion) = (args.get(plane::MASS, body), args.motion::<R>(body));
-    let (time, step) = (args.get(plane::TIME, body), args.get(plane::STEP, body));
+    let mass = args.get(plane::MASS, body);
+    let motion = args.motion::<R>(body);
+    let time = args.get(plane::TIME, body);
+    let step = args.get(plane::STEP, body);
 
     let mut finest = 0;
     crate::unroll!(for part in 0..((LEVELS / WARP) as usize) {
@@ -50,7 +54,8 @@ pub(super) fn publish<P: Precision, const R: usize>(args: &StepArgs, place: u32,
 /// Gives each lane that wants one a place in a list, whose length is `words[counter]`. The whole warp must call it.
 #[inline(always)]
 pub(super) fn claim_place(words: Span<u32>, counter: u32, wants_one: bool) -> u32 {
-    let (lanes, lane) = (simt::ballot(wants_one), simt::lane());
+    let lanes = simt::ballot(wants_one);
+    let lane = simt::lane();
     if lanes == 0 {
         return 0;
     }

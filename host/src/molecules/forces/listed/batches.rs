@@ -155,12 +155,14 @@ impl Batches {
     /// Adds the part of a reference position that scales with the box and the part that does not, as two rows.
     fn add_reference(&mut self, input: &RunInput, atom: usize, stored: Option<&[f64; 3]>) -> Result<u32> {
         let missing = || Error::Invalid(format!("restrained atom {} has no reference position", atom + 1));
-        let (barostat, stored) = (&input.parameters.barostat, *stored.ok_or_else(missing)?);
+        let barostat = &input.parameters.barostat;
+        let stored = *stored.ok_or_else(missing)?;
         let parts = match barostat.refcoord_scaling {
             RefcoordScaling::No => [[0.0; 3], stored],
             RefcoordScaling::All => [stored, [0.0; 3]],
             RefcoordScaling::Com => {
-                let (centres, groups) = (&barostat.restraint_centres, &input.topology.groups.centre_of_mass);
+                let centres = &barostat.restraint_centres;
+                let groups = &input.topology.groups.centre_of_mass;
                 let group =
                     if centres.len() == 1 { 0 } else { groups.group_of(atom).unwrap_or(groups.names.len()) };
                 [*centres.get(group).ok_or_else(missing)?, stored]
@@ -180,7 +182,9 @@ impl Batches {
 }
 
 fn runs<'a>(input: &'a RunInput, exclusions: Option<&FlexibleExclusions>) -> Vec<Run<'a>> {
-    let (topology, mut runs, mut first_atom) = (&input.topology, Vec::new(), 0);
+    let topology = &input.topology;
+    let mut runs = Vec::new();
+    let mut first_atom = 0;
     for block in topology.blocks.iter().filter(|block| block.count > 0) {
         let molecule = &topology.molecule_types[block.molecule_type];
         let size = molecule.atoms.len();

@@ -10,7 +10,7 @@ use kernels_gpu::vector::{difference, dot};
 
 use crate::Result;
 use crate::formats::tpr::{MoleculeType, RunInput, Topology};
-use crate::molecules::system::site_definitions::{Recipe, recipes};
+use crate::molecules::system::site_definitions::{SiteDefinition, site_definitions};
 
 /// A run stops if a constraint is left longer than this many times its length.
 const LONGEST_CONSTRAINT: f64 = 1.25;
@@ -30,7 +30,7 @@ pub struct FlexibleExclusions {
 }
 
 impl FlexibleExclusions {
-    /// Those of a system under PME.
+    /// Finds them for a system under PME.
     pub fn new(input: &RunInput, beta: f64, cutoff: f64) -> Result<Self> {
         let topology = &input.topology;
         let mut first_atoms = vec![Vec::new(); topology.molecule_types.len()];
@@ -85,10 +85,10 @@ impl RigidLinks {
                 links.add(atoms, LONGEST_LINK * length);
             }
         }
-        for recipe in recipes(force_field, &molecule.interactions)? {
-            let distance = links.longest_offset(&recipe);
+        for definition in site_definitions(force_field, &molecule.interactions)? {
+            let distance = links.longest_offset(&definition);
             if distance.is_finite() {
-                links.add([recipe.site, recipe.atoms[0]], distance);
+                links.add([definition.site, definition.atoms[0]], distance);
             }
         }
         Ok(links)
@@ -110,7 +110,7 @@ impl RigidLinks {
     }
 
     /// How far a virtual site can be from the first atom that it is built from.
-    fn longest_offset(&self, Recipe { form, atoms, values, .. }: &Recipe) -> f64 {
+    fn longest_offset(&self, SiteDefinition { form, atoms, values, .. }: &SiteDefinition) -> f64 {
         let arms: Vec<f64> =
             atoms[1..].iter().map(|&end| self.furthest_apart(atoms[0], end, MOST_LINKS)).collect();
         let weighted = || arms.iter().zip(values).map(|(arm, weight)| arm * weight.abs()).sum::<f64>();

@@ -42,7 +42,8 @@ pub fn rows_of(input: &RunInput, parameters: &InteractionType) -> Result<Vec<[f3
     let force_field = &input.topology.force_field;
     let value = |index: usize| parameters.values[index];
     let radians = |index: usize| value(index).to_radians();
-    let (cos, sin) = (libm::cos(radians(0)), libm::sin(radians(0)));
+    let cos = libm::cos(radians(0));
+    let sin = libm::sin(radians(0));
     Ok(match parameters.kind {
         Bond | G96Bond | HarmonicPotential | G96Angle | LinearAngle => rows(&parameters.values[..2]),
         MorseBond => rows(&parameters.values[..3]),

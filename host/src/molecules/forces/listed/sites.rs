@@ -12,7 +12,7 @@ use kernels_gpu::simt::WARP;
 use crate::device::{Buffer, Shape, Span};
 use crate::error::require;
 use crate::formats::tpr::RunInput;
-use crate::molecules::system::site_definitions::{Recipe, recipes};
+use crate::molecules::system::site_definitions::{SiteDefinition, site_definitions};
 use crate::{Device, Result};
 
 /// The virtual sites of a system, on a device.
@@ -34,22 +34,25 @@ struct Level {
 impl Sites {
     /// Fails if a site is built twice, or from itself.
     pub fn new(device: &Device, input: &RunInput) -> Result<Self> {
-        let (topology, force_field) = (&input.topology, &input.topology.force_field);
+        let topology = &input.topology;
+        let force_field = &input.topology.force_field;
         require!(
-            recipes(force_field, &topology.intermolecular_interactions)?.is_empty(),
+            site_definitions(force_field, &topology.intermolecular_interactions)?.is_empty(),
             "mote does not support virtual sites in [ intermolecular_interactions ]"
         );
-        let (mut drafts, mut first_atom, mut linear) = (Vec::<Draft>::new(), 0, true);
+        let mut drafts = Vec::<Draft>::new();
+        let mut first_atom = 0;
+        let mut linear = true;
         for block in topology.blocks.iter().filter(|block| block.count > 0) {
             let molecule = &topology.molecule_types[block.molecule_type];
-            let recipes = recipes(force_field, &molecule.interactions)?;
-            linear &= recipes.iter().all(|recipe| recipe.form.is_linear());
+            let definitions = site_definitions(force_field, &molecule.interactions)?;
+            linear &= definitions.iter().all(|definition| definition.form.is_linear());
             // Like forms stay together, so that a warp's threads take one branch.
-            for alike in recipes.chunk_by(|a, b| (a.level, a.form) == (b.level, b.form)) {
+            for alike in definitions.chunk_by(|a, b| (a.level, a.form) == (b.level, b.form)) {
                 let level = alike[0].level;
                 drafts.resize_with(drafts.len().max(level + 1), Draft::default);
                 for first in (0..block.count).map(|copy| first_atom + copy * molecule.atoms.len()) {
-                    alike.iter().for_each(|recipe| drafts[level].add(recipe, first as u32));
+                    alike.iter().for_each(|definition| drafts[level].add(definition, first as u32));
                 }
             }
             first_atom += block.count * molecule.atoms.len();
@@ -144,17 +147,18 @@ struct Draft {
 }
 
 impl Draft {
-    fn add(&mut self, recipe: &Recipe, first_atom: u32) {
-        let atom = |index: usize| recipe.atoms.get(index).map_or(0, |atom| first_atom + atom);
-        let value = |index: usize| recipe.values.get(index).map_or(0.0, |&value| value as f32);
-        let mut atoms = [first_atom + recipe.site, atom(0), atom(1), atom(2)];
-        if recipe.form == SiteForm::WEIGHTED {
+    fn add(&mut self, definition: &SiteDefinition, first_atom: u32) {
+        let atom = |index: usize| definition.atoms.get(index).map_or(0, |atom| first_atom + atom);
+        let value = |index: usize| definition.values.get(index).map_or(0.0, |&value| value as f32);
+        let mut atoms = [first_atom + definition.site, atom(0), atom(1), atom(2)];
+        if definition.form == SiteForm::WEIGHTED {
             atoms[2] = self.members.len() as u32;
-            self.members.extend((0..recipe.values.len()).map(|arm| [atom(arm + 1), value(arm).to_bits()]));
+            self.members
+                .extend((0..definition.values.len()).map(|arm| [atom(arm + 1), value(arm).to_bits()]));
             atoms[3] = self.members.len() as u32;
         }
         self.atoms.push(atoms);
-        self.forms.push([recipe.form.0, atom(3)]);
+        self.forms.push([definition.form.0, atom(3)]);
         self.values.push(std::array::from_fn(value));
     }
 

@@ -2,7 +2,7 @@
 
 use kernels_gpu::molecules::nonbonded::layout::{CLUSTER, Cell, Point, Slots};
 use kernels_gpu::molecules::nonbonded::{
-    COUNT, FILL, Grid, LONE_SCAN, OMITTED, RANK, SCAN, SCAN_THREADS, SCATTER, ScanArgs, SortArgs, THREADS,
+    COUNT, FILL, Grid, OMITTED, RANK, SCAN, SCAN_THREADS, SCATTER, SERIAL_SCAN, ScanArgs, SortArgs, THREADS,
 };
 use kernels_gpu::simt::WARP;
 
@@ -47,7 +47,8 @@ impl Atoms {
         shape: GridShape,
         points: &[Point],
     ) -> Result<Self> {
-        let (slots, columns) = ((shape.clusters * CLUSTER) as usize, shape.columns() as usize);
+        let slots = (shape.clusters * CLUSTER) as usize;
+        let columns = shape.columns() as usize;
         let (exclusion_starts, exclusions) = system.exclusions_by_atom(omitted);
         Ok(Self {
             points: device.upload(points)?,
@@ -129,7 +130,8 @@ impl Atoms {
             slots: self.slots(),
         };
         let every_atom = Shape::covering(self.points.len() as u32, THREADS);
-        let (columns, bins) = (self.shape.columns(), self.shape.counts[2]);
+        let columns = self.shape.columns();
+        let bins = self.shape.counts[2];
         let within = ScanArgs {
             rows: self.bin_starts.span(),
             padded_sums: self.column_starts.span(),
@@ -140,7 +142,7 @@ impl Atoms {
             padded_sums: self.column_starts.first(0),
             len: columns.into(),
         };
-        let scan = if self.device.info().kind == DeviceKind::Cpu { &LONE_SCAN } else { &SCAN };
+        let scan = if self.device.info().kind == DeviceKind::Cpu { &SERIAL_SCAN } else { &SCAN };
         let block_for = |len: u32, most: u32| len.next_multiple_of(WARP).min(most).min(scan.max_threads);
         // SAFETY: bins are clamped to the grid, types were checked against the table, and there are slots for
         // every atom and the padding of every column. Each atom has its own turn in its bin, and its own rank.

@@ -15,7 +15,8 @@ impl Nonbonded {
     /// # Safety
     /// The table must be lent, as `device/borrowed.rs` has it.
     pub unsafe fn set_borrowed_positions(&mut self, positions: Strided) -> Result<()> {
-        let (device, count) = (&self.atoms.device, self.atoms.points.len() as u64);
+        let device = &self.atoms.device;
+        let count = self.atoms.points.len() as u64;
         require!(
             positions.shape == [count, 3],
             "there are {:?} coordinates for {count} atoms",

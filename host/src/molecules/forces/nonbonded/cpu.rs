@@ -223,23 +223,28 @@ impl<'a> Scene<'a> {
     #[inline(always)]
     fn cluster<S: Simd, T: Term>(&self, simd: S, cluster: usize, sums: &mut PrivateSums) -> Tallies<f64> {
         let Potential { constants, table, type_count, .. } = self.potential;
-        let (header, first) = (self.headers[cluster], cluster * MEMBERS);
+        let header = self.headers[cluster];
+        let first = cluster * MEMBERS;
         let (entries, masks) = self.list(cluster);
-        let (points, types) = (&self.points[first..][..MEMBERS], &self.types[first..][..MEMBERS]);
+        let points = &self.points[first..][..MEMBERS];
+        let types = &self.types[first..][..MEMBERS];
         let [x, y, z, charges] = [0, 1, 2, 3].map(
             #[inline(always)]
             |part| Eight::from_fn(simd, |member| points[member][part]),
         );
-        let (zero, infinity) = (Eight::splat(simd, 0.0), Eight::splat(simd, f32::INFINITY));
+        let zero = Eight::splat(simd, 0.0);
+        let infinity = Eight::splat(simd, f32::INFINITY);
 
-        let (mut exerted, mut totals) = ([zero; 3], [0.0; tally::COUNT]);
+        let mut exerted = [zero; 3];
+        let mut totals = [0.0; tally::COUNT];
         // Entries in a row mostly have one type.
         let mut strength_with = (usize::MAX, [zero; 2]);
         for (batch, entries) in entries.chunks(TALLY_BATCH).enumerate() {
             let mut tallies = [zero; tally::COUNT];
             for (place, &entry) in (batch * TALLY_BATCH..).zip(entries) {
                 let slot = Entry(entry).slot() as usize;
-                let (point, offset) = (self.points[slot], self.offsets[Entry(entry).image() as usize]);
+                let point = self.points[slot];
+                let offset = self.offsets[Entry(entry).image() as usize];
                 let separation = difference(
                     vector(
                         #[inline(always)]

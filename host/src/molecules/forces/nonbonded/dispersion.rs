@@ -24,7 +24,8 @@ pub struct DispersionCorrection {
 impl DispersionCorrection {
     /// The correction that `DispCorr` asks for, if any. `from_run_input` must accept the input.
     pub fn of(input: &RunInput) -> Option<Self> {
-        let (options, topology) = (&input.parameters.nonbonded, &input.topology);
+        let options = &input.parameters.nonbonded;
+        let topology = &input.topology;
         let (powers, pressure) = match options.dispersion_correction {
             Choice::No => return None,
             Choice::Ener => (1, false),
@@ -33,9 +34,11 @@ impl DispersionCorrection {
             Choice::AllEnerPres => (2, true),
         };
         let PairTable::LennardJones { c6, c12 } = &topology.force_field.pair_table else { return None };
-        let (atoms, mut correction) = (input.positions.len() as f64, Self::default());
+        let atoms = input.positions.len() as f64;
+        let mut correction = Self::default();
         for (n, sign, table) in [(6, -1.0, c6), (12, 1.0, c12)].into_iter().take(powers) {
-            let (power, strength) = (Power::new(n, options), 0.5 * atoms * sign * pair_mean(topology, table));
+            let power = Power::new(n, options);
+            let strength = 0.5 * atoms * sign * pair_mean(topology, table);
             let tail = 4.0 * PI * power.cutoff.powi(3 - n) / f64::from(n - 3);
             let everywhere = tail + removed_inside(&power);
             if power.jumps() {
@@ -71,9 +74,12 @@ fn removed_inside(power: &Power) -> f64 {
 /// The mean of a table over the pairs of atoms that are not excluded.
 fn pair_mean(topology: &Topology, table: &[f64]) -> f64 {
     let types = topology.force_field.atom_type_count;
-    let (mut counts, mut sum, mut pairs) = (vec![0.0; types], 0.0, 0.0);
+    let mut counts = vec![0.0; types];
+    let mut sum = 0.0;
+    let mut pairs = 0.0;
     for block in &topology.blocks {
-        let (molecule, copies) = (&topology.molecule_types[block.molecule_type], block.count as f64);
+        let molecule = &topology.molecule_types[block.molecule_type];
+        let copies = block.count as f64;
         molecule.atoms.iter().for_each(|atom| counts[atom.type_index as usize] += copies);
         for pair in &molecule.exclusions {
             let [a, b] = pair.map(|atom| molecule.atoms[atom as usize].type_index as usize);

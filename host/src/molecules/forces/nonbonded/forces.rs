@@ -32,7 +32,8 @@ pub struct Forces {
 
 impl Forces {
     pub fn new(atoms: &Atoms, potential: Potential, deterministic: bool) -> Result<Self> {
-        let (device, slots) = (&atoms.device, row_len(atoms));
+        let device = &atoms.device;
+        let slots = row_len(atoms);
         let mut forces = Self {
             table: device.upload(&potential.table)?,
             floating: device.buffer(if deterministic { 0 } else { slots })?,
@@ -49,7 +50,9 @@ impl Forces {
     }
 
     pub fn sums(&self, atoms: &Atoms) -> Sums {
-        let (scale, all, none) = (self.potential.fixed_scale, self.floating.span(), self.floating.first(0));
+        let scale = self.potential.fixed_scale;
+        let all = self.floating.span();
+        let none = self.floating.first(0);
         let (vectors, floating) = if self.in_vectors { (all, none.cast()) } else { (none, all.cast()) };
         let slots = row_len(atoms) as u64;
         Sums { vectors, floating, fixed: self.fixed.span(), slots, scale, inverse_scale: scale.recip() }

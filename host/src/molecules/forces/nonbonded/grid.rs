@@ -26,7 +26,8 @@ pub struct GridShape {
 
 impl GridShape {
     pub fn new(lattice: &Lattice, cutoff: f64, points: &[Point]) -> Result<Self> {
-        let (lengths, atoms) = (lattice.lengths(), points.len());
+        let lengths = lattice.lengths();
+        let atoms = points.len();
         let density = local_density(lengths, cutoff, points)?;
         // A droplet in a large box would otherwise get far more columns and bins than it has atoms.
         let most_columns = (atoms / 16).max(atoms.clamp(1, 4096));
@@ -73,6 +74,7 @@ fn local_density(lengths: [f64; 3], cutoff: f64, points: &[Point]) -> Result<f64
         );
         pairs += (crowd.len() * (crowd.len() - 1)) as f64;
     }
-    let (atoms, volume) = (points.len().max(1) as f64, lengths.iter().product::<f64>());
+    let atoms = points.len().max(1) as f64;
+    let volume = lengths.iter().product::<f64>();
     Ok((pairs / atoms * counts.iter().product::<f64>()).max(atoms) / volume)
 }

@@ -18,7 +18,7 @@ pub const MAX_BOX_LENGTHS_AWAY: f64 = 1e8;
 /// A dodecahedron tilts by exactly half, give or take rounding. Its vectors must stay, since a mesh lies along them.
 const MAX_TILT: f64 = 0.502;
 
-/// The same images as a box gives, from vectors that tilt as little as possible.
+/// The periodic images of a box, from vectors that tilt as little as possible.
 pub struct Lattice {
     vectors: [[f64; 3]; 3],
 }

@@ -2,7 +2,7 @@
 
 use kernels_gpu::molecules::nonbonded::layout::{Header, Lists, Point, READ_AHEAD, status};
 use kernels_gpu::molecules::nonbonded::{
-    GATHER, GatherArgs, LONE_PRUNE, LONE_SEARCH, PRUNE, PruneArgs, SEARCH, SearchArgs, TEAMS,
+    GATHER, GatherArgs, PRUNE, PruneArgs, SEARCH, SERIAL_PRUNE, SERIAL_SEARCH, SearchArgs, TEAMS,
 };
 use kernels_gpu::simt::WARP;
 
@@ -24,7 +24,7 @@ struct Margin {
 }
 
 impl Margin {
-    /// Those of the search and of pruning.
+    /// The margins of the search and of pruning.
     fn both(settings: &Settings, lattice: &Lattice) -> [Self; 2] {
         // Past the box's length a list would need more images than entries can name.
         let search_buffer = settings.search_buffer.min(lattice.thinnest() - settings.cutoff).max(0.0);
@@ -86,7 +86,8 @@ impl PairLists {
 
     /// Takes other buffers, from the next search on.
     pub fn set_margins(&mut self, settings: &Settings, lattice: &Lattice) {
-        ([self.search, self.prune], self.whole) = (Margin::both(settings, lattice), false);
+        [self.search, self.prune] = Margin::both(settings, lattice);
+        self.whole = false;
     }
 
     /// What the force loops read.
@@ -96,7 +97,9 @@ impl PairLists {
 
     fn view(&self, rows: &Rows) -> Lists {
         let [masked_room, plain_room] = self.room;
-        let (headers, entries, masks) = (rows.headers.span(), rows.entries.span(), self.masks.span());
+        let headers = rows.headers.span();
+        let entries = rows.entries.span();
+        let masks = self.masks.span();
         Lists { headers, entries, masks, room: masked_room + plain_room, masked_room }
     }
 
@@ -164,8 +167,8 @@ impl PairLists {
     }
 
     fn search(&mut self, atoms: &Atoms, status: &Status) -> Result<()> {
-        let (clusters, [masked_room, plain_room]) =
-            (atoms.clusters() as usize, self.room.map(|room| room as usize));
+        let clusters = atoms.clusters() as usize;
+        let [masked_room, plain_room] = self.room.map(|room| room as usize);
         let room = masked_room + plain_room;
         self.searched.entries.reserve(clusters * room)?;
         self.pruned.entries.reserve(clusters * room + READ_AHEAD as usize)?;
@@ -183,7 +186,7 @@ impl PairLists {
             radius: self.search.radius,
             inert_below: f32::from(u8::from(self.sets_inert_apart)),
         };
-        let (kernel, shape) = for_teams(atoms, &SEARCH, &LONE_SEARCH);
+        let (kernel, shape) = for_teams(atoms, &SEARCH, &SERIAL_SEARCH);
         // SAFETY: a team a cluster, just after the sort. Each writes its own rows, and only inside them.
         unsafe { atoms.device.launch(kernel, shape, args) }
     }
@@ -199,7 +202,7 @@ impl PairLists {
             radius: self.prune.radius,
             padding: 0,
         };
-        let (kernel, shape) = for_teams(atoms, &PRUNE, &LONE_PRUNE);
+        let (kernel, shape) = for_teams(atoms, &PRUNE, &SERIAL_PRUNE);
         // SAFETY: a team a cluster, after a search. A list is whole or empty, and fits a row of the same length.
         unsafe { atoms.device.launch(kernel, shape, args) }
     }

@@ -86,7 +86,7 @@ pub struct Evaluation {
     pub virial: [[f64; 3]; 3],
     /// Pairs inside the cutoff that are not excluded.
     pub pairs: u64,
-    /// Those of them inside the Lennard-Jones cutoff.
+    /// Pairs inside the Lennard-Jones cutoff that are not excluded.
     pub lennard_jones_pairs: u64,
     /// Excluded pairs inside the cutoff.
     pub excluded_pairs: u64,
@@ -148,12 +148,14 @@ impl Nonbonded {
 
     /// Sets where the autotuner keeps its winners, or that it keeps none. It then starts again.
     pub fn set_cache(&mut self, cache: Option<Cache>) {
-        (self.cache, self.tuners) = (cache, [None, None]);
+        self.cache = cache;
+        self.tuners = [None, None];
     }
 
     /// Moves the atoms, any distance. The lists are kept for as long as they cannot miss a pair.
     pub fn set_positions(&mut self, positions: &[[f64; 3]]) -> Result<()> {
-        let (given, count) = (positions.len(), self.atoms.points.len());
+        let given = positions.len();
+        let count = self.atoms.points.len();
         require!(given == count, "there are {given} positions for {count} atoms");
         let points = points_of(&self.lattice, &self.forces.potential, positions)?;
         self.moved = true;
@@ -175,7 +177,7 @@ impl Nonbonded {
         Ok(Evaluation { forces: self.read_forces()?, ..totals })
     }
 
-    /// The same, but the forces stay on the device.
+    /// Energies and virial. The forces stay on the device.
     fn observe(&mut self) -> Result<Evaluation> {
         if !self.evaluate_plausibly(Output::Everything)? {
             let forces = self.forces.results.read(self.atoms.points.len())?;
@@ -316,7 +318,8 @@ fn points_of(lattice: &Lattice, potential: &Potential, positions: &[[f64; 3]]) -
 pub(crate) fn tensor(element: impl Fn(usize) -> f64) -> [[f64; 3]; 3] {
     let mut tensor = [[0.0; 3]; 3];
     for (index, [row, column]) in tally::VIRIAL_AXES.into_iter().enumerate() {
-        (tensor[row][column], tensor[column][row]) = (element(index), element(index));
+        tensor[row][column] = element(index);
+        tensor[column][row] = element(index);
     }
     tensor
 }

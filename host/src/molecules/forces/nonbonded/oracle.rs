@@ -1,4 +1,4 @@
-//! The same forces by brute force in `f64`, from the formulae and nothing else in this crate. It is there to
+//! Short-range forces by brute force in `f64`, from the formulae and nothing else in this crate. It is there to
 //! check the kernels, and is no part of the lasting interface.
 
 use std::array;
@@ -12,8 +12,9 @@ use super::{Coulomb, Evaluation, Modifier, Settings, System};
 /// Everything, over all pairs.
 pub fn evaluate(settings: &Settings, system: &System) -> Evaluation {
     let (mut all, _) = shares(settings, system, &(0..system.positions.len()).collect::<Vec<_>>());
-    (all.pairs, all.lennard_jones_pairs, all.excluded_pairs) =
-        (all.pairs / 2, all.lennard_jones_pairs / 2, all.excluded_pairs / 2);
+    all.pairs = all.pairs / 2;
+    all.lennard_jones_pairs = all.lennard_jones_pairs / 2;
+    all.excluded_pairs = all.excluded_pairs / 2;
     all
 }
 
@@ -64,11 +65,13 @@ fn share(
     let charges = |other: usize| settings.coulomb_constant * system.charges[atom] * system.charges[other];
     let mut share =
         Evaluation { coulomb: 0.5 * charges(atom) * coulomb(settings, 0.0, false).0, ..Default::default() };
-    let (mut total, mut squares) = ([0.0; 3], 0.0);
+    let mut total = [0.0; 3];
+    let mut squares = 0.0;
     for other in (0..system.positions.len()).filter(|&other| other != atom) {
         let direct = array::from_fn(|axis| system.positions[atom][axis] - system.positions[other][axis]);
         let Some(separation) = image_within(&system.cell, direct, 3, settings.cutoff) else { continue };
-        let (r, included) = (length(separation), !excluded.contains(&(atom, other)));
+        let r = length(separation);
+        let included = !excluded.contains(&(atom, other));
         let mut force = 0.0;
         if charges(other) != 0.0 {
             let (energy, push) = coulomb(settings, r, included);
@@ -78,7 +81,8 @@ fn share(
         let in_range = included && r < settings.short_cutoff();
         let [c6, c12] = system.table.get(system.types[atom] as usize, system.types[other] as usize);
         if in_range && [c6, c12] != [0.0; 2] {
-            let (sixth, twelfth) = (inverse_power(settings, 6.0, r), inverse_power(settings, 12.0, r));
+            let sixth = inverse_power(settings, 6.0, r);
+            let twelfth = inverse_power(settings, 12.0, r);
             share.lennard_jones += 0.5 * (c12 * twelfth.0 - c6 * sixth.0);
             force += c12 * twelfth.1 - c6 * sixth.1;
         }
@@ -117,7 +121,8 @@ fn image_within(cell: &[[f64; 3]; 3], separation: [f64; 3], axes: usize, cutoff:
 
 /// The energy and the repulsion of two unit charges.
 fn coulomb(settings: &Settings, r: f64, included: bool) -> (f64, f64) {
-    let (cutoff, bare) = (settings.cutoff, if included { (1.0 / r, 1.0 / (r * r)) } else { (0.0, 0.0) });
+    let cutoff = settings.cutoff;
+    let bare = if included { (1.0 / r, 1.0 / (r * r)) } else { (0.0, 0.0) };
     match settings.coulomb {
         Coulomb::None => (0.0, 0.0),
         Coulomb::Cutoff { shifted } => (bare.0 - if shifted { 1.0 / cutoff } else { 0.0 }, bare.1),
@@ -141,12 +146,15 @@ fn coulomb(settings: &Settings, r: f64, included: bool) -> (f64, f64) {
 
 /// The energy and the repulsion of `1/r^a` under the modifier.
 fn inverse_power(settings: &Settings, a: f64, r: f64) -> (f64, f64) {
-    let (rc, energy, force) = (settings.short_cutoff(), r.powf(-a), a * r.powf(-a - 1.0));
+    let rc = settings.short_cutoff();
+    let energy = r.powf(-a);
+    let force = a * r.powf(-a - 1.0);
     match settings.modifier {
         Modifier::None => (energy, force),
         Modifier::PotentialShift => (energy - rc.powf(-a), force),
         Modifier::ForceSwitch { from } => {
-            let (s, d) = ((r - from).max(0.0), rc - from);
+            let s = (r - from).max(0.0);
+            let d = rc - from;
             let second = -a * ((a + 4.0) * rc - (a + 1.0) * from) / (rc.powf(a + 2.0) * d.powi(2));
             let third = a * ((a + 3.0) * rc - (a + 1.0) * from) / (rc.powf(a + 2.0) * d.powi(3));
             let integral = |s: f64| second * s.powi(3) / 3.0 + third * s.powi(4) / 4.0;

@@ -17,7 +17,8 @@ pub fn name_the_atoms(
     in_fixed_point: bool,
 ) -> Result<Error> {
     let count = forces.len();
-    let (points, types) = (atoms.points.read(count)?, atoms.types.read(count)?);
+    let points = atoms.points.read(count)?;
+    let types = atoms.types.read(count)?;
     let size = |atom: &usize| position_of(forces[*atom]).iter().map(|part| part.abs()).sum::<f32>();
     let first = (0..count).find(|atom| !size(atom).is_finite()).unwrap_or(0);
 

@@ -40,7 +40,7 @@ impl Plan {
         matches!(self, Self::Kernel { kernel, .. } if kernel.name.ends_with("_sm90"))
     }
 
-    /// The same launch of each kernel that is there to be compared with this one.
+    /// This launch with each of the kernels that lack one of its optimisations.
     pub fn baselines(self) -> Vec<(&'static str, Self)> {
         match self {
             Self::Kernel { kernel, lanes, threads } if kernel.name == FORCES[1][0].hopper.name => BASELINES
@@ -143,7 +143,8 @@ fn tuner_of(
     let tuner = Autotuner::new(name, plans, atoms.device.stopwatch())?;
     let Some(cache) = cache else { return Ok(tuner) };
 
-    let (info, cutoff) = (atoms.device.info(), f64::from(potential.constants.cutoff_squared).sqrt());
+    let info = atoms.device.info();
+    let cutoff = f64::from(potential.constants.cutoff_squared).sqrt();
     let [count, entries] =
         [atoms.points.len() as u64, atoms.shape.longest_list(cutoff).into()].map(size_bucket);
 

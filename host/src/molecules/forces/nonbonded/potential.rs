@@ -50,7 +50,8 @@ pub struct Potential {
 
 impl Potential {
     pub fn new(settings: &Settings, system: &System) -> Self {
-        let (cutoff, table) = (settings.cutoff, &system.table);
+        let cutoff = settings.cutoff;
+        let table = &system.table;
         let root = if settings.coulomb == Coulomb::None { 0.0 } else { settings.coulomb_constant.sqrt() };
         let charges: Vec<f32> = system.charges.iter().map(|charge| (root * charge) as f32).collect();
         // From the rounded charges, or it would not cancel against the excluded pairs.
@@ -110,7 +111,9 @@ impl Potential {
 fn electrostatics(settings: &Settings) -> (CoulombForm, CoulombConstants, f64) {
     let cutoff = settings.cutoff;
     let field = |k: f64, c: f64| {
-        let (field, offset, shift) = (k as f32, (-2.0 * k) as f32, c as f32);
+        let field = k as f32;
+        let offset = (-2.0 * k) as f32;
+        let shift = c as f32;
         (
             CoulombForm::ReactionField,
             CoulombConstants { field, offset, shift, ..Zeroable::zeroed() },
@@ -132,7 +135,8 @@ fn electrostatics(settings: &Settings) -> (CoulombForm, CoulombConstants, f64) {
             let fit = QUICK_FITS.iter().find(|fit| (1.0..=fit.reach).contains(&(beta * cutoff)));
             if let Some(fit) = fit {
                 // The ratio is its limit plus a remainder of lower degree, here in powers of r^2 and not of z.
-                let (limit, scale) = (fit.numerator[4], |power: usize| beta.powi(2 * power as i32 - 8));
+                let limit = fit.numerator[4];
+                let scale = |power: usize| beta.powi(2 * power as i32 - 8);
                 let remainder = |power: usize| fit.numerator[power] - limit * fit.denominator[power];
                 constants.offset = (-beta.powi(3) * limit) as f32;
                 constants.numerator =
@@ -155,7 +159,8 @@ fn lennard_jones_constants(settings: &Settings) -> LennardJonesConstants {
     let width = cutoff - start;
     // For the potential 1/(n r^n): its shift, and the terms that take its force and the force's slope to zero.
     let [sixth, twelfth] = [6, 12].map(|n| {
-        let (force, slope) = (cutoff.powi(-n - 1), -f64::from(n + 1) * cutoff.powi(-n - 2));
+        let force = cutoff.powi(-n - 1);
+        let slope = -f64::from(n + 1) * cutoff.powi(-n - 2);
         let potential = cutoff.powi(-n) / f64::from(n);
         match settings.modifier {
             Modifier::None | Modifier::PotentialSwitch { .. } => [0.0; 3],

@@ -13,7 +13,8 @@ pub struct Power {
 
 impl Power {
     pub fn new(n: i32, options: &tpr::Nonbonded) -> Self {
-        let (cutoff, modifier) = (options.rvdw, options.vdw_modifier);
+        let cutoff = options.rvdw;
+        let modifier = options.vdw_modifier;
         let switched = matches!(modifier, Modifier::ForceSwitch | Modifier::PotentialSwitch);
         Self { n, cutoff, start: if switched { options.rvdw_switch } else { cutoff }, modifier }
     }
@@ -25,7 +26,8 @@ impl Power {
 
     /// What the modifier takes away at `r`, from `start` to the cutoff. One that jumps counts as shifted.
     pub fn removed(&self, r: f64) -> f64 {
-        let (width, past) = (self.cutoff - self.start, r - self.start);
+        let width = self.cutoff - self.start;
+        let past = r - self.start;
         match self.modifier {
             Modifier::PotentialSwitch => {
                 let t = past / width;
@@ -60,7 +62,9 @@ impl Power {
 
     /// What the force gains, over the square and over the cube of the distance past the start.
     fn force_switch(&self) -> [f64; 2] {
-        let (force, fall, width) = (self.plain(1), self.plain(2), self.cutoff - self.start);
+        let force = self.plain(1);
+        let fall = self.plain(2);
+        let width = self.cutoff - self.start;
         [-(3.0 * force + fall * width) / width.powi(2), (2.0 * force + fall * width) / width.powi(3)]
     }
 }

@@ -49,8 +49,10 @@ impl Nonbonded {
 
     /// Copies a value from each slot to its atom, after a search.
     pub(crate) fn unsort(&self, from: &Buffer<Point>, to: &Buffer<Point>) -> Result<()> {
-        let (atom_of, from, to, atoms) =
-            (self.atom_of(), from.span(), to.span(), self.atoms.points.len() as u64);
+        let atom_of = self.atom_of();
+        let from = from.span();
+        let to = to.span();
+        let atoms = self.atoms.points.len() as u64;
         assert!(from.len() >= atom_of.len() && to.len() >= atoms && self.list_builds()[0] > 0);
         let shape = Shape::covering(atom_of.len() as u32, THREADS);
         // SAFETY: a thread a slot, and no two slots hold one atom.
@@ -74,13 +76,15 @@ impl Nonbonded {
     /// Takes another box, if the cutoff fits in it. A search must follow.
     pub(crate) fn set_box(&mut self, vectors: [[f64; 3]; 3]) -> Result<()> {
         self.lattice = Lattice::new(vectors, self.settings.cutoff)?;
-        (self.atoms.cell, self.moved) = (self.lattice.cell(), true);
+        self.atoms.cell = self.lattice.cell();
+        self.moved = true;
         self.lists.offsets.write(0, &self.lattice.offsets())
     }
 
     /// Builds lists with these buffers. Returns whether they have moved in memory, which outdates recorded launches.
     pub(crate) fn search(&mut self, search_buffer: f64, prune_buffer: f64) -> Result<bool> {
-        (self.settings.search_buffer, self.settings.prune_buffer) = (search_buffer, prune_buffer);
+        self.settings.search_buffer = search_buffer;
+        self.settings.prune_buffer = prune_buffer;
         self.lists.set_margins(&self.settings, &self.lattice);
         let before = self.lists.for_forces();
         self.rebuild()?;

@@ -30,7 +30,8 @@ pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
     settings.coulomb_constant = constant / zero_as_infinity(options.epsilon_r);
     settings.lennard_jones_cutoff = Some(options.rvdw);
 
-    let (topology, types) = (&input.topology, input.topology.force_field.atom_type_count);
+    let topology = &input.topology;
+    let types = input.topology.force_field.atom_type_count;
     check_count(input.positions.len())?;
     // A group of atoms that all exclude each other takes little room in the file, and its square here.
     let group = topology.exclusion_group.len();
@@ -66,7 +67,8 @@ pub fn refusals(input: &RunInput) -> Vec<String> {
 type Forms<'a> = (Coulomb, Modifier, [&'a [f64]; 2]);
 
 fn forms(input: &RunInput) -> std::result::Result<Forms<'_>, Vec<String>> {
-    let (options, mut refused) = (&input.parameters.nonbonded, other_physics(input));
+    let options = &input.parameters.nonbonded;
+    let mut refused = other_physics(input);
     let coulomb = electrostatics(options).map_err(|option| refused.push(option));
     let modifier = modifier(options).map_err(|option| refused.push(option));
     let table = lennard_jones(&input.topology.force_field).map_err(|option| refused.push(option));
@@ -85,7 +87,8 @@ fn zero_as_infinity(permittivity: f64) -> f64 {
 
 fn other_physics(input: &RunInput) -> Vec<String> {
     use Feature::*;
-    let (parameters, mut refused) = (&input.parameters, Vec::new());
+    let parameters = &input.parameters;
+    let mut refused = Vec::new();
     if parameters.pbc != Pbc::Xyz {
         refused.push(format!("pbc = {}", parameters.pbc));
     }

@@ -22,7 +22,9 @@ pub fn water(sides: [usize; 3], ewald: bool) -> (Settings, System) {
     let (sin, cos) = WATER_ANGLE.sin_cos();
     let mut random = SplitMix(1);
     let system = water_lattice(sides, |_| {
-        let (shake, first, other) = (random.on_sphere(0.03), random.on_sphere(1.0), random.on_sphere(1.0));
+        let shake = random.on_sphere(0.03);
+        let first = random.on_sphere(1.0);
+        let other = random.on_sphere(1.0);
         let along: f64 = (0..3).map(|axis| first[axis] * other[axis]).sum();
         let second: [f64; 3] = array::from_fn(|axis| {
             cos * first[axis] + sin * (other[axis] - along * first[axis]) / (1.0 - along * along).sqrt()
@@ -70,7 +72,8 @@ pub fn argon_lattice(sides: [usize; 3], density: f64, shake: f64) -> System {
             system.positions.push(array::from_fn(|axis| (site[axis] + corner[axis]) * spacing + shake[axis]));
         }
     }
-    (system.charges, system.types) = (vec![0.0; system.positions.len()], vec![0; system.positions.len()]);
+    system.charges = vec![0.0; system.positions.len()];
+    system.types = vec![0; system.positions.len()];
     system
 }
 

@@ -70,7 +70,7 @@ pub struct Settings {
     pub modifier: Modifier,
     /// How far past the cutoff a search looks. The next is due when an atom has moved half as far.
     pub search_buffer: f64,
-    /// The same for pruning, which is much cheaper. Forces take longer as it grows.
+    /// How far past the cutoff the much cheaper pruning looks. Forces take longer as it grows.
     pub prune_buffer: f64,
     /// Whether the same calls must give the same bits on the same kind of device.
     pub deterministic: bool,
@@ -99,7 +99,8 @@ impl Settings {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let (Self { cutoff, coulomb_constant, .. }, short) = (*self, self.short_cutoff());
+        let Self { cutoff, coulomb_constant, .. } = *self;
+        let short = self.short_cutoff();
         require!(
             CUTOFFS.contains(&cutoff),
             "the cutoff is {cutoff}, and must be from 0.01 to 100: use a unit such as nm, angstrom or sigma"
@@ -146,7 +147,8 @@ impl Settings {
 
 /// The `beta` at which `erfc(beta * cutoff)` equals `tolerance`, GROMACS's `ewald-rtol`.
 pub fn ewald_beta(cutoff: f64, tolerance: f64) -> f64 {
-    let (mut low, mut high) = (0.0, 32.0);
+    let mut low = 0.0;
+    let mut high = 32.0;
     for _ in 0..64 {
         let middle = 0.5 * (low + high);
         *(if libm::erfc(middle) > tolerance { &mut low } else { &mut high }) = middle;

@@ -35,7 +35,8 @@ impl PairTable {
         let pairs = || (0..types).flat_map(|a| (0..types).map(move |b| (a, b)));
         let table = Self { types, coefficients: pairs().map(|(a, b)| coefficients(a, b)).collect() };
         for (a, b) in pairs() {
-            let (one, other) = (table.get(a, b), table.get(b, a));
+            let one = table.get(a, b);
+            let other = table.get(b, a);
             require!(
                 one.iter().all(|value| value.abs() <= 1e30),
                 "types {a} and {b} have a c6 and c12 of {one:?}, which must be finite and at most 1e30"
@@ -101,7 +102,8 @@ pub struct System {
 impl System {
     /// Checks all but the box and the positions' values.
     pub(super) fn check(&self) -> Result<()> {
-        let (atoms, types) = (self.positions.len(), self.table.types);
+        let atoms = self.positions.len();
+        let types = self.table.types;
         check_count(atoms)?;
         for (name, count) in [("charges", self.charges.len()), ("types", self.types.len())] {
             require!(count == atoms, "there are {atoms} positions but {count} {name}");
@@ -116,7 +118,8 @@ impl System {
                 "atom {atom} has type {atom_type}, but the table has {types} types, from 0"
             );
         }
-        let (count, limit) = (self.exclusions.len(), u32::MAX as usize / 2);
+        let count = self.exclusions.len();
+        let limit = u32::MAX as usize / 2;
         require!(count < limit, "{count} exclusions are more than the limit of {limit}");
         for &[a, b] in &self.exclusions {
             require!(

@@ -1,4 +1,4 @@
-//! The same steps as plain loops over all cores, with rustfft. They are always deterministic.
+//! The steps of PME as plain loops over all cores, with rustfft. They are always deterministic.
 
 use std::sync::Arc;
 
@@ -39,7 +39,8 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(device: &Device, tables: Tables) -> Result<Self> {
-        let (grid, mut planner) = (&tables.grid, FftPlannerScalar::new());
+        let grid = &tables.grid;
+        let mut planner = FftPlannerScalar::new();
         let counts = grid.complex_counts().map(|count| count as usize);
         let pairs: Vec<Pair> = (0..Pair::candidates(grid)).filter_map(|line| Pair::new(grid, line)).collect();
         let mut fixed = device.buffer(2 * counts.iter().product::<usize>())?;
@@ -90,7 +91,8 @@ impl Loops {
 
     /// Each thread has a slab of the grid, and takes what falls into it from every point.
     fn spread(&mut self, cell: &Cell, points: &[Point]) {
-        let (grid, scale) = (&self.tables.grid, self.tables.fixed_scale());
+        let grid = &self.tables.grid;
+        let scale = self.tables.fixed_scale();
         let slab_len = (grid.counts[0].div_ceil(self.device.info().processors) * grid.strides[0]) as usize;
         self.fixed.on_host_mut().par_chunks_mut(slab_len).enumerate().for_each(|(number, slab)| {
             for &point in points.iter().filter(|point| point[3] != 0.0) {
@@ -100,8 +102,9 @@ impl Loops {
                     if start >= slab.len() {
                         continue;
                     }
-                    let (charge, offsets, weights) =
-                        (point[3] * scale * weight, grid.offsets(2, z), z.weights());
+                    let charge = point[3] * scale * weight;
+                    let offsets = grid.offsets(2, z);
+                    let weights = z.weights();
                     for (offset, weight) in grid.offsets(1, y).into_iter().zip(y.weights()) {
                         for k in 0..ORDER {
                             let sum = &mut slab[start + (offset + offsets[k]) as usize];
@@ -114,7 +117,8 @@ impl Loops {
     }
 
     fn transform_charges(&mut self) {
-        let (len, inverse_scale) = (self.plane_len(), self.tables.fixed_scale().recip());
+        let len = self.plane_len();
+        let inverse_scale = self.tables.fixed_scale().recip();
         let planes = self.values.on_host_mut().par_chunks_mut(len);
         planes.zip(self.fixed.on_host_mut().par_chunks_mut(2 * len)).for_each(|(plane, fixed)| {
             for (value, sum) in bytemuck::cast_slice_mut::<_, f32>(plane).iter_mut().zip(fixed) {
@@ -126,8 +130,10 @@ impl Loops {
 
     /// Leaves the result in `lines`.
     fn solve(&mut self, influence: &Influence, observe: bool) -> [f64; TOTALS] {
-        let (Tables { grid, waves: [x, y, z], turns, .. }, plane_len) = (&self.tables, self.plane_len());
-        let (values, len) = (self.values.on_host(), x.len());
+        let Tables { grid, waves: [x, y, z], turns, .. } = &self.tables;
+        let plane_len = self.plane_len();
+        let values = self.values.on_host();
+        let len = x.len();
         let convolve = if observe { Influence::convolve::<true> } else { Influence::convolve::<false> };
         let solve_pair = |(lines, pair): (&mut [Complex], &Pair)| {
             for (line, start) in lines.chunks_mut(len).zip(pair.lines) {
@@ -151,7 +157,9 @@ impl Loops {
     }
 
     fn transform_back(&mut self) {
-        let (len, plane_len, lines) = (self.transforms[0].len(), self.plane_len(), self.lines.on_host());
+        let len = self.transforms[0].len();
+        let plane_len = self.plane_len();
+        let lines = self.lines.on_host();
         self.values.on_host_mut().par_chunks_mut(plane_len).enumerate().for_each(|(x, plane)| {
             for (pair, lines) in self.pairs.iter().zip(lines.chunks(2 * len)) {
                 plane[pair.lines[1] as usize] = lines[len + x];
@@ -194,10 +202,12 @@ fn copy_every(stride: usize, from: &[Complex], to: &mut [Complex]) {
 fn gather(GatherArgs { cell, points, potential, sums, grid }: GatherArgs) {
     // SAFETY: the launch vouches for the spans, and writes to neither.
     let (points, potential) = unsafe { (points.as_slice(), potential.as_slice()) };
-    let (cell, first) = (Cell::load(cell), simt::block_index()[0] as usize * POINTS_IN_A_BLOCK);
+    let cell = Cell::load(cell);
+    let first = simt::block_index()[0] as usize * POINTS_IN_A_BLOCK;
     for slot in (first..points.len()).take(POINTS_IN_A_BLOCK).filter(|&slot| points[slot][3] != 0.0) {
         let splines = grid.splines(&cell, points[slot]);
-        let ([x, y, z], mut slope) = (vector(|axis| Samples::new(&grid, axis, splines[axis])), [0.0; 3]);
+        let [x, y, z] = vector(|axis| Samples::new(&grid, axis, splines[axis]));
+        let mut slope = [0.0; 3];
         for k in 0..ORDER {
             let layer = interpolate(&x, &y, |offset| potential[(offset + z.offsets[k]) as usize]);
             slope = layer.add_slope(z.weights[k], z.slopes[k], slope);

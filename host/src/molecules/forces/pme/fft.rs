@@ -78,7 +78,7 @@ pub struct Planes {
     device: Device,
     counts: [u32; 3],
     stages: [Stages; 2],
-    /// Those of both axes.
+    /// The roots of unity of both axes.
     roots: Buffer<Complex>,
     /// One for each launch.
     windows: Vec<Window>,
@@ -100,7 +100,8 @@ impl Planes {
             vec![Window { size: [rows, columns], transforms: [true; 2], threads: MAX_THREADS }]
         } else {
             let evenly = |count: u32, most: u32| count.div_ceil(count.div_ceil(most));
-            let (height, width) = (evenly(rows, WINDOW_LEN / columns), evenly(columns, WINDOW_LEN / rows));
+            let height = evenly(rows, WINDOW_LEN / columns);
+            let width = evenly(columns, WINDOW_LEN / rows);
             let width = if width > SECTOR { width.next_multiple_of(SECTOR) } else { width };
             vec![
                 Window { size: [height, columns], transforms: [false, true], threads: WINDOW_THREADS },
@@ -118,8 +119,8 @@ impl Planes {
     pub unsafe fn transform(&self, mut source: Option<Span<Complex>>, values: Span<Complex>) -> Result<()> {
         let [planes, rows, columns] = self.counts;
         for &Window { size, transforms, threads } in &self.windows {
-            let (first, last) =
-                (if transforms[0] { 0 } else { rows }, if transforms[1] { columns } else { 0 });
+            let first = if transforms[0] { 0 } else { rows };
+            let last = if transforms[1] { columns } else { 0 };
             let args = PlaneArgs {
                 clears: source.is_some().into(),
                 source: source.take().unwrap_or(values),

@@ -73,9 +73,15 @@ impl Kernels {
         sums: Sums,
         totals: Option<Span<f64>>,
     ) -> Result<()> {
-        let (device, grid, scale, count) = (&self.device, self.grid, self.scale, points.len() as u32);
-        let (values, floating, fixed) = (self.values.span(), self.floating.span(), self.fixed.span());
-        let (blocks, inverse_scale) = (count.div_ceil(WARP), scale.recip());
+        let device = &self.device;
+        let grid = self.grid;
+        let scale = self.scale;
+        let count = points.len() as u32;
+        let values = self.values.span();
+        let floating = self.floating.span();
+        let fixed = self.fixed.span();
+        let blocks = count.div_ceil(WARP);
+        let inverse_scale = scale.recip();
         let spread = SpreadArgs {
             cell,
             points,
@@ -122,7 +128,8 @@ struct Solver {
 
 impl Solver {
     fn new(device: &Device, tables: &Tables) -> Result<Self> {
-        let (len, [x, y, z]) = (tables.grid.counts[0], &tables.waves);
+        let len = tables.grid.counts[0];
+        let [x, y, z] = &tables.waves;
         let pair_bits = (SHARED_LEN / (2 * len) - 1).ilog2().min(MAX_PAIR_BITS);
         let shape = Shape::row(Pair::candidates(&tables.grid).div_ceil(1 << pair_bits), SOLVE_THREADS);
         let along_x: Vec<Complex> = roots(len).chain(bytemuck::cast_slice(x).iter().copied()).collect();

@@ -23,7 +23,8 @@ pub struct Tables {
 impl Tables {
     pub fn new(counts: [u32; 3], beta: f64, charges: &[f32]) -> Self {
         let grid = Grid::new(counts);
-        let (count, columns) = (counts[2], grid.complex_counts()[2]);
+        let count = counts[2];
+        let columns = grid.complex_counts()[2];
         let signed = |count: u32| {
             let periods = |index: u32| index as f32 - if 2 * index < count { 0.0 } else { count as f32 };
             (0..count).map(|index| Wave { periods: periods(index), gain: gain(index, count) }).collect()

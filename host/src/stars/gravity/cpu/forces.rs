@@ -52,8 +52,8 @@ fn run<P: Precision<Term: Element>, const R: usize>(
         Algorithm::Mutual => {
             let sources = members(&scene.sources.set, job.first_sink, job.sources - job.first_sink);
             sums = vec![Field::splat(0.0); sources.len()];
-            let ((own, later), (own_sums, later_sums)) =
-                (sources.split_at(job.sinks as usize), sums.split_at_mut(job.sinks as usize));
+            let (own, later) = sources.split_at(job.sinks as usize);
+            let (own_sums, later_sums) = sums.split_at_mut(job.sinks as usize);
             pairs.within(own, own_sums);
             if !later.is_empty() {
                 pairs.between((own, own_sums), (later, later_sums));
@@ -79,7 +79,9 @@ pub fn redo(scene: &Scene, results: &mut [f64]) {
 }
 
 fn redo_at<const R: usize>(scene: &Scene, results: &mut [f64]) {
-    let (sinks, sources, settings) = (scene.sinks(), &scene.sources, scene.settings);
+    let sinks = scene.sinks();
+    let sources = &scene.sources;
+    let settings = scene.settings;
     let place = |number: usize, sink: u32| number * sinks.count as usize + sink as usize;
     let spoiled: Vec<u32> =
         (0..sinks.count).filter(|&sink| is_spoiled::<R>(|number| results[place(number, sink)])).collect();
@@ -105,7 +107,8 @@ fn members<P: Precision<Term: Element>, const R: usize>(
     quads: &Buffer<Quad>,
     indices: impl Iterator<Item = u32>,
 ) -> Vec<Member<P::Term, R>> {
-    let (quads, ids) = (quads.on_host(), set.ids.on_host());
+    let quads = quads.on_host();
+    let ids = set.ids.on_host();
     let member =
         |index| Member { body: unpack::<P, R>(quads, set.count, index), id: Element::with_bits(ids[index]) };
     indices.map(|index| member(index as usize)).collect()
@@ -123,7 +126,8 @@ type Side<'a, T, const R: usize> = (&'a [Member<T, R>], &'a mut [Field<f64, R>])
 /// Cuts at a whole number of chunks, so that only the last piece has idle lanes.
 fn halves<'a, T, const R: usize>((members, sums): &'a mut Side<T, R>) -> [Side<'a, T, R>; 2] {
     let middle = (members.len() / 2).next_multiple_of(CHUNK as usize).min(members.len());
-    let ((first, second), (first_sums, second_sums)) = (members.split_at(middle), sums.split_at_mut(middle));
+    let (first, second) = members.split_at(middle);
+    let (first_sums, second_sums) = sums.split_at_mut(middle);
     [(first, first_sums), (second, second_sums)]
 }
 
@@ -180,7 +184,8 @@ impl<P: Precision<Term: Element>, const R: usize> Pairs<P, R> {
             }
             return;
         }
-        let ([a, b], [c, d]) = (halves(&mut near), halves(&mut far));
+        let [a, b] = halves(&mut near);
+        let [c, d] = halves(&mut far);
         threads::join(&mut || self.between((a.0, a.1), (c.0, c.1)), &mut || {
             self.between((b.0, b.1), (d.0, d.1))
         });
@@ -287,7 +292,7 @@ impl<S: Simd, T: Element, const R: usize> Group<S, T, R> {
     }
 }
 
-/// The same body in every lane.
+/// One body in every lane.
 #[inline(always)]
 fn widen<S: Simd, T: Element, const R: usize>(simd: S, body: &Body<T, R>) -> Body<Lanes<S, T>, R> {
     let mass = Lanes::splat(simd, body.mass);

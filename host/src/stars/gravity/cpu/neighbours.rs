@@ -23,7 +23,8 @@ fn position(set: &BodySet, index: usize) -> [f64; 3] {
 }
 
 pub fn neighbours(scene: &Scene, radii_squared: &[f64]) -> Result<Found> {
-    let (sinks, sources) = (scene.sinks(), &scene.sources);
+    let sinks = scene.sinks();
+    let sources = &scene.sources;
     let mut groups = vec![[[f64::NAN; GROUP]; 3]; sources.len().div_ceil(GROUP)];
     for index in 0..sources.len() {
         for (axis, value) in position(&sources.set, index).into_iter().enumerate() {
@@ -33,10 +34,11 @@ pub fn neighbours(scene: &Scene, radii_squared: &[f64]) -> Result<Found> {
 
     let total = AtomicUsize::new(0);
     let search = |(sink, &radius_squared): (usize, &f64)| {
-        let seeker =
-            Seeker { position: position(sinks, sink), id: sinks.ids.on_host()[sink], radius_squared };
-        let (ids, addresses) = (sources.set.ids.on_host(), &sources.roster);
-        let (nearest, list) = dispatch!(Level::new(), _simd => seeker.scan(&groups, ids, addresses));
+        let scan =
+            NeighbourScan { position: position(sinks, sink), id: sinks.ids.on_host()[sink], radius_squared };
+        let ids = sources.set.ids.on_host();
+        let addresses = &sources.roster;
+        let (nearest, list) = dispatch!(Level::new(), _simd => scan.scan(&groups, ids, addresses));
         check_total(total.fetch_add(list.len(), Relaxed) + list.len())?;
         Ok((nearest, list))
     };
@@ -47,16 +49,17 @@ pub fn neighbours(scene: &Scene, radii_squared: &[f64]) -> Result<Found> {
     Ok((nearest, pairs.collect()))
 }
 
-struct Seeker {
+struct NeighbourScan {
     position: [f64; 3],
     id: u32,
     radius_squared: f64,
 }
 
-impl Seeker {
+impl NeighbourScan {
     #[inline(always)]
     fn scan(&self, groups: &[Group], ids: &[u32], addresses: &[u32]) -> (Nearest, Vec<u32>) {
-        let (mut nearest, mut list) = (Nearest::NONE, Vec::new());
+        let mut nearest = Nearest::NONE;
+        let mut list = Vec::new();
         for (number, [x, y, z]) in groups.iter().enumerate() {
             let reach = nearest.distance_squared.max(self.radius_squared);
             let mut distances = [0.0; GROUP];

@@ -31,9 +31,10 @@ struct Class {
 
 /// The ways in which atoms move, and for each pair of those the coupling of all its pairs of atoms.
 pub fn census(input: &RunInput) -> (Vec<Motion>, Vec<([usize; 2], Coupling)>) {
-    let (options, force_field) = (&input.parameters.nonbonded, &input.topology.force_field);
-    let ([sixth, twelfth], unit_charges) =
-        ([6, 12].map(|n| Power::new(n, options).derivatives()), coulomb(options));
+    let options = &input.parameters.nonbonded;
+    let force_field = &input.topology.force_field;
+    let [sixth, twelfth] = [6, 12].map(|n| Power::new(n, options).derivatives());
+    let unit_charges = coulomb(options);
     let classes = classes(&input.topology);
     let mut couplings = Vec::new();
     for (first, a) in classes.iter().enumerate() {
@@ -75,7 +76,9 @@ fn classes(topology: &Topology) -> Vec<Class> {
 
 /// The first three derivatives for two unit charges, by the distance inwards from the cutoff.
 fn coulomb(options: &tpr::Nonbonded) -> [f64; 3] {
-    let (r, inside, outside) = (options.rcoulomb, options.epsilon_r, options.epsilon_rf);
+    let r = options.rcoulomb;
+    let inside = options.epsilon_r;
+    let outside = options.epsilon_rf;
     if inside == 0.0 {
         return [0.0; 3];
     }
@@ -101,7 +104,8 @@ pub fn local_density(input: &RunInput, cutoff: f64) -> f64 {
     let [a, b, c] = input.box_vectors;
     let cells = [a[0], b[1], c[2]].map(|length| (length / cutoff).round().max(1.0));
     let inverse = [a[0], b[1], c[2]].map(f64::recip);
-    let (mut counts, mut squares) = (vec![0_u32; GRID.pow(3)], 0_u64);
+    let mut counts = vec![0_u32; GRID.pow(3)];
+    let mut squares = 0_u64;
     for &[x, y, z] in &input.positions {
         let w = z * inverse[2];
         let v = (y - w * c[1]) * inverse[1];

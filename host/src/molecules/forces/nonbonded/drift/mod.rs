@@ -63,8 +63,10 @@ struct Missed {
 impl DriftModel {
     /// For a run at `temperature`, in K. `from_run_input` must accept the input.
     pub fn new(input: &RunInput, temperature: f64) -> Self {
-        let (parameters, options) = (&input.parameters, &input.parameters.nonbonded);
-        let (cutoff, (motions, couplings)) = (options.rvdw.max(options.rcoulomb), census(input));
+        let parameters = &input.parameters;
+        let options = &input.parameters.nonbonded;
+        let cutoff = options.rvdw.max(options.rcoulomb);
+        let (motions, couplings) = census(input);
         let times = parameters.thermostat.groups.iter().map(|group| group.tau_t);
         let damped = parameters.integrator == Integrator::Sd && times.clone().all(|time| time > 0.0);
         let volume = (0..3).map(|axis| input.box_vectors[axis][axis]).product();
@@ -86,9 +88,10 @@ impl DriftModel {
         }
     }
 
-    /// The same system at another temperature, and squeezed or stretched to another volume.
+    /// Brings the system to another temperature, and squeezes or stretches it to another volume.
     pub(crate) fn set_conditions(&mut self, temperature: f64, volume: f64) {
-        (self.thermal_energy, self.volume) = (BOLTZMANN * temperature, volume);
+        self.thermal_energy = BOLTZMANN * temperature;
+        self.volume = volume;
     }
 
     /// The least buffer, in nm, with which a list that serves `steps` force evaluations meets the file's
@@ -129,7 +132,8 @@ impl DriftModel {
             let pressure = BAR * force / f64::from(steps) * self.lennard_jones_cutoff / (3.0 * self.volume);
             self.pressure_tolerance <= 0.0 || pressure <= self.pressure_tolerance
         };
-        let (mut low, mut high) = (0, (REACH * widest / RESOLUTION).ceil() as u32);
+        let mut low = 0;
+        let mut high = (REACH * widest / RESOLUTION).ceil() as u32;
         while low < high {
             let middle = low.midpoint(high);
             (low, high) =
@@ -211,7 +215,8 @@ fn arrivals(gap: f64, deviation: f64) -> [f64; 4] {
         return [0.0; 4];
     }
     // Repeated integrals of the Gaussian's tail.
-    let (mut before, mut last) = ((-0.5 * z * z).exp() / TAU.sqrt(), 0.5 * libm::erfc(z * FRAC_1_SQRT_2));
+    let mut before = (-0.5 * z * z).exp() / TAU.sqrt();
+    let mut last = 0.5 * libm::erfc(z * FRAC_1_SQRT_2);
     [1, 2, 3, 4].map(|n| {
         (before, last) = (last, (before - z * last) / f64::from(n));
         last.max(0.0) * deviation.powi(n)

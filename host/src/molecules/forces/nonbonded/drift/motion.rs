@@ -1,7 +1,7 @@
 //! How far an atom strays along a line, if no force acts on it.
 
 use crate::formats::tpr::{ForceField, MoleculeType};
-use crate::molecules::system::site_definitions::recipes;
+use crate::molecules::system::site_definitions::site_definitions;
 
 /// Gauss and Legendre's rule for the cosine between a constraint and the line, with the weights.
 const COSINES: [(f64, f64); 4] =
@@ -28,10 +28,11 @@ impl Motion {
         let inverse = |mass: f64| if mass > 0.0 { mass.recip() } else { 0.0 };
         let mut glides: Vec<f64> = molecule.atoms.iter().map(|atom| inverse(atom.mass)).collect();
         // A molecule whose sites cannot be built is refused before it runs.
-        for recipe in recipes(force_field, &molecule.interactions).unwrap_or_default() {
-            let from = recipe.atoms.iter().map(|&atom| glides[atom as usize]);
-            glides[recipe.site as usize] = if recipe.form.is_linear() {
-                let weights = [1.0 - recipe.values.iter().sum::<f64>()].into_iter().chain(recipe.values);
+        for definition in site_definitions(force_field, &molecule.interactions).unwrap_or_default() {
+            let from = definition.atoms.iter().map(|&atom| glides[atom as usize]);
+            glides[definition.site as usize] = if definition.form.is_linear() {
+                let weights =
+                    [1.0 - definition.values.iter().sum::<f64>()].into_iter().chain(definition.values);
                 weights.zip(from).map(|(weight, glide)| weight * weight * glide).sum()
             } else {
                 from.fold(0.0, f64::max)
@@ -53,7 +54,7 @@ impl Motion {
         motions
     }
 
-    /// The same for motions that are nearly the same.
+    /// A key that nearly equal motions share.
     pub fn key(self) -> [i32; 3] {
         [self.glide, self.swing, self.arm].map(|value| (value.ln() / RESOLUTION).floor() as i32)
     }

@@ -35,14 +35,18 @@ fn add_cluster<P: PairPotential>(
     cluster: usize,
     sums: &mut PrivateSums,
 ) -> Tallies<f64> {
-    let (constants, first) = (&scene.potential.constants, cluster * MEMBERS);
+    let constants = &scene.potential.constants;
+    let first = cluster * MEMBERS;
     let (entries, masks) = scene.list(cluster);
-    let (mut exerted, mut totals) = ([[0.0; 3]; MEMBERS], [0.0; tally::COUNT]);
+    let mut exerted = [[0.0; 3]; MEMBERS];
+    let mut totals = [0.0; tally::COUNT];
     for (place, &entry) in entries.iter().enumerate() {
-        let (slot, offset) = (Entry(entry).slot() as usize, scene.offsets[Entry(entry).image() as usize]);
+        let slot = Entry(entry).slot() as usize;
+        let offset = scene.offsets[Entry(entry).image() as usize];
         let position = vector(|axis| scene.points[slot][axis] + offset[axis]);
         let mask = masks.get(place).map_or(Mask::PLAIN, |&mask| Mask(mask));
-        let (mut total, mut tallies) = ([0.0; 3], [0.0; tally::COUNT]);
+        let mut total = [0.0; 3];
+        let mut tallies = [0.0; tally::COUNT];
         for member in 0..MEMBERS {
             let separation = difference(position, position_of(scene.points[first + member]));
             let squared = dot(separation, separation);

@@ -11,7 +11,8 @@ use crate::{Error, Result};
 pub fn name_the_atoms<P: PairPotential>(nonbonded: &Nonbonded, table: &Table<P>) -> Result<Error> {
     let Nonbonded { atoms, lattice, settings, .. } = nonbonded;
     let forces = nonbonded.read_forces()?;
-    let (points, types) = (atoms.points.read(forces.len())?, atoms.types.read(forces.len())?);
+    let points = atoms.points.read(forces.len())?;
+    let types = atoms.types.read(forces.len())?;
     let is_too_large =
         |force: &[f64; 3]| !force.iter().map(|part| part.abs() as f32).sum::<f32>().is_finite();
     let atom = forces.iter().position(is_too_large).unwrap_or(0);
@@ -23,7 +24,8 @@ pub fn name_the_atoms<P: PairPotential>(nonbonded: &Nonbonded, table: &Table<P>)
         if !is_partner || distance >= settings.cutoff {
             continue;
         }
-        let (first, second) = (atom.min(other), atom.max(other));
+        let first = atom.min(other);
+        let second = atom.max(other);
         let Interaction { energy, force } = table.get(types[atom], types[other]).at(distance as f32);
         if distance * distance < overlap_squared && force != 0.0 {
             return Ok(Error::Overlap { first, second, distance });

@@ -27,10 +27,10 @@ struct Sinks<P: Precision, const R: usize, const K: usize> {
 
 /// `K` sinks a thread make a group, and `STEPS` sources are written out in the loop's body.
 #[inline(always)]
-pub fn pull<P: Precision, const R: usize, const K: usize, const STEPS: usize>(args: StepArgs) {
+pub fn force<P: Precision, const R: usize, const K: usize, const STEPS: usize>(args: StepArgs) {
     const { assert!(K as u32 * WARP == Split::group_len(R) && Split::GRAIN.is_multiple_of(STEPS as u32)) };
-    let (tiles, sums) =
-        (Shared::<<P::Term as Scalar>::Quad>::declare::<TILE_QUADS>(), Shared::<f64>::declare::<SUMS>());
+    let tiles = Shared::<<P::Term as Scalar>::Quad>::declare::<TILE_QUADS>();
+    let sums = Shared::<f64>::declare::<SUMS>();
     let words = args.clock.cast::<u32>();
     let active = simt::shuffle(words.get(word::LISTED), 0);
     if simt::global_index() == 0 {
@@ -40,11 +40,12 @@ pub fn pull<P: Precision, const R: usize, const K: usize, const STEPS: usize>(ar
         return;
     }
 
-    let (split, warp) =
-        (Split::new::<R>(active, args.sources), simt::shuffle(simt::thread_index() / WARP, 0));
+    let split = Split::new::<R>(active, args.sources);
+    let warp = simt::shuffle(simt::thread_index() / WARP, 0);
     let mut item = simt::block_index()[0];
     while item < split.groups * split.slices {
-        let (first_sink, slice) = (item % split.groups * Split::group_len(R), item / split.groups);
+        let first_sink = item % split.groups * Split::group_len(R);
+        let slice = item / split.groups;
         let sinks = Sinks::<P, R, K>::load(&args, sums, first_sink, active);
         let mut first = (slice * WARPS + warp) * split.share;
         let end = args.sources.min(first + split.share);
@@ -52,7 +53,7 @@ pub fn pull<P: Precision, const R: usize, const K: usize, const STEPS: usize>(ar
             sinks.feel::<STEPS>(&args, tiles, first, WARP.min(end - first));
             first += WARP;
         }
-        sinks.hand_in(&args, first_sink, active, [slice, split.slices]);
+        sinks.write_warp_sums(&args, first_sink, active, [slice, split.slices]);
         item += simt::grid_size()[0];
     }
 }
@@ -63,7 +64,8 @@ impl<P: Precision, const R: usize, const K: usize> Sinks<P, R, K> {
     /// Idle lanes work on a copy of the last sink.
     #[inline(always)]
     fn load(args: &StepArgs, sums: Shared<f64>, first: u32, active: u32) -> Self {
-        let (mut indices, mut bodies) = ([0; K], [Body::unpack::<P>(|_| bytemuck::Zeroable::zeroed()); K]);
+        let mut indices = [0; K];
+        let mut bodies = [Body::unpack::<P>(|_| bytemuck::Zeroable::zeroed()); K];
         unroll!(for k in 0..K {
             indices[k] = args.active.get((first + k as u32 * WARP + simt::lane()).min(active - 1));
             bodies[k] = args.rounded.get_by_words::<P, R>(indices[k]);
@@ -101,7 +103,8 @@ impl<P: Precision, const R: usize, const K: usize> Sinks<P, R, K> {
         });
         simt::warp_barrier();
 
-        let (mut fields, mut closest) = ([Field::<P::Term, R>::splat(Scalar::ZERO); K], [P::Term::ZERO; K]);
+        let mut fields = [Field::<P::Term, R>::splat(Scalar::ZERO); K];
+        let mut closest = [P::Term::ZERO; K];
         let mut meet = inlined(
             #[inline(always)]
             |place: u32, screened: bool| {
@@ -145,7 +148,7 @@ impl<P: Precision, const R: usize, const K: usize> Sinks<P, R, K> {
 
     /// Adds up the warps' fields, in order. The whole block must call it.
     #[inline(always)]
-    fn hand_in(self, args: &StepArgs, first: u32, active: u32, [slice, slices]: [u32; 2]) {
+    fn write_warp_sums(self, args: &StepArgs, first: u32, active: u32, [slice, slices]: [u32; 2]) {
         let components = Self::COMPONENTS as u32;
         simt::barrier();
         let mut row = simt::thread_index() / WARP;
@@ -177,7 +180,8 @@ fn is_trusted<P: Precision, const R: usize>(
 
 #[inline(always)]
 fn field_in_double<const R: usize>(args: &StepArgs, sink: u32, sources: Range<u32>) -> Field<f64, R> {
-    let (body, mut total) = (args.exact.get::<Double, R>(sink), Field::splat(0.0));
+    let body = args.exact.get::<Double, R>(sink);
+    let mut total = Field::splat(0.0);
     for index in sources {
         let source = args.exact.get::<Double, R>(index);
         let pair = Pair::between::<Double>(&body, &source, args.exact_softening, |inverse| {

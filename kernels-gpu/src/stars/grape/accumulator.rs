@@ -24,7 +24,7 @@ pub(super) fn working<P: Precision, const R: usize>(body: &Body<f64, R>, frame: 
 
 /// One sink's progress through the sources.
 #[derive(Clone, Copy)]
-pub(super) struct Seeker<T, const R: usize> {
+pub(super) struct Accumulator<T, const R: usize> {
     body: Body<T, R>,
     pub id: u32,
     /// The sum over the present tile, and that over those before.
@@ -36,10 +36,11 @@ pub(super) struct Seeker<T, const R: usize> {
     runner_up: T,
 }
 
-impl<T: Ranked, const R: usize> Seeker<T, R> {
+impl<T: Ranked, const R: usize> Accumulator<T, R> {
     #[inline(always)]
     pub fn new<P: Precision<Term = T>>(args: &ForceArgs, index: u32) -> Self {
-        let (sink, far) = (args.scene.sink::<R>(index), T::round_from(f64::INFINITY));
+        let sink = args.scene.sink::<R>(index);
+        let far = T::round_from(f64::INFINITY);
         Self {
             body: working::<P, R>(&sink.body(), &args.frame),
             id: sink.id,
@@ -53,7 +54,7 @@ impl<T: Ranked, const R: usize> Seeker<T, R> {
 
     /// Adds the pull of a source, and returns its remoteness.
     #[inline(always)]
-    pub fn feel<P: Precision<Term = T>>(
+    pub fn add_source<P: Precision<Term = T>>(
         &mut self,
         source: &Body<T, R>,
         is_other: bool,
@@ -93,7 +94,8 @@ impl<T: Ranked, const R: usize> Seeker<T, R> {
 
     #[inline(always)]
     pub fn partial(&self) -> Partial<R> {
-        let (remoteness, runner_up) = (self.remoteness.into(), self.runner_up.into() as f32);
+        let remoteness = self.remoteness.into();
+        let runner_up = self.runner_up.into() as f32;
         Partial { field: self.earlier, closest: Closest { remoteness, start: self.start, runner_up } }
     }
 }

@@ -7,14 +7,14 @@ use kernels_gpu::stars::grape::Quad;
 use crate::Result;
 use crate::device::{Device, Mapped, Span, Traffic};
 
-pub struct Inbox {
+pub struct StagingBuffer {
     device: Device,
     words: Mapped,
     /// Words that a kernel may still be reading.
     used: usize,
 }
 
-impl Inbox {
+impl StagingBuffer {
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self { device: device.clone(), words: Mapped::new(device, 0, Traffic::ToDevice)?, used: 0 })
     }
