@@ -5,6 +5,7 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 use std::{env, fs};
 
+use mote::device::DeviceKind;
 use mote::{Device, DeviceChoice, Particles};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -26,6 +27,17 @@ pub fn fresh_devices() -> Vec<Device> {
 pub fn devices() -> &'static [Device] {
     static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(fresh_devices);
     &DEVICES
+}
+
+/// A device under test that is not of the `unfit` kind. If there is none, a test still runs, on the `other` device.
+pub fn device_unless(unfit: DeviceKind, other: DeviceChoice) -> Device {
+    let fit = devices().iter().find(|device| device.info().kind != unfit);
+    fit.cloned().unwrap_or_else(|| Device::open(other).unwrap())
+}
+
+/// A card or the emulator: a device that runs every kernel, and replays recordings.
+pub fn kernel_device() -> Device {
+    device_unless(DeviceKind::Cpu, DeviceChoice::Emulator)
 }
 
 /// A file or folder of the checkout, which a bundle finds elsewhere than it was built.

@@ -8,6 +8,7 @@ mod device;
 #[cfg(target_os = "linux")]
 mod driver;
 mod emulator;
+mod errors;
 #[cfg(target_os = "linux")]
 mod fake_driver;
 mod formats;

@@ -1,10 +1,10 @@
 //! Recorded launches, on the card and in the emulator alike.
 
 use kernels_gpu::canary::BARRIER_CANARY;
-use mote::device::{Buffer, DeviceKind, Replay, Shape};
+use mote::device::{Buffer, Replay, Shape};
 use mote::{Device, DeviceChoice};
 
-use crate::common::devices;
+use crate::common::kernel_device;
 
 fn record_canary(device: &Device, out: &Buffer<u32>) -> Replay {
     // SAFETY: the canary writes one element a thread.
@@ -14,8 +14,7 @@ fn record_canary(device: &Device, out: &Buffer<u32>) -> Replay {
 
 #[test]
 fn a_recording_does_nothing_until_it_is_replayed_and_then_each_time() {
-    let device = devices().iter().find(|device| device.info().kind != DeviceKind::Cpu);
-    let device = device.cloned().unwrap_or_else(|| Device::open(DeviceChoice::Emulator).unwrap());
+    let device = kernel_device();
     let mut out = device.upload(&[1, 1]).unwrap();
     let replay = record_canary(&device, &out);
     for _ in 0..2 {

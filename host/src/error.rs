@@ -1,6 +1,7 @@
 //! Everything that can go wrong, each with a message that names the cause.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 /// The result of a call into mote.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -86,6 +87,13 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
+    /// A run input asks for what mote lacks.
+    #[error("mote does not support {}", .options.join("; "))]
+    Unsupported {
+        /// Each option once, by its name in an `.mdp` file or a topology.
+        options: Vec<String>,
+    },
+
     /// Two bodies share a position, so the force between them is infinite.
     #[error(
         "bodies {sink} and {source_address} (counted from 0) are at the same position, where the force is \
@@ -160,7 +168,18 @@ pub enum Error {
         reason: String,
     },
 
-    /// A file cannot be read or written.
+    /// The operating system has refused something on a file.
+    #[error("{}: cannot be {action}: {cause}", .path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What was to be done with it, such as `read` or `written`.
+        action: &'static str,
+        /// The system's error.
+        cause: io::Error,
+    },
+
+    /// A file's contents are wrong. Functions that promise this variant also give it in place of [`Error::Io`].
     #[error("{}: {reason}", .path.display())]
     File {
         /// The file.
@@ -168,6 +187,33 @@ pub enum Error {
         /// Why.
         reason: String,
     },
+}
+
+impl Error {
+    /// For the functions that promise [`Error::File`] for every fault of a file, and [`Error::Invalid`] for a refusal.
+    pub(crate) fn without_detail(self) -> Self {
+        match self {
+            Self::Io { path, cause, .. } => Self::File { path, reason: cause.to_string() },
+            Self::Unsupported { .. } => Self::Invalid(self.to_string()),
+            other => other,
+        }
+    }
+}
+
+/// Turns an I/O error into one that says what could not be done to which file.
+pub(crate) fn cannot_be(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Io { path: path.into(), action, cause }
+}
+
+/// Returns [`Error::Unsupported`] if there are any `options`.
+pub(crate) fn refuse(options: impl IntoIterator<Item = String>) -> Result<()> {
+    let mut distinct = Vec::new();
+    for option in options {
+        if !distinct.contains(&option) {
+            distinct.push(option);
+        }
+    }
+    if distinct.is_empty() { Ok(()) } else { Err(Error::Unsupported { options: distinct }) }
 }
 
 /// Returns [`Error::Invalid`] unless a condition holds.

@@ -19,6 +19,7 @@ pub mod device;
 mod error;
 pub mod formats;
 mod molecules;
+pub mod nonbonded;
 #[doc(hidden)]
 pub mod parallel;
 mod particles;
@@ -30,17 +31,24 @@ pub mod tune;
 
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
-pub use molecules::forces::nonbonded;
 pub use particles::{MAX_BODIES, Particles};
 pub use stars::{gravity, hermite as nbody};
 // For the bindings and the tests.
 #[doc(hidden)]
 pub use {
-    molecules::dynamics as md,
     molecules::forces::{listed, pme},
     stars::run::EnergyAccount,
     stars::{follower, grape},
 };
+
+/// The molecular engine, for the bindings and the tests.
+#[doc(hidden)]
+pub mod md {
+    pub use crate::molecules::dynamics::*;
+    pub use crate::molecules::forces::{DispersionCorrection, Potentials, term};
+    pub use crate::molecules::run_input::evaluate;
+    pub use crate::molecules::system::MolecularSystem;
+}
 
 /// The manual's Rust.
 #[cfg(doctest)]

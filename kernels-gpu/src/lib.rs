@@ -30,6 +30,8 @@ pub mod probe;
 pub mod random;
 #[doc(hidden)]
 pub mod real;
+#[doc(hidden)]
+pub mod records;
 pub mod simt;
 #[doc(hidden)]
 pub mod stars;

@@ -5,12 +5,18 @@ use std::f64::consts::TAU;
 
 use kernels_gpu::vector::{difference, dot, scale_add};
 use mote::formats::tpr::{CoulombType, Integrator, RunInput};
-use mote::nonbonded::{COULOMB_CONSTANT, DriftModel};
+use mote::md::description::ListOptions;
+use mote::md::{DriftModel, MolecularSystem};
+use mote::nonbonded::COULOMB_CONSTANT;
 
 use super::{fixture, numbers, rows};
 
+fn model(input: &RunInput, temperature: f64) -> DriftModel {
+    DriftModel::new(&MolecularSystem::of(input).unwrap(), &ListOptions::of(input), temperature)
+}
+
 fn buffer(input: &RunInput, steps: u32) -> f64 {
-    DriftModel::new(input, 300.0).buffer(steps)
+    model(input, 300.0).buffer(steps)
 }
 
 #[test]
@@ -40,7 +46,7 @@ fn the_buffer_follows_the_options() {
         buffer(&input, 40)
     };
     let plain = buffer(&water, 40);
-    assert_eq!([buffer(&water, 1), DriftModel::new(&water, 0.0).buffer(40)], [0.0; 2]);
+    assert_eq!([buffer(&water, 1), model(&water, 0.0).buffer(40)], [0.0; 2]);
     assert!((1..200).map(|steps| buffer(&water, steps)).is_sorted());
     assert_eq!(with(|input| input.parameters.nonbonded.verlet_buffer_pressure_tolerance = 100.0), plain);
     // A slab with a vacuum beside it is as dense as before.

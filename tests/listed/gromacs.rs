@@ -5,10 +5,11 @@ use std::array;
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use mote::formats::tpr::{self, ParticleKind, RunInput};
 use mote::listed::Sites;
-use mote::nonbonded::{DispersionCorrection, Evaluation, from_run_input, oracle};
+use mote::md::DispersionCorrection;
+use mote::nonbonded::{Evaluation, from_run_input, oracle};
 
 use super::rig::{LAYOUTS, Layout, Step, is_ours};
-use super::{fixture, numbers, rows};
+use super::{fixture, numbers, rows, system};
 use crate::common::devices;
 
 struct Case {
@@ -105,8 +106,8 @@ fn sites_stay_in_their_images_and_keep_their_charges_and_no_force() {
     let start: Vec<_> =
         case.input.positions.iter().zip(&images).map(|(&at, &turns)| moved(at, cell, turns)).collect();
     for device in devices() {
-        assert!(!Sites::new(device, &case.input).unwrap().is_empty());
-        assert!(Sites::new(device, &fixture("water")).unwrap().is_empty());
+        assert!(!Sites::new(device, &system(&case.input)).unwrap().is_empty());
+        assert!(Sites::new(device, &system(&fixture("water"))).unwrap().is_empty());
         let found = Step { positions: &start, ..case.step() }.run(device, Layout::Fixed, false);
         for (index, atom) in case.input.topology.atoms().enumerate() {
             let truth = moved(case.positions[index], cell, images[index]);
@@ -159,7 +160,7 @@ fn the_correction_has_a_virial_only_if_asked_and_the_same_for_a_jump_as_for_a_sh
         let options = &mut input.parameters.nonbonded;
         options.dispersion_correction = choice;
         options.vdw_modifier = modifier;
-        DispersionCorrection::of(&input)
+        DispersionCorrection::of(&system(&input))
     };
     assert_eq!(of(No, tpr::Modifier::PotentialShift), None);
     for (energy, both) in [(Ener, EnerPres), (AllEner, AllEnerPres)] {

@@ -11,6 +11,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use mote::formats::tpr::{self, RunInput};
+use mote::md::MolecularSystem;
 
 use crate::common::in_checkout;
 
@@ -39,4 +40,8 @@ fn numbers() -> impl FnMut() -> f64 {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (state >> 11) as f64 / 2_f64.powi(52) - 1.0
     }
+}
+
+fn system(input: &RunInput) -> MolecularSystem<'_> {
+    MolecularSystem::of(input).unwrap()
 }

@@ -2,23 +2,24 @@
 
 use mote::formats::tpr::{self, InteractionKind, RunInput};
 use mote::listed::{Listed, Sites, refusals};
+use mote::md::MolecularSystem;
 
-use super::fixture;
+use super::{fixture, system};
 use crate::common::{assert_mentions, devices, in_checkout, message};
 
 #[test]
 fn each_unsupported_kind_is_named_once() {
     let mut zoo = tpr::read(in_checkout("tests/tpr/fixtures/zoo_2026.tpr")).unwrap();
-    let refused = refusals(&zoo);
+    let refused = refusals(&zoo.topology);
     assert_eq!(refused.len(), 20, "{refused:#?}");
     let parts =
         ["FENE bonds ([ bonds ] function 7)", "[ dihedrals ] function 11", "shell particles (ptype S)"];
-    assert_mentions(&message(Listed::new(&devices()[0], &zoo)), &parts);
+    assert_mentions(&message(MolecularSystem::of(&zoo)), &parts);
 
     // A kind of molecule that the system does not use stands in no one's way.
     zoo.topology.blocks.retain(|block| block.molecule_type == 1);
-    assert_eq!(refusals(&zoo), [""; 0]);
-    assert_eq!(refusals(&fixture("water")), [""; 0]);
+    assert_eq!(refusals(&zoo.topology), [""; 0]);
+    assert_eq!(refusals(&fixture("water").topology), [""; 0]);
 }
 
 fn with_value(kind: InteractionKind, index: usize, value: f64) -> RunInput {
@@ -30,7 +31,7 @@ fn with_value(kind: InteractionKind, index: usize, value: f64) -> RunInput {
 
 #[test]
 fn parameters_that_mean_nothing_are_refused() {
-    let refusal = |input| message(Listed::new(&devices()[0], &input));
+    let refusal = |input| message(Listed::new(&devices()[0], &system(&input)));
     assert_mentions(&refusal(with_value(InteractionKind::FlatBottomedRestraint, 0, 9.0)), &["geometry 9"]);
     assert_mentions(&refusal(with_value(InteractionKind::ProperDihedral, 4, 2e9)), &["multiplicity"]);
 }
@@ -40,5 +41,5 @@ fn a_site_that_is_built_twice_is_refused() {
     let mut input = fixture("fixed");
     let lists = &mut input.topology.molecule_types[input.topology.blocks[0].molecule_type].interactions;
     lists.push(lists.last().unwrap().clone());
-    assert_mentions(&message(Sites::new(&devices()[0], &input)), &["virtual site 14", "twice"]);
+    assert_mentions(&message(Sites::new(&devices()[0], &system(&input))), &["virtual site 14", "twice"]);
 }

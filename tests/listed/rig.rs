@@ -2,6 +2,7 @@
 
 use std::array;
 
+use super::system;
 use kernels_gpu::molecules::nonbonded::layout::{Cell, Point};
 use kernels_gpu::molecules::nonbonded::sums::Sums;
 use kernels_gpu::molecules::nonbonded::term::tally::VIRIAL_AXES;
@@ -9,7 +10,8 @@ use kernels_gpu::molecules::places::Places;
 use mote::Device;
 use mote::formats::tpr::RunInput;
 use mote::listed::{Listed, Sites};
-use mote::nonbonded::{COULOMB_CONSTANT, DispersionCorrection};
+use mote::md::DispersionCorrection;
+use mote::nonbonded::COULOMB_CONSTANT;
 
 const SCALE: f32 = (1 << 20) as f32;
 
@@ -80,8 +82,8 @@ impl Step<'_> {
         let slot_of = slot_of.span();
         let places = Places { cell, points: points.span(), slot_of, sums };
 
-        let mut listed = Listed::new(device, input).unwrap();
-        let mut sites = Sites::new(device, input).unwrap();
+        let mut listed = Listed::new(device, &system(input)).unwrap();
+        let mut sites = Sites::new(device, &system(input)).unwrap();
         let [totals, correction] =
             [6 + listed.terms().len(), 6].map(|len| device.buffer::<f64>(len).unwrap());
         // SAFETY: the buffers outlive the reads below, and have a slot for each of the input's atoms.
@@ -118,7 +120,7 @@ impl Step<'_> {
 
 impl Outcome {
     fn add_dispersion(&mut self, input: &RunInput) {
-        let Some(correction) = DispersionCorrection::of(input) else { return };
+        let Some(correction) = DispersionCorrection::of(&system(input)) else { return };
         let volume: f64 = (0..3).map(|axis| input.box_vectors[axis][axis]).product();
         self.energies.push(("Disper. corr.", correction.energy + correction.energy_times_volume / volume));
         (0..3).for_each(|axis| self.virial[axis][axis] += correction.virial_times_volume / volume);

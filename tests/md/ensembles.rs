@@ -1,10 +1,11 @@
 //! Distributions that are known on paper. Bounds are four to five standard errors.
 
 use approx::assert_relative_eq;
-use kernels_gpu::molecules::dynamics::barostat::Barostat;
-use kernels_gpu::molecules::dynamics::elementary::{exponential, logarithm};
-use kernels_gpu::molecules::dynamics::thermostat::sum_of_squares;
+use kernels_gpu::molecules::dynamics::barostats::c_rescale::CRescale;
+use kernels_gpu::molecules::dynamics::barostats::{self, Barostat, Reading};
+use kernels_gpu::molecules::dynamics::thermostats::v_rescale::sum_of_squares;
 use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
+use kernels_gpu::molecules::elementary::{exponential, logarithm};
 use kernels_gpu::random::{NamedStream, Purpose};
 use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, RunInput};
 
@@ -96,21 +97,21 @@ fn so_does_rescaling_only_the_area_or_only_the_height() {
     const STEPS: u64 = 1_000_000;
     for compressibility in [[1.0, 1.0, 0.0], [0.0, 0.0, 2.0]] {
         // In these units the pressure of twelve atoms is twelve over the volume.
-        let barostat = Barostat {
-            pressure: [1.0; 3],
+        let coupling = barostats::PressureCoupling {
+            reference_pressure: [1.0; 3],
             compressibility,
             time_constant: 1.0,
             interval: 0.03,
-            thermal_energy: BAR.recip(),
+            temperature: (BAR * BOLTZMANN).recip(),
             is_isotropic: 0,
-            is_stochastic: 1,
         };
         let mut lengths = [2.0; 3];
         let mut sums = [0.0; 2];
         for step in 0..STEPS {
             let volume = lengths.iter().product::<f64>();
             let noise = NamedStream::new(1, Purpose::Barostat, step, 0);
-            let stretches = barostat.stretches([12.0 / volume; 3], lengths, &mut [0.0; 3], noise);
+            let stretches =
+                CRescale.scaling(Reading { coupling, pressure: [12.0 / volume; 3], lengths, noise });
             lengths = [0, 1, 2].map(|axis| lengths[axis] * stretches[axis]);
             sums = [sums[0] + volume, sums[1] + (volume - 13.0).powi(2)];
         }

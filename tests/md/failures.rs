@@ -40,7 +40,7 @@ fn every_unsupported_option_is_named_in_one_message() {
     parameters.nonbonded.epsilon_surface = 2.0;
     let options = "integrator = md-vv; comm-mode = Angular; tcoupl = Nose-Hoover; pcoupl = Berendsen; pcoupltype = \
                    Anisotropic; constraint-algorithm = Shake; pme-order = 6; ewald-geometry = 3dc; epsilon-surface = 2";
-    assert_mentions(&message(Simulation::check(&input)), &options.split("; ").collect::<Vec<_>>());
+    assert_mentions(&message(input.check_supported()), &options.split("; ").collect::<Vec<_>>());
 
     for (name, options) in [
         (

@@ -12,6 +12,8 @@ mod nearest_image;
 mod reference;
 mod resuming;
 mod sites;
+mod steering;
+mod terms;
 
 use std::time::Duration;
 

@@ -43,7 +43,7 @@ fn an_ordinary_run_goes_on_from_where_it_was() {
     let device = quickest_device();
     let mut first = Simulation::new(device, &input, false).unwrap();
     first.advance(13, Duration::MAX).unwrap();
-    let state = first.state().unwrap();
+    let mut state = first.state().unwrap();
     let second = Simulation::resume(device, &input, false, &state).unwrap();
     let [first, second] = [first, second].map(|mut simulation| observe_at(&mut simulation, 24, EVERYTHING));
     assert!(
@@ -53,7 +53,8 @@ fn an_ordinary_run_goes_on_from_where_it_was() {
             .zip(&second.positions)
             .all(|(&a, &b)| distance(&first.box_vectors, a, b) < 2e-5)
     );
-    assert!(message(Simulation::resume(device, &input, false, &state[12..])).contains("536 atoms"));
+    state.put("positions", &[[0.0_f32; 3]; 535]);
+    assert!(message(Simulation::resume(device, &input, false, &state)).contains("536 atoms"));
 }
 
 /// On a GPU the unbroken run is replayed from graphs, and the pieces are too short for that.

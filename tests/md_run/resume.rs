@@ -128,3 +128,39 @@ fn energy_files_with_fewer_terms_go_on_with_those() {
     assert!(table.lines().all(|line| line.split(',').count() == 5), "{table}");
     approx::assert_abs_diff_eq!(*column(&scratch, "Potential").last().unwrap(), -0.97587, epsilon = 1e-4);
 }
+
+/// The fixture is from `mote md swinging.tpr --steps 13 --deterministic --device cpu`, and is never made again.
+#[test]
+fn a_barostat_goes_on_with_its_state_from_version_1_and_then_from_version_2() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.path("run")).unwrap();
+    scratch.write("in.tpr", include_bytes!("../md/fixtures/swinging.tpr"));
+    scratch.write("run/checkpoint.bin", include_bytes!("version_1/barostat/checkpoint.bin"));
+    assert_mentions(&md(&scratch, "in.tpr --steps 16 --deterministic --resume -o run", 0), &["from step 13"]);
+    assert_eq!(fs::read(scratch.path("run/checkpoint.bin")).unwrap()[8], 2);
+    let resumed = scratch.json("md in.tpr --deterministic --resume -o run");
+    let unbroken = scratch.json("md in.tpr --deterministic -o whole");
+    for term in ["Box-Vel-XX", "Box-Vel-ZZ", "Volume", "Conserved En.", "Temperature"] {
+        let [found, truth] = [&resumed, &unbroken].map(|run| run["energies"][term].as_f64().unwrap());
+        approx::assert_relative_eq!(found, truth, max_relative = 1e-3);
+    }
+}
+
+#[test]
+fn a_checkpoint_names_no_option_at_its_default_and_may_have_further_sections() {
+    let scratch = with_argon();
+    md(&scratch, "in.toml --steps 5 -o run", 0);
+    let mut bytes = fs::read(scratch.path("run/checkpoint.bin")).unwrap();
+    let text = String::from_utf8_lossy(&bytes);
+    assert_mentions(&text, &["identity", r#""dt":"0.01""#, "positions", "velocities"]);
+    assert!(!text.contains("lincs-order") && !text.contains("pcoupl") && !text.contains("barostat"));
+
+    bytes.truncate(bytes.len() - size_of::<u32>());
+    for field in [&b"of-a-later-release"[..], &[1, 2, 3]] {
+        bytes.extend((field.len() as u64).to_le_bytes());
+        bytes.extend(field);
+    }
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    scratch.write("run/checkpoint.bin", bytes);
+    assert_mentions(&md(&scratch, "in.toml --steps 9 --resume -o run", 0), &["going on from step 5"]);
+}

@@ -1,13 +1,12 @@
 //! The FFT kernel against rustfft.
 
 use kernels_gpu::fft::complex::Complex;
-use mote::device::DeviceKind;
 use mote::pme::fft::{MAX_LEN, Planes};
 use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex32;
 
 use super::{relative_error, uniform};
-use crate::common::devices;
+use crate::common::kernel_device;
 
 fn by_rustfft(values: &[Complex], [_, rows, columns]: [usize; 3]) -> Vec<f64> {
     let mut planner = FftPlannerScalar::new();
@@ -27,18 +26,15 @@ fn assert_matches_rustfft(counts: [u32; 3]) {
     let input: Vec<_> = (0..len).map(|_| Complex { re: uniform() - 0.5, im: uniform() - 0.5 }).collect();
     let truth = by_rustfft(&input, counts.map(|count| count as usize));
     // The `cpu` device uses rustfft itself.
-    for device in devices().iter().filter(|device| device.info().kind != DeviceKind::Cpu) {
-        let source = device.upload(&input).unwrap();
-        let target = device.buffer(len).unwrap();
-        // SAFETY: whole grids of this device.
-        unsafe { Planes::new(device, counts).unwrap().transform(Some(source.span()), target.span()) }
-            .unwrap();
-        let found: Vec<f64> =
-            target.read(len).unwrap().iter().flat_map(|x| [x.re.into(), x.im.into()]).collect();
-        let error = relative_error(&found, &truth);
-        assert!(error < 5e-7, "{counts:?}: {error:e}");
-        assert!(source.read(len).unwrap().iter().all(|value| value.power() == 0.0));
-    }
+    let device = &kernel_device();
+    let source = device.upload(&input).unwrap();
+    let target = device.buffer(len).unwrap();
+    // SAFETY: whole grids of this device.
+    unsafe { Planes::new(device, counts).unwrap().transform(Some(source.span()), target.span()) }.unwrap();
+    let found: Vec<f64> = target.read(len).unwrap().iter().flat_map(|x| [x.re.into(), x.im.into()]).collect();
+    let error = relative_error(&found, &truth);
+    assert!(error < 5e-7, "{counts:?}: {error:e}");
+    assert!(source.read(len).unwrap().iter().all(|value| value.power() == 0.0));
 }
 
 #[test]

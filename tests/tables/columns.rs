@@ -15,7 +15,8 @@ fn a_first_column_that_may_be_the_mass_is_not_taken_for_an_id() {
         &message(read_particles(fixture("id_last.txt"))),
         &["line 1", "an id or the mass", "--columns"],
     );
-    let named = read_particles_with(fixture("id_last.txt"), "m,x,y,z,vx,vy,vz,_".parse().unwrap()).unwrap();
+    let named =
+        read_particles_with(fixture("id_last.txt"), Some("m,x,y,z,vx,vy,vz,_".parse().unwrap())).unwrap();
     assert_eq!(named.total_mass(), 16.0);
 
     let radius_last = [[1.0, 8.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.1], [1.0, 9.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.1]];
@@ -39,7 +40,7 @@ fn a_first_column_that_may_be_the_mass_is_not_taken_for_an_id() {
 fn column_numbers_are_no_body() {
     let path = fixture("pandas_numbered_columns.tsv");
     assert_mentions(&message(read_particles(&path)), &["line 1", "pandas", "--columns"]);
-    assert_eq!(read_particles_with(&path, "m,x,y,z,vx,vy,vz".parse().unwrap()).unwrap(), twelve());
+    assert_eq!(read_particles_with(&path, Some("m,x,y,z,vx,vy,vz".parse().unwrap())).unwrap(), twelve());
     assert_mentions(
         &warnings_for(&fs::read_to_string(path).unwrap(), "--columns m,x,y,z,vx,vy,vz"),
         &["line 1"],

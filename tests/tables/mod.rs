@@ -44,7 +44,7 @@ fn labelled(labels: [&str; 2], separator: &str) -> String {
 }
 
 fn read_with(contents: impl AsRef<[u8]>, columns: &str) -> mote::Result<Particles> {
-    read_particles_with(Scratch::new().write("bodies", contents), columns.parse()?)
+    read_particles_with(Scratch::new().write("bodies", contents), Some(columns.parse()?))
 }
 
 #[track_caller]

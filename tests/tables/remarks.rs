@@ -10,7 +10,7 @@ fn a_header_that_is_not_understood_is_refused_until_the_columns_are_named() {
     let comments = (1..=7).map(|number| (format!("comment_header_{number}.txt"), "line 1"));
     for (name, line) in comments.chain([("astropy_mrt.txt".into(), "line 5")]) {
         assert_mentions(&message(read_particles(fixture(&name))), &[line, "--columns"]);
-        let columns = "x,y,z,vx,vy,vz,m".parse().unwrap();
+        let columns = Some("x,y,z,vx,vy,vz,m".parse().unwrap());
         assert_eq!(read_particles_with(fixture(&name), columns).unwrap(), twelve(), "{name}");
     }
 }

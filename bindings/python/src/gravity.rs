@@ -68,10 +68,8 @@ pub fn read_particles(
     path: PathBuf,
     columns: Option<String>,
 ) -> PyResult<ParticleArrays<'_>> {
-    let particles = run(py, |_| match columns {
-        Some(columns) => mote::formats::read_particles_with(path, columns.parse()?),
-        None => mote::formats::read_particles(path),
-    })?;
+    let particles =
+        run(py, |_| mote::formats::read_particles_with(path, columns.map(|list| list.parse()).transpose()?))?;
     Ok(into_arrays(py, particles))
 }
 

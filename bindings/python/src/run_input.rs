@@ -21,7 +21,7 @@ pub struct RunInput(pub tpr::RunInput);
 impl RunInput {
     #[new]
     fn new(py: Python, path: PathBuf) -> PyResult<Self> {
-        run(py, |_| read_run_input(path)).map(Self)
+        run(py, |_| mote::formats::tpr::RunInput::open(path)).map(Self)
     }
 
     /// Positions, velocities and box.
@@ -69,7 +69,7 @@ impl RunInput {
         device: &Device,
         deterministic: bool,
     ) -> PyResult<(Totals<'py>, Rows<'py>)> {
-        let (md::Potentials { energies, virial }, forces) =
+        let (md::Potentials { energies, virial, .. }, forces) =
             run(py, |_| md::evaluate(&device.open, &self.0, deterministic))?;
         Ok(((energies, into_rows(py, virial.into())), into_rows(py, forces)))
     }

@@ -5,8 +5,8 @@
 use std::any::Any;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 use std::time::Duration;
+use std::{io, thread};
 
 use mote::Error;
 use mote::device::Interrupt;
@@ -51,13 +51,15 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce(&Interrupt) -> mote::Result<T>
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
-        Error::Invalid(_) | Error::Coincident { .. } | Error::Overlap { .. } => {
+        Error::Invalid(_) | Error::Unsupported { .. } | Error::Coincident { .. } | Error::Overlap { .. } => {
             PyValueError::new_err(message)
         }
         Error::Overflow { .. } | Error::Collision { .. } | Error::BlowUp { .. } => {
             PyArithmeticError::new_err(message)
         }
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        // Its kind picks the subclass of `OSError`, such as `FileNotFoundError`.
+        Error::Io { cause, .. } => io::Error::new(cause.kind(), message).into(),
         Error::File { .. } => PyOSError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }

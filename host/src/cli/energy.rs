@@ -8,9 +8,11 @@ use serde_json::{Map, Value, json};
 use super::destination::check_destination;
 use super::report::Report;
 use crate::formats::tpr::RunInput;
-use crate::formats::{is_stream, read_run_input, write_vectors};
-use crate::molecules::dynamics;
-use crate::molecules::forces::nonbonded::{Coulomb, Nonbonded, from_run_input, warn_of_sites};
+use crate::formats::{is_stream, write_vectors};
+use crate::molecules::forces::nonbonded::{Coulomb, Nonbonded};
+use crate::molecules::forces::{Potentials, single_point};
+use crate::molecules::run_input::{from_run_input, warn_of_sites};
+use crate::molecules::system::MolecularSystem;
 use crate::{Device, DeviceChoice};
 
 #[derive(clap::Args)]
@@ -54,7 +56,7 @@ pub fn run(
     if let Some(output) = forces {
         check_destination(output, file)?;
     }
-    let input = read_run_input(file)?;
+    let input = RunInput::open(file)?;
     let evaluate = if *terms == Terms::All { all_terms } else { short_range };
     let Found { device, energies, virial, forces: vectors, pair_counts } =
         evaluate(&input, device, *deterministic).with_context(|| file.display().to_string())?;
@@ -93,10 +95,9 @@ struct Found {
 }
 
 fn all_terms(input: &RunInput, choice: DeviceChoice, deterministic: bool) -> Result<Found> {
-    dynamics::check_force_field(input)?;
+    let system = MolecularSystem::of(input)?;
     let device = Device::open(choice)?;
-    let (dynamics::Potentials { energies, virial, .. }, forces) =
-        dynamics::evaluate(&device, input, deterministic)?;
+    let (Potentials { energies, virial, .. }, forces) = single_point(&device, &system, deterministic)?;
     Ok(Found { device, energies, virial, forces, pair_counts: None })
 }
 

@@ -11,7 +11,7 @@ use indicatif::{
 };
 
 use super::signals::{self, Phase};
-use crate::run::{Due, Earlier, Folder, Stop, Supervisor};
+use crate::run::{Earlier, Event, Folder, LongRun, Stop, Supervisor};
 
 /// Lines that are printed through it do not run into a bar.
 static TERMINAL: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -85,59 +85,69 @@ pub fn last_note(line: &str) {
     note(line);
 }
 
-/// A bar with the time left, if standard error is a terminal. It vanishes when dropped.
-pub struct Progress {
+/// How far a run has come.
+pub struct Status {
+    /// In the unit of the `end` that [`drive`] is given.
+    pub done: f64,
+    pub text: String,
+}
+
+/// Drives a run that has been set up, with a bar if standard error is a terminal. `draw` follows each checkpoint
+/// after which it goes on. Returns why the run stopped short of the end, if it did.
+pub fn drive<R: LongRun>(
+    run: &mut R,
+    supervisor: &mut Supervisor,
+    end: f64,
+    status: impl Fn(&R) -> Status,
+    draw: impl Fn(&R) -> Result<()>,
+) -> Result<Option<Stop>> {
+    signals::enter(Phase::Stepping { unsaved_since: Instant::now() });
+    let progress = Progress::new(status(run).done, end);
+    crate::run::drive(run, supervisor, |event, run| {
+        match event {
+            Event::Advanced => progress.show(&status(run)),
+            Event::Saved => {
+                draw(run)?;
+                // Where there is no bar, as in a batch job's log, it prints what the bar would say.
+                if progress.bar.is_hidden() {
+                    note(&progress.line(&status(run)));
+                }
+                signals::enter(Phase::Stepping { unsaved_since: Instant::now() });
+            }
+            Event::Stopping => signals::enter(Phase::Stopping),
+        }
+        Ok(())
+    })
+}
+
+/// A bar with the time left. It vanishes when dropped.
+struct Progress {
     bar: ProgressBar,
     started: Instant,
-    /// Where this process began, and where the run ends.
-    span: [f64; 2],
+    /// Where this process began.
+    from: f64,
+    end: f64,
 }
 
 impl Progress {
     const TICKS: u64 = 1000;
 
-    /// Marks the end of the run's set-up.
-    pub fn new(from: f64, to: f64) -> Self {
-        signals::enter(Phase::Stepping { unsaved_since: Instant::now() });
+    fn new(from: f64, end: f64) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {wide_msg}").expect("a valid template");
         let bar = ProgressBar::new(Self::TICKS).with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { bar: TERMINAL.add(bar), started: Instant::now(), span: [from, to] }
+        Self { bar: TERMINAL.add(bar), started: Instant::now(), from, end }
     }
 
-    /// Shows how far the run is, and calls `save` if a checkpoint is due. Returns why the run is to stop, if it is.
-    pub fn attend(
-        &self,
-        supervisor: &mut Supervisor,
-        now: f64,
-        status: &str,
-        save: impl FnOnce() -> Result<()>,
-    ) -> Result<Option<Stop>> {
-        self.bar.set_position((Self::TICKS as f64 * now / self.span[1]) as u64);
-        self.bar.set_message(self.line(now, status));
-        match supervisor.due() {
-            Due::Nothing => {}
-            Due::Checkpoint => {
-                save()?;
-                // Where there is no bar, as in a batch job's log, it prints what the bar would say.
-                if self.bar.is_hidden() {
-                    note(&self.line(now, status));
-                }
-                supervisor.saved();
-                signals::enter(Phase::Stepping { unsaved_since: Instant::now() });
-            }
-            Due::Stop(stop) => {
-                signals::enter(Phase::Stopping);
-                return save().map(|()| Some(stop));
-            }
-        }
-        Ok(None)
+    fn show(&self, status: &Status) {
+        self.bar.set_position((Self::TICKS as f64 * status.done / self.end) as u64);
+        self.bar.set_message(self.line(status));
     }
 
-    fn line(&self, now: f64, status: &str) -> String {
-        let [from, to] = self.span;
-        match Duration::try_from_secs_f64(self.started.elapsed().as_secs_f64() * (to - now) / (now - from)) {
-            Ok(left) => format!("{status}, {} left", HumanDuration(left)),
-            Err(_) => status.into(),
+    fn line(&self, Status { done, text }: &Status) -> String {
+        let seconds_left = self.started.elapsed().as_secs_f64() * (self.end - done) / (done - self.from);
+        match Duration::try_from_secs_f64(seconds_left) {
+            Ok(left) => format!("{text}, {} left", HumanDuration(left)),
+            Err(_) => text.clone(),
         }
     }
 }

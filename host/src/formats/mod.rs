@@ -22,6 +22,7 @@ mod preamble;
 mod remarks;
 mod replacement;
 mod rows;
+mod sections;
 mod snapshot;
 mod starlab;
 mod table;
@@ -46,22 +47,43 @@ pub use lines::MAX_LINE_BYTES;
 pub(crate) use output::{Array, OutputFormat, write_arrays, write_vectors};
 pub(crate) use output_file::{OutputFile, write_whole};
 pub(crate) use replacement::{abandon_partial_files, intended_name};
+#[doc(hidden)]
+pub use sections::Sections;
 pub(crate) use snapshot::{write_particles, write_xyz};
 pub(crate) use target::{folder_of, follow_links, is_stream};
 
+use crate::error::cannot_be;
 use crate::{Error, MAX_BODIES, Particles, Result};
 pub(crate) use lines::Lines;
 
 /// What is wrong with a file. The caller adds its path.
-pub(crate) struct Fault(pub String);
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("{0}")]
+    Contents(String),
+    #[error("{0}")]
+    Io(io::Error),
+}
+
+impl Fault {
+    pub fn in_file(self, path: &Path) -> Error {
+        match self {
+            Self::Contents(reason) => Error::File { path: path.into(), reason },
+            Self::Io(cause) => cannot_be("read", path)(cause),
+        }
+    }
+}
 
 type Parsed<T> = std::result::Result<T, Fault>;
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::UnexpectedEof => Self("the file ends too early: it has been cut short".into()),
-            _ => Self(error.to_string()),
+            io::ErrorKind::UnexpectedEof => {
+                Self::Contents("the file ends too early: it has been cut short".into())
+            }
+            _ if error.raw_os_error().is_some() => Self::Io(error),
+            _ => Self::Contents(error.to_string()),
         }
     }
 }
@@ -69,7 +91,7 @@ impl From<io::Error> for Fault {
 /// Returns a [`Fault`].
 macro_rules! fault {
     ($($message:tt)+) => {
-        return Err($crate::formats::Fault(format!($($message)+)))
+        return Err($crate::formats::Fault::Contents(format!($($message)+)))
     };
 }
 use fault;
@@ -85,23 +107,25 @@ pub(crate) struct Bodies {
 }
 
 /// Reads a table, a CSV file, an npy array, or a NEMO or Starlab snapshot. The contents tell which it is.
+/// Fails with [`Error::File`].
 pub fn read_particles(path: impl AsRef<Path>) -> Result<Particles> {
-    Ok(read_bodies(path.as_ref(), None)?.particles)
+    read_particles_with(path, None).map_err(Error::without_detail)
 }
 
-/// Reads a table, a CSV file or an npy array whose columns are `columns`, whatever its header says.
+/// Reads bodies as [`read_particles`] does, but in the given `columns`, whatever a header says. A file that cannot be
+/// read at all gives [`Error::Io`].
 ///
 /// ```no_run
-/// let stars = mote::formats::read_particles_with("stars.txt", "_,x,y,z,vx,vy,vz,m".parse()?)?;
+/// let stars = mote::formats::read_particles_with("stars.txt", Some("_,x,y,z,vx,vy,vz,m".parse()?))?;
 /// # Ok::<(), mote::Error>(())
 /// ```
-pub fn read_particles_with(path: impl AsRef<Path>, columns: Columns) -> Result<Particles> {
-    Ok(read_bodies(path.as_ref(), Some(columns))?.particles)
+pub fn read_particles_with(path: impl AsRef<Path>, columns: Option<Columns>) -> Result<Particles> {
+    Ok(read_bodies(path.as_ref(), columns)?.particles)
 }
 
 pub(crate) fn read_bodies(path: &Path, columns: Option<Columns>) -> Result<Bodies> {
     let parsed = File::open(path).map_err(Fault::from).and_then(|file| parse(file, columns));
-    parsed.map_err(|Fault(reason)| Error::File { path: path.into(), reason })
+    parsed.map_err(|fault| fault.in_file(path))
 }
 
 fn parse(mut file: File, columns: Option<Columns>) -> Parsed<Bodies> {

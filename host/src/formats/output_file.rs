@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::replacement::Replacement;
 use super::target::Target;
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::cannot_be;
 
 static HAS_TAKEN_STANDARD_OUTPUT: AtomicBool = AtomicBool::new(false);
 
@@ -40,13 +41,13 @@ impl OutputFile {
             };
             Ok(Self { path: path.into(), file, replacement })
         };
-        open().map_err(unwritable(path))
+        open().map_err(cannot_be("written", path))
     }
 
     /// Fails now if the output could not be opened later. It opens no pipe, whose reader would take that for the end.
     pub fn check(path: &Path) -> Result<()> {
-        if let Target::File(target) = Target::of(path).map_err(unwritable(path))? {
-            Replacement::begin(target).map_err(unwritable(path))?;
+        if let Target::File(target) = Target::of(path).map_err(cannot_be("written", path))? {
+            Replacement::begin(target).map_err(cannot_be("written", path))?;
         }
         Ok(())
     }
@@ -66,15 +67,11 @@ impl OutputFile {
             let file = file.into_inner()?;
             self.replacement.map_or(Ok(()), |replacement| replacement.commit(&file))
         });
-        written.map_err(unwritable(&self.path))
+        written.map_err(cannot_be("written", &self.path))
     }
 }
 
 /// Makes a file of what `write` writes, unless that fails.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
     OutputFile::open(path)?.write(write)
-}
-
-fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::File { path: path.into(), reason: format!("cannot be written: {error}") }
 }

@@ -90,7 +90,7 @@ pub fn judge(remarks: &[Line], width: usize) -> Parsed<Verdict<'_>> {
 }
 
 pub fn not_understood(line: &Line) -> Fault {
-    Fault(format!(
+    Fault::Contents(format!(
         "line {} speaks of the columns, and is not understood: {}. To go on, {REMEDY}",
         line.number,
         excerpt(line.text.trim())

@@ -39,11 +39,11 @@ pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodie
         }
         rows.finish()
     };
-    read_rows().map_err(|Fault(reason)| match layout.source {
+    read_rows().map_err(|fault| match layout.source {
         Source::Position(Verdict::MassInDoubt(line)) => {
-            Fault(format!("{reason}. Perhaps line {} gives another order of columns", line.number))
+            Fault::Contents(format!("{fault}. Perhaps line {} gives another order of columns", line.number))
         }
-        _ => Fault(reason),
+        _ => fault,
     })?;
     preamble.check_against(rows.particles.len())?;
     check_second_readings(&rows, &layout, &preamble, first_row.line)?;

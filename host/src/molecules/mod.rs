@@ -4,4 +4,5 @@ pub mod dynamics;
 pub mod forces;
 pub mod init;
 pub mod run;
+pub mod run_input;
 pub mod system;

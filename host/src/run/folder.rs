@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::checkpoint::{self, Checkpoint};
 use super::lock::Lock;
-use super::{Identity, cannot_be, fault};
+use super::{Identity, fault};
 use crate::Result;
+use crate::error::cannot_be;
 use crate::formats::{OutputFile, follow_links, intended_name, is_stream};
 
 const CHECKPOINT: &str = "checkpoint.bin";
@@ -88,10 +89,9 @@ impl Folder {
         self.path.join(name)
     }
 
-    /// The value of `flag` in the run that is being resumed, if one is and had it.
-    pub fn resumed_option(&self, flag: &str) -> Result<Option<String>> {
-        let identity = self.resumes.then(|| Checkpoint::identity_at(&self.file(CHECKPOINT))).transpose()?;
-        Ok(identity.and_then(|identity| identity.option(flag)))
+    /// The run that is being resumed, if one is.
+    pub fn resumed_run(&self) -> Result<Option<Identity>> {
+        self.resumes.then(|| Checkpoint::identity_at(&self.file(CHECKPOINT))).transpose()
     }
 
     /// The checkpoint to go on from, if one was asked for and is there.
@@ -99,7 +99,12 @@ impl Folder {
         self.resumes.then(|| Checkpoint::read(&self.file(CHECKPOINT), identity)).transpose()
     }
 
-    pub fn save(&self, identity: &Identity, progress: &impl Serialize, arrays: &[&[u8]]) -> Result<()> {
+    pub fn save(
+        &self,
+        identity: &Identity,
+        progress: &impl Serialize,
+        arrays: &[(&str, &[u8])],
+    ) -> Result<()> {
         checkpoint::write(self.create(CHECKPOINT)?, identity, progress, arrays)
     }
 

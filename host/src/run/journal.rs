@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
+use super::fault;
 use super::lock::leads_to;
-use super::{cannot_be, fault};
 use crate::Result;
+use crate::error::cannot_be;
 use crate::formats::is_stream;
 
 /// The start of a journal, as a checkpoint remembers it.

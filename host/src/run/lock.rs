@@ -4,8 +4,9 @@ use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{cannot_be, fault};
+use super::fault;
 use crate::Result;
+use crate::error::cannot_be;
 
 /// It is never removed: a run that had opened it would then lock a file that no other can see.
 const NAME: &str = ".mote.lock";

@@ -1,4 +1,4 @@
-//! What every long simulation needs, whatever it simulates: a folder, checkpoints, and a way to be stopped.
+//! What every long simulation needs, whatever it simulates: a folder, checkpoints, signals, and the loop that drives it.
 //!
 //! A run survives being killed at any moment by keeping to this order:
 //!
@@ -10,6 +10,7 @@
 
 pub mod checkpoint;
 mod device;
+mod drive;
 mod folder;
 mod identity;
 mod journal;
@@ -21,19 +22,15 @@ use std::fmt::Display;
 use std::path::Path;
 
 pub use device::{StoredKind, warn_of_another_device};
+pub use drive::{Event, LongRun, drive};
 pub use folder::{Earlier, Folder};
 pub use identity::Identity;
 pub use journal::{Journal, Mark};
 pub use schedule::{Schedule, tidy};
-pub use supervisor::{Due, Stop, Supervisor};
+pub use supervisor::{Stop, Supervisor};
 
 use crate::Error;
 
 fn fault(path: &Path, reason: impl Display) -> Error {
     Error::File { path: path.into(), reason: reason.to_string() }
-}
-
-/// Turns an I/O error into one that says what could not be done to which file.
-pub fn cannot_be(done: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |error| fault(path, format!("cannot be {done}: {error}"))
 }

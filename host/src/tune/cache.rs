@@ -11,8 +11,8 @@ use etcetera::BaseStrategy;
 use fnv::FnvHasher;
 use serde::{Deserialize, Serialize};
 
+use crate::error::cannot_be;
 use crate::formats::write_whole;
-use crate::run::cannot_be;
 use crate::{Error, Result};
 
 /// The end of a file's name. It carries the version of the format.

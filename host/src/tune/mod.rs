@@ -257,6 +257,11 @@ impl<P: Clone + Display> Autotuner<P> {
         self.close(true);
     }
 
+    /// Says that the work has been cut short, so that its time says nothing.
+    pub(crate) fn abandon(&mut self) {
+        self.close(false);
+    }
+
     /// Says that the launch could not be made, which drops its candidate for good. Returns whether another is
     /// left. If so, call [`begin`](Self::begin) again to get the work done.
     pub fn reject(&mut self) -> bool {

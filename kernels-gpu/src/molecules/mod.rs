@@ -1,6 +1,8 @@
 //! Kernels for atoms in a periodic box.
 
 pub mod dynamics;
+pub mod elementary;
+pub mod global_state;
 pub mod listed;
 pub mod nonbonded;
 pub mod periodic;

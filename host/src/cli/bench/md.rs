@@ -11,8 +11,8 @@ use crate::Device;
 use crate::cli::report::progress;
 use crate::cli::trial::size_for;
 use crate::device::DeviceKind;
+use crate::formats::Electrostatics;
 use crate::formats::tpr::RunInput;
-use crate::formats::{Electrostatics, read_run_input};
 use crate::molecules::dynamics::{Simulation, Wanted};
 use crate::molecules::init::Liquid;
 
@@ -45,7 +45,7 @@ pub fn measure(folder: Option<&Path>, device: &Device) -> Result<Measured> {
         let files = in_folder(folder)?;
         progress(files.len())
             .wrap_iter(files.iter())
-            .try_for_each(|(name, file)| add(name, read_run_input(file)))?;
+            .try_for_each(|(name, file)| add(name, RunInput::open(file)))?;
     } else {
         log::warn!("timing built-in liquids; --systems DIR times GROMACS's inputs");
         let liquids = built_in(device);

@@ -11,7 +11,8 @@ use crate::cli::molecular_trial::{MolecularTrial, TOLERANCE};
 use crate::cli::report::progress;
 use crate::device::DeviceKind;
 use crate::formats::tpr;
-use crate::molecules::forces::nonbonded::{Nonbonded, Output, Settings, System, from_run_input, samples};
+use crate::molecules::forces::nonbonded::{Nonbonded, Output, Settings, System, samples};
+use crate::molecules::run_input::from_run_input;
 
 /// On a GPU this system is also repeated, to show how time an atom holds up at ten million.
 const REPEATED: (&str, [usize; 3], &str) = ("water96k-rf", [5, 5, 4], "water10m-rf");

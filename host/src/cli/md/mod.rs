@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::long_run::{self, Progress, note};
+use super::long_run::{self, Status, drive, note};
 use super::report::Report;
 use crate::formats::read_run_input_and_sources;
 use crate::molecules::run::{Run, check, is_output};
-use crate::run::{Folder, Stop, Supervisor};
+use crate::run::Folder;
 use crate::{Device, DeviceChoice};
 
 #[derive(clap::Args)]
@@ -50,7 +50,12 @@ pub fn run(
     if long_run.resume {
         note(&format!("going on from step {}", run.summary().step));
     }
-    let outcome = drive(&mut run, &mut supervisor, &folder, input.parameters.init_step);
+    let first_step = input.parameters.init_step;
+    // Nobody knows when a minimisation will converge.
+    let last_step = run.summary().last_step.filter(|_| run.summary().minimum.is_none());
+    let end = last_step.map_or(f64::INFINITY, |step| (step - first_step) as f64);
+    let outcome =
+        drive(&mut run, &mut supervisor, end, |run| status(run, first_step), |run| draw(run, &folder));
     // The frames and the plot of a run that failed show how it came to that.
     let summary = run.summary();
     let closed = run.close();
@@ -64,32 +69,9 @@ pub fn run(
     Ok(words::report(&summary, run.curves(), &input, &device, stop.is_none().then_some(&folder)))
 }
 
-/// Returns why the run stopped short of the end, if it did.
-fn drive(
-    run: &mut Run,
-    supervisor: &mut Supervisor,
-    folder: &Folder,
-    first_step: i64,
-) -> Result<Option<Stop>> {
-    let start = run.summary();
-    let taken = |step: i64| (step - first_step) as f64;
-    // Nobody knows when a minimisation will converge.
-    let end = start.last_step.filter(|_| start.minimum.is_none());
-    let progress = Progress::new(taken(start.step), end.map_or(f64::INFINITY, taken));
-    while !run.advance(supervisor.patience())? {
-        let summary = run.summary();
-        let save = || {
-            run.save()?;
-            draw(run, folder)
-        };
-        if let Some(stop) =
-            progress.attend(supervisor, taken(summary.step), &words::status(&summary), save)?
-        {
-            return Ok(Some(stop));
-        }
-    }
-    run.finish()?;
-    Ok(None)
+fn status(run: &Run, first_step: i64) -> Status {
+    let summary = run.summary();
+    Status { done: (summary.step - first_step) as f64, text: words::status(&summary) }
 }
 
 fn draw(run: &Run, folder: &Folder) -> Result<()> {

@@ -14,12 +14,12 @@ pub use arguments::Arguments;
 
 use super::bodies::columns_clause;
 use super::launch::describe;
-use super::long_run::{Progress, note};
+use super::long_run::{Status, drive, note};
 use super::report::{Report, rounded};
 use crate::device::DeviceKind;
 use crate::formats::{Bodies, Columns};
 use crate::parallel::Ranks;
-use crate::run::{Folder, Stop, Supervisor};
+use crate::run::Folder;
 use crate::stars::follower::enlist;
 use crate::stars::gravity::Precision;
 use crate::stars::run::{FINAL, Options, Run, Start, Summary, is_output};
@@ -58,7 +58,8 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
     if long_run.resume {
         note(&format!("going on from t = {:?}", run.summary().time));
     }
-    let outcome = drive(&mut run, &mut supervisor, &folder, options.until);
+    let until = options.until;
+    let outcome = drive(&mut run, &mut supervisor, until, |run| status(run, until), |_| plot::draw(&folder));
     // The plot of a run that failed shows how it came to that.
     let drawn = plot::draw(&folder);
     let stop = outcome?;
@@ -70,23 +71,10 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
     Ok(report(&summary, given, &options, &device, ranks, stop.is_none().then_some(&folder)))
 }
 
-/// Returns why the run stopped short of the end, if it did.
-fn drive(run: &mut Run, supervisor: &mut Supervisor, folder: &Folder, until: f64) -> Result<Option<Stop>> {
-    let progress = Progress::new(run.summary().time, until);
-    while !run.advance(supervisor.patience(), supervisor.interrupt())? {
-        let Summary { time, energy, starting_energy, .. } = run.summary();
-        let error = energy.error_since(&starting_energy);
-        let status = format!("t = {} of {until:?}, energy error {error:.1e}", rounded(time));
-        let save = || {
-            run.save()?;
-            plot::draw(folder)
-        };
-        if let Some(stop) = progress.attend(supervisor, time, &status, save)? {
-            return Ok(Some(stop));
-        }
-    }
-    let has_finished = run.finish(supervisor.interrupt())?;
-    Ok((!has_finished).then_some(Stop::Signal))
+fn status(run: &Run, until: f64) -> Status {
+    let Summary { time, energy, starting_energy, .. } = run.summary();
+    let error = energy.error_since(&starting_energy);
+    Status { done: time, text: format!("t = {} of {until:?}, energy error {error:.1e}", rounded(time)) }
 }
 
 /// The CPU integrates in double, whatever was asked for.

@@ -7,11 +7,13 @@ use crate::cli::gravity::precision;
 use crate::cli::long_run::note;
 use crate::run::Folder;
 use crate::stars::gravity::Precision;
+use crate::stars::run::DEFAULT_PRECISION;
 
 /// The precision of the run which is being resumed, if one is.
 pub fn resumed(folder: &Folder) -> Result<Option<Precision>> {
-    let saved = folder.resumed_option("--precision")?;
-    saved.map(|text| precision(&text).context("the checkpoint has an unknown --precision")).transpose()
+    let Some(identity) = folder.resumed_run()? else { return Ok(None) };
+    let saved = identity.option("--precision").unwrap_or(DEFAULT_PRECISION);
+    precision(saved).map(Some).context("the checkpoint has an unknown --precision")
 }
 
 /// The precision of a new run. Under MPI the leader's card decides for all.

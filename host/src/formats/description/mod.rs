@@ -19,13 +19,20 @@ const TPX_VERSION: u32 = 138;
 
 /// Reads a `.toml` description of a run, or else a `.tpr` file. Fails with [`Error::File`].
 pub fn read_run_input(path: impl AsRef<Path>) -> Result<RunInput> {
-    Ok(read_run_input_and_sources(path.as_ref())?.0)
+    RunInput::open(path).map_err(Error::without_detail)
+}
+
+impl RunInput {
+    /// Reads a run as [`read_run_input`] does, but a file that cannot be read at all gives [`Error::Io`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(read_run_input_and_sources(path.as_ref())?.0)
+    }
 }
 
 /// Also names every file that was read.
 pub(crate) fn read_run_input_and_sources(path: &Path) -> Result<(RunInput, Vec<PathBuf>)> {
     if !is_description(path) {
-        return Ok((tpr::read(path)?, vec![path.into()]));
+        return Ok((tpr::open(path)?, vec![path.into()]));
     }
     let text = fs::read_to_string(path).map_err(Fault::from);
     let description = text.and_then(|text| Description::parse(&text)).map_err(in_file(path))?;
@@ -56,11 +63,11 @@ pub(crate) fn describe_run(
     let velocities = vec![[0.0; 3]; positions.len()];
     let input = Description::parse(text)
         .and_then(|description| description.build(box_vectors, positions, velocities));
-    input.map_err(|Fault(reason)| Error::Invalid(reason))
+    input.map_err(|fault| Error::Invalid(fault.to_string()))
 }
 
 fn in_file(path: &Path) -> impl Fn(Fault) -> Error {
-    |Fault(reason)| Error::File { path: path.into(), reason }
+    |fault| fault.in_file(path)
 }
 
 impl Description {

@@ -57,6 +57,7 @@ pub fn build(description: &Description, box_vectors: [[f64; 3]; 3], freedom: f64
             compressed_x_precision: output.xtc_precision,
         },
         features: Vec::new(),
+        module_options: Default::default(),
     })
 }
 

@@ -96,7 +96,7 @@ const POSITIVE: RangeInclusive<f64> = 1e-9..=1e9;
 impl Description {
     pub(super) fn parse(text: &str) -> Parsed<Self> {
         let description: Self =
-            toml::from_str(text).map_err(|error| Fault(error.to_string().trim_end().into()))?;
+            toml::from_str(text).map_err(|error| Fault::Contents(error.to_string().trim_end().into()))?;
         let faults: Vec<String> = description.misplaced_keys().chain(description.wrong_values()).collect();
         if !faults.is_empty() {
             fault!("{}", faults.join("; "));

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::path::Path;
 
 use super::{BOX_ORDER, LABEL_WIDTH};
+use crate::Result;
 use crate::formats::lines::Lines;
 use crate::formats::{Fault, Parsed, excerpt, fault, warn_of_later_snapshots};
-use crate::{Error, Result};
 
 const FIRST_COLUMN: usize = 4 * LABEL_WIDTH;
 const NAME_COLUMN: usize = 2 * LABEL_WIDTH;
@@ -23,7 +23,7 @@ pub struct Coordinates {
 
 pub fn read(path: &Path) -> Result<Coordinates> {
     let parsed = File::open(path).map_err(Fault::from).and_then(|file| parse(Lines::new(file)));
-    parsed.map_err(|Fault(reason)| Error::File { path: path.into(), reason })
+    parsed.map_err(|fault| fault.in_file(path))
 }
 
 fn parse(mut lines: Lines<File>) -> Parsed<Coordinates> {

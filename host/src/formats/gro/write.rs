@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::{BOX_ORDER, LABEL_WIDTH};
 use crate::Result;
-use crate::formats::tpr::{ResidueNumbering, Topology, in_five_columns};
+use crate::formats::tpr::Topology;
 use crate::formats::{Frame, OutputFile};
+use crate::molecules::system::topology::{ResidueNumbering, in_five_columns};
 
 const USUAL_WIDTH: usize = 8;
 const POSITION_DECIMALS: usize = 3;

@@ -125,9 +125,3 @@ choices! {
     /// The solver for constraints other than SETTLE's.
     ConstraintAlgorithm, "constraint-algorithm": Lincs = "Lincs", Shake = "Shake",
 }
-
-choices! {
-    /// What a particle is. This one is set in the topology, and displays as in `gmx dump`.
-    ParticleKind, "ptype":
-    Atom = "Atom", Nucleus = "Nucleus", Shell = "Shell", Bond = "Bond", VirtualSite = "VSite",
-}

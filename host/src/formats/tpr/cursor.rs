@@ -53,7 +53,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn damage(&self, what: impl Display) -> Fault {
-        Fault(format!("the file is damaged in its {}: {what}", self.section))
+        Fault::Contents(format!("the file is damaged in its {}: {what}", self.section))
     }
 
     /// Whether the file is of this version or a later one.
@@ -88,7 +88,10 @@ impl<'a> Cursor<'a> {
         if self.encoding.packed {
             return self.damage(what);
         }
-        Fault(format!("the file has been cut short, or is damaged, in its {}: {what}", self.section))
+        Fault::Contents(format!(
+            "the file has been cut short, or is damaged, in its {}: {what}",
+            self.section
+        ))
     }
 
     fn take(&mut self, bytes: usize) -> Parsed<&'a [u8]> {

@@ -8,7 +8,7 @@ use std::fmt;
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Long, Real};
 use super::parameters::TemperatureGroup;
-use super::{modules, version};
+use super::version;
 use crate::formats::Parsed;
 
 /// Something beyond an ordinary run. It displays as the `.mdp` option that switches it on.
@@ -198,7 +198,7 @@ impl Switches {
         Ok((0..coupled).map(group).collect())
     }
 
-    pub fn read_to_end(mut self, input: &mut Cursor) -> Parsed<Vec<Feature>> {
+    pub fn read_up_to_modules(mut self, input: &mut Cursor) -> Parsed<Vec<Feature>> {
         self.note(Feature::Walls, input.int()? != 0);
         input.skip(Int, 3)?.skip(Real, 4)?;
         if self.note(Feature::IonSwapping, input.int()? != 0) {
@@ -209,7 +209,6 @@ impl Switches {
         if qmmm {
             input.skip(Int, 9 * regions)?.skip(Byte, regions)?.skip(Real, 2 * regions)?;
         }
-        self.0.extend(modules::read(input)?);
         Ok(self.0)
     }
 }

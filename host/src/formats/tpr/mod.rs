@@ -19,29 +19,25 @@ mod header;
 mod interactions;
 mod modules;
 mod molecules;
-mod numbering;
 mod parameters;
 mod topology;
 mod version;
-mod whole;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use crate::molecules::system::topology::{
+    Atom, Cmap, ForceField, Grouping, Groups, InteractionKind, InteractionList, InteractionType,
+    MoleculeBlock, MoleculeType, PairTable, ParticleKind, Residue, Topology,
+};
 pub use choices::{
     CommMode, ConstraintAlgorithm, CoulombType, CutoffScheme, DispersionCorrection, EwaldGeometry,
-    Integrator, Modifier, ParticleKind, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling,
-    TemperatureCoupling, VdwType,
+    Integrator, Modifier, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling, TemperatureCoupling,
+    VdwType,
 };
 pub use features::Feature;
-pub use force_field::{Cmap, ForceField, InteractionType, PairTable};
-pub use groups::{Grouping, Groups};
-pub use interactions::{InteractionKind, InteractionList};
-pub use molecules::{Atom, MoleculeBlock, MoleculeType, Residue};
-pub(crate) use numbering::{ResidueNumbering, in_five_columns};
 pub use parameters::{Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
-pub use topology::Topology;
 
 use super::{Fault, Parsed, fault};
 use crate::{Error, Result};
@@ -74,9 +70,12 @@ pub struct RunInput {
 
 /// Reads a `.tpr` file. Fails with [`Error::File`].
 pub fn read(path: impl AsRef<Path>) -> Result<RunInput> {
-    let path = path.as_ref();
+    open(path.as_ref()).map_err(Error::without_detail)
+}
+
+pub(super) fn open(path: &Path) -> Result<RunInput> {
     let parsed = File::open(path).map_err(Fault::from).and_then(parse);
-    parsed.map_err(|Fault(reason)| Error::File { path: path.into(), reason })
+    parsed.map_err(|fault| fault.in_file(path))
 }
 
 fn parse(mut file: File) -> Parsed<RunInput> {

@@ -1,6 +1,6 @@
 //! The key-value trees that end a file, where mdrun's modules keep their options.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cursor::Field::{Byte, Double, Float, Int, Long};
 use super::cursor::{Cursor, damaged};
@@ -11,70 +11,86 @@ use crate::formats::Parsed;
 /// Real trees are four deep. A damaged one must not exhaust the stack.
 const MAX_DEPTH: usize = 32;
 
-/// The modules that are switched on.
-pub fn read(input: &mut Cursor) -> Parsed<Vec<Feature>> {
-    let mut active = BTreeSet::new();
-    read_object(input, "", 0, &mut active)?;
-    if input.since(version::MODULE_STATE) {
-        // What grompp worked out for the modules, which switches nothing on.
-        read_object(input, "", 0, &mut BTreeSet::new())?;
-    }
-    let feature = |name: String| match name.as_str() {
-        "electric-field" => Feature::ElectricField,
-        "density-guided-simulation" => Feature::DensityGuided,
-        "qmmm-cp2k" => Feature::Cp2k,
-        "colvars" => Feature::Colvars,
-        "nnpot" => Feature::NeuralNetwork,
-        "fmm" => Feature::FastMultipole,
-        _ => Feature::OtherModule(name),
-    };
-    Ok(active.into_iter().map(feature).collect())
+/// Longer keys are cut, so that a damaged file cannot fill the memory with names.
+const MAX_KEY: usize = 80;
+
+#[derive(Default)]
+pub struct Modules {
+    active: BTreeSet<String>,
+    /// Each real number with its module, by the keys that lead to it from the module's own.
+    numbers: BTreeMap<String, (String, f64)>,
+    /// The keys that lead to the value that is being read: a section, a module, and so on.
+    path: Vec<String>,
 }
 
-/// The root holds sections, and a section holds modules. `module` names the one that this object is in.
-fn read_object(input: &mut Cursor, module: &str, depth: usize, active: &mut BTreeSet<String>) -> Parsed<()> {
-    let mut on = false;
-    for _ in 0..input.count("module options")? {
-        let key = input.string()?;
-        on |= read_value(input, if depth < 2 { &key } else { module }, &key, depth + 1, active)?;
-    }
-    if on {
-        active.insert(module.chars().take(80).collect());
-    }
-    Ok(())
-}
-
-/// Returns whether this value switches its module on.
-fn read_value(
-    input: &mut Cursor,
-    module: &str,
-    key: &str,
-    depth: usize,
-    active: &mut BTreeSet<String>,
-) -> Parsed<bool> {
-    if depth > MAX_DEPTH {
-        damaged!(input, "module options are nested more than {MAX_DEPTH} deep");
-    }
-    let field = match (input.byte()?, module, key) {
-        (b'b', _, "active") => return input.flag(),
-        (b'f', "electric-field", "E0") => return Ok(input.number(Float)? != 0.0),
-        (b'd', "electric-field", "E0") => return Ok(input.number(Double)? != 0.0),
-        (b's', "fmm", "backend") => return Ok(input.string()? != "inactive"),
-        (b's', ..) => return input.string().map(|_| false),
-        (b'O', ..) => return read_object(input, module, depth, active).map(|()| false),
-        (b'A', ..) => {
-            for _ in 0..input.count("values of a module option")? {
-                read_value(input, module, "", depth + 1, active)?;
-            }
-            return Ok(false);
+impl Modules {
+    pub fn read(input: &mut Cursor) -> Parsed<Self> {
+        let mut modules = Self::default();
+        modules.read_object(input)?;
+        if input.since(version::MODULE_STATE) {
+            // What grompp worked out for the modules, which switches nothing on.
+            Self::default().read_object(input)?;
         }
-        (b'b' | b'c' | b'u', ..) => Byte,
-        (b'i', ..) => Int,
-        (b'l', ..) => Long,
-        (b'f', ..) => Float,
-        (b'd', ..) => Double,
-        (tag, ..) => damaged!(input, "a module option has the unknown type {tag}"),
-    };
-    input.skip(field, 1)?;
-    Ok(false)
+        Ok(modules)
+    }
+
+    /// The modules that are switched on.
+    pub fn features(&self) -> impl Iterator<Item = Feature> {
+        self.active.iter().map(|name| match name.as_str() {
+            "electric-field" => Feature::ElectricField,
+            "density-guided-simulation" => Feature::DensityGuided,
+            "qmmm-cp2k" => Feature::Cp2k,
+            "colvars" => Feature::Colvars,
+            "nnpot" => Feature::NeuralNetwork,
+            "fmm" => Feature::FastMultipole,
+            _ => Feature::OtherModule(name.clone()),
+        })
+    }
+
+    /// The real numbers of the modules that are switched on.
+    pub fn active_options(self) -> BTreeMap<String, f64> {
+        let of_active = self.numbers.into_iter().filter(|(_, (module, _))| self.active.contains(module));
+        of_active.map(|(name, (_, value))| (name, value)).collect()
+    }
+
+    fn read_object(&mut self, input: &mut Cursor) -> Parsed<()> {
+        for _ in 0..input.count("module options")? {
+            let key = input.string()?.chars().take(MAX_KEY).collect();
+            self.read_value(input, key)?;
+        }
+        Ok(())
+    }
+
+    fn read_value(&mut self, input: &mut Cursor, key: String) -> Parsed<()> {
+        if self.path.len() >= MAX_DEPTH {
+            damaged!(input, "module options are nested more than {MAX_DEPTH} deep");
+        }
+        let module = self.path.get(1).or(self.path.first()).cloned().unwrap_or_default();
+        self.path.push(key.clone());
+        let mut switches_on = false;
+        match input.byte()? {
+            b'b' if key == "active" => switches_on = input.flag()?,
+            b's' => switches_on = input.string()? != "inactive" && module == "fmm" && key == "backend",
+            tag @ (b'f' | b'd') => {
+                let value = input.number(if tag == b'f' { Float } else { Double })?;
+                switches_on = module == "electric-field" && key == "E0" && value != 0.0;
+                self.numbers.insert(self.path[1..].join("-"), (module.clone(), value));
+            }
+            b'O' => self.read_object(input)?,
+            b'A' => {
+                for _ in 0..input.count("values of a module option")? {
+                    self.read_value(input, String::new())?;
+                }
+            }
+            b'b' | b'c' | b'u' => _ = input.skip(Byte, 1)?,
+            b'i' => _ = input.skip(Int, 1)?,
+            b'l' => _ = input.skip(Long, 1)?,
+            tag => damaged!(input, "a module option has the unknown type {tag}"),
+        }
+        self.path.pop();
+        if switches_on {
+            self.active.insert(module);
+        }
+        Ok(())
+    }
 }

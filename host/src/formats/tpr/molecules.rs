@@ -1,92 +1,13 @@
-//! Each kind of molecule once, and the runs of its copies.
+//! Reads each kind of molecule, and the runs of its copies.
 
 use std::sync::Arc;
 
-use super::choices::ParticleKind;
 use super::cursor::Field::{Int, Real, Short};
 use super::cursor::{Cursor, damaged};
-use super::force_field::ForceField;
-use super::interactions::{InteractionKind, InteractionList};
+use super::{Atom, ForceField, MoleculeBlock, MoleculeType, ParticleKind, Residue};
 use crate::formats::Parsed;
 
-/// A `[ moleculetype ]`. Its atoms are counted from 0.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct MoleculeType {
-    /// Its name.
-    pub name: Arc<str>,
-    /// Its atoms.
-    pub atoms: Vec<Atom>,
-    /// Its residues.
-    pub residues: Vec<Residue>,
-    /// One list for each kind of interaction that it has.
-    pub interactions: Vec<InteractionList>,
-    /// The pairs without nonbonded forces, sorted, each once with the lower atom first.
-    pub exclusions: Vec<[u32; 2]>,
-}
-
-/// An atom or a virtual site, in the A state of a free-energy run.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Atom {
-    /// Its name, as in a `.gro` file.
-    pub name: Arc<str>,
-    /// The name of its type in the force field.
-    pub type_name: Arc<str>,
-    /// Its row in the pair table.
-    pub type_index: u32,
-    /// Its mass, after any repartitioning.
-    pub mass: f64,
-    /// Its charge.
-    pub charge: f64,
-    /// Whether the B state has another mass, charge or type.
-    pub perturbed: bool,
-    /// Whether it is an atom, a shell or a virtual site.
-    pub kind: ParticleKind,
-    /// Its index into its molecule's `residues`.
-    pub residue: u32,
-    /// Its element, if the force field says.
-    pub atomic_number: Option<u32>,
-}
-
-/// A residue of a molecule type.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Residue {
-    /// Its name.
-    pub name: Arc<str>,
-    /// Its number in the topology, the same in every copy of the molecule.
-    pub number: i32,
-    /// The PDB insertion code, or a space.
-    pub insertion_code: char,
-}
-
-/// Copies of one molecule, one after another: a line of `[ molecules ]`.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct MoleculeBlock {
-    /// The index into the topology's `molecule_types`.
-    pub molecule_type: usize,
-    /// The number of copies.
-    pub count: usize,
-    /// If the molecule has position restraints, the reference for each atom of the block. Unless
-    /// `refcoord-scaling` is `No`, they are fractions of the box (`All`) or offsets from a centre (`COM`).
-    pub restraint_positions: Vec<[f64; 3]>,
-}
-
 impl MoleculeType {
-    /// Each constraint's atoms and length. A rigid water has the two of its oxygen.
-    pub(crate) fn constraints(&self, force_field: &ForceField) -> Vec<([u32; 2], f64)> {
-        use InteractionKind::{Constraint, Settle, UnconnectedConstraint};
-        let lists = self.interactions.iter();
-        let lists = lists.filter(|list| matches!(list.kind(), Constraint | UnconnectedConstraint | Settle));
-        let lines = lists.flat_map(|list| list.iter());
-        let from_first = lines.flat_map(|(index, atoms)| {
-            atoms[1..].iter().map(move |&other| ([atoms[0], other], force_field.types[index].values[0]))
-        });
-        from_first.collect()
-    }
-
     pub(super) fn read(input: &mut Cursor, names: &[Arc<str>], force_field: &mut ForceField) -> Parsed<Self> {
         let name = input.pick("name", names)?;
         let atom_count = input.count("atoms in a molecule")?;
@@ -124,10 +45,19 @@ impl Atom {
             mass,
             charge,
             perturbed: (mass, charge, type_a) != (mass_b, charge_b, type_b),
-            kind: ParticleKind::read(input)?,
+            kind: read_particle_kind(input)?,
             residue: input.index("residue", residues)?,
             atomic_number: u32::try_from(input.int()?).ok().filter(|&number| number > 0),
         })
+    }
+}
+
+fn read_particle_kind(input: &mut Cursor) -> Parsed<ParticleKind> {
+    use ParticleKind::{Atom, Bond, Nucleus, Shell, VirtualSite};
+    let number = input.int()?;
+    match [Atom, Nucleus, Shell, Bond, VirtualSite].get(number as usize) {
+        Some(&kind) => Ok(kind),
+        None => damaged!(input, "ptype has the unknown value {number}"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The options of a run. A field is named as its option in an `.mdp` file.
 
+use std::collections::BTreeMap;
+
 use super::choices::{
     CommMode, ConstraintAlgorithm, CoulombType, CutoffScheme, DispersionCorrection, EwaldGeometry,
     Integrator, Modifier, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling, TemperatureCoupling,
@@ -8,6 +10,7 @@ use super::choices::{
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Real};
 use super::features::{Feature, Switches};
+use super::modules::Modules;
 use super::version;
 use crate::formats::Parsed;
 
@@ -59,6 +62,9 @@ pub struct RunParameters {
     pub output: Output,
     /// The further features that are switched on, each once. A caller should refuse those it does not know.
     pub features: Vec<Feature>,
+    /// The real numbers among the options of the modules that are switched on, by names such as `electric-field-x-E0`.
+    #[doc(hidden)]
+    pub module_options: BTreeMap<String, f64>,
 }
 
 /// Cutoffs, pair lists and long-range sums.
@@ -230,7 +236,9 @@ impl RunParameters {
         let ld_seed = input.skip(Real, 1)?.long()?; // after bd-fric
         switches.read_driving_forces(input)?;
         let groups = switches.read_group_options(input)?;
-        let features = switches.read_to_end(input)?;
+        let mut features = switches.read_up_to_modules(input)?;
+        let modules = Modules::read(input)?;
+        features.extend(modules.features());
 
         let ensemble_temperature = stated_temperature.unwrap_or_else(|| {
             use Integrator::{Bd, Sd, Tpi, Tpic};
@@ -262,6 +270,7 @@ impl RunParameters {
             barostat,
             output,
             features,
+            module_options: modules.active_options(),
         })
     }
 }

@@ -1,37 +1,36 @@
 //! Divides the atoms among the three ways to move them: as rigid waters, under LINCS, and alone.
 
-use kernels_gpu::molecules::dynamics::lincs::{Batch, Lincs, Rod};
+use kernels_gpu::molecules::dynamics::lincs::{Batch, Constraint, Lincs};
 use kernels_gpu::molecules::dynamics::settle::Triangle;
 use kernels_gpu::molecules::dynamics::{Role, THREADS};
 use kernels_gpu::molecules::nonbonded::layout::Point;
 
+use super::description::LincsOptions;
 use crate::device::Buffer;
 use crate::error::require;
-use crate::formats::tpr::{InteractionKind, RunInput};
+use crate::molecules::system::topology::{InteractionKind, Topology};
 use crate::{Device, Result};
 
-/// How exactly constraints are solved.
+/// How constraints are solved.
 #[derive(Clone, Copy)]
-pub struct Effort {
-    /// The order of LINCS's series, and its corrections for rotation.
-    pub order: u32,
-    pub rounds: u32,
+pub struct SolverOptions {
+    pub lincs: LincsOptions,
     /// Whether waters have SETTLE. It cannot project forces.
     pub settles: bool,
 }
 
 /// Two atoms, and the distance that they keep.
-type Constraint = ([u32; 2], f64);
+type FixedDistance = ([u32; 2], f64);
 
 pub struct Constraints {
     /// By atom.
     pub roles: Buffer<Role>,
     pub triangles: Buffer<Triangle>,
     batches: Buffer<Batch>,
-    rods: Buffer<Rod>,
+    constraints: Buffer<Constraint>,
     members: Buffer<u32>,
-    grip_starts: Buffer<u32>,
-    grips: Buffer<u32>,
+    incidence_starts: Buffer<u32>,
+    incidences: Buffer<u32>,
     scratch: [Buffer<Point>; 3],
     warning_cosine_squared: f32,
 }
@@ -40,15 +39,15 @@ impl Constraints {
     /// An atom whose inverse mass is zero is a virtual site, and is left out.
     pub fn new(
         device: &Device,
-        input: &RunInput,
+        topology: &Topology,
         inverse_masses: &[f32],
         classes: &[u32],
-        effort: Effort,
+        options: SolverOptions,
     ) -> Result<Self> {
-        let (mut constraints, rigid) = listed_in(input);
+        let (mut distances, rigid) = listed_in(topology);
         let mut uses = vec![0_u32; inverse_masses.len()];
         let in_waters = rigid.iter().flat_map(|(atoms, _)| atoms);
-        for &atom in constraints.iter().flat_map(|(atoms, _)| atoms).chain(in_waters) {
+        for &atom in distances.iter().flat_map(|(atoms, _)| atoms).chain(in_waters) {
             require!(
                 inverse_masses[atom as usize] > 0.0,
                 "atom {} is constrained, and has no mass",
@@ -58,8 +57,11 @@ impl Constraints {
         }
 
         let role_of = |atom: usize| {
-            let is_loner = uses[atom] == 0 && inverse_masses[atom] > 0.0;
-            Role { class: classes[atom], ..Role::new(if is_loner { Role::LONER } else { Role::IDLE }) }
+            let is_unconstrained = uses[atom] == 0 && inverse_masses[atom] > 0.0;
+            Role {
+                class: classes[atom],
+                ..Role::new(if is_unconstrained { Role::UNCONSTRAINED } else { Role::IDLE })
+            }
         };
         let mut roles = (0..uses.len()).map(role_of).collect::<Vec<_>>();
         let mut triangles = Vec::new();
@@ -70,15 +72,11 @@ impl Constraints {
                 oxygen + 1
             );
             let weights = atoms.map(|atom| f64::from(inverse_masses[atom as usize]));
-            if !effort.settles
+            if !options.settles
                 || weights[1] != weights[2]
                 || atoms.iter().any(|&atom| uses[atom as usize] > 1)
             {
-                constraints.extend([
-                    ([oxygen, first], arm),
-                    ([oxygen, second], arm),
-                    ([first, second], base),
-                ]);
+                distances.extend([([oxygen, first], arm), ([oxygen, second], arm), ([first, second], base)]);
                 continue;
             }
             let triangle = triangle(arm, base, 1.0 / (2.0 + weights[1] / weights[0]));
@@ -90,23 +88,27 @@ impl Constraints {
             role.hydrogens = [first, second];
         }
 
-        let Network { batches, rods, members, grip_starts, grips } =
-            Network::new(constraints, inverse_masses, effort);
+        let Network { batches, constraints, members, incidence_starts, incidences } =
+            Network::new(distances, inverse_masses, options);
         Ok(Self {
             roles: device.upload(&roles)?,
             triangles: device.upload(&triangles)?,
-            scratch: [device.buffer(members.len())?, device.buffer(rods.len())?, device.buffer(rods.len())?],
+            scratch: [
+                device.buffer(members.len())?,
+                device.buffer(constraints.len())?,
+                device.buffer(constraints.len())?,
+            ],
             batches: device.upload(&batches)?,
-            rods: device.upload(&rods)?,
+            constraints: device.upload(&constraints)?,
             members: device.upload(&members)?,
-            grip_starts: device.upload(&grip_starts)?,
-            grips: device.upload(&grips)?,
-            warning_cosine_squared: input.parameters.lincs_warnangle.to_radians().cos().powi(2) as f32,
+            incidence_starts: device.upload(&incidence_starts)?,
+            incidences: device.upload(&incidences)?,
+            warning_cosine_squared: options.lincs.warning_angle.to_radians().cos().powi(2) as f32,
         })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.triangles.is_empty() && self.rods.is_empty()
+        self.triangles.is_empty() && self.constraints.is_empty()
     }
 
     pub fn batch_count(&self) -> u32 {
@@ -114,16 +116,16 @@ impl Constraints {
     }
 
     pub fn lincs(&self, projects: bool) -> Lincs {
-        let [moves, axes, pulls] = self.scratch.each_ref().map(Buffer::span);
+        let [moves, axes, corrections] = self.scratch.each_ref().map(Buffer::span);
         Lincs {
             batches: self.batches.span(),
-            rods: self.rods.span(),
+            constraints: self.constraints.span(),
             members: self.members.span(),
-            grip_starts: self.grip_starts.span(),
-            grips: self.grips.span(),
+            incidence_starts: self.incidence_starts.span(),
+            incidences: self.incidences.span(),
             moves,
             axes,
-            pulls,
+            corrections,
             warning_cosine_squared: self.warning_cosine_squared,
             projects: projects.into(),
         }
@@ -133,9 +135,8 @@ impl Constraints {
 /// A rigid water's atoms, and its distances from oxygen to hydrogen and between the hydrogens.
 type Water = ([u32; 3], [f64; 2]);
 
-fn listed_in(input: &RunInput) -> (Vec<Constraint>, Vec<Water>) {
-    let topology = &input.topology;
-    let mut constraints = Vec::new();
+fn listed_in(topology: &Topology) -> (Vec<FixedDistance>, Vec<Water>) {
+    let mut distances = Vec::new();
     let mut waters = Vec::new();
     let in_molecules = topology.molecules().map(|(first, molecule)| (first, &molecule.interactions));
     for (first, lists) in in_molecules.chain([(0, &topology.intermolecular_interactions)]) {
@@ -144,7 +145,7 @@ fn listed_in(input: &RunInput) -> (Vec<Constraint>, Vec<Water>) {
                 list.iter().map(|(index, atoms)| (&topology.force_field.types[index].values, atoms));
             match list.kind() {
                 InteractionKind::Constraint | InteractionKind::UnconnectedConstraint => {
-                    constraints.extend(
+                    distances.extend(
                         entries.map(|(values, atoms)| ([first + atoms[0], first + atoms[1]], values[0])),
                     );
                 }
@@ -155,7 +156,7 @@ fn listed_in(input: &RunInput) -> (Vec<Constraint>, Vec<Water>) {
             }
         }
     }
-    (constraints, waters)
+    (distances, waters)
 }
 
 fn triangle(arm: f64, base: f64, hydrogen_part: f64) -> Triangle {
@@ -170,26 +171,24 @@ fn triangle(arm: f64, base: f64, hydrogen_part: f64) -> Triangle {
 #[derive(Default)]
 struct Network {
     batches: Vec<Batch>,
-    rods: Vec<Rod>,
+    constraints: Vec<Constraint>,
     members: Vec<u32>,
-    grip_starts: Vec<u32>,
-    grips: Vec<u32>,
+    incidence_starts: Vec<u32>,
+    incidences: Vec<u32>,
 }
 
 impl Network {
-    fn new(constraints: Vec<Constraint>, inverse_masses: &[f32], effort: Effort) -> Self {
+    fn new(distances: Vec<FixedDistance>, inverse_masses: &[f32], options: SolverOptions) -> Self {
         const UNSEEN: u32 = u32::MAX;
-        let mut ends: Vec<[u32; 2]> = (0..)
-            .zip(&constraints)
-            .flat_map(|(number, (atoms, _))| atoms.map(|atom| [atom, number]))
-            .collect();
+        let mut ends: Vec<[u32; 2]> =
+            (0..).zip(&distances).flat_map(|(number, (atoms, _))| atoms.map(|atom| [atom, number])).collect();
         ends.sort_unstable();
-        let constraints_of = |atom: u32| {
+        let distances_of = |atom: u32| {
             let start = ends.partition_point(|end| end[0] < atom);
             ends[start..].iter().take_while(move |end| end[0] == atom).map(|end| end[1] as usize)
         };
         let mut member_of = vec![UNSEEN; inverse_masses.len()];
-        let mut rod_of = vec![UNSEEN; constraints.len()];
+        let mut constraint_of = vec![UNSEEN; distances.len()];
 
         let mut network = Self::default();
         for &[root, _] in &ends {
@@ -197,15 +196,16 @@ impl Network {
                 continue;
             }
             // One group of coupled constraints, breadth first.
-            let [first_rod, first_member] = [network.rods.len(), network.members.len()].map(|len| len as u32);
+            let [first_constraint, first_member] =
+                [network.constraints.len(), network.members.len()].map(|len| len as u32);
             member_of[root as usize] = first_member;
             network.members.push(root);
-            while let Some(&atom) = network.members.get(network.grip_starts.len()) {
-                network.grip_starts.push(network.grips.len() as u32);
-                for number in constraints_of(atom) {
-                    let (atoms, length) = constraints[number];
-                    if rod_of[number] == UNSEEN {
-                        rod_of[number] = network.rods.len() as u32;
+            while let Some(&atom) = network.members.get(network.incidence_starts.len()) {
+                network.incidence_starts.push(network.incidences.len() as u32);
+                for number in distances_of(atom) {
+                    let (atoms, length) = distances[number];
+                    if constraint_of[number] == UNSEEN {
+                        constraint_of[number] = network.constraints.len() as u32;
                         for end in atoms {
                             if member_of[end as usize] == UNSEEN {
                                 member_of[end as usize] = network.members.len() as u32;
@@ -213,39 +213,44 @@ impl Network {
                             }
                         }
                         let mass = atoms.iter().map(|&end| inverse_masses[end as usize]).sum::<f32>().recip();
-                        network.rods.push(Rod {
+                        network.constraints.push(Constraint {
                             ends: atoms.map(|end| member_of[end as usize]),
                             length: length as f32,
                             mass,
                         });
                     }
-                    network.grips.push(2 * rod_of[number] + u32::from(atom == atoms[1]));
+                    network.incidences.push(2 * constraint_of[number] + u32::from(atom == atoms[1]));
                 }
             }
-            network.batch_group(first_rod, first_member, effort);
+            network.batch_group(first_constraint, first_member, options);
         }
-        network.grip_starts.push(network.grips.len() as u32);
-        let [rod, member] = [network.rods.len(), network.members.len()].map(|len| len as u32);
-        network.batches.push(Batch { rod, member, sweeps: 0, rounds: 0 });
+        network.incidence_starts.push(network.incidences.len() as u32);
+        let [constraint, member] = [network.constraints.len(), network.members.len()].map(|len| len as u32);
+        network.batches.push(Batch { constraint, member, sweeps: 0, iterations: 0 });
         network
     }
 
     /// Puts the last group into the last batch if a block then still has a thread for each member, or starts one.
-    fn batch_group(&mut self, rod: u32, member: u32, effort: Effort) {
-        let rods = self.rods.len() as u32 - rod;
+    fn batch_group(&mut self, constraint: u32, member: u32, options: SolverOptions) {
+        let constraints = self.constraints.len() as u32 - constraint;
         let members = self.members.len() as u32 - member;
-        let order = match rods {
+        let order = match constraints {
             // A single constraint is met at once.
             1 => 0,
-            _ if rods < members => effort.order,
+            _ if constraints < members => options.lincs.order,
             // There is a ring, such as a triangle, in which the series converges half as fast.
-            _ => 2 * effort.order,
+            _ => 2 * options.lincs.order,
         };
         match self.batches.last_mut() {
             Some(batch) if member + members - batch.member <= THREADS => {
                 batch.sweeps = batch.sweeps.max(order + 1)
             }
-            _ => self.batches.push(Batch { rod, member, sweeps: order + 1, rounds: effort.rounds }),
+            _ => self.batches.push(Batch {
+                constraint,
+                member,
+                sweeps: order + 1,
+                iterations: options.lincs.iterations,
+            }),
         }
     }
 }

@@ -1,33 +1,34 @@
-//! Molecular dynamics and minimisation, as a GROMACS run input describes them. `docs/molecules/md.md` has the methods.
+//! Molecular dynamics and minimisation. `docs/molecules/dynamics.md` has the methods.
 
 mod blow_up;
-mod climate;
+mod classes;
 mod constraints;
 mod coupling;
-mod descent;
-mod force_field;
+pub mod description;
+mod drift;
 mod integrator;
-mod mover;
-mod names;
-mod options;
-mod renewal;
-mod single_point;
+mod list_conditions;
+mod list_schedule;
+mod pressure;
 mod state;
+mod steepest_descent;
 mod stepper;
+mod temperature;
 mod thermodynamics;
+mod updater;
 
 use std::time::Duration;
 
-pub use force_field::Potentials;
-pub(crate) use options::check_force_field;
-pub use single_point::evaluate;
+pub use drift::DriftModel;
+pub use integrator::Dynamics;
+pub(crate) use state::upgrade_state;
 
-use crate::error::require;
-use crate::formats::tpr::{self, Integrator, ParticleKind, RunInput};
+use super::forces::term::ForceTerm;
+use super::system::topology::{Atom, ParticleKind, Topology};
+use crate::formats::Sections;
 use crate::{Device, Result};
-use descent::Descent;
-use integrator::Dynamics;
-use state::State;
+use description::{Method, RunDescription};
+use steepest_descent::SteepestDescent;
 
 /// A column of a run's energies.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +62,7 @@ pub struct Observation {
     pub energies: Vec<f64>,
     /// Each atom is in or near the box, so molecules are not whole.
     pub positions: Vec<[f32; 3]>,
-    /// Those of half a step before. A minimisation has none.
+    /// The velocities of half a step before. A minimisation has none.
     pub velocities: Vec<[f32; 3]>,
     /// Without those of the constraints in a run, and with them in a minimisation.
     pub forces: Vec<[f32; 3]>,
@@ -82,63 +83,68 @@ pub struct Minimum {
     pub atom: usize,
 }
 
-/// A system on a device, on its way through a run.
-pub struct Simulation(Method);
+/// How a simulation starts.
+#[derive(Default)]
+pub struct Start<'a> {
+    /// Whether the same calls must give the same bits on a kind of device.
+    pub deterministic: bool,
+    /// A [`state`](Simulation::state) of the same run to go on from.
+    pub saved: Option<&'a Sections>,
+    /// A caller's own forces, beside those of the system.
+    pub further_terms: Vec<Box<dyn ForceTerm>>,
+}
 
-enum Method {
+/// A system on its way through a run. It shares its device with any others.
+pub struct Simulation(Engine);
+
+enum Engine {
     Dynamics(Box<Dynamics>),
-    Descent(Box<Descent>),
+    SteepestDescent(Box<SteepestDescent>),
 }
 
 impl Simulation {
-    /// Refuses the options that mote lacks, all in one message.
-    pub fn check(input: &RunInput) -> Result<()> {
-        require!(!input.positions.is_empty(), "the system has no atoms");
-        options::check_run(input)
-    }
-
-    /// At the input's first step. If it is `deterministic`, the same calls give the same bits on a kind of device.
-    pub fn new(device: &Device, input: &RunInput, deterministic: bool) -> Result<Self> {
-        Self::open(device, input, deterministic, None)
-    }
-
-    /// Goes on from a [`state`](Self::state) of a run of the same input.
-    pub fn resume(device: &Device, input: &RunInput, deterministic: bool, state: &[u8]) -> Result<Self> {
-        Self::open(device, input, deterministic, Some(State::from_bytes(state, input.positions.len())?))
-    }
-
-    fn open(device: &Device, input: &RunInput, deterministic: bool, saved: Option<State>) -> Result<Self> {
-        Self::check(input)?;
-        if input.topology.groups.energy.names.len() > 1 {
+    /// At the run's first step, or where it was saved.
+    pub fn start(device: &Device, run: &RunDescription, start: Start) -> Result<Self> {
+        if run.system.topology.groups.energy.names.len() > 1 {
             log::warn!("energygrps changes no force, and mote reports no energies between groups");
         }
-        Ok(Self(match input.parameters.integrator {
-            Integrator::Steep => Method::Descent(Descent::new(device, input, deterministic, saved)?.into()),
-            _ => Method::Dynamics(Dynamics::new(device, input, deterministic, saved)?.into()),
+        Ok(Self(match &run.method {
+            Method::Dynamics(options) => Engine::Dynamics(Dynamics::new(device, run, options, start)?.into()),
+            Method::SteepestDescent(options) => {
+                Engine::SteepestDescent(SteepestDescent::new(device, run, *options, start)?.into())
+            }
         }))
     }
 
     /// All that is needed to go on. Fails if the system has blown up.
-    pub fn state(&mut self) -> Result<Vec<u8>> {
+    pub fn state(&mut self) -> Result<Sections> {
         match &mut self.0 {
-            Method::Dynamics(dynamics) => Ok(dynamics.state()?.to_bytes()),
-            Method::Descent(descent) => Ok(descent.state().to_bytes()),
+            Engine::Dynamics(dynamics) => dynamics.state(),
+            Engine::SteepestDescent(descent) => descent.state(),
+        }
+    }
+
+    /// What steers the run, unless it is a minimisation.
+    pub fn dynamics(&mut self) -> Option<&mut Dynamics> {
+        match &mut self.0 {
+            Engine::Dynamics(dynamics) => Some(dynamics),
+            Engine::SteepestDescent(_) => None,
         }
     }
 
     /// The next step to take.
     pub fn step(&self) -> i64 {
         match &self.0 {
-            Method::Dynamics(dynamics) => dynamics.step,
-            Method::Descent(descent) => descent.step,
+            Engine::Dynamics(dynamics) => dynamics.step,
+            Engine::SteepestDescent(descent) => descent.step,
         }
     }
 
     /// What an observation's energies are.
     pub fn terms(&self) -> &[Term] {
         match &self.0 {
-            Method::Dynamics(dynamics) => dynamics.terms(),
-            Method::Descent(descent) => &descent.terms,
+            Engine::Dynamics(dynamics) => dynamics.terms(),
+            Engine::SteepestDescent(descent) => &descent.terms,
         }
     }
 
@@ -146,41 +152,44 @@ impl Simulation {
     /// about `patience`. The device may still be at work, so a blow-up may show only in a later call.
     pub fn advance(&mut self, until: i64, patience: Duration) -> Result<bool> {
         match &mut self.0 {
-            Method::Dynamics(dynamics) => dynamics.advance(until, patience),
-            Method::Descent(descent) => descent.advance(until, patience),
+            Engine::Dynamics(dynamics) => dynamics.advance(until, patience),
+            Engine::SteepestDescent(descent) => descent.advance(until, patience),
         }
     }
 
     /// Takes one step, and returns the state that it began from. Leapfrog's energies need both ends of a step.
     pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
         match &mut self.0 {
-            Method::Dynamics(dynamics) => dynamics.observe(wanted),
-            Method::Descent(descent) => descent.observe(wanted),
+            Engine::Dynamics(dynamics) => dynamics.observe(wanted),
+            Engine::SteepestDescent(descent) => descent.observe(wanted),
         }
     }
 
     /// Where a minimisation stands, if this is one.
     pub fn minimum(&self) -> Option<Minimum> {
         match &self.0 {
-            Method::Dynamics(_) => None,
-            Method::Descent(descent) => Some(descent.minimum()),
+            Engine::Dynamics(_) => None,
+            Engine::SteepestDescent(descent) => Some(descent.minimum()),
         }
     }
 
-    /// How lists are renewed, once the autotuners have settled.
+    /// The schedule of the pair lists, once the autotuners have settled.
     pub(crate) fn tuned(&mut self) -> Result<Option<String>> {
         match &mut self.0 {
-            Method::Dynamics(dynamics) => Ok(dynamics.tuned()?.map(|renewal| {
-                format!("{renewal}, buffers {:.3} and {:.3} nm", renewal.search.buffer, renewal.prune.buffer)
+            Engine::Dynamics(dynamics) => Ok(dynamics.tuned()?.map(|schedule| {
+                format!(
+                    "{schedule}, buffers {:.3} and {:.3} nm",
+                    schedule.search.buffer, schedule.prune.buffer
+                )
             })),
-            Method::Descent(_) => Ok(Some(String::new())),
+            Engine::SteepestDescent(_) => Ok(Some(String::new())),
         }
     }
 }
 
-/// Zero for a virtual site.
-fn inverse_masses(input: &RunInput, mass_of: impl Fn(&tpr::Atom) -> f64) -> Vec<f32> {
+/// One over each atom's mass, or zero for a virtual site.
+fn inverse_masses(topology: &Topology, mass_of: impl Fn(&Atom) -> f64) -> Vec<f32> {
     let inverse =
-        |atom: &tpr::Atom| if atom.kind == ParticleKind::Atom { mass_of(atom).recip() as f32 } else { 0.0 };
-    input.topology.atoms().map(inverse).collect()
+        |atom: &Atom| if atom.kind == ParticleKind::Atom { mass_of(atom).recip() as f32 } else { 0.0 };
+    topology.atoms().map(inverse).collect()
 }

@@ -1,65 +1,101 @@
-//! A run between two steps, as the bytes of a checkpoint. `docs/internals/checkpoints.md` has the layout, which must last.
+//! A run between two steps, as the sections of a checkpoint. `docs/internals/checkpoints.md` lists them, and their
+//! names and layouts must last.
 
 use bytemuck::{Pod, Zeroable};
-use kernels_gpu::molecules::dynamics::books::{Bath, MAX_LIFETIME};
+use kernels_gpu::molecules::global_state::{GlobalState, MAX_LIFETIME, Matrix};
 
-use super::climate::Climate;
+use super::coupling::BAROSTAT;
+use super::list_conditions::ListConditions;
 use crate::Result;
 use crate::error::require;
+use crate::formats::Sections;
 
-pub struct State {
-    /// The next step to take.
-    pub step: i64,
-    /// The step that all the rest is of. It may be somewhat earlier.
-    pub arrays_step: i64,
-    pub bath: Bath,
-    pub climate: Climate,
-    /// The length of a minimisation's next move.
-    pub reach: f64,
-    pub positions: Vec<[f32; 3]>,
-    pub velocities: Vec<[f32; 3]>,
-}
+pub const STEPS: &str = "steps";
+pub const POSITIONS: &str = "positions";
+pub const VELOCITIES: &str = "velocities";
+pub const LIST_CONDITIONS: &str = "list-conditions";
+pub const STEP_SIZE: &str = "step-size";
+const BOX: &str = "box";
+const COUPLING_ENERGY: &str = "coupling-energy";
+const LAMBDA: &str = "lambda";
 
+/// Where a run stands.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Head {
-    step: i64,
-    arrays_step: i64,
-    bath: Bath,
-    climate: Climate,
-    reach: f64,
+pub struct Steps {
+    /// The next step to take.
+    pub next: i64,
+    /// The step that all other sections are of. It may be somewhat earlier.
+    pub saved: i64,
 }
 
-impl State {
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let head = Head {
-            step: self.step,
-            arrays_step: self.arrays_step,
-            bath: self.bath,
-            climate: self.climate,
-            reach: self.reach,
-        };
-        [
-            bytemuck::bytes_of(&head),
-            bytemuck::cast_slice(&self.positions),
-            bytemuck::cast_slice(&self.velocities),
-        ]
-        .concat()
+impl Steps {
+    pub fn of(sections: &Sections) -> Result<Self> {
+        let steps: Self = sections.value(STEPS)?;
+        let lag = steps.next.saturating_sub(steps.saved);
+        require!((0..=MAX_LIFETIME.into()).contains(&lag), "the saved run has steps that are out of range");
+        Ok(steps)
     }
+}
 
-    pub fn from_bytes(bytes: &[u8], atoms: usize) -> Result<Self> {
-        let expected = size_of::<Head>() + 2 * atoms * size_of::<[f32; 3]>();
-        require!(bytes.len() == expected, "the saved run is not one of {atoms} atoms");
-        let (head, arrays) = bytes.split_at(size_of::<Head>());
-        let Head { step, arrays_step, bath, climate, reach } = bytemuck::pod_read_unaligned(head);
-        let mut positions: Vec<[f32; 3]> = bytemuck::pod_collect_to_vec(arrays);
-        let is_finite = positions.as_flattened().iter().all(|number| number.is_finite());
-        let lag = step.saturating_sub(arrays_step);
-        require!(
-            is_finite && (0..=MAX_LIFETIME.into()).contains(&lag),
-            "the saved run has numbers that are out of range"
-        );
-        let velocities = positions.split_off(atoms);
-        Ok(Self { step, arrays_step, bath, climate, reach, positions, velocities })
+pub fn save_globals(globals: &GlobalState, sections: &mut Sections) {
+    sections.put(BOX, &globals.box_vectors);
+    sections.put(COUPLING_ENERGY, &[globals.coupling_energy]);
+    if globals.lambda != 0.0 {
+        sections.put(LAMBDA, &[globals.lambda]);
     }
+}
+
+/// The global state at the start of a run, with what the sections have of a later one.
+pub fn restored_globals(at_start: GlobalState, sections: &Sections) -> Result<GlobalState> {
+    Ok(GlobalState {
+        box_vectors: sections.value(BOX)?,
+        coupling_energy: sections.value(COUPLING_ENERGY)?,
+        lambda: sections.optional_value(LAMBDA)?.unwrap_or(at_start.lambda),
+        ..at_start
+    })
+}
+
+/// Saved positions or velocities.
+pub fn vectors(sections: &Sections, name: &str, atoms: usize) -> Result<Vec<[f32; 3]>> {
+    let vectors = sections.array(name)?;
+    check_vectors(&vectors, &format!("the saved {name}"), atoms)?;
+    Ok(vectors)
+}
+
+/// `what` names them in a message.
+pub fn check_vectors(vectors: &[[f32; 3]], what: &str, atoms: usize) -> Result<()> {
+    require!(vectors.len() == atoms, "{what} are not those of {atoms} atoms");
+    require!(vectors.as_flattened().iter().all(|number| number.is_finite()), "{what} are not all finite");
+    Ok(())
+}
+
+/// How the single array of version 1 starts. All positions and then all velocities follow.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct HeadOfVersion1 {
+    steps: Steps,
+    box_vectors: Matrix,
+    box_velocity: [f64; 3],
+    coupling_energy: f64,
+    list_conditions: ListConditions,
+    step_size: f64,
+}
+
+/// The sections that the arrays of a checkpoint of version 1 stand for.
+pub fn upgrade_state(arrays: &[&[u8]]) -> Option<Sections> {
+    let [bytes] = arrays else { return None };
+    let (head, rest) = bytes.split_at_checked(size_of::<HeadOfVersion1>())?;
+    let head: HeadOfVersion1 = bytemuck::pod_read_unaligned(head);
+    let (positions, velocities) = rest.split_at(rest.len() / 2);
+    let mut sections = Sections::default();
+    sections.put(STEPS, &[head.steps]);
+    sections.put(BOX, &head.box_vectors);
+    sections.put(BAROSTAT, &head.box_velocity);
+    sections.put(COUPLING_ENERGY, &[head.coupling_energy]);
+    sections.put(LIST_CONDITIONS, &[head.list_conditions]);
+    sections.put(STEP_SIZE, &[head.step_size]);
+    sections.put(POSITIONS, positions);
+    sections.put(VELOCITIES, velocities);
+    Some(sections)
 }

@@ -2,17 +2,18 @@
 
 use std::array;
 
-use kernels_gpu::molecules::dynamics::books::Bath;
-use kernels_gpu::molecules::dynamics::couple::duty;
-use kernels_gpu::molecules::dynamics::motion::SUMS;
 use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
+use kernels_gpu::molecules::global_state::GlobalState;
 
 use super::Term;
-use super::force_field::{Potentials, volume_of};
+use super::classes::HalfStep;
+use super::coupling::Coupling;
 use super::stepper::Stepper;
 use crate::Result;
-use crate::formats::tpr::{PressureCoupling, RunInput};
+use crate::molecules::forces::Potentials;
 use crate::molecules::forces::nonbonded::tensor;
+use crate::molecules::system::topology::Topology;
+use crate::molecules::system::volume_of;
 
 pub const ENERGY: &str = "kJ/mol";
 
@@ -70,15 +71,7 @@ impl Pressure {
 
 pub struct Thermodynamics {
     pub terms: Vec<Term>,
-    /// Each temperature group's name and degrees of freedom.
-    groups: Vec<(String, f64)>,
-    mass: f64,
-    /// Langevin's friction and noise are not counted.
-    conserves: bool,
-    /// The pressure that a barostat holds.
-    held_pressure: Option<f64>,
-    /// Under Parrinello-Rahman the box has a velocity, which `grompp -e` takes from the energies.
-    box_swings: bool,
+    group_names: Vec<String>,
 }
 
 /// The sums of a step.
@@ -87,91 +80,92 @@ struct Sums<'a> {
     constraint_virial: Tensor,
     /// By temperature group: the mean of the two half steps.
     kinetic: Vec<Tensor>,
-    bath: &'a Bath,
+    /// As the step found it.
+    globals: &'a GlobalState,
+    /// As the step found it.
+    barostat_state: &'a [f64],
 }
 
 impl Thermodynamics {
-    pub fn new(input: &RunInput, Stepper { field, coupling, .. }: &Stepper) -> Self {
-        let groups = input.topology.groups.temperature.names.iter().zip(&input.parameters.thermostat.groups);
-        let mut thermodynamics = Self {
-            terms: Vec::new(),
-            groups: groups.map(|(name, group)| (name.to_string(), group.degrees_of_freedom)).collect(),
-            mass: coupling.classes.iter().map(|class| class.mass).sum(),
-            box_swings: input.parameters.barostat.pcoupl == PressureCoupling::ParrinelloRahman,
-            conserves: coupling.frictions().is_none(),
-            held_pressure: coupling
-                .has(duty::BAROSTAT)
-                .then(|| trace(&input.parameters.barostat.ref_p) / 3.0),
-        };
-        let zero = [[0.0; 3]; 3];
-        let sums = Sums {
+    pub fn new(topology: &Topology, Stepper { field, coupling, .. }: &Stepper) -> Result<Self> {
+        let group_names = topology.groups.temperature.names.iter().map(ToString::to_string).collect();
+        let mut thermodynamics = Self { terms: Vec::new(), group_names };
+        let blank = Sums {
             potentials: &field.blank_potentials(),
-            constraint_virial: zero,
-            kinetic: vec![zero; thermodynamics.groups.len()],
-            bath: &Bath { vectors: input.box_vectors, growth: [0.0; 3], energy: 0.0 },
+            constraint_virial: Tensor::default(),
+            kinetic: vec![Tensor::default(); thermodynamics.group_names.len()],
+            globals: &field.globals.read()?,
+            barostat_state: &vec![0.0; coupling.barostat.as_ref().map_or(0, |barostat| barostat.state.len())],
         };
         let mut terms = Vec::new();
-        thermodynamics.list(&sums, &mut |name, unit, _| terms.push(Term { name: name.into(), unit }));
-        thermodynamics.terms = terms;
         thermodynamics
+            .list(coupling, &blank, &mut |name, unit, _| terms.push(Term { name: name.into(), unit }));
+        thermodynamics.terms = terms;
+        Ok(thermodynamics)
     }
 
-    /// One for each term, of the step that was last measured. `bath` is as that step found it.
+    /// One for each term, of the step that was last measured. `globals` and `barostat_state` are as it found them.
     pub fn values(
         &self,
-        Stepper { mover, coupling, .. }: &Stepper,
+        Stepper { updater, coupling, .. }: &Stepper,
         potentials: &Potentials,
-        bath: &Bath,
+        globals: &GlobalState,
+        barostat_state: &[f64],
     ) -> Result<Vec<f64>> {
-        let motion = coupling.sums()?;
-        let virial = mover.virial.read(6)?;
-        let of_group = |group: usize| {
-            let rows = motion.chunks(SUMS).zip(coupling.classes.iter().cycle());
-            let rows = rows.filter(move |(_, class)| class.thermal_group as usize == group);
-            tensor(|element| rows.clone().map(|(row, _)| 0.5 * row[element]).sum())
+        let virial = updater.virial.read(6)?;
+        let sums = Sums {
+            potentials,
+            constraint_virial: tensor(|element| virial[element]),
+            kinetic: coupling.classes.kinetic_tensors(&[HalfStep::Before, HalfStep::After])?,
+            globals,
+            barostat_state,
         };
-        let kinetic = (0..self.groups.len()).map(of_group).collect();
-        let sums = Sums { potentials, constraint_virial: tensor(|element| virial[element]), kinetic, bath };
         let mut values = Vec::new();
-        self.list(&sums, &mut |_, _, value| values.push(value));
+        self.list(coupling, &sums, &mut |_, _, value| values.push(value));
         Ok(values)
     }
 
     /// Calls `put` with each term's name, unit and value.
-    fn list(&self, sums: &Sums, put: Put) {
-        let Sums { potentials, constraint_virial, kinetic: by_group, bath } = sums;
-        let volume = volume_of(&bath.vectors);
+    fn list(&self, coupling: &Coupling, sums: &Sums, put: Put) {
+        let Sums { potentials, constraint_virial, kinetic: by_group, globals, barostat_state } = sums;
+        let vectors = &globals.box_vectors;
+        let groups = coupling.temperature.groups();
         let kinetic = elements(|row, column| by_group.iter().map(|group| group[row][column]).sum());
-        let pressure = Pressure::new(potentials, constraint_virial, &kinetic, &bath.vectors);
+        let pressure = Pressure::new(potentials, constraint_virial, &kinetic, vectors);
         let total = potentials.total() + trace(&kinetic);
 
         potentials.energies.iter().for_each(|&(name, energy)| put(name, ENERGY, energy));
         put("Kinetic En.", ENERGY, trace(&kinetic));
         put("Total Energy", ENERGY, total);
-        if self.conserves {
-            put("Conserved En.", ENERGY, total + bath.energy);
+        // Langevin's friction and noise are not counted.
+        if coupling.temperature.frictions().is_none() {
+            put("Conserved En.", ENERGY, total + globals.coupling_energy);
         }
-        put("Temperature", "K", temperature(&kinetic, self.groups.iter().map(|group| group.1).sum()));
+        put(
+            "Temperature",
+            "K",
+            temperature(&kinetic, groups.iter().map(|group| group.degrees_of_freedom).sum()),
+        );
         pressure.list_scalars(put);
-        if let Some(held) = self.held_pressure {
+        if let Some(barostat) = &coupling.barostat {
+            let volume = volume_of(vectors);
+            let mass: f64 = coupling.classes.list.iter().map(|class| class.mass).sum();
+            let work = barostat.coupling().reference_pressure.iter().sum::<f64>() / 3.0 * volume / BAR;
             for (axis, name) in ["Box-X", "Box-Y", "Box-Z"].into_iter().enumerate() {
-                put(name, "nm", bath.vectors[axis][axis]);
+                put(name, "nm", vectors[axis][axis]);
             }
             put("Volume", "nm^3", volume);
-            put("Density", "kg/m^3", DENSITY * self.mass / volume);
-            put("pV", ENERGY, held * volume / BAR);
-            put("Enthalpy", ENERGY, total + held * volume / BAR);
+            put("Density", "kg/m^3", DENSITY * mass / volume);
+            put("pV", ENERGY, work);
+            put("Enthalpy", ENERGY, total + work);
         }
         pressure.list_tensors(put);
-        for (name, rate) in ["Box-Vel-XX", "Box-Vel-YY", "Box-Vel-ZZ"]
-            .into_iter()
-            .zip(bath.growth)
-            .filter(|_| self.box_swings)
-        {
-            put(name, "nm/ps", rate);
+        let state_terms = coupling.barostat.iter().flat_map(|barostat| barostat.definition.state_terms);
+        for (&(name, unit), &value) in state_terms.zip(*barostat_state) {
+            put(name, unit, value);
         }
-        for ((name, freedom), kinetic) in self.groups.iter().zip(by_group) {
-            put(&format!("T-{name}"), "K", temperature(kinetic, *freedom));
+        for ((name, group), kinetic) in self.group_names.iter().zip(groups).zip(by_group) {
+            put(&format!("T-{name}"), "K", temperature(kinetic, group.degrees_of_freedom));
         }
     }
 }
@@ -180,7 +174,7 @@ fn elements(element: impl Fn(usize, usize) -> f64) -> Tensor {
     array::from_fn(|row| array::from_fn(|column| element(row, column)))
 }
 
-fn trace(tensor: &Tensor) -> f64 {
+pub fn trace(tensor: &Tensor) -> f64 {
     tensor[0][0] + tensor[1][1] + tensor[2][2]
 }
 

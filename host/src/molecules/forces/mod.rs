@@ -1,5 +1,27 @@
-//! The forces on atoms.
+//! The forces on atoms. Each is a [`ForceTerm`](term::ForceTerm), with a line in [`TERMS`].
 
+mod dispersion;
+mod field;
+mod global_state;
 pub mod listed;
 pub mod nonbonded;
+mod pairs;
 pub mod pme;
+mod potentials;
+pub mod power;
+mod single_point;
+pub mod term;
+
+pub use dispersion::DispersionCorrection;
+pub use field::ForceField;
+pub use potentials::Potentials;
+pub use single_point::single_point;
+use term::Registration;
+
+/// Every term that a system may have. The pairs come first, since their kernel decides how the sums lie.
+const TERMS: &[Registration] = &[pairs::TERM, pme::TERM, listed::TERM, dispersion::TERM];
+
+/// Whether some term does what an optional feature of a run, such as `electric-field`, asks for.
+pub fn implements(feature: &str) -> bool {
+    TERMS.iter().any(|term| term.feature == Some(feature))
+}

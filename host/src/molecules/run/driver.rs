@@ -9,11 +9,12 @@ use super::identity::identity;
 use super::table;
 use super::timetable::{Outputs, Timetable};
 use super::writer::{Job, Progress, Writer};
+use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::Frame;
 use crate::formats::tpr::{Integrator, RunInput};
-use crate::molecules::dynamics::{Minimum, Observation, Simulation, Wanted};
-use crate::run::{Folder, tidy, warn_of_another_device};
+use crate::molecules::dynamics::{Minimum, Observation, Simulation, Wanted, upgrade_state};
+use crate::run::{Folder, LongRun, tidy, warn_of_another_device};
 use crate::{Device, Result};
 
 pub struct Run<'a> {
@@ -43,7 +44,7 @@ pub struct Summary {
 
 /// Refuses what can be refused without a device or a folder.
 pub fn check(input: &RunInput) -> Result<()> {
-    Simulation::check(input)?;
+    input.check_supported()?;
     let timetable = Timetable::of(&input.parameters);
     if timetable.last.unwrap_or(input.parameters.init_step) > i32::MAX.into() {
         log::warn!("xtc and trr files hold a step in 32 bits, so this run's steps wrap around there");
@@ -76,7 +77,10 @@ impl<'a> Run<'a> {
                     input.parameters.nsteps
                 );
                 warn_of_another_device(earlier, kind);
-                (Simulation::resume(device, input, deterministic, &checkpoint.array(0)?)?, records)
+                (
+                    Simulation::resume(device, input, deterministic, &checkpoint.arrays(upgrade_state)?)?,
+                    records,
+                )
             }
             None => {
                 let simulation = Simulation::new(device, input, deterministic)?;
@@ -95,53 +99,6 @@ impl<'a> Run<'a> {
         let writer = Writer::new(Arc::clone(&folder), identity, kind, input.positions.len(), journals);
         let began = (Instant::now(), simulation.step());
         Ok(Self { input, folder, timetable, simulation, columns, writer, curves, began, ending: None })
-    }
-
-    /// Works for about `patience`. Returns whether only [`Self::finish`] is left.
-    pub fn advance(&mut self, patience: Duration) -> Result<bool> {
-        let started = Instant::now();
-        self.writer.poll()?;
-        while !self.is_at_end() {
-            let step = self.simulation.step();
-            let left = patience.saturating_sub(started.elapsed());
-            let next = self.timetable.next(step);
-            if next > step {
-                self.simulation.advance(next, left)?;
-            } else {
-                let outputs = self.timetable.at(step);
-                let observation = self.observe(outputs.wanted())?;
-                self.writer.send(Job::Frame { observation, outputs, is_last: false })?;
-            }
-            if started.elapsed() >= patience {
-                break;
-            }
-        }
-        Ok(self.is_at_end())
-    }
-
-    /// The checkpoint is written in the background. [`Self::close`] waits for it.
-    pub fn save(&mut self) -> Result<()> {
-        let state = self.simulation.state()?;
-        self.writer.send(Job::Checkpoint { step: self.simulation.step(), state })
-    }
-
-    /// Writes the last checkpoint, and the outputs of the last step, which it does not count.
-    pub fn finish(&mut self) -> Result<()> {
-        self.save()?;
-        let summary = *self.ending.insert(self.summary());
-        let outputs = Outputs { energies: true, ..self.timetable.at(summary.step) };
-        let wanted = Wanted { positions: true, velocities: summary.minimum.is_none(), ..outputs.wanted() };
-        let observation = self.observe(wanted)?;
-        let Observation { step, time, box_vectors, .. } = observation;
-        let positions = &observation.positions.clone();
-        let velocities = &observation.velocities.clone();
-        self.writer.send(Job::Frame { observation, outputs, is_last: true })?;
-        self.close()?;
-        write_final(
-            &self.folder,
-            self.input,
-            Frame { step, time, box_vectors, positions, velocities, forces: &[] },
-        )
     }
 
     /// Waits until every frame and checkpoint is on the disk. The run cannot go on afterwards.
@@ -185,5 +142,50 @@ impl<'a> Run<'a> {
         }
         self.curves.iter_mut().for_each(|curve| curve.add(observation.time, &observation.energies));
         Ok(observation)
+    }
+}
+
+impl LongRun for Run<'_> {
+    fn advance(&mut self, patience: Duration, _: &Interrupt) -> Result<bool> {
+        let started = Instant::now();
+        self.writer.poll()?;
+        while !self.is_at_end() {
+            let step = self.simulation.step();
+            let left = patience.saturating_sub(started.elapsed());
+            let next = self.timetable.next(step);
+            if next > step {
+                self.simulation.advance(next, left)?;
+            } else {
+                let outputs = self.timetable.at(step);
+                let observation = self.observe(outputs.wanted())?;
+                self.writer.send(Job::Frame { observation, outputs, is_last: false })?;
+            }
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(self.is_at_end())
+    }
+
+    /// The checkpoint is written in the background. [`Run::close`] waits for it.
+    fn save(&mut self) -> Result<()> {
+        let state = self.simulation.state()?;
+        self.writer.send(Job::Checkpoint { step: self.simulation.step(), state })
+    }
+
+    fn finish(&mut self, _: &Interrupt) -> Result<bool> {
+        self.save()?;
+        let summary = *self.ending.insert(self.summary());
+        let outputs = Outputs { energies: true, ..self.timetable.at(summary.step) };
+        let wanted = Wanted { positions: true, velocities: summary.minimum.is_none(), ..outputs.wanted() };
+        let observation = self.observe(wanted)?;
+        let Observation { step, time, box_vectors, .. } = observation;
+        let positions = &observation.positions.clone();
+        let velocities = &observation.velocities.clone();
+        self.writer.send(Job::Frame { observation, outputs, is_last: true })?;
+        self.close()?;
+        let frame = Frame { step, time, box_vectors, positions, velocities, forces: &[] };
+        write_final(&self.folder, self.input, frame)?;
+        Ok(true)
     }
 }

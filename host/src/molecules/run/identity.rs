@@ -2,43 +2,51 @@
 
 use bytemuck::cast_slice;
 
-use crate::formats::tpr::{
-    Barostat, Groups, InteractionList, Nonbonded, Output, PairTable, RunInput, RunParameters, Thermostat,
-    Topology,
-};
+use crate::formats::tpr::{Barostat, Nonbonded, Output, RunInput, RunParameters, Thermostat};
+use crate::molecules::system::topology::{Groups, InteractionList, PairTable, Topology};
 use crate::run::Identity;
 
-/// The names and the values of a struct's fields, without those after the semicolon. A new field does not compile
-/// until it is on one side. Names and values are part of the checkpoint's format.
+/// The name, the value and the default of each of a struct's fields, without those after the semicolon. A new field
+/// does not compile until it is on one side. All three are part of the checkpoint's format.
 macro_rules! options {
-    ($value:expr, $kind:ident { $($field:ident)+; $($left_out:ident)* }) => {{
+    ($value:expr, $kind:ident { $($field:ident = $default:expr),+; $($left_out:ident)* }) => {{
         let $kind { $($field,)+ $($left_out: _,)* } = $value;
-        vec![$((stringify!($field), format!("{:?}", $field))),+]
+        vec![$((stringify!($field), format!("{:?}", $field), $default)),+]
     }};
 }
 
+const ZERO_MATRIX: &str = "[[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]";
+
 pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
-    let RunParameters { nonbonded, thermostat, barostat, output, .. } = &input.parameters;
+    let RunParameters { nonbonded, thermostat, barostat, output, module_options, .. } = &input.parameters;
     let couplings = thermostat.groups.iter().map(|group| (group.ref_t, group.tau_t));
     let (ref_t, tau_t): (Vec<f64>, Vec<f64>) = couplings.unzip();
     let options = [
         options!(&input.parameters, RunParameters {
-            integrator init_step tinit dt ld_seed pbc periodic_molecules comm_mode nstcomm emstep emtol continuation
-            constraint_algorithm lincs_order lincs_iter lincs_warnangle features;
-            nsteps nonbonded thermostat barostat output
+            integrator = "Md", init_step = "0", tinit = "0.0", dt = "0.001", ld_seed = "0", pbc = "Xyz",
+            periodic_molecules = "false", comm_mode = "Linear", nstcomm = "100", emstep = "0.01", emtol = "10.0",
+            continuation = "false", constraint_algorithm = "Lincs", lincs_order = "4", lincs_iter = "1",
+            lincs_warnangle = "30.0", features = "[]";
+            nsteps nonbonded thermostat barostat output module_options
         }),
         options!(nonbonded, Nonbonded {
-            cutoff_scheme nstlist verlet_buffer_tolerance verlet_buffer_pressure_tolerance rlist coulombtype
-            coulomb_modifier rcoulomb_switch rcoulomb vdwtype vdw_modifier rvdw_switch rvdw dispersion_correction
-            epsilon_r epsilon_rf fourier_grid pme_order ewald_rtol ewald_geometry epsilon_surface;
+            cutoff_scheme = "Verlet", nstlist = "10", verlet_buffer_tolerance = "0.005",
+            verlet_buffer_pressure_tolerance = "-1.0", rlist = "1.0", coulombtype = "CutOff",
+            coulomb_modifier = "PotentialShift", rcoulomb_switch = "0.0", rcoulomb = "1.0", vdwtype = "CutOff",
+            vdw_modifier = "PotentialShift", rvdw_switch = "0.0", rvdw = "1.0", dispersion_correction = "No",
+            epsilon_r = "1.0", epsilon_rf = "0.0", fourier_grid = "[0, 0, 0]", pme_order = "4", ewald_rtol = "1e-5",
+            ewald_geometry = "Bulk", epsilon_surface = "0.0";
         }),
-        options!(thermostat, Thermostat { tcoupl nsttcouple ensemble_temperature; groups }),
-        vec![("ref_t", format!("{ref_t:?}")), ("tau_t", format!("{tau_t:?}"))],
+        options!(thermostat, Thermostat { tcoupl = "No", nsttcouple = "-1", ensemble_temperature = "None"; groups }),
+        vec![("ref_t", format!("{ref_t:?}"), "[0.0]"), ("tau_t", format!("{tau_t:?}"), "[0.0]")],
         options!(barostat, Barostat {
-            pcoupl pcoupltype nstpcouple tau_p ref_p compressibility refcoord_scaling restraint_centres;
+            pcoupl = "No", pcoupltype = "Isotropic", nstpcouple = "-1", tau_p = "5.0", ref_p = ZERO_MATRIX,
+            compressibility = ZERO_MATRIX, refcoord_scaling = "No", restraint_centres = "[]";
         }),
         options!(output, Output {
-            nstcalcenergy nstxout nstvout nstfout nstenergy nstxout_compressed compressed_x_precision; nstlog
+            nstcalcenergy = "100", nstxout = "0", nstvout = "0", nstfout = "0", nstenergy = "1000",
+            nstxout_compressed = "0", compressed_x_precision = "1000.0";
+            nstlog
         }),
     ];
     let mut system = topology_values(&input.topology, input.positions.len());
@@ -46,11 +54,14 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     let velocities = input.velocities.as_deref().unwrap_or_default();
     let state = [&input.box_vectors, &input.box_velocity, &input.positions[..], velocities].map(cast_slice);
     let identity = Identity::new("md", &[&state[..], &[cast_slice(&system)]].concat());
-    let identity = identity.with("--deterministic", deterministic.then(String::new));
-    options
-        .into_iter()
-        .flatten()
-        .fold(identity, |identity, (name, value)| identity.with(&name.replace('_', "-"), Some(value)))
+    let mut identity = identity.with("--deterministic", deterministic.then(String::new));
+    for (name, value, default) in options.into_iter().flatten() {
+        identity = identity.with_default(&name.replace('_', "-"), value, default);
+    }
+    for (name, value) in module_options {
+        identity = identity.with_default(name, format!("{value:?}"), "0.0");
+    }
+    identity
 }
 
 /// Every number of the topology. Names do not change a run.

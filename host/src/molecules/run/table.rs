@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use crate::Result;
+use crate::error::cannot_be;
 use crate::molecules::dynamics::Term;
-use crate::run::cannot_be;
 
 pub fn header(terms: &[Term]) -> String {
     // A name may end in that of one of the user's groups.

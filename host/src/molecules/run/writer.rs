@@ -11,6 +11,7 @@ use super::files::{Journals, Records};
 use super::timetable::Outputs;
 use crate::Result;
 use crate::device::DeviceKind;
+use crate::formats::Sections;
 use crate::molecules::dynamics::Observation;
 use crate::run::{Folder, Identity, StoredKind};
 
@@ -40,7 +41,7 @@ pub enum Job {
     /// It counts the frames that were sent before it.
     Checkpoint {
         step: i64,
-        state: Vec<u8>,
+        state: Sections,
     },
 }
 
@@ -64,9 +65,11 @@ impl Writer {
         let thread = thread::spawn(move || {
             jobs.into_iter().try_for_each(|job| match job {
                 Job::Frame { observation, outputs, is_last } => journals.add(observation, outputs, is_last),
-                Job::Checkpoint { step, state } => {
-                    folder.save(&identity, &Progress { device, step, records: journals.settle()? }, &[&state])
-                }
+                Job::Checkpoint { step, state } => folder.save(
+                    &identity,
+                    &Progress { device, step, records: journals.settle()? },
+                    &state.entries(),
+                ),
             })?;
             journals.settle().map(drop)
         });

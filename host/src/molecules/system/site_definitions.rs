@@ -6,7 +6,7 @@ use kernels_gpu::molecules::listed::SiteForm;
 
 use crate::Result;
 use crate::error::require;
-use crate::formats::tpr::{ForceField, InteractionKind, InteractionList};
+use crate::molecules::system::topology::{ForceField, InteractionKind, InteractionList};
 
 /// One site, in its molecule's numbering.
 pub struct SiteDefinition {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{io, iter};
 
 use crate::error::require;
-use crate::formats::{Fault, Lines};
+use crate::formats::Lines;
 use crate::{Device, DeviceChoice, Error, Result};
 
 /// The GPUs that a client or its configuration file asks for.
@@ -39,7 +39,7 @@ impl Wanted {
             file => Lines::new(file.map_err(|error| failed(error.to_string()))?),
         };
         let mut numbers = iter::from_fn(|| {
-            let line = lines.next().map_err(|Fault(reason)| failed(reason)).transpose()?;
+            let line = lines.next().map_err(|fault| fault.in_file(path)).transpose()?;
             Some(line.and_then(|(_, line)| {
                 let word = line.split_whitespace().next().unwrap_or_default();
                 word.parse::<i32>().map_err(|_| failed(format!("`{word}` is not a whole number")))

@@ -118,9 +118,9 @@ fn density(depth: f64) -> f64 {
     let mut term = depth * depth * depth.sqrt();
     let mut divisor = 3.5;
     while term > f64::EPSILON * sum {
-        sum = sum + term;
+        sum += term;
         term = term * depth / divisor;
-        divisor = divisor + 1.0;
+        divisor += 1.0;
     }
     sum
 }

@@ -51,7 +51,7 @@ impl Kroupa {
         let mut stars = share * self.0.iter().map(|segment| segment.stars).sum::<f64>();
         let mut segments = &self.0[..];
         while segments.len() > 1 && stars >= segments[0].stars {
-            stars = stars - segments[0].stars;
+            stars -= segments[0].stars;
             segments = &segments[1..];
         }
         let Segment { power, ends: [low, high], stars: all } = segments[0];

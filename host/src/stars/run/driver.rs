@@ -5,8 +5,6 @@ use std::panic::resume_unwind;
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
 
-use bytemuck::cast_slice;
-
 use super::diagnostics::Sample;
 use super::energy::{Energy, potentials};
 use super::files::{FINAL, MERGED, STOPPED};
@@ -15,13 +13,14 @@ use super::neighbours::surroundings;
 use super::options::Options;
 use super::pairs::bound_pairs;
 use super::recorder::{Recorder, Records};
+use super::sections::sections_of;
 use super::start::{Origin, Progress, Start, usual_row_interval, warn_of_softening, warn_of_units};
 use super::structure::Structure;
 use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::write_particles;
 use crate::parallel::Ranks;
-use crate::run::{Folder, Identity, warn_of_another_device};
+use crate::run::{Folder, Identity, LongRun, warn_of_another_device};
 use crate::stars::hermite::{InitialForces, Integrator, State};
 use crate::{Device, Error, Particles, Result};
 
@@ -150,16 +149,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Works until the next output, or for about `patience`. Returns whether only [`Self::finish`] is left.
-    ///
-    /// An interrupt drops the step or the output that is under way, and the run can still be saved.
-    pub fn advance(&mut self, patience: Duration, interrupt: &Interrupt) -> Result<bool> {
-        interrupt.guard(|| self.advance_and_record(patience)).unwrap_or_else(|| {
-            self.time = self.time.max(self.integrator.time());
-            Ok(false)
-        })
-    }
-
     fn advance_and_record(&mut self, patience: Duration) -> Result<bool> {
         let due = self.recorder.due();
         let next = due.into_iter().flatten().reduce(f64::min);
@@ -186,44 +175,6 @@ impl<'a> Run<'a> {
         }
         self.watch_pairs()?;
         Ok(arrived && next.is_none())
-    }
-
-    pub fn save(&mut self) -> Result<()> {
-        let (progress, state) = self.progress()?;
-        save(self.folder, &self.identity, &progress, &state)
-    }
-
-    /// Writes the last checkpoint, and the outputs at the end, which it does not count. They all go at once.
-    ///
-    /// Returns `false` if an interrupt left only the checkpoint. The run cannot be saved again.
-    pub fn finish(&mut self, interrupt: &Interrupt) -> Result<bool> {
-        let (progress, state) = self.progress()?;
-        let steps = self.steps();
-        let Self { device, ranks, folder, options, identity, integrator, recorder, time, .. } = self;
-        let gravity = options.settings.gravity;
-        let write_outputs = || {
-            let particles = integrator.particles_at(*time)?;
-            let (potentials, structure) = thread::scope(|scope| -> Result<_> {
-                let writing = scope.spawn(|| write_particles(folder.create(FINAL)?, &particles));
-                let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
-                let potentials = potentials(device, ranks, gravity, &particles)?;
-                recorder.add_snapshot(*time, &particles)?;
-                result_of(writing)?;
-                Ok((potentials, result_of(measuring)))
-            })?;
-            let sample = Sample { time: *time, particles, potentials, steps };
-            recorder.add_row(sample, Some(structure))?;
-            recorder.flush()
-        };
-        let has_finished = thread::scope(|scope| {
-            let saving = scope.spawn(|| save(folder, identity, &progress, &state));
-            let written = interrupt.guard(write_outputs).transpose()?;
-            result_of(saving).map(|()| written.is_some())
-        })?;
-        if !has_finished {
-            folder.remove(|name| name == FINAL)?;
-        }
-        Ok(has_finished)
     }
 
     pub fn summary(&self) -> Summary {
@@ -285,6 +236,52 @@ impl<'a> Run<'a> {
     }
 }
 
+impl LongRun for Run<'_> {
+    /// It also returns at each output. An interrupt drops the step or the output that is under way.
+    fn advance(&mut self, patience: Duration, interrupt: &Interrupt) -> Result<bool> {
+        interrupt.guard(|| self.advance_and_record(patience)).unwrap_or_else(|| {
+            self.time = self.time.max(self.integrator.time());
+            Ok(false)
+        })
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let (progress, state) = self.progress()?;
+        self.folder.save(&self.identity, &progress, &sections_of(&state))
+    }
+
+    /// The checkpoint and the outputs are all written at once.
+    fn finish(&mut self, interrupt: &Interrupt) -> Result<bool> {
+        let (progress, state) = self.progress()?;
+        let steps = self.steps();
+        let Self { device, ranks, folder, options, identity, integrator, recorder, time, .. } = self;
+        let gravity = options.settings.gravity;
+        let write_outputs = || {
+            let particles = integrator.particles_at(*time)?;
+            let (potentials, structure) = thread::scope(|scope| -> Result<_> {
+                let writing = scope.spawn(|| write_particles(folder.create(FINAL)?, &particles));
+                let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
+                let potentials = potentials(device, ranks, gravity, &particles)?;
+                recorder.add_snapshot(*time, &particles)?;
+                result_of(writing)?;
+                Ok((potentials, result_of(measuring)))
+            })?;
+            let sample = Sample { time: *time, particles, potentials, steps };
+            recorder.add_row(sample, Some(structure))?;
+            recorder.flush()
+        };
+        let has_finished = thread::scope(|scope| {
+            let saving = scope.spawn(|| folder.save(identity, &progress, &sections_of(&state)));
+            let written = interrupt.guard(write_outputs).transpose()?;
+            result_of(saving).map(|()| written.is_some())
+        })?;
+        if !has_finished {
+            folder.remove(|name| name == FINAL)?;
+        }
+        Ok(has_finished)
+    }
+}
+
 /// `time` must not be past a block step that has yet to be taken.
 fn look_at_pairs(
     integrator: &mut Integrator,
@@ -303,14 +300,6 @@ fn refuse_or_warn(tight: Option<TightPairs>) -> Result<bool> {
     require!(!tight.hopeless, "{}", tight.advice());
     log::warn!("{}", tight.advice());
     Ok(true)
-}
-
-fn save(folder: &Folder, identity: &Identity, progress: &Progress, state: &State) -> Result<()> {
-    folder.save(
-        identity,
-        progress,
-        &[cast_slice(&state.counts), cast_slice(&state.scalars), cast_slice(&state.bodies)],
-    )
 }
 
 fn write_merged_rows(folder: &Folder, rows: &[usize]) -> Result<()> {

@@ -12,6 +12,7 @@ mod options;
 mod pairs;
 mod precision;
 mod recorder;
+mod sections;
 mod start;
 mod structure;
 
@@ -21,5 +22,6 @@ pub use driver::{Run, Summary};
 pub use energy::potentials;
 pub use files::{DIAGNOSTICS, FINAL, PLOT, SnapshotFormat, is_output};
 pub use options::Options;
+pub use precision::DEFAULT_PRECISION;
 pub use start::Start;
 pub use structure::MASS_PERCENTS;

@@ -3,6 +3,7 @@
 use bytemuck::cast_slice;
 
 use super::files::SnapshotFormat;
+use super::precision::DEFAULT_PRECISION;
 use crate::error::require;
 use crate::run::Identity;
 use crate::stars::hermite::Settings;
@@ -43,18 +44,18 @@ impl Options {
 
     pub(super) fn identity(&self, input: &Particles) -> Identity {
         let Settings { gravity, eta, fixed_step, .. } = self.settings;
-        let exactly = |number: Option<f64>| number.map(|number| format!("{number:?}"));
+        let exactly = |number: f64| format!("{number:?}");
         Identity::new(
             "nbody",
             &[cast_slice(&input.mass), cast_slice(&input.position), cast_slice(&input.velocity)],
         )
-        .with("--order", Some(gravity.order.to_string()))
-        .with("--precision", Some(gravity.precision.to_string()))
-        .with("--softening", exactly(Some(gravity.softening)))
-        .with("--G", exactly(Some(gravity.g)))
-        .with("--eta", exactly(Some(eta)))
-        .with("--step", exactly(fixed_step))
-        .with("--merge-binaries", exactly(self.merge_radius))
+        .with_default("--order", gravity.order.to_string(), "4")
+        .with_default("--precision", gravity.precision.to_string(), DEFAULT_PRECISION)
+        .with_default("--softening", exactly(gravity.softening), "0.0")
+        .with_default("--G", exactly(gravity.g), "1.0")
+        .with_default("--eta", exactly(eta), "0.14")
+        .with("--step", fixed_step.map(exactly))
+        .with("--merge-binaries", self.merge_radius.map(exactly))
         .with("--deterministic", gravity.deterministic.then(String::new))
     }
 }

@@ -7,6 +7,7 @@ use super::energy::Energy;
 use super::merge::merge_binaries;
 use super::options::Options;
 use super::recorder::Records;
+use super::sections::state_in;
 use super::structure::Structure;
 use crate::device::DeviceKind;
 use crate::run::{Folder, Identity, StoredKind};
@@ -51,8 +52,7 @@ impl Start {
         let checkpoint = folder.checkpoint(&identity)?;
         if let Some(checkpoint) = checkpoint.as_ref().filter(|checkpoint| !checkpoint.is_at_start()) {
             let progress = checkpoint.progress()?;
-            let counts = checkpoint.array::<[u64; 2]>(0)?.first().copied().unwrap_or_default();
-            let state = State { counts, scalars: checkpoint.array(1)?, bodies: checkpoint.array(2)? };
+            let state = state_in(checkpoint)?;
             return Ok(Self { identity, origin: Origin::Checkpoint { progress, state } });
         }
         let planned = checkpoint

@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::books::{Alarm, Page};
+use crate::molecules::global_state::{Alarm, StepContext};
 use crate::molecules::nonbonded::layout::{Point, position_of};
 use crate::molecules::places::Places;
 use crate::random::{NamedStream, Purpose};
@@ -17,7 +17,7 @@ use crate::vector::{Vector, dot, scale_add, vector};
 /// How far a launch takes the atoms. In a run `kick` and `drift` are both the time step.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Stride {
+pub struct StepSize {
     /// For how long forces change the velocities.
     pub kick: f32,
     /// For how long velocities change the positions.
@@ -32,7 +32,7 @@ pub struct Stride {
     pub padding: u32,
 }
 
-impl Stride {
+impl StepSize {
     /// Turns an arm times a mass times a displacement into a virial.
     #[inline(always)]
     pub(super) fn virial_factor(&self) -> f32 {
@@ -44,7 +44,7 @@ impl Stride {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Role {
-    /// For a rigid water's oxygen, which shape it has. Otherwise [`Self::LONER`] or [`Self::IDLE`].
+    /// For a rigid water's oxygen, which shape it has. Otherwise [`Self::UNCONSTRAINED`] or [`Self::IDLE`].
     pub shape: u32,
     /// That water's hydrogens.
     pub hydrogens: [u32; 2],
@@ -54,7 +54,7 @@ pub struct Role {
 
 impl Role {
     /// The atom has no constraints.
-    pub const LONER: u32 = u32::MAX - 1;
+    pub const UNCONSTRAINED: u32 = u32::MAX - 1;
     /// Another thread moves the atom, or it is a virtual site, or there is none.
     pub const IDLE: u32 = u32::MAX;
 
@@ -89,10 +89,10 @@ pub struct Step {
     pub forces: Span<Point>,
     /// By class: the part of a velocity that friction leaves, and the noise's spread at unit mass.
     pub frictions: Span<[f32; 2]>,
-    /// The run's books.
-    pub page: Page,
+    /// The run's global state.
+    pub context: StepContext,
     /// How far it goes.
-    pub stride: Stride,
+    pub size: StepSize,
 }
 
 /// An atom in the middle of a step.
@@ -101,7 +101,7 @@ pub struct Atom {
     slot: u32,
     pub point: Point,
     pub inverse_mass: f32,
-    /// As it is without the constraints. From [`Self::stir`] on, with them but before friction and noise.
+    /// As it is without the constraints. From [`Self::add_friction_and_noise`] on, with them but before friction and noise.
     velocity: Vector<f32>,
     pub displacement: Vector<f32>,
 }
@@ -118,7 +118,7 @@ impl Atom {
     #[inline(always)]
     pub fn kicked<const N: usize>(step: &Step, slots: [u32; N]) -> [Self; N] {
         let sums = &step.atoms.places.sums;
-        let stride = &step.stride;
+        let size = &step.size;
         // All loads come first, so that they are in flight together.
         let mut atoms = [Self::load(step, slots[0], [0.0; 3]); N];
         let mut forces = [[0.0; 3]; N];
@@ -133,10 +133,10 @@ impl Atom {
             if !step.forces.is_empty() {
                 step.forces.set(atom.index(step), [force[0], force[1], force[2], 0.0]);
             }
-            atom.velocity = scale_add(atom.inverse_mass * stride.kick, force, atom.velocity);
-            atom.displacement = atom.velocity.map(|part| part * stride.drift);
+            atom.velocity = scale_add(atom.inverse_mass * size.kick, force, atom.velocity);
+            atom.displacement = atom.velocity.map(|part| part * size.drift);
             // Before the constraints pass the fault on to its neighbours.
-            atom.check(step, Alarm::Flung);
+            atom.check(step, Alarm::AtomTooFast);
         });
         atoms
     }
@@ -149,21 +149,21 @@ impl Atom {
     /// Only the correction is divided by the step: `drift` times its rounded inverse is not one, and would scale
     /// every velocity in every step.
     #[inline(always)]
-    fn constrained_velocity(&self, stride: &Stride) -> Vector<f32> {
-        let correction = vector(|axis| self.displacement[axis] - self.velocity[axis] * stride.drift);
-        scale_add(stride.inverse_drift, correction, self.velocity)
+    fn constrained_velocity(&self, size: &StepSize) -> Vector<f32> {
+        let correction = vector(|axis| self.displacement[axis] - self.velocity[axis] * size.drift);
+        scale_add(size.inverse_drift, correction, self.velocity)
     }
 
     /// Applies friction and noise half way through the displacement (Goga et al. 2012).
     #[inline(always)]
-    pub fn stir(&mut self, step: &Step) {
-        let page = &step.page;
-        let stride = &step.stride;
+    pub fn add_friction_and_noise(&mut self, step: &Step) {
+        let context = &step.context;
+        let size = &step.size;
         let [kept, spread] = step.frictions.get(step.atoms.roles.get(self.slot).class);
-        let noise =
-            NamedStream::new(page.seed, Purpose::Thermostat, page.step(), self.index(step)).normal_f32(0);
-        let reach = 0.5 * stride.drift * spread * ordinary_sqrt_f32(self.inverse_mass);
-        self.velocity = self.constrained_velocity(stride);
+        let noise = NamedStream::new(context.seed, Purpose::Thermostat, context.step(), self.index(step))
+            .normal_f32(0);
+        let reach = 0.5 * size.drift * spread * ordinary_sqrt_f32(self.inverse_mass);
+        self.velocity = self.constrained_velocity(size);
         self.displacement = vector(|axis| 0.5 * (1.0 + kept) * self.displacement[axis] + reach * noise[axis]);
     }
 
@@ -176,15 +176,15 @@ impl Atom {
 
     /// Ends the step. An atom that has failed stays where it was, so that positions are always finite.
     #[inline(always)]
-    pub fn finish<const STIRRED: bool>(mut self, step: &Step) {
-        if !self.check(step, Alarm::Torn) {
+    pub fn finish<const LANGEVIN: bool>(mut self, step: &Step) {
+        if !self.check(step, Alarm::ConstraintFailure) {
             return;
         }
-        // Stirring has changed the velocity for only half of the step.
-        let mean = self.constrained_velocity(&step.stride);
-        self.velocity = if STIRRED { vector(|axis| 2.0 * mean[axis] - self.velocity[axis]) } else { mean };
+        // Friction and noise have changed the velocity for only half of the step.
+        let mean = self.constrained_velocity(&step.size);
+        self.velocity = if LANGEVIN { vector(|axis| 2.0 * mean[axis] - self.velocity[axis]) } else { mean };
         self.store_velocity(step);
-        if step.stride.moves != 0 {
+        if step.size.moves != 0 {
             let [x, y, z] = vector(|axis| self.point[axis] + self.displacement[axis]);
             step.atoms.places.points.set(self.slot, [x, y, z, self.point[3]]);
         }
@@ -192,9 +192,9 @@ impl Atom {
 
     #[inline(always)]
     fn check(&self, step: &Step, alarm: Alarm) -> bool {
-        let is_plausible = dot(self.displacement, self.displacement) < step.stride.limit_squared;
+        let is_plausible = dot(self.displacement, self.displacement) < step.size.limit_squared;
         if !is_plausible {
-            step.page.raise(alarm, self.index(step));
+            step.context.raise(alarm, self.index(step));
         }
         is_plausible
     }

@@ -1,15 +1,15 @@
 //! LINCS (Hess et al. 1997), for the constraints that are not SETTLE's.
 //!
-//! Its series for the inverse of the coupling matrix is summed as sweeps: every constraint works out the pull that
-//! would meet it alone, and then every atom adds up its pulls. No matrix is stored, and nothing is atomic.
+//! Its series for the inverse of the coupling matrix is summed as sweeps: every constraint works out the correction that
+//! would meet it alone, and then every atom adds up its corrections. No matrix is stored, and nothing is atomic.
 //!
 //! A block takes a *batch*: whole groups of coupled constraints, however large, with their atoms, the *members*.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::atom::{Atom, Step};
-use super::books::Alarm;
-use super::update::Pulls;
+use super::update::ConstraintVirial;
+use crate::molecules::global_state::Alarm;
 use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
 use crate::real::Real;
 use crate::simt::maths::ordinary_sqrt_f32;
@@ -19,7 +19,7 @@ use crate::vector::{Vector, difference, dot, scale_add};
 /// A constraint.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
-pub struct Rod {
+pub struct Constraint {
     /// The members at its ends. It points from the second to the first.
     pub ends: [u32; 2],
     /// Its length.
@@ -32,14 +32,14 @@ pub struct Rod {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Batch {
-    /// Its first rod.
-    pub rod: u32,
+    /// Its first constraint.
+    pub constraint: u32,
     /// Its first member.
     pub member: u32,
     /// Sweeps for one solution: one more than the order of the series.
     pub sweeps: u32,
     /// Corrections for the lengthening that rotation brings.
-    pub rounds: u32,
+    pub iterations: u32,
 }
 
 /// All constraints.
@@ -49,22 +49,22 @@ pub struct Lincs {
     /// One more than there are.
     pub batches: Span<Batch>,
     /// By batch.
-    pub rods: Span<Rod>,
+    pub constraints: Span<Constraint>,
     /// By member: its atom.
     pub members: Span<u32>,
-    /// By member, and one more: where its `grips` start.
-    pub grip_starts: Span<u32>,
-    /// Twice a rod's number, plus which of its ends the member is.
-    pub grips: Span<u32>,
+    /// By member, and one more: where its `incidences` start.
+    pub incidence_starts: Span<u32>,
+    /// Twice a constraint's number, plus which of its ends the member is.
+    pub incidences: Span<u32>,
     /// Scratch, by member: its displacement, and one over its mass.
     pub moves: Span<Point>,
-    /// Scratch, by rod: its direction, and by how much it is too long along that if its ends do not move.
+    /// Scratch, by constraint: its direction, and by how much it is too long along that if its ends do not move.
     pub axes: Span<Point>,
-    /// Scratch, by rod: the latest pull, and its length before the step.
-    pub pulls: Span<Point>,
+    /// Scratch, by constraint: the latest correction, and its length before the step.
+    pub corrections: Span<Point>,
     /// The square of the cosine of `lincs-warnangle`.
     pub warning_cosine_squared: f32,
-    /// Unless zero, displacements only lose their parts along the rods, however long those are.
+    /// Unless zero, displacements only lose their parts along the constraints, however long those are.
     pub projects: u32,
 }
 
@@ -97,7 +97,12 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
 
     /// Takes the members of a batch through a step.
     #[inline(always)]
-    pub fn step<const LANGEVIN: bool>(lincs: &'a Lincs, step: &'a Step, batch: u32, virial: &mut impl Pulls) {
+    pub fn step<const LANGEVIN: bool>(
+        lincs: &'a Lincs,
+        step: &'a Step,
+        batch: u32,
+        virial: &mut impl ConstraintVirial,
+    ) {
         if LANES == 1 && simt::thread_index() > 0 {
             return;
         }
@@ -118,7 +123,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                 #[inline(always)]
                 |member| {
                     let mut atom = resume(member);
-                    atom.stir(step);
+                    atom.add_friction_and_noise(step);
                     keep(member, atom);
                 },
             );
@@ -138,110 +143,110 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     }
 
     #[inline(always)]
-    fn solve(&self, virial: &mut impl Pulls) {
-        let rounds = if self.lincs.projects == 0 { self.first.rounds } else { 0 };
-        for round in 0..rounds + 1 {
+    fn solve(&self, virial: &mut impl ConstraintVirial) {
+        let iterations = if self.lincs.projects == 0 { self.first.iterations } else { 0 };
+        for iteration in 0..iterations + 1 {
             for sweep in 0..self.first.sweeps {
                 Self::together(
-                    self.first.rod,
-                    self.end.rod,
+                    self.first.constraint,
+                    self.end.constraint,
                     #[inline(always)]
                     |number| {
-                        let rod = self.lincs.rods.get(number);
-                        let stretch = self.stretch(&rod);
-                        let (axis, length) = match (sweep, round) {
-                            (0, 0) => self.aim(number, &rod),
-                            (0, _) => self.aim_again(number, &rod, stretch),
-                            _ => (self.lincs.axes.get(number), self.lincs.pulls.get(number)[3]),
+                        let constraint = self.lincs.constraints.get(number);
+                        let stretch = self.stretch(&constraint);
+                        let (axis, length) = match (sweep, iteration) {
+                            (0, 0) => self.first_axis(number, &constraint),
+                            (0, _) => self.corrected_axis(number, &constraint, stretch),
+                            _ => (self.lincs.axes.get(number), self.lincs.corrections.get(number)[3]),
                         };
                         let direction = position_of(axis);
-                        let strength = -rod.mass * (axis[3] + dot(direction, stretch));
-                        let pull = direction.map(|part| part * strength);
-                        self.lincs.pulls.set(number, with_fourth(pull, length));
-                        virial.add(self.step.stride.virial_factor() * length, direction, pull);
+                        let strength = -constraint.mass * (axis[3] + dot(direction, stretch));
+                        let correction = direction.map(|part| part * strength);
+                        self.lincs.corrections.set(number, with_fourth(correction, length));
+                        virial.add(self.step.size.virial_factor() * length, direction, correction);
                     },
                 );
-                self.each_member(|member| self.yield_to_pulls(member));
+                self.each_member(|member| self.apply_corrections(member));
             }
         }
         if self.lincs.projects == 0 {
-            Self::together(self.first.rod, self.end.rod, |number| self.check(number));
+            Self::together(self.first.constraint, self.end.constraint, |number| self.check(number));
         }
     }
 
-    /// How the displacements change the vector of a rod.
+    /// How the displacements change the vector of a constraint.
     #[inline(always)]
-    fn stretch(&self, rod: &Rod) -> Vector<f32> {
-        let [head, tail] = rod.ends.map(|member| position_of(self.lincs.moves.get(member)));
+    fn stretch(&self, constraint: &Constraint) -> Vector<f32> {
+        let [head, tail] = constraint.ends.map(|member| position_of(self.lincs.moves.get(member)));
         difference(head, tail)
     }
 
-    /// A rod's axis and its length, before the step.
+    /// A constraint's axis and its length, before the step.
     #[inline(always)]
-    fn aim(&self, number: u32, rod: &Rod) -> (Point, f32) {
+    fn first_axis(&self, number: u32, constraint: &Constraint) -> (Point, f32) {
         let places = &self.step.atoms.places;
-        let [head, tail] = rod.ends.map(|member| places.points.get(self.slot_of(member)));
+        let [head, tail] = constraint.ends.map(|member| places.points.get(self.slot_of(member)));
         let separation = Cell::load(places.cell).separation(tail, head);
         let squared = dot(separation, separation);
         let length = ordinary_sqrt_f32(squared);
         let inverse = squared.rsqrt();
-        let excess = if self.lincs.projects == 0 { length - rod.length } else { 0.0 };
+        let excess = if self.lincs.projects == 0 { length - constraint.length } else { 0.0 };
         let axis = with_fourth(separation.map(|part| part * inverse), excess);
         self.lincs.axes.set(number, axis);
         (axis, length)
     }
 
-    /// The same axis, for the projection at which the rod will be right now that it has turned.
+    /// A constraint's axis, with the projection along it that makes up for its rotation.
     #[inline(always)]
-    fn aim_again(&self, number: u32, rod: &Rod, stretch: Vector<f32>) -> (Point, f32) {
+    fn corrected_axis(&self, number: u32, constraint: &Constraint, stretch: Vector<f32>) -> (Point, f32) {
         let (direction, length, squared) = self.turned(number, stretch);
-        let wanted_squared = 2.0 * rod.length * rod.length - squared;
-        let full = rod.length * rod.length;
+        let wanted_squared = 2.0 * constraint.length * constraint.length - squared;
+        let full = constraint.length * constraint.length;
         let wanted = if wanted_squared > 1e-6 * full { ordinary_sqrt_f32(wanted_squared) } else { 0.0 };
         if wanted_squared < self.lincs.warning_cosine_squared * full {
-            self.raise(Alarm::Turned, rod);
+            self.raise(Alarm::ConstraintRotation, constraint);
         }
-        let axis = with_fourth(direction, rod.length - wanted - dot(direction, stretch));
+        let axis = with_fourth(direction, constraint.length - wanted - dot(direction, stretch));
         self.lincs.axes.set(number, axis);
         (axis, length)
     }
 
-    /// A rod's direction and length before the step, and the square of its length now.
+    /// A constraint's direction and length before the step, and the square of its length now.
     #[inline(always)]
     fn turned(&self, number: u32, stretch: Vector<f32>) -> (Vector<f32>, f32, f32) {
         let direction = position_of(self.lincs.axes.get(number));
-        let length = self.lincs.pulls.get(number)[3];
+        let length = self.lincs.corrections.get(number)[3];
         let now = scale_add(length, direction, stretch);
         (direction, length, dot(now, now))
     }
 
     #[inline(always)]
-    fn yield_to_pulls(&self, member: u32) {
+    fn apply_corrections(&self, member: u32) {
         let lincs = self.lincs;
         let state = self.lincs.moves.get(member);
         let mut displacement = position_of(state);
-        for grip in lincs.grip_starts.get(member)..lincs.grip_starts.get(member + 1) {
-            let grip = lincs.grips.get(grip);
-            let weight = if grip.is_multiple_of(2) { state[3] } else { -state[3] };
-            displacement = scale_add(weight, position_of(lincs.pulls.get(grip / 2)), displacement);
+        for incidence in lincs.incidence_starts.get(member)..lincs.incidence_starts.get(member + 1) {
+            let incidence = lincs.incidences.get(incidence);
+            let weight = if incidence.is_multiple_of(2) { state[3] } else { -state[3] };
+            displacement = scale_add(weight, position_of(lincs.corrections.get(incidence / 2)), displacement);
         }
         lincs.moves.set(member, with_fourth(displacement, state[3]));
     }
 
-    /// A rod that is off by a quarter of its length has not been solved.
+    /// A constraint that is off by a quarter of its length has not been solved.
     #[inline(always)]
     fn check(&self, number: u32) {
-        let rod = self.lincs.rods.get(number);
-        let (.., squared) = self.turned(number, self.stretch(&rod));
-        let full = rod.length * rod.length;
+        let constraint = self.lincs.constraints.get(number);
+        let (.., squared) = self.turned(number, self.stretch(&constraint));
+        let full = constraint.length * constraint.length;
         let holds = squared > 0.75 * 0.75 * full && squared < 1.25 * 1.25 * full;
         if !holds {
-            self.raise(Alarm::Torn, &rod);
+            self.raise(Alarm::ConstraintFailure, &constraint);
         }
     }
 
     #[inline(always)]
-    fn raise(&self, alarm: Alarm, rod: &Rod) {
-        self.step.page.raise(alarm, self.lincs.members.get(rod.ends[1]));
+    fn raise(&self, alarm: Alarm, constraint: &Constraint) {
+        self.step.context.raise(alarm, self.lincs.members.get(constraint.ends[1]));
     }
 }

@@ -1,33 +1,31 @@
 //! What molecular dynamics does besides forces.
 //!
 //! `update` moves the atoms, under the constraints of `settle` and `lincs`. On some steps `motion` then sums their
-//! kinetic energy, `couple` works out what the thermostat and the barostat want, and `rescale` does it. `books`
-//! holds the few numbers that are not an atom's, and `reorder` carries the atoms from one sort to the next.
+//! kinetic energy, `barostats` and `thermostats` decide how the box and the velocities change, and `rescale` does it.
+//! `reorder` carries the atoms from one sort to the next.
 
 mod atom;
-pub mod barostat;
-pub mod books;
-pub mod couple;
-pub mod elementary;
+pub mod barostats;
+pub mod classes;
 pub mod lincs;
+mod methods;
 pub mod motion;
 mod reorder;
 mod rescale;
 pub mod settle;
-pub mod thermostat;
+pub mod thermostats;
 mod update;
 
-pub use atom::{Atoms, Role, Step, Stride};
+pub use atom::{Atoms, Role, Step, StepSize};
 pub use reorder::{MoveInArgs, UnsortArgs};
 pub use rescale::RescaleArgs;
 pub use update::UpdateArgs;
 
 use crate::kernel;
 use crate::simt::Kernel;
-use couple::CoupleArgs;
 use motion::MotionArgs;
 
-/// The block of every kernel here but `couple`. The number of slots is a multiple of it.
+/// The block of every kernel here that has more than one thread. The number of slots is a multiple of it.
 pub const THREADS: u32 = 128;
 
 /// Boltzmann's constant in kJ/mol/K.
@@ -40,8 +38,8 @@ pub const BAR: f64 = 16.605_390_671_738_466;
 pub struct Update {
     /// For a GPU and the emulator.
     pub shared: Kernel<UpdateArgs>,
-    /// The same with one thread for each batch of LINCS. It is for the `cpu` device, and has no PTX.
-    pub lone: Kernel<UpdateArgs>,
+    /// With one thread for each batch of LINCS. It is for the `cpu` device, and has no PTX.
+    pub serial: Kernel<UpdateArgs>,
 }
 
 macro_rules! update {
@@ -53,7 +51,7 @@ macro_rules! update {
                 update::update::<$langevin, $virial, THREADS> => UpdateArgs,
                 max_registers = $registers
             ),
-            lone: Kernel::new(stringify!($name), "", THREADS, update::update::<$langevin, $virial, 1>),
+            serial: Kernel::new(stringify!($name), "", THREADS, update::update::<$langevin, $virial, 1>),
         }
     };
 }
@@ -72,9 +70,7 @@ pub static UPDATE: [[Update; 2]; 2] = [
 /// Sums kinetic energy and momentum.
 pub static MOTION: Kernel<MotionArgs> =
     kernel!(md_motion, max_threads = THREADS, motion::motion => MotionArgs);
-/// Decides how velocities and the box change.
-pub static COUPLE: Kernel<CoupleArgs> = kernel!(md_couple, max_threads = 1, couple::couple => CoupleArgs);
-/// Changes them.
+/// Changes velocities and positions as the couplings have decided.
 pub static RESCALE: Kernel<RescaleArgs> =
     kernel!(md_rescale, max_threads = THREADS, rescale::rescale => RescaleArgs);
 /// Puts velocities and roles into the slots that a search has given the atoms.

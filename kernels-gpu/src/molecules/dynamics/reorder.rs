@@ -32,7 +32,7 @@ pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInAr
     if atom != NO_ATOM {
         velocity = velocities.get(atom);
         role = roles.get(atom);
-        if role.shape < Role::LONER {
+        if role.shape < Role::UNCONSTRAINED {
             role.hydrogens = role.hydrogens.map(|hydrogen| atoms.places.slot_of.get(hydrogen));
         }
         if !copies.is_empty() {

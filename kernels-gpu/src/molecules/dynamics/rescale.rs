@@ -13,7 +13,7 @@ use crate::vector::vector;
 pub struct RescaleArgs {
     /// The atoms, and the box as it has become.
     pub atoms: Atoms,
-    /// What `couple` has decided.
+    /// What the couplings have decided.
     pub changes: Span<Point>,
     /// Takes the offset of each image of the pair lists. If it is empty, only velocities change.
     pub offsets: Span<Point>,

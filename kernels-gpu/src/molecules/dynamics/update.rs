@@ -27,20 +27,20 @@ pub struct UpdateArgs {
     pub tallies: Span<f64>,
 }
 
-/// Where a thread sums arms times pulls, if they are wanted. A pull is a mass times the displacement it is given.
-pub trait Pulls {
-    fn add(&mut self, factor: f32, arm: Vector<f32>, pull: Vector<f32>);
+/// Where a thread sums arms times corrections, if the virial is wanted. A correction is a mass times a displacement.
+pub trait ConstraintVirial {
+    fn add(&mut self, factor: f32, arm: Vector<f32>, correction: Vector<f32>);
 }
 
-impl Pulls for () {
+impl ConstraintVirial for () {
     #[inline(always)]
     fn add(&mut self, _: f32, _: Vector<f32>, _: Vector<f32>) {}
 }
 
-impl Pulls for Virial {
+impl ConstraintVirial for Virial {
     #[inline(always)]
-    fn add(&mut self, factor: f32, arm: Vector<f32>, pull: Vector<f32>) {
-        Virial::add(self, factor, arm, pull);
+    fn add(&mut self, factor: f32, arm: Vector<f32>, correction: Vector<f32>) {
+        Virial::add(self, factor, arm, correction);
     }
 }
 
@@ -56,21 +56,21 @@ pub fn update<const LANGEVIN: bool, const VIRIAL: bool, const LANES: u32>(args: 
 }
 
 #[inline(always)]
-fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Pulls) {
+fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: &mut impl ConstraintVirial) {
     let step = &args.step;
     let block = simt::block_index()[0];
     let batches = args.lincs.batches.len() as u32 - 1;
     let slot = simt::global_index().saturating_sub(batches * THREADS);
     let role = step.atoms.roles.get(slot);
-    if step.page.is_frozen() {
+    if step.context.has_failed() {
         return;
     }
     if block < batches {
         Solver::<LANES>::step::<LANGEVIN>(&args.lincs, step, block, virial);
-    } else if role.shape == Role::LONER {
+    } else if role.shape == Role::UNCONSTRAINED {
         let [mut atom] = Atom::kicked(step, [slot]);
         if LANGEVIN {
-            atom.stir(step);
+            atom.add_friction_and_noise(step);
         }
         atom.finish::<LANGEVIN>(step);
     } else if role.shape != Role::IDLE {
@@ -84,15 +84,15 @@ fn step_water<const LANGEVIN: bool>(
     step: &Step,
     triangle: Triangle,
     slots: [u32; 3],
-    virial: &mut impl Pulls,
+    virial: &mut impl ConstraintVirial,
 ) {
     let cell = Cell::load(step.atoms.places.cell);
     let mut molecule = Atom::kicked(step, slots);
     let arms = [1, 2].map(|hydrogen| cell.separation(molecule[0].point, molecule[hydrogen].point));
-    settle(&triangle, step.stride.virial_factor(), arms, &mut molecule, virial);
+    settle(&triangle, step.size.virial_factor(), arms, &mut molecule, virial);
     if LANGEVIN {
         unroll!(for which in 0..3 {
-            molecule[which].stir(step);
+            molecule[which].add_friction_and_noise(step);
         });
         settle(&triangle, 0.0, arms, &mut molecule, &mut ());
     }
@@ -107,21 +107,21 @@ fn settle(
     virial_factor: f32,
     arms: [Vector<f32>; 2],
     molecule: &mut [Atom; 3],
-    virial: &mut impl Pulls,
+    virial: &mut impl ConstraintVirial,
 ) {
     let [oxygen, first, second] = molecule;
     let free = |arm: Vector<f32>, hydrogen: &Atom| {
         vector(|axis| arm[axis] + (hydrogen.displacement[axis] - oxygen.displacement[axis]))
     };
-    let corrections = triangle.corrections(arms, [free(arms[0], first), free(arms[1], second)]);
+    let shifts = triangle.corrections(arms, [free(arms[0], first), free(arms[1], second)]);
     let mass = first.inverse_mass.reciprocal();
     let hydrogens = [first, second];
     unroll!(for which in 0..2 {
-        let pull = corrections[which].map(|part| part * mass);
-        virial.add(virial_factor, arms[which], pull);
+        let correction = shifts[which].map(|part| part * mass);
+        virial.add(virial_factor, arms[which], correction);
         unroll!(for axis in 0..3 {
-            hydrogens[which].displacement[axis] += corrections[which][axis];
-            oxygen.displacement[axis] -= oxygen.inverse_mass * pull[axis];
+            hydrogens[which].displacement[axis] += shifts[which][axis];
+            oxygen.displacement[axis] -= oxygen.inverse_mass * correction[axis];
         });
     });
 }

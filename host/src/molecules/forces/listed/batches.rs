@@ -10,7 +10,8 @@ use kernels_gpu::simt::WARP;
 use super::FlexibleExclusions;
 use super::kinds::{SUPPORTED, rows, rows_of};
 use crate::error::require;
-use crate::formats::tpr::{InteractionKind, InteractionList, RefcoordScaling, RunInput};
+use crate::molecules::system::topology::{InteractionKind, InteractionList};
+use crate::molecules::system::{MolecularSystem, RestraintScaling};
 use crate::{Error, Result};
 
 /// The contents of the spans of `ListedArgs`.
@@ -52,13 +53,13 @@ impl Run<'_> {
 }
 
 impl Batches {
-    pub fn new(input: &RunInput, exclusions: Option<&FlexibleExclusions>) -> Result<Self> {
+    pub fn new(system: &MolecularSystem, exclusions: Option<&FlexibleExclusions>) -> Result<Self> {
         let mut all = Self::default();
-        let mut runs = runs(input, exclusions);
+        let mut runs = runs(system, exclusions);
         let has_exclusions = runs.iter().any(|run| !run.exclusions.is_empty());
         for (kind, form, names) in SUPPORTED {
             let start = all.atoms.len();
-            all.add_kind(input, &mut runs, kind, form)?;
+            all.add_kind(system, &mut runs, kind, form)?;
             if all.atoms.len() > start {
                 if !all.terms.ends_with(names) {
                     all.terms.extend(names);
@@ -95,7 +96,7 @@ impl Batches {
 
     fn add_kind(
         &mut self,
-        input: &RunInput,
+        system: &MolecularSystem,
         runs: &mut [Run],
         kind: InteractionKind,
         form: Form,
@@ -103,7 +104,7 @@ impl Batches {
         let mut known_rows = HashMap::new();
         for run in runs {
             let Some(list) = run.lists.iter().find(|list| list.kind() == kind) else { continue };
-            let mut entries = self.entries(input, list, form, &mut known_rows)?;
+            let mut entries = self.entries(system, list, form, &mut known_rows)?;
             if form.can_exclude_ends() {
                 for entry in &mut entries {
                     let [a, b] = [entry.atoms[0], entry.atoms[entry.atoms.len() - 1]];
@@ -117,7 +118,7 @@ impl Batches {
                         Form::CMAP => atom(4),
                         Form::RESTRAINT | Form::FLAT_RESTRAINT => {
                             let stored = run.references.get(atom(0) as usize - run.first_atom);
-                            self.add_reference(input, atom(0) as usize, stored)?
+                            self.add_reference(system, atom(0) as usize, stored)?
                         }
                         _ => entry.detail,
                     };
@@ -132,7 +133,7 @@ impl Batches {
     /// Waves on the same four atoms become one entry, which saves their atomics.
     fn entries<'a>(
         &mut self,
-        input: &RunInput,
+        system: &MolecularSystem,
         list: &'a InteractionList,
         form: Form,
         known_rows: &mut HashMap<Vec<usize>, u32>,
@@ -144,7 +145,7 @@ impl Batches {
             let row = *known_rows.entry(group.iter().map(|line| line.0).collect()).or_insert(next);
             if row == next {
                 for &(index, _) in group {
-                    self.table.extend(rows_of(input, &input.topology.force_field.types[index])?);
+                    self.table.extend(rows_of(system, &system.topology.force_field.types[index])?);
                 }
             }
             entries.push(Entry { atoms: group[0].1, row, detail: group.len() as u32 });
@@ -153,16 +154,19 @@ impl Batches {
     }
 
     /// Adds the part of a reference position that scales with the box and the part that does not, as two rows.
-    fn add_reference(&mut self, input: &RunInput, atom: usize, stored: Option<&[f64; 3]>) -> Result<u32> {
+    fn add_reference(
+        &mut self,
+        system: &MolecularSystem,
+        atom: usize,
+        stored: Option<&[f64; 3]>,
+    ) -> Result<u32> {
         let missing = || Error::Invalid(format!("restrained atom {} has no reference position", atom + 1));
-        let barostat = &input.parameters.barostat;
         let stored = *stored.ok_or_else(missing)?;
-        let parts = match barostat.refcoord_scaling {
-            RefcoordScaling::No => [[0.0; 3], stored],
-            RefcoordScaling::All => [stored, [0.0; 3]],
-            RefcoordScaling::Com => {
-                let centres = &barostat.restraint_centres;
-                let groups = &input.topology.groups.centre_of_mass;
+        let parts = match system.restraint_scaling {
+            RestraintScaling::None => [[0.0; 3], stored],
+            RestraintScaling::All => [stored, [0.0; 3]],
+            RestraintScaling::Centres(centres) => {
+                let groups = &system.topology.groups.centre_of_mass;
                 let group =
                     if centres.len() == 1 { 0 } else { groups.group_of(atom).unwrap_or(groups.names.len()) };
                 [*centres.get(group).ok_or_else(missing)?, stored]
@@ -181,8 +185,8 @@ impl Batches {
     }
 }
 
-fn runs<'a>(input: &'a RunInput, exclusions: Option<&FlexibleExclusions>) -> Vec<Run<'a>> {
-    let topology = &input.topology;
+fn runs<'a>(system: &'a MolecularSystem, exclusions: Option<&FlexibleExclusions>) -> Vec<Run<'a>> {
+    let topology = system.topology;
     let mut runs = Vec::new();
     let mut first_atom = 0;
     for block in topology.blocks.iter().filter(|block| block.count > 0) {

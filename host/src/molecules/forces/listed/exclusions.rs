@@ -9,8 +9,9 @@ use kernels_gpu::molecules::periodic::shortest_image;
 use kernels_gpu::vector::{difference, dot};
 
 use crate::Result;
-use crate::formats::tpr::{MoleculeType, RunInput, Topology};
+use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::site_definitions::{SiteDefinition, site_definitions};
+use crate::molecules::system::topology::{MoleculeType, Topology};
 
 /// A run stops if a constraint is left longer than this many times its length.
 const LONGEST_CONSTRAINT: f64 = 1.25;
@@ -31,8 +32,8 @@ pub struct FlexibleExclusions {
 
 impl FlexibleExclusions {
     /// Finds them for a system under PME.
-    pub fn new(input: &RunInput, beta: f64, cutoff: f64) -> Result<Self> {
-        let topology = &input.topology;
+    pub fn new(system: &MolecularSystem, beta: f64, cutoff: f64) -> Result<Self> {
+        let topology = system.topology;
         let mut first_atoms = vec![Vec::new(); topology.molecule_types.len()];
         let mut first_atom = 0;
         for block in &topology.blocks {
@@ -44,7 +45,7 @@ impl FlexibleExclusions {
             if first_atoms.is_empty() {
                 return Ok(BTreeSet::new());
             }
-            let links = RigidLinks::new(input, molecule, first_atoms)?;
+            let links = RigidLinks::new(system, molecule, first_atoms)?;
             let is_charged =
                 |pair: &[u32; 2]| pair.iter().all(|&atom| molecule.atoms[atom as usize].charge != 0.0);
             let charged = molecule.exclusions.iter().copied().filter(is_charged);
@@ -71,14 +72,14 @@ impl FlexibleExclusions {
 struct RigidLinks(Vec<Vec<(u32, f64)>>);
 
 impl RigidLinks {
-    fn new(input: &RunInput, molecule: &MoleculeType, first_atoms: &[usize]) -> Result<Self> {
-        let force_field = &input.topology.force_field;
+    fn new(system: &MolecularSystem, molecule: &MoleculeType, first_atoms: &[usize]) -> Result<Self> {
+        let force_field = &system.topology.force_field;
         let mut links = Self(vec![Vec::new(); molecule.atoms.len()]);
         for (atoms, length) in molecule.constraints(force_field) {
             // The input itself need not meet its constraints.
             let is_met = |&first: &usize| {
-                let [a, b] = atoms.map(|atom| input.positions[first + atom as usize]);
-                let link = shortest_image(&input.box_vectors, difference(a, b));
+                let [a, b] = atoms.map(|atom| system.positions[first + atom as usize]);
+                let link = shortest_image(&system.box_vectors, difference(a, b));
                 dot(link, link) <= (LONGEST_CONSTRAINT * length).powi(2)
             };
             if first_atoms.iter().all(is_met) {

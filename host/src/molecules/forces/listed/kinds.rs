@@ -3,9 +3,9 @@
 use kernels_gpu::molecules::listed::Form;
 
 use crate::error::require;
-use crate::formats::tpr::InteractionKind::{self, *};
-use crate::formats::tpr::{Cmap, InteractionType, RunInput};
-use crate::molecules::forces::nonbonded::COULOMB_CONSTANT;
+use crate::molecules::system::MolecularSystem;
+use crate::molecules::system::topology::InteractionKind::{self, *};
+use crate::molecules::system::topology::{Cmap, InteractionType};
 use crate::{Error, Result};
 
 /// A wave takes as many steps to compute as it has minima.
@@ -38,8 +38,8 @@ pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 22] = [
 ];
 
 /// The rows that the form of a supported kind reads.
-pub fn rows_of(input: &RunInput, parameters: &InteractionType) -> Result<Vec<[f32; 4]>> {
-    let force_field = &input.topology.force_field;
+pub fn rows_of(system: &MolecularSystem, parameters: &InteractionType) -> Result<Vec<[f32; 4]>> {
+    let force_field = &system.topology.force_field;
     let value = |index: usize| parameters.values[index];
     let radians = |index: usize| value(index).to_radians();
     let cos = libm::cos(radians(0));
@@ -67,8 +67,7 @@ pub fn rows_of(input: &RunInput, parameters: &InteractionType) -> Result<Vec<[f3
         InteractionKind::Cmap => map_rows(&force_field.cmap, value(0) as usize),
         Pair => rows(&[value(0), value(1), force_field.fudge_qq]),
         ChargedPair => {
-            let permittivity = input.parameters.nonbonded.epsilon_r;
-            let constant = if permittivity == 0.0 { 0.0 } else { COULOMB_CONSTANT / permittivity };
+            let constant = system.pairs.coulomb_constant;
             rows(&[value(3), value(4), 0.0, constant * value(0) * value(1) * value(2)])
         }
         PositionRestraint => rows(&parameters.values[3..6]),

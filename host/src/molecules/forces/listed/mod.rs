@@ -5,6 +5,7 @@ mod exclusions;
 mod kinds;
 mod refusals;
 mod sites;
+mod term;
 
 pub(crate) use exclusions::FlexibleExclusions;
 use kernels_gpu::molecules::listed::{FORCES, HOPPER_FORCES, ListedArgs, NO_ROW, OBSERVE, THREADS};
@@ -12,10 +13,11 @@ use kernels_gpu::molecules::places::Places;
 use kernels_gpu::molecules::virial::VIRIALS;
 pub use refusals::refusals;
 pub use sites::Sites;
+pub(crate) use term::TERM;
 
 use crate::device::{Buffer, Shape, Span};
-use crate::error::require;
-use crate::formats::tpr::RunInput;
+use crate::error::refuse;
+use crate::molecules::system::MolecularSystem;
 use crate::{Device, Result};
 use batches::Batches;
 
@@ -35,22 +37,21 @@ pub struct Listed {
 
 impl Listed {
     /// Fails if there are any [`refusals`].
-    pub fn new(device: &Device, input: &RunInput) -> Result<Self> {
-        Self::with_exclusions(device, input, None)
+    pub fn new(device: &Device, system: &MolecularSystem) -> Result<Self> {
+        Self::with_exclusions(device, system, None)
     }
 
     /// Also takes some excluded pairs out of PME's sum. Their energy is the last term, a part of `Coulomb (SR)`.
     pub(crate) fn with_exclusions(
         device: &Device,
-        input: &RunInput,
+        system: &MolecularSystem,
         exclusions: Option<&FlexibleExclusions>,
     ) -> Result<Self> {
-        let refused = refusals(input);
-        require!(refused.is_empty(), "mote does not support {}", refused.join("; "));
-        let Batches { terms, batches, atoms, rows, table, exclusion_row } = Batches::new(input, exclusions)?;
+        refuse(refusals(system.topology))?;
+        let Batches { terms, batches, atoms, rows, table, exclusion_row } = Batches::new(system, exclusions)?;
         let mut tallies = device.buffer((VIRIALS + terms.len()) * batches.len())?;
         tallies.zero()?;
-        let [a, b, c] = input.box_vectors;
+        let [a, b, c] = system.box_vectors;
         Ok(Self {
             device: device.clone(),
             terms,

@@ -1,10 +1,9 @@
 //! What a topology may hold that mote cannot compute.
 
-use crate::formats::tpr::{InteractionKind, ParticleKind, RunInput};
+use crate::molecules::system::topology::{InteractionKind, ParticleKind, Topology};
 
 /// Each kind of interaction or particle in the system that is not supported, as a topology names it.
-pub fn refusals(input: &RunInput) -> Vec<String> {
-    let topology = &input.topology;
+pub fn refusals(topology: &Topology) -> Vec<String> {
     let used = topology.blocks.iter().filter(|block| block.count > 0);
     let molecules = used.map(|block| &topology.molecule_types[block.molecule_type]);
     let lists = molecules.clone().flat_map(|molecule| &molecule.interactions);

@@ -10,8 +10,8 @@ use kernels_gpu::molecules::virial::VIRIALS;
 use kernels_gpu::simt::WARP;
 
 use crate::device::{Buffer, Shape, Span};
-use crate::error::require;
-use crate::formats::tpr::RunInput;
+use crate::error::refuse;
+use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::site_definitions::{SiteDefinition, site_definitions};
 use crate::{Device, Result};
 
@@ -33,13 +33,12 @@ struct Level {
 
 impl Sites {
     /// Fails if a site is built twice, or from itself.
-    pub fn new(device: &Device, input: &RunInput) -> Result<Self> {
-        let topology = &input.topology;
-        let force_field = &input.topology.force_field;
-        require!(
-            site_definitions(force_field, &topology.intermolecular_interactions)?.is_empty(),
-            "mote does not support virtual sites in [ intermolecular_interactions ]"
-        );
+    pub fn new(device: &Device, system: &MolecularSystem) -> Result<Self> {
+        let topology = system.topology;
+        let force_field = &system.topology.force_field;
+        if !site_definitions(force_field, &topology.intermolecular_interactions)?.is_empty() {
+            refuse(["virtual sites in [ intermolecular_interactions ]".into()])?;
+        }
         let mut drafts = Vec::<Draft>::new();
         let mut first_atom = 0;
         let mut linear = true;

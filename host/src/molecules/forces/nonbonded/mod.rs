@@ -1,32 +1,10 @@
-//! Lennard-Jones and electrostatic forces within a cutoff, in a periodic box. [`PairForces`] does the same
-//! for a potential of your own.
-//!
-//! ```
-//! use mote::nonbonded::{CombinationRule, Coulomb, Modifier, Nonbonded, PairTable, Settings, System};
-//! use mote::{Device, DeviceChoice};
-//!
-//! let argon = System {
-//!     cell: [[3.0, 0.0, 0.0], [0.0, 3.0, 0.0], [0.0, 0.0, 3.0]],
-//!     positions: vec![[0.1, 0.0, 0.0], [2.76, 0.0, 0.0]],
-//!     charges: vec![0.0; 2],
-//!     types: vec![0; 2],
-//!     table: PairTable::combined(CombinationRule::LorentzBerthelot, &[[0.34, 1.0]])?,
-//!     exclusions: Vec::new(),
-//! };
-//! let settings = Settings::new(1.0, Coulomb::None, Modifier::None);
-//! let mut nonbonded = Nonbonded::new(&Device::open(DeviceChoice::Auto)?, settings, &argon)?;
-//! // Across the box's face they are one sigma apart, where the energy is zero and the force 24 epsilon / sigma.
-//! assert!(nonbonded.evaluate()?.lennard_jones.abs() < 1e-4);
-//! assert!((nonbonded.forces()?[0][0] - 24.0 / 0.34).abs() < 1e-2);
-//! # Ok::<(), mote::Error>(())
-//! ```
+//! Short-range forces between pairs of atoms, with their pair lists. `crate::nonbonded` is the public part.
 
 mod atoms;
 mod borrowed;
 mod cpu;
-mod dispersion;
-mod drift;
 mod forces;
+mod from_topology;
 mod grid;
 mod lattice;
 mod lists;
@@ -36,27 +14,16 @@ mod overlap;
 mod own;
 mod plan;
 mod potential;
-mod power;
 mod resident;
-mod run_input;
 pub(crate) mod samples;
-mod settings;
 mod status;
 mod system;
 
 use kernels_gpu::molecules::nonbonded::layout::{Point, position_of, status::SUSPECT};
 use kernels_gpu::molecules::nonbonded::term::tally;
 
-#[doc(hidden)]
-pub use dispersion::DispersionCorrection;
-#[doc(hidden)]
-pub use drift::DriftModel;
+pub use crate::molecules::system::pair_settings::{Coulomb, Modifier, Settings, ewald_beta};
 pub use own::{Configuration, PairEvaluation, PairForces};
-pub use run_input::from_run_input;
-pub(crate) use run_input::refusals;
-#[doc(hidden)]
-pub use run_input::warn_of_sites;
-pub use settings::{COULOMB_CONSTANT, Coulomb, Modifier, Settings, ewald_beta};
 pub use system::{CombinationRule, MAX_ATOMS, MAX_TYPES, PairTable, System};
 
 use crate::device::DeviceKind;

@@ -12,9 +12,9 @@ use super::{Coulomb, Evaluation, Modifier, Settings, System};
 /// Everything, over all pairs.
 pub fn evaluate(settings: &Settings, system: &System) -> Evaluation {
     let (mut all, _) = shares(settings, system, &(0..system.positions.len()).collect::<Vec<_>>());
-    all.pairs = all.pairs / 2;
-    all.lennard_jones_pairs = all.lennard_jones_pairs / 2;
-    all.excluded_pairs = all.excluded_pairs / 2;
+    all.pairs /= 2;
+    all.lennard_jones_pairs /= 2;
+    all.excluded_pairs /= 2;
     all
 }
 

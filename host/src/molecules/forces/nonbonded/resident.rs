@@ -18,7 +18,7 @@ impl Nonbonded {
         &mut self.atoms.points
     }
 
-    /// Those charges.
+    /// By atom: the charge times the root of Coulomb's constant.
     pub(crate) fn charges(&self) -> &[f32] {
         &self.forces.potential.charges
     }
@@ -108,8 +108,12 @@ impl Nonbonded {
     }
 
     /// Queues the sums of the last tallies to the start of `totals`.
-    pub(crate) fn sum_tallies(&self, totals: &mut Buffer<f64>) -> Result<()> {
-        self.atoms.device.sum_rows(&self.forces.tallies, totals, 0..tally::COUNT)
+    ///
+    /// # Safety
+    /// `totals` must come from a live buffer of this device that nothing else is using.
+    pub(crate) unsafe fn sum_tallies(&self, totals: Span<f64>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.atoms.device.sum_rows_to(&self.forces.tallies, tally::COUNT, totals) }
     }
 
     /// The atom nearest to one, among those that it is not excluded from, and their distance.

@@ -4,6 +4,7 @@ mod cpu;
 pub mod fft;
 mod kernels;
 mod tables;
+mod term;
 
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::nonbonded::sums::Sums;
@@ -14,6 +15,7 @@ use crate::Result;
 use crate::device::{Device, DeviceKind, Span};
 use crate::error::require;
 use tables::Tables;
+pub(crate) use term::TERM;
 
 /// An odd grid has two numbers for each node, and the kernels index those in 32 bits.
 const MAX_NODES: u64 = 1 << 30;

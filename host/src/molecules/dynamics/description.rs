@@ -1,0 +1,115 @@
+//! A run as the engine sees it. It can say only what the engine can do.
+
+use kernels_gpu::molecules::dynamics::barostats::{BarostatMethod, PressureCoupling};
+use kernels_gpu::molecules::dynamics::thermostats::{TemperatureGroup, ThermostatMethod};
+use kernels_gpu::molecules::global_state::Matrix;
+
+use crate::molecules::system::MolecularSystem;
+
+/// A system, and how its atoms move.
+pub struct RunDescription<'a> {
+    /// The atoms and their forces.
+    pub system: MolecularSystem<'a>,
+    /// What moves them.
+    pub method: Method<'a>,
+    /// How exactly constraints are met.
+    pub lincs: LincsOptions,
+    /// Whether the start is taken as it is. Otherwise it is constrained, and its drift is removed.
+    pub is_continuation: bool,
+}
+
+/// What moves the atoms.
+pub enum Method<'a> {
+    /// Their equations of motion.
+    Dynamics(Box<DynamicsOptions<'a>>),
+    /// A minimisation along the forces.
+    SteepestDescent(DescentOptions),
+}
+
+/// The options of LINCS.
+#[derive(Clone, Copy)]
+pub struct LincsOptions {
+    /// The order of its series.
+    pub order: u32,
+    /// Its corrections for rotation.
+    pub iterations: u32,
+    /// The rotation in one step that it warns of, in degrees.
+    pub warning_angle: f64,
+}
+
+/// The options of steepest descent.
+#[derive(Clone, Copy)]
+pub struct DescentOptions {
+    /// How far the atom with the greatest force moves at first, in nm.
+    pub first_step_size: f64,
+    /// The greatest force at which it has converged.
+    pub tolerance: f64,
+}
+
+/// The options of a run in time. Intervals are in steps, and count from step 0.
+pub struct DynamicsOptions<'a> {
+    /// The equations of motion.
+    pub integrator: Integrator,
+    /// The seed of all noise.
+    pub seed: u64,
+    /// By atom, half a step before the start. Without them the atoms are at rest.
+    pub velocities: Option<&'a [[f64; 3]]>,
+    /// One for each of the topology's temperature groups.
+    pub temperature_groups: Vec<TemperatureGroup>,
+    /// What holds their temperatures, besides Langevin's equation.
+    pub thermostat: Option<ThermostatOptions>,
+    /// What holds the pressure.
+    pub barostat: Option<BarostatOptions>,
+    /// Between removals of the motion of centres of mass, if there are any.
+    pub com_removal_interval: Option<i64>,
+    /// Between the steps that sum energies whether anybody looks or not, if there are any.
+    pub energy_interval: Option<i64>,
+    /// What the pair lists may miss.
+    pub lists: ListOptions,
+}
+
+/// The equations of motion.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Integrator {
+    /// Newton's.
+    Leapfrog,
+    /// With friction and noise.
+    Langevin,
+}
+
+/// A thermostat.
+#[derive(Clone, Copy)]
+pub struct ThermostatOptions {
+    /// Which.
+    pub method: ThermostatMethod,
+    /// The steps between couplings.
+    pub interval: i64,
+}
+
+/// A barostat.
+#[derive(Clone, Copy)]
+pub struct BarostatOptions {
+    /// Which.
+    pub method: BarostatMethod,
+    /// The steps between couplings.
+    pub interval: i64,
+    /// Its set point and its strength.
+    pub coupling: PressureCoupling,
+    /// How fast the box changes at the start.
+    pub box_velocity: Matrix,
+}
+
+/// What the pair lists may miss.
+#[derive(Clone, Copy)]
+pub struct ListOptions {
+    /// The allowed drift of an atom's energy, in kJ/mol/ps. Without it the stated lifetime and buffer hold.
+    pub energy_tolerance: Option<f64>,
+    /// The allowed error in the mean pressure, in bar.
+    pub pressure_tolerance: Option<f64>,
+    /// `nstlist`.
+    pub stated_steps: u32,
+    /// `rlist` less the cutoff.
+    pub stated_buffer: f64,
+    /// The time in which friction makes every atom forget its velocity, if it does.
+    pub friction_time: Option<f64>,
+}

@@ -1,0 +1,283 @@
+//! Leapfrog and Langevin dynamics: the start, the searches between runs of steps, and what is read back.
+
+mod saving;
+mod steering;
+
+use std::time::{Duration, Instant};
+
+use kernels_gpu::molecules::dynamics::thermostats::due;
+use kernels_gpu::molecules::global_state::{Alarm, GlobalState};
+
+use super::classes::HalfStep;
+use super::constraints::SolverOptions;
+use super::coupling::Coupling;
+use super::description::{DynamicsOptions, RunDescription};
+use super::list_conditions::{GroupEnergy, ListConditions};
+use super::list_schedule::{ListSchedule, ListScheduler};
+use super::state::LIST_CONDITIONS;
+use super::stepper::{Graphs, Stepper};
+use super::thermodynamics::{Thermodynamics, trace};
+use super::updater::{UpdateOptions, Updater, read_vectors};
+use super::{Observation, Start, Term, Wanted, blow_up, inverse_masses};
+use crate::device::DeviceKind;
+use crate::molecules::forces::ForceField;
+use crate::molecules::system::volume_of;
+use crate::{Device, Result};
+use saving::Snapshot;
+
+/// Constraints that turn too far are reported this many times.
+const MOST_WARNINGS: u32 = 10;
+
+/// A run in time.
+pub struct Dynamics {
+    stepper: Stepper,
+    graphs: Graphs,
+    thermodynamics: Thermodynamics,
+    scheduler: ListScheduler,
+    /// How the present lists were made, and at which step. `None` if a search is due.
+    lists: Option<(ListSchedule, i64)>,
+    /// The next step to take.
+    pub(super) step: i64,
+    energy_interval: Option<i64>,
+    /// In deterministic mode: the run as the last search found it.
+    snapshot: Option<Snapshot>,
+    warnings: u32,
+}
+
+impl Dynamics {
+    pub(super) fn new(
+        device: &Device,
+        run: &RunDescription,
+        options: &DynamicsOptions,
+        start: Start,
+    ) -> Result<Self> {
+        let Start { deterministic, saved, further_terms } = start;
+        let system = &run.system;
+        let mut field = ForceField::new(device, system, deterministic, further_terms)?;
+        field.globals.seed = options.seed;
+        let inverse_masses = inverse_masses(system.topology, |atom| atom.mass);
+        let coupling = Coupling::new(device, system, options, &inverse_masses)?;
+        let solver = SolverOptions { lincs: run.lincs, settles: true };
+        let updater =
+            Updater::new(&field, system.topology, inverse_masses, &coupling.classes.by_atom, solver)?;
+        let conditions = match saved {
+            Some(sections) => sections.value(LIST_CONDITIONS)?,
+            None => ListConditions::at_start(
+                system.first_step,
+                coupling.temperature.highest(),
+                &system.box_vectors,
+            ),
+        };
+        let stepper = Stepper { field, updater, coupling, time_step: system.clock.time_step };
+        let mut dynamics = Self {
+            thermodynamics: Thermodynamics::new(system.topology, &stepper)?,
+            stepper,
+            graphs: Graphs::default(),
+            scheduler: ListScheduler::new(device, system, options.lists, deterministic, conditions)?,
+            lists: None,
+            step: system.first_step,
+            energy_interval: options.energy_interval,
+            snapshot: deterministic.then(|| Snapshot::new(device, system.positions.len())).transpose()?,
+            warnings: 0,
+        };
+        match saved {
+            Some(sections) => dynamics.restore(sections)?,
+            None => dynamics.begin(options.velocities, run.is_continuation)?,
+        }
+        Ok(dynamics)
+    }
+
+    /// Unless the run goes on from another, makes it meet the constraints and takes out its drift.
+    fn begin(&mut self, velocities: Option<&[[f64; 3]]>, is_continuation: bool) -> Result<()> {
+        let limit = self.stepper.longest_move();
+        let Stepper { field, updater, coupling, time_step } = &mut self.stepper;
+        let mut velocities =
+            velocities.map_or_else(|| vec![[0.0; 3]; updater.inverse_masses.len()], <[_]>::to_vec);
+        if !is_continuation {
+            coupling.classes.remove_drift(&mut velocities, &updater.inverse_masses);
+        }
+        let velocities: Vec<_> =
+            velocities.into_iter().map(|velocity| velocity.map(|part| part as f32)).collect();
+
+        let is_constrained_now = !is_continuation && updater.is_constrained();
+        if is_constrained_now {
+            updater.search(field, [0.0; 2], None)?;
+            updater.queue(field, UpdateOptions::new(0.0, *time_step, limit))?;
+            field.place_sites()?;
+        }
+        updater.set_velocities(field, &velocities)?;
+        updater.search(field, [0.0; 2], None)?;
+        if is_constrained_now {
+            // Leapfrog's velocities are those of the step that led here.
+            updater.queue(field, UpdateOptions::new(0.0, -*time_step, limit).in_place())?;
+        }
+        if coupling.acts_before_update(self.step) {
+            // The coupling that the first step acts on would have ended the step before.
+            coupling.classes.measure(updater.atoms(field), HalfStep::After)?;
+            coupling.couple(field, updater, 0, due::THERMOSTAT)?;
+        }
+        self.update_list_conditions().map(drop)
+    }
+
+    pub(super) fn terms(&self) -> &[Term] {
+        &self.thermodynamics.terms
+    }
+
+    /// The lists' schedule, once the autotuners have settled.
+    pub(super) fn tuned(&mut self) -> Result<Option<ListSchedule>> {
+        let has_kernels = self.stepper.field.is_tuned()?;
+        Ok(self.scheduler.winner(self.step).filter(|_| has_kernels))
+    }
+
+    /// Waits for the device, and fails if the run cannot go on.
+    fn check_alarms(&mut self) -> Result<GlobalState> {
+        let globals = blow_up::check(&self.stepper.field, &self.stepper.updater)?;
+        if let Some(report) = globals.report(Alarm::BoxOutOfRange) {
+            blow_up::set_box(&mut self.stepper.field, globals.step_of(report) + 1, globals.box_vectors)?;
+        }
+        Ok(globals)
+    }
+
+    /// Checks the alarms, and has the next lists sized for the run as it is now.
+    fn update_list_conditions(&mut self) -> Result<GlobalState> {
+        self.stepper.measure_motion(HalfStep::Before)?;
+        let tensors = self.stepper.coupling.classes.kinetic_tensors(&[HalfStep::Before])?;
+        let globals = self.check_alarms()?;
+        let temperature = &self.stepper.coupling.temperature;
+        let groups = temperature.groups().iter().zip(&tensors);
+        let energies: Vec<_> = groups
+            .map(|(group, tensor)| GroupEnergy {
+                kinetic: trace(tensor),
+                degrees_of_freedom: group.degrees_of_freedom,
+            })
+            .collect();
+        let conditions = self.scheduler.conditions().updated(
+            self.step,
+            temperature.highest(),
+            &energies,
+            &globals.box_vectors,
+        );
+        if self.scheduler.set_conditions(conditions)? {
+            self.graphs.forget();
+        }
+        Ok(globals)
+    }
+
+    /// The lists for the next step, and that step's age.
+    fn lists(&mut self) -> Result<(ListSchedule, u32)> {
+        match self.lists.map(|(schedule, since)| (schedule, (self.step - since) as u32)) {
+            Some((schedule, age)) if age < schedule.search.steps => Ok((schedule, age)),
+            _ => Ok((self.search()?, 0)),
+        }
+    }
+
+    fn search(&mut self) -> Result<ListSchedule> {
+        self.scheduler.end();
+        // A run that has just been started, resumed or steered already has its conditions.
+        let globals =
+            if self.lists.take().is_some() { self.update_list_conditions() } else { self.check_alarms() }?;
+        self.warn_of_rotation(&globals);
+        if let Some(snapshot) = &mut self.snapshot {
+            snapshot.take(&self.stepper, &globals)?;
+        }
+        let Stepper { field, updater, coupling, .. } = &mut self.stepper;
+        if coupling.barostat.is_some() {
+            blow_up::set_box(field, self.step, globals.box_vectors)?;
+        }
+        field.globals.restart(self.step, globals)?;
+
+        // The kernels are tuned first, since that would blur the times of whole steps.
+        let schedule = self.scheduler.begin(self.step, field.is_tuned()?);
+        let copies = self.snapshot.as_mut().map(|snapshot| &mut snapshot.atoms);
+        if updater.search(field, [schedule.search.buffer, schedule.prune.buffer], copies)? {
+            self.graphs.forget();
+        }
+        self.lists = Some((schedule, self.step));
+        Ok(schedule)
+    }
+
+    fn warn_of_rotation(&mut self, globals: &GlobalState) {
+        if let Some(report) =
+            globals.report(Alarm::ConstraintRotation).filter(|_| self.warnings < MOST_WARNINGS)
+        {
+            self.warnings += 1;
+            log::warn!(
+                "at step {} a constraint of {} turned by more than lincs-warnangle, as happens before a system blows up{}",
+                globals.step_of(report),
+                self.stepper.field.names.of(report.atom()),
+                if self.warnings == MOST_WARNINGS { "; this is the last such warning" } else { "" }
+            );
+        }
+    }
+
+    /// Measuring changes the bits of the forces, so the steps of `nstenergy` do so whether anybody looks or not.
+    fn has_energies(&self, step: i64) -> bool {
+        self.energy_interval.is_some_and(|interval| step % interval == 0)
+    }
+
+    /// On a card only the schedule that has won comes up often enough to repay a recording. The emulator replays
+    /// all that it can, so that short tests find an argument that has gone stale.
+    fn is_worth_recording(&self, schedule: ListSchedule) -> bool {
+        self.stepper.field.device.info().kind == DeviceKind::Emulator
+            || self.scheduler.winner(self.step) == Some(schedule)
+    }
+
+    pub(super) fn advance(&mut self, until: i64, patience: Duration) -> Result<bool> {
+        let started = Instant::now();
+        while self.step < until {
+            let (schedule, age) = self.lists()?;
+            let count = i64::from(schedule.search.steps - age).min(until.saturating_sub(self.step));
+            let numbers = (self.step..self.step + count).zip(age..);
+            let steps: Vec<_> = numbers
+                .map(|(number, age)| self.stepper.plan(number, age, self.has_energies(number)))
+                .collect();
+            if self.is_worth_recording(schedule) {
+                self.graphs.queue(&mut self.stepper, &schedule, &steps)?;
+            } else {
+                steps.iter().try_for_each(|&step| self.stepper.queue(&schedule, step, None))?;
+            }
+            self.step += count;
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(self.step >= until)
+    }
+
+    pub(super) fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
+        let (schedule, age) = self.lists()?;
+        let step = self.step;
+        let globals = self.check_alarms()?;
+        let Stepper { field, updater, coupling, .. } = &mut self.stepper;
+        let barostat = coupling.barostat.as_ref().filter(|_| wanted.energies);
+        let barostat_state =
+            barostat.map_or(Ok(Vec::new()), |barostat| barostat.state.read(barostat.state.len()))?;
+        let mut observation = Observation {
+            step,
+            time: globals.clock.time_at(step),
+            box_vectors: globals.box_vectors,
+            positions: if wanted.positions { updater.positions(field)? } else { Vec::new() },
+            velocities: if wanted.velocities { updater.velocities_with_sites(field)? } else { Vec::new() },
+            ..Observation::default()
+        };
+        // Virtual sites are left at zero.
+        let mut forces =
+            field.device.buffer(if wanted.forces { field.nonbonded.points().len() } else { 0 })?;
+        forces.zero()?;
+
+        let plan = self.stepper.plan(step, age, wanted.energies || self.has_energies(step));
+        self.stepper.queue(&schedule, plan, Some(forces.span()))?;
+        self.step += 1;
+        if wanted.energies || wanted.forces {
+            // The box that this step leaves may be out of range, which is a fault only of the next.
+            blow_up::check(&self.stepper.field, &self.stepper.updater)?;
+            observation.forces = read_vectors(&forces)?;
+        }
+        if wanted.energies {
+            let potentials = self.stepper.field.potentials(volume_of(&globals.box_vectors))?;
+            observation.energies =
+                self.thermodynamics.values(&self.stepper, &potentials, &globals, &barostat_state)?;
+        }
+        Ok(observation)
+    }
+}

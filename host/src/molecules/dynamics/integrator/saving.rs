@@ -1,0 +1,83 @@
+//! Saves a run in time, and takes it up again.
+//!
+//! The lists decide the bits. So in deterministic mode a run is saved as the last search found it, and goes through
+//! the steps since then again when it is resumed.
+
+use std::time::Duration;
+
+use kernels_gpu::molecules::global_state::GlobalState;
+use kernels_gpu::molecules::nonbonded::layout::{Point, position_of};
+
+use super::Dynamics;
+use crate::device::Buffer;
+use crate::formats::Sections;
+use crate::molecules::dynamics::state::{self, LIST_CONDITIONS, POSITIONS, STEPS, Steps, VELOCITIES};
+use crate::molecules::dynamics::stepper::Stepper;
+use crate::{Device, Result};
+
+/// A run as a search found it.
+pub struct Snapshot {
+    /// Each atom's position and then its velocity. The search fills them in.
+    pub atoms: Buffer<Point>,
+    rest: Sections,
+}
+
+impl Snapshot {
+    pub fn new(device: &Device, atoms: usize) -> Result<Self> {
+        Ok(Self { atoms: device.buffer(2 * atoms)?, rest: Sections::default() })
+    }
+
+    /// Keeps all but the atoms.
+    pub fn take(&mut self, stepper: &Stepper, globals: &GlobalState) -> Result<()> {
+        self.rest = all_but_atoms(stepper, globals)?;
+        Ok(())
+    }
+}
+
+fn all_but_atoms(stepper: &Stepper, globals: &GlobalState) -> Result<Sections> {
+    let mut sections = Sections::default();
+    state::save_globals(globals, &mut sections);
+    stepper.coupling.save(&mut sections)?;
+    stepper.field.save(&mut sections)?;
+    Ok(sections)
+}
+
+impl Dynamics {
+    pub(in crate::molecules::dynamics) fn state(&mut self) -> Result<Sections> {
+        let globals = self.check_alarms()?;
+        let mut steps = Steps { next: self.step, saved: self.step };
+        let mut sections;
+        if let (Some(snapshot), Some((_, searched_at))) = (&self.snapshot, self.lists) {
+            steps.saved = searched_at;
+            sections = snapshot.rest.clone();
+            let atoms = snapshot.atoms.read(snapshot.atoms.len())?;
+            let (positions, velocities): (Vec<_>, Vec<_>) =
+                atoms.chunks(2).map(|pair| (position_of(pair[0]), position_of(pair[1]))).unzip();
+            sections.put(POSITIONS, &positions);
+            sections.put(VELOCITIES, &velocities);
+        } else {
+            sections = all_but_atoms(&self.stepper, &globals)?;
+            let Stepper { field, updater, .. } = &mut self.stepper;
+            sections.put(POSITIONS, &updater.positions(field)?);
+            sections.put(VELOCITIES, &updater.velocities(field)?);
+        }
+        sections.put(STEPS, &[steps]);
+        sections.put(LIST_CONDITIONS, &[self.scheduler.conditions()]);
+        Ok(sections)
+    }
+
+    pub(super) fn restore(&mut self, sections: &Sections) -> Result<()> {
+        let steps = Steps::of(sections)?;
+        let Stepper { field, updater, coupling, .. } = &mut self.stepper;
+        let atoms = updater.inverse_masses.len();
+        let globals = state::restored_globals(field.globals.read()?, sections)?;
+        field.globals.restart(steps.saved, globals)?;
+        field.set_box(globals.box_vectors)?;
+        field.restore(sections)?;
+        coupling.restore(sections)?;
+        updater.set_positions(field, &state::vectors(sections, POSITIONS, atoms)?)?;
+        updater.set_velocities(field, &state::vectors(sections, VELOCITIES, atoms)?)?;
+        self.step = steps.saved;
+        self.advance(steps.next, Duration::MAX).map(drop)
+    }
+}

@@ -1,0 +1,77 @@
+//! Changes a run between two steps, and evaluates it there. No buffer or recording is made again.
+//!
+//! Each change ends the life of the pair lists, so that no step is ever taken again across one.
+
+use kernels_gpu::molecules::global_state::{GlobalState, Matrix};
+
+use super::Dynamics;
+use crate::Result;
+use crate::error::require;
+use crate::molecules::dynamics::state::check_vectors;
+use crate::molecules::dynamics::stepper::Stepper;
+use crate::molecules::forces::Potentials;
+use crate::molecules::system::volume_of;
+
+impl Dynamics {
+    /// The potentials, and each atom's force, that the next step will find. It changes nothing of the run.
+    pub fn evaluate(&mut self) -> Result<(Potentials, Vec<[f64; 3]>)> {
+        let (schedule, age) = self.lists()?;
+        let globals = self.check_alarms()?;
+        self.stepper.prune_if_due(&schedule, age)?;
+        self.stepper.field.evaluate(age, volume_of(&globals.box_vectors))
+    }
+
+    /// Moves the atoms and the box. Virtual sites are placed again, and constraints are taken to be met.
+    pub fn set_positions(&mut self, box_vectors: Matrix, positions: &[[f32; 3]]) -> Result<()> {
+        check_vectors(positions, "the positions", self.stepper.updater.inverse_masses.len())?;
+        self.change(|Stepper { field, updater, .. }, globals| {
+            field.replace_box(box_vectors, globals.box_vectors)?;
+            globals.box_vectors = box_vectors;
+            updater.set_positions(field, positions)
+        })
+    }
+
+    /// Sets the velocities of half a step before the next.
+    pub fn set_velocities(&mut self, velocities: &[[f32; 3]]) -> Result<()> {
+        check_vectors(velocities, "the velocities", self.stepper.updater.inverse_masses.len())?;
+        self.change(|Stepper { field, updater, .. }, _| updater.set_velocities(field, velocities))
+    }
+
+    /// Sets the temperature to hold in each group, in K.
+    pub fn set_temperatures(&mut self, temperatures: &[f64]) -> Result<()> {
+        self.change(|stepper, _| stepper.coupling.set_temperatures(temperatures))
+    }
+
+    /// Sets the pressure to hold along each axis, in bar.
+    pub fn set_pressure(&mut self, pressure: [f64; 3]) -> Result<()> {
+        self.change(|stepper, _| stepper.coupling.set_pressure(pressure))
+    }
+
+    /// Sets the coupling parameter that the force terms see.
+    pub fn set_lambda(&mut self, lambda: f64) -> Result<()> {
+        require!(lambda.is_finite(), "lambda is {lambda}, and must be finite");
+        self.change(|_, globals| {
+            globals.lambda = lambda;
+            Ok(())
+        })
+    }
+
+    /// `change` must leave all as it is if it refuses.
+    fn change(&mut self, change: impl FnOnce(&mut Stepper, &mut GlobalState) -> Result<()>) -> Result<()> {
+        let mut globals = self.check_alarms()?;
+        self.warn_of_rotation(&globals);
+        self.scheduler.abandon();
+        self.lists = None;
+        let changed = change(&mut self.stepper, &mut globals);
+
+        let Stepper { field, updater, .. } = &mut self.stepper;
+        field.globals.restart(self.step, globals)?;
+        field.set_box(globals.box_vectors)?;
+        if updater.search(field, [0.0; 2], None)? {
+            self.graphs.forget();
+        }
+        field.place_sites()?;
+        self.update_list_conditions()?;
+        changed
+    }
+}

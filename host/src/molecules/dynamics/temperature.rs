@@ -1,0 +1,110 @@
+//! What holds a run's temperatures: the groups' set points, and a thermostat or Langevin's friction.
+
+use kernels_gpu::molecules::dynamics::BOLTZMANN;
+use kernels_gpu::molecules::dynamics::classes::Class;
+use kernels_gpu::molecules::dynamics::thermostats::{Definition, TemperatureGroup};
+use kernels_gpu::records::Records;
+
+use super::description::{DynamicsOptions, Integrator, ThermostatOptions};
+use crate::device::{Buffer, Span};
+use crate::{Device, Result};
+
+pub struct TemperatureControl {
+    groups: Vec<TemperatureGroup>,
+    on_device: Buffer<f64>,
+    time_step: f64,
+    pub method: Method,
+}
+
+pub enum Method {
+    None,
+    Thermostat(Thermostat),
+    /// By class: the part of a velocity that friction leaves in a step, and the noise's spread at unit mass.
+    Langevin(Buffer<[f32; 2]>),
+}
+
+pub struct Thermostat {
+    pub definition: &'static Definition,
+    pub interval: i64,
+    /// By group.
+    pub states: Buffer<f64>,
+}
+
+impl TemperatureControl {
+    pub fn new(
+        device: &Device,
+        options: &DynamicsOptions,
+        time_step: f64,
+        classes: &[Class],
+    ) -> Result<Self> {
+        let groups = options.temperature_groups.clone();
+        let method = match (options.integrator, options.thermostat) {
+            (Integrator::Langevin, _) => {
+                Method::Langevin(device.upload(&frictions(&groups, classes, time_step))?)
+            }
+            (Integrator::Leapfrog, None) => Method::None,
+            (Integrator::Leapfrog, Some(ThermostatOptions { method, interval })) => {
+                let definition = method.definition();
+                let states = device.upload(&definition.initial_state.repeat(groups.len()))?;
+                Method::Thermostat(Thermostat { definition, interval, states })
+            }
+        };
+        Ok(Self { on_device: device.upload(bytemuck::cast_slice(&groups))?, groups, time_step, method })
+    }
+
+    pub fn groups(&self) -> &[TemperatureGroup] {
+        &self.groups
+    }
+
+    /// For a kernel.
+    pub fn records(&self) -> Records<TemperatureGroup> {
+        Records::new(self.on_device.span())
+    }
+
+    pub fn thermostat(&self) -> Option<&Thermostat> {
+        match &self.method {
+            Method::Thermostat(thermostat) => Some(thermostat),
+            Method::None | Method::Langevin(_) => None,
+        }
+    }
+
+    /// The time between a thermostat's couplings.
+    pub fn coupling_time(&self) -> f64 {
+        self.thermostat().map_or(0.0, |thermostat| thermostat.interval as f64 * self.time_step)
+    }
+
+    /// For Langevin's equation, if the run follows that.
+    pub fn frictions(&self) -> Option<Span<[f32; 2]>> {
+        match &self.method {
+            Method::Langevin(frictions) => Some(frictions.span()),
+            Method::None | Method::Thermostat(_) => None,
+        }
+    }
+
+    /// The highest temperature that is held, or zero.
+    pub fn highest(&self) -> f64 {
+        let is_coupled = !matches!(self.method, Method::None);
+        let held = self.groups.iter().filter(|group| is_coupled && group.time_constant >= 0.0);
+        held.map(|group| group.reference_temperature).fold(0.0, f64::max)
+    }
+
+    /// Sets each group's temperature to hold.
+    pub fn set(&mut self, temperatures: &[f64], classes: &[Class]) -> Result<()> {
+        for (group, &temperature) in self.groups.iter_mut().zip(temperatures) {
+            group.reference_temperature = temperature;
+        }
+        if let Method::Langevin(buffer) = &mut self.method {
+            buffer.write(0, &frictions(&self.groups, classes, self.time_step))?;
+        }
+        self.on_device.write(0, bytemuck::cast_slice(&self.groups))
+    }
+}
+
+fn frictions(groups: &[TemperatureGroup], classes: &[Class], time_step: f64) -> Vec<[f32; 2]> {
+    let of_class = |class: &Class| {
+        let group = &groups[class.temperature_group as usize];
+        let kept = if group.time_constant > 0.0 { (-time_step / group.time_constant).exp() } else { 1.0 };
+        [kept as f32, (BOLTZMANN * group.reference_temperature * (1.0 - kept * kept)).sqrt() as f32]
+    };
+    classes.iter().map(of_class).collect()
+}

@@ -1,0 +1,214 @@
+//! The atoms' velocities, their two orders, and the launches that move them.
+
+use bytemuck::Zeroable;
+use kernels_gpu::molecules::dynamics::{
+    Atoms, MOVE_IN, MoveInArgs, Role, Step, StepSize, THREADS, UPDATE, UpdateArgs,
+};
+use kernels_gpu::molecules::nonbonded::layout::Point;
+use kernels_gpu::simt::WARP;
+
+use super::constraints::{Constraints, SolverOptions};
+use crate::device::{Buffer, DeviceKind, Shape, Span};
+use crate::molecules::forces::ForceField;
+use crate::molecules::system::topology::Topology;
+use crate::{Device, Result};
+
+/// One launch of the update.
+#[derive(Clone, Copy)]
+pub struct UpdateOptions {
+    pub size: StepSize,
+    /// The step's age.
+    pub age: u32,
+    /// By class, for Langevin's equation.
+    pub frictions: Option<Span<[f32; 2]>>,
+    /// Whether to sum the constraints' virial.
+    pub measures: bool,
+    /// Takes the forces.
+    pub forces: Option<Span<Point>>,
+    /// Whether constraints only take away what lies along them.
+    pub projects: bool,
+}
+
+impl UpdateOptions {
+    /// Forces act for `kick`, and velocities for `drift`. No atom may go further than `limit`.
+    pub fn new(kick: f64, drift: f64, limit: f64) -> Self {
+        let [kick, inverse_drift, drift, limit_squared] =
+            [kick, drift.recip(), drift, limit * limit].map(|value| value as f32);
+        let size = StepSize { kick, drift, inverse_drift, limit_squared, moves: 1, padding: 0 };
+        Self { size, age: 0, frictions: None, measures: false, forces: None, projects: false }
+    }
+
+    /// Leaves the positions where they are.
+    pub fn in_place(self) -> Self {
+        Self { size: StepSize { moves: 0, ..self.size }, ..self }
+    }
+}
+
+pub struct Updater {
+    device: Device,
+    pub inverse_masses: Vec<f32>,
+    /// By atom: the velocity, and one over the mass.
+    velocities: Buffer<Point>,
+    slot_velocities: Buffer<Point>,
+    slot_roles: Buffer<Role>,
+    /// Whether the atoms live in the slots. Otherwise those are stale, and a search must come before an update.
+    in_slots: bool,
+    /// The constraints' virial, from the last update that measured it.
+    pub virial: Buffer<f64>,
+    constraints: Constraints,
+    tallies: Buffer<f64>,
+}
+
+impl Updater {
+    /// With all atoms at rest. An atom whose inverse mass is zero is a virtual site.
+    pub fn new(
+        field: &ForceField,
+        topology: &Topology,
+        inverse_masses: Vec<f32>,
+        classes: &[u32],
+        options: SolverOptions,
+    ) -> Result<Self> {
+        let device = &field.device;
+        let slots = field.nonbonded.atom_of().len() as usize;
+        let mut updater = Self {
+            device: device.clone(),
+            velocities: device
+                .upload(&with_fourths(&vec![[0.0; 3]; inverse_masses.len()], &inverse_masses))?,
+            slot_velocities: device.buffer(slots)?,
+            slot_roles: device.buffer(slots)?,
+            in_slots: false,
+            virial: device.upload(&[0.0; 6])?,
+            constraints: Constraints::new(device, topology, &inverse_masses, classes, options)?,
+            tallies: device.buffer(0)?,
+            inverse_masses,
+        };
+        if updater.is_constrained() {
+            updater.tallies = device.buffer(6 * (updater.blocks() * (THREADS / WARP)) as usize)?;
+        }
+        Ok(updater)
+    }
+
+    pub fn is_constrained(&self) -> bool {
+        !self.constraints.is_empty()
+    }
+
+    /// Brings the arrays in the order of the input up to date.
+    pub fn unsort(&self, field: &ForceField) -> Result<()> {
+        if self.in_slots {
+            field.nonbonded.unsort_points()?;
+            field.nonbonded.unsort(&self.slot_velocities, &self.velocities)?;
+        }
+        Ok(())
+    }
+
+    fn move_out(&mut self, field: &ForceField) -> Result<()> {
+        self.unsort(field)?;
+        self.in_slots = false;
+        Ok(())
+    }
+
+    pub fn positions(&self, field: &mut ForceField) -> Result<Vec<[f32; 3]>> {
+        self.unsort(field)?;
+        read_vectors(field.nonbonded.points())
+    }
+
+    pub fn velocities(&self, field: &ForceField) -> Result<Vec<[f32; 3]>> {
+        self.unsort(field)?;
+        read_vectors(&self.velocities)
+    }
+
+    /// The velocities for an output, in which virtual sites have those that their atoms give them.
+    pub fn velocities_with_sites(&mut self, field: &ForceField) -> Result<Vec<[f32; 3]>> {
+        assert!(self.in_slots);
+        self.unsort(field)?;
+        field.set_site_velocities(&mut self.velocities)?;
+        read_vectors(&self.velocities)
+    }
+
+    /// They must be finite. A search must follow.
+    pub fn set_positions(&mut self, field: &mut ForceField, positions: &[[f32; 3]]) -> Result<()> {
+        self.move_out(field)?;
+        let points = with_fourths(positions, field.nonbonded.charges());
+        field.nonbonded.points().write(0, &points)
+    }
+
+    pub fn set_velocities(&mut self, field: &mut ForceField, velocities: &[[f32; 3]]) -> Result<()> {
+        self.velocities.write(0, &with_fourths(velocities, &self.inverse_masses))?;
+        if self.in_slots { self.move_in(field, None) } else { Ok(()) }
+    }
+
+    /// Sorts the atoms and builds lists with the buffers of a search and of pruning. Returns whether the lists have
+    /// moved in memory. `copies` takes each atom's position and velocity, as they were.
+    pub fn search(
+        &mut self,
+        field: &mut ForceField,
+        buffers: [f64; 2],
+        copies: Option<&mut Buffer<Point>>,
+    ) -> Result<bool> {
+        self.move_out(field)?;
+        let have_moved = field.nonbonded.search(buffers[0], buffers[1])?;
+        self.in_slots = true;
+        self.move_in(field, copies)?;
+        Ok(have_moved)
+    }
+
+    fn move_in(&mut self, field: &mut ForceField, copies: Option<&mut Buffer<Point>>) -> Result<()> {
+        let args = MoveInArgs {
+            atoms: self.atoms(field),
+            points: field.nonbonded.points().span(),
+            velocities: self.velocities.span(),
+            roles: self.constraints.roles.span(),
+            copies: copies.map_or(Span::zeroed(), |copies| copies.first(2 * self.velocities.len())),
+        };
+        // SAFETY: a thread a slot, and the search has given each atom one of its own.
+        unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }
+    }
+
+    /// For a kernel, after a search.
+    pub fn atoms(&self, field: &ForceField) -> Atoms {
+        assert!(self.in_slots);
+        let velocities = self.slot_velocities.span();
+        let roles = self.slot_roles.span();
+        Atoms { places: field.places(), atom_of: field.nonbonded.atom_of(), velocities, roles }
+    }
+
+    pub fn every_slot(&self) -> Shape {
+        Shape::covering(self.slot_roles.len() as u32, THREADS)
+    }
+
+    /// Queues an update, which uses up the forces. The spans in `options` must be for this system's atoms and classes.
+    pub fn queue(&mut self, field: &ForceField, options: UpdateOptions) -> Result<()> {
+        let step = Step {
+            atoms: self.atoms(field),
+            forces: options.forces.unwrap_or(Span::zeroed()),
+            frictions: options.frictions.unwrap_or(Span::zeroed()),
+            context: field.globals.context(options.age),
+            size: options.size,
+        };
+        let lincs = self.constraints.lincs(options.projects);
+        let triangles = self.constraints.triangles.span();
+        let args = UpdateArgs { step, lincs, triangles, tallies: self.tallies.span() };
+        let measures = options.measures && self.is_constrained();
+        let update = &UPDATE[usize::from(options.frictions.is_some())][usize::from(measures)];
+        let kernel = if self.device.info().kind == DeviceKind::Cpu { &update.serial } else { &update.shared };
+        // SAFETY: one thread moves each atom with a mass: its own, its oxygen's, or one of the block that has all
+        // the constraints that it is coupled to.
+        unsafe { self.device.launch(kernel, Shape::row(self.blocks(), THREADS), args) }?;
+        if measures {
+            self.device.sum_rows(&self.tallies, &mut self.virial, 0..6)?;
+        }
+        Ok(())
+    }
+
+    fn blocks(&self) -> u32 {
+        self.constraints.batch_count() + self.every_slot().blocks[0]
+    }
+}
+
+pub fn read_vectors(points: &Buffer<Point>) -> Result<Vec<[f32; 3]>> {
+    Ok(points.read(points.len())?.into_iter().map(|[x, y, z, _]| [x, y, z]).collect())
+}
+
+fn with_fourths(vectors: &[[f32; 3]], fourths: &[f32]) -> Vec<Point> {
+    vectors.iter().zip(fourths).map(|(&[x, y, z], &fourth)| [x, y, z, fourth]).collect()
+}

@@ -1,0 +1,289 @@
+//! All forces of a system together: its terms, and its virtual sites.
+
+use std::ops::Range;
+
+use kernels_gpu::molecules::dynamics::barostats::{VirialPart, Virials};
+use kernels_gpu::molecules::global_state::Matrix;
+use kernels_gpu::molecules::nonbonded::layout::{Cell, Point};
+use kernels_gpu::molecules::nonbonded::sums::FIXED_RANGE;
+use kernels_gpu::molecules::places::Places;
+use kernels_gpu::molecules::virial::VIRIALS;
+
+use super::global_state::Globals;
+use super::listed::{FlexibleExclusions, Sites};
+use super::nonbonded::{Coulomb, Nonbonded, Output, Settings, System, tensor};
+use super::term::{Energies, ForceStep, ForceTerm, Launches, Setup, VirialShare};
+use super::{Potentials, TERMS};
+use crate::device::Buffer;
+use crate::error::require;
+use crate::formats::Sections;
+use crate::molecules::system::{AtomNames, MolecularSystem};
+use crate::{Device, Result};
+
+/// The fixed-point values of 1 kJ/mol/nm. Runs use the first. Each further one is 2^32 times coarser, which still
+/// keeps every bit of a force that is past the range of the one before. The last holds any `f32`.
+const FIXED_SCALES: [f32; 4] = [power_of_two(24), power_of_two(-8), power_of_two(-40), power_of_two(-72)];
+
+const fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits(((127 + exponent) as u32) << 23)
+}
+
+pub struct ForceField {
+    pub device: Device,
+    /// It has the atoms' slots and the sums of their forces, which all terms share.
+    pub nonbonded: Nonbonded,
+    pub globals: Globals,
+    pub names: AtomNames,
+    pub cutoff: f64,
+    /// Each with its part of `totals`.
+    terms: Vec<(Box<dyn ForceTerm>, Range<usize>)>,
+    sites: Sites,
+    deterministic: bool,
+    cell: Buffer<Point>,
+    /// What spreading the sites' forces does to the virial, and then the terms' totals. One copy reads them all.
+    totals: Buffer<f64>,
+    virial: VirialLayout,
+    virial_parts: Buffer<VirialPart>,
+}
+
+/// Where the virial is among the totals.
+struct VirialLayout {
+    parts: Vec<VirialPart>,
+    times_volume: f64,
+}
+
+impl VirialLayout {
+    fn of(terms: &[(Box<dyn ForceTerm>, Range<usize>)]) -> Self {
+        let of_sites = VirialPart { start: 0, factor: 1.0 };
+        let mut layout = Self { parts: vec![of_sites], times_volume: 0.0 };
+        for (term, totals) in terms {
+            match term.virial() {
+                VirialShare::None => {}
+                VirialShare::Summed { start, factor } => {
+                    assert!(
+                        start + VIRIALS <= totals.len(),
+                        "the virial of {} is past its totals",
+                        term.name()
+                    );
+                    layout.parts.push(VirialPart { start: (totals.start + start) as u64, factor });
+                }
+                VirialShare::TimesVolume(share) => layout.times_volume += share,
+            }
+        }
+        layout
+    }
+
+    fn sum(&self, totals: &[f64], volume: f64) -> Matrix {
+        let share = |part: &VirialPart, element: usize| part.factor * totals[part.start as usize + element];
+        let mut virial = tensor(|element| self.parts.iter().map(|part| share(part, element)).sum());
+        (0..3).for_each(|axis| virial[axis][axis] += self.times_volume / volume);
+        virial
+    }
+}
+
+impl ForceField {
+    /// With the terms that the system has, and a caller's `further` ones. If it is `deterministic`, forces are summed
+    /// in fixed point.
+    pub fn new(
+        device: &Device,
+        system: &MolecularSystem,
+        deterministic: bool,
+        further: Vec<Box<dyn ForceTerm>>,
+    ) -> Result<Self> {
+        let settings = Settings { deterministic, ..system.pairs };
+        let atoms = System::of(system.topology, system.box_vectors, system.positions)?;
+        let flexible = match settings.coulomb {
+            Coulomb::Ewald { beta, .. } => Some(FlexibleExclusions::new(system, beta, settings.cutoff)?),
+            _ => None,
+        };
+        let omitted = flexible.as_ref().map(|flexible| flexible.flags(system.topology)).unwrap_or_default();
+        let mut nonbonded = Nonbonded::omitting(device, settings, &atoms, &omitted)?;
+        nonbonded.set_fixed_scale(FIXED_SCALES[0]);
+        check_skew(&nonbonded, &system.box_vectors)?;
+
+        let setup = Setup {
+            device,
+            system,
+            deterministic,
+            nonbonded: &nonbonded,
+            flexible_exclusions: flexible.as_ref(),
+        };
+        let registered = TERMS.iter().filter_map(|registration| (registration.new)(&setup).transpose());
+        let mut terms = Vec::new();
+        let mut total_count = VIRIALS;
+        for term in registered.chain(further.into_iter().map(Ok)) {
+            let term = term?;
+            let totals = total_count..total_count + term.total_count();
+            total_count = totals.end;
+            terms.push((term, totals));
+        }
+        let virial = VirialLayout::of(&terms);
+        let mut field = Self {
+            device: device.clone(),
+            globals: Globals::new(device, system)?,
+            names: AtomNames::new(system.topology),
+            cutoff: settings.cutoff,
+            sites: Sites::new(device, system)?,
+            deterministic,
+            cell: device.upload(&Cell::rounded(system.box_vectors).rows())?,
+            totals: device.upload(&vec![0.0; total_count])?,
+            virial_parts: device.upload(&virial.parts)?,
+            virial,
+            nonbonded,
+            terms,
+        };
+        if !field.sites.is_empty() {
+            field.nonbonded.search(0.0, 0.0)?;
+            field.place_sites()?;
+            field.nonbonded.unsort_points()?;
+        }
+        Ok(field)
+    }
+
+    pub fn places(&self) -> Places {
+        self.nonbonded.places(self.cell.span())
+    }
+
+    /// Takes another box. A search must follow.
+    pub fn set_box(&mut self, vectors: Matrix) -> Result<()> {
+        self.nonbonded.set_box(vectors)?;
+        self.cell.write(0, &Cell::rounded(vectors).rows())
+    }
+
+    /// Takes a box that no barostat has made from an earlier one, or keeps the `present` one. A search must follow.
+    pub fn replace_box(&mut self, vectors: Matrix, present: Matrix) -> Result<()> {
+        self.set_box(vectors)?;
+        check_skew(&self.nonbonded, &vectors).or_else(|error| self.set_box(present).and(Err(error)))
+    }
+
+    /// Puts the virtual sites where their atoms now say.
+    pub fn place_sites(&self) -> Result<()> {
+        // SAFETY: the spans are this system's, and a search has given each atom a slot.
+        unsafe { self.sites.place(self.places()) }
+    }
+
+    /// Gives the virtual sites among `velocities`, which are by atom, those that their atoms move them with.
+    pub fn set_site_velocities(&self, velocities: &mut Buffer<Point>) -> Result<()> {
+        assert_eq!(velocities.len(), self.nonbonded.charges().len());
+        // SAFETY: the spans are this system's, and a search has given each atom a slot.
+        unsafe { self.sites.set_velocities(self.places(), velocities.span()) }
+    }
+
+    /// The most that the forces on one atom may add up to in a run, if they are summed in fixed point.
+    pub fn fixed_range(&self) -> Option<f32> {
+        self.deterministic.then_some(FIXED_RANGE / FIXED_SCALES[0])
+    }
+
+    /// Measures the step of that age, and waits for each atom's force. In fixed point, one that is out of range is
+    /// summed again at a coarser scale, so only one that is not finite in floating point either stays so.
+    pub fn forces(&mut self, age: u32) -> Result<Vec<[f64; 3]>> {
+        let is_finite = |force: &[f64; 3]| force.iter().all(|part| part.is_finite());
+        self.add_forces(age, true)?;
+        let mut forces = self.nonbonded.take_sums()?;
+        for &scale in &FIXED_SCALES[1..] {
+            if !self.deterministic || forces.iter().all(is_finite) {
+                break;
+            }
+            self.nonbonded.set_fixed_scale(scale);
+            let coarse = self.add_forces(age, true).and_then(|()| self.nonbonded.take_sums());
+            self.nonbonded.set_fixed_scale(FIXED_SCALES[0]);
+            for (force, coarse) in forces.iter_mut().zip(coarse?).filter(|(force, _)| !is_finite(force)) {
+                *force = coarse;
+            }
+        }
+        Ok(forces)
+    }
+
+    /// Whether steps without energies have stopped timing their kernels, so that they can be recorded.
+    pub fn is_tuned(&mut self) -> Result<bool> {
+        let output = self.nonbonded.output_for_forces();
+        Ok(output == Output::Everything || self.nonbonded.tuner(output)?.is_complete())
+    }
+
+    /// Queues all forces of the step of that age into the slots' sums, which are zero, and if they are `measured`,
+    /// the totals.
+    pub fn add_forces(&mut self, age: u32, measured: bool) -> Result<()> {
+        let fork = self.device.fork()?;
+        let totals = self.totals.span();
+        let part = |range: &Range<usize>| {
+            measured.then(|| totals.skip(range.start as u32).first(range.len() as u32))
+        };
+        for (term, range) in &mut self.terms {
+            let launches = term.launches();
+            let mut step = ForceStep {
+                context: self.globals.context(age),
+                totals: part(range),
+                nonbonded: &mut self.nonbonded,
+                cell: self.cell.span(),
+            };
+            // SAFETY: the term was made for this system, and a search has given each atom a slot.
+            let mut queue = || unsafe { term.add_forces(&mut step) };
+            match launches {
+                Launches::InOrder => queue()?,
+                Launches::Concurrent => fork.beside(queue)?,
+                Launches::None => {}
+            }
+        }
+        // SAFETY: the spans are this system's, and this waits for all the terms.
+        unsafe { self.sites.spread(self.places(), part(&(0..VIRIALS))) }
+    }
+
+    /// For a barostat's kernel.
+    pub fn virials(&self) -> Virials {
+        Virials {
+            totals: self.totals.span(),
+            parts: self.virial_parts.span(),
+            times_volume: self.virial.times_volume,
+        }
+    }
+
+    /// The terms that there are, with no meaning to their values.
+    pub fn blank_potentials(&self) -> Potentials {
+        self.potentials_of(&vec![0.0; self.totals.len()], 1.0)
+    }
+
+    /// Waits for the forces that were last measured, in a box of this volume.
+    pub fn potentials(&self, volume: f64) -> Result<Potentials> {
+        Ok(self.potentials_of(&self.totals.read(self.totals.len())?, volume))
+    }
+
+    fn potentials_of(&self, totals: &[f64], volume: f64) -> Potentials {
+        let mut energies = Energies::default();
+        for (term, range) in &self.terms {
+            term.report(&totals[range.clone()], volume, &mut energies);
+        }
+        energies.with_virial(self.virial.sum(totals, volume))
+    }
+
+    /// Adds the state of each term that has one.
+    pub fn save(&self, sections: &mut Sections) -> Result<()> {
+        for (term, _) in &self.terms {
+            if let Some(state) = term.save()? {
+                sections.put(&section_of(&**term), &state);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn restore(&mut self, sections: &Sections) -> Result<()> {
+        for (term, _) in &mut self.terms {
+            if let Some(state) = sections.optional(&section_of(&**term))? {
+                term.restore(&state)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn section_of(term: &dyn ForceTerm) -> String {
+    format!("force/{}", term.name())
+}
+
+/// Kernels take the box as it is given, so it must be the one that the lists were made for.
+fn check_skew(nonbonded: &Nonbonded, vectors: &Matrix) -> Result<()> {
+    require!(
+        nonbonded.box_vectors() == *vectors,
+        "the box {vectors:?} is too skewed: no vector may reach more than half way along an earlier one"
+    );
+    Ok(())
+}

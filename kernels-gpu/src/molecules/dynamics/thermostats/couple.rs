@@ -1,0 +1,119 @@
+//! At the end of some steps: how the velocities are to change, by the thermostat, the barostat and the removal of drift.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Effect, Reading, TemperatureGroup, Thermostat};
+use crate::kernel;
+use crate::molecules::dynamics::classes::{ClassSums, trace};
+use crate::molecules::global_state::StepContext;
+use crate::molecules::nonbonded::layout::Point;
+use crate::random::{NamedStream, Purpose};
+use crate::records::Records;
+use crate::simt::{Kernel, Span};
+use crate::vector::{Vector, vector};
+
+/// What a step is due for, as bits.
+pub mod due {
+    /// Removing the motion of centres of mass.
+    pub const COM_REMOVAL: u32 = 1;
+    /// The thermostat.
+    pub const THERMOSTAT: u32 = 2;
+    /// The barostat.
+    pub const BAROSTAT: u32 = 4;
+}
+
+/// The arguments of a thermostat's kernel.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct CoupleArgs {
+    /// The run's global state.
+    pub context: StepContext,
+    /// The motion that the step has left.
+    pub after: ClassSums,
+    /// The temperature groups.
+    pub groups: Records<TemperatureGroup>,
+    /// By group: the thermostat's state.
+    pub states: Span<f64>,
+    /// If the barostat is due: the factors by which it has just scaled the box.
+    pub box_scaling: Records<Vector<f64>>,
+    /// Takes each axis's scaling less one. Then for each class, the velocity to take off and the factors to apply.
+    pub changes: Span<Point>,
+    /// The time between the thermostat's couplings.
+    pub interval: f64,
+    /// Bits of [`due`].
+    pub due: u64,
+}
+
+/// For a run that only removes drift or has a barostat.
+pub static WITHOUT_THERMOSTAT: Kernel<CoupleArgs> =
+    kernel!(md_couple, max_threads = 1, couple::<NoThermostat> => CoupleArgs);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(8))]
+struct NoThermostat;
+
+impl Thermostat for NoThermostat {
+    #[inline(always)]
+    fn couple(&mut self, _: Reading) -> Effect {
+        Effect::NONE
+    }
+}
+
+/// One thread.
+#[inline(always)]
+pub fn couple<T: Thermostat>(args: CoupleArgs) {
+    let scaling = if args.is_due(due::BAROSTAT) { args.box_scaling.get(0) } else { [1.0; 3] };
+    let put = |index, [x, y, z]: Vector<f64>| args.changes.set(index, [x as f32, y as f32, z as f32, 0.0]);
+    put(0, scaling.map(|factor| factor - 1.0));
+    for group in 0..args.groups.count() {
+        let effect = if args.is_due(due::THERMOSTAT) { args.couple_group::<T>(group) } else { Effect::NONE };
+        let factors = scaling.map(|factor| effect.factor / factor);
+        let mut gain = effect.later_gain;
+        for class in 0..args.after.count() {
+            if args.after.classes.get(class).temperature_group == group {
+                let drift = args.drift(class);
+                put(1 + 2 * class, drift);
+                put(2 + 2 * class, factors);
+                let before = args.after.kinetic(class);
+                let left = args.after.kinetic_without(class, drift);
+                gain += trace(vector(|axis| factors[axis] * factors[axis] * left[axis] - before[axis]));
+            }
+        }
+        args.context.note_gain(gain);
+    }
+}
+
+impl CoupleArgs {
+    #[inline(always)]
+    fn is_due(&self, bit: u32) -> bool {
+        self.due as u32 & bit != 0 && !self.context.has_failed()
+    }
+
+    /// The velocity that is taken off a class in this step.
+    #[inline(always)]
+    fn drift(&self, class: u32) -> Vector<f64> {
+        if self.is_due(due::COM_REMOVAL) { self.after.drift(class) } else { [0.0; 3] }
+    }
+
+    #[inline(always)]
+    fn couple_group<T: Thermostat>(&self, group: u32) -> Effect {
+        let mut reading = Reading {
+            group: self.groups.get(group),
+            interval: self.interval,
+            kinetic: 0.0,
+            kinetic_without_drift: 0.0,
+            noise: NamedStream::new(self.context.seed, Purpose::Thermostat, self.context.step(), group),
+        };
+        for class in 0..self.after.count() {
+            if self.after.classes.get(class).temperature_group == group {
+                reading.kinetic += trace(self.after.kinetic(class));
+                reading.kinetic_without_drift += trace(self.after.kinetic_without(class, self.drift(class)));
+            }
+        }
+        let states = Records::<T>::new(self.states);
+        let mut state = states.get(group);
+        let effect = state.couple(reading);
+        states.set(group, state);
+        effect
+    }
+}

@@ -1,0 +1,93 @@
+//! Thermostats. Each is a file with a [`Thermostat`] and its [`Definition`], and a line in [`ThermostatMethod`].
+
+mod couple;
+pub mod v_rescale;
+
+use bytemuck::{Pod, Zeroable};
+
+pub use couple::{CoupleArgs, WITHOUT_THERMOSTAT, due};
+
+use super::Atoms;
+use super::classes::Class;
+use super::methods::methods;
+use crate::molecules::global_state::StepContext;
+use crate::random::NamedStream;
+use crate::simt::{Kernel, Span};
+
+methods! {
+    /// The choices of `tcoupl`.
+    ThermostatMethod:
+    VRescale in v_rescale = "V-rescale",
+}
+
+/// The set point of one temperature group, and how tightly it is held.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct TemperatureGroup {
+    /// Its degrees of freedom.
+    pub degrees_of_freedom: f64,
+    /// `ref-t`, in K.
+    pub reference_temperature: f64,
+    /// `tau-t`, in ps.
+    pub time_constant: f64,
+}
+
+/// What a thermostat is told about a group at the end of a step at which it is due.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    /// The group's parameters.
+    pub group: TemperatureGroup,
+    /// The time between couplings.
+    pub interval: f64,
+    /// The kinetic energy that the step has left.
+    pub kinetic: f64,
+    /// The kinetic energy that remains once any motion of centres of mass that is due has been removed.
+    pub kinetic_without_drift: f64,
+    /// The group's own random numbers for this step.
+    pub noise: NamedStream,
+}
+
+/// What a thermostat does to a group.
+#[derive(Clone, Copy)]
+pub struct Effect {
+    /// What the velocities are multiplied by at once.
+    pub factor: f64,
+    /// The energy that its [`Definition::before_update`] is going to put in.
+    pub later_gain: f64,
+}
+
+impl Effect {
+    /// No change.
+    pub const NONE: Self = Self { factor: 1.0, later_gain: 0.0 };
+}
+
+/// The physics of a thermostat. The value itself is its state for one group, in words of 8 bytes. Checkpoints store
+/// that, so its layout must last.
+pub trait Thermostat: Pod {
+    /// Couples a group once.
+    fn couple(&mut self, reading: Reading) -> Effect;
+}
+
+/// What the host needs of a thermostat.
+pub struct Definition {
+    /// `couple::couple` for this thermostat.
+    pub couple: Kernel<CoupleArgs>,
+    /// The state of each group at the start of a run.
+    pub initial_state: &'static [f64],
+    /// Acts on the atoms in the step after each coupling, before they move. It has exactly a thread a slot.
+    pub before_update: Option<Kernel<BeforeUpdateArgs>>,
+}
+
+/// The arguments of [`Definition::before_update`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct BeforeUpdateArgs {
+    /// The run's global state.
+    pub context: StepContext,
+    /// The atoms.
+    pub atoms: Atoms,
+    /// Their classes.
+    pub classes: Span<Class>,
+    /// By temperature group: the thermostat's state.
+    pub states: Span<f64>,
+}
