@@ -88,7 +88,10 @@ fn the_correction_does_not_depend_on_the_cutoff() {
 #[test]
 fn an_uncharged_pair_swings_past_the_cutoff_as_in_gromacs() {
     for device in devices() {
-        let mut simulation = Simulation::new(device, &awkward("far_exclusion"), false).unwrap();
+        let mut input = awkward("far_exclusion");
+        // Without charges the mesh adds nothing, and only takes time.
+        input.parameters.nonbonded.fourier_grid = [8; 3];
+        let mut simulation = Simulation::new(device, &input, false).unwrap();
         let last = observe_at(&mut simulation, 150, ENERGIES);
         assert_abs_diff_eq!(term(&simulation, &last, "Potential"), 8.7901, epsilon = 1e-3);
     }

@@ -4,6 +4,8 @@ use std::thread;
 use std::time::Duration;
 
 use approx::assert_relative_eq;
+use mote::Device;
+use mote::device::DeviceKind;
 use mote::formats::tpr::{Integrator, PressureCoupling, RunInput};
 use mote::md::{self, Observation, Simulation};
 
@@ -26,6 +28,11 @@ fn gas() -> RunInput {
     input.parameters.nonbonded.verlet_buffer_tolerance = -1.0;
     input.parameters.nonbonded.nstlist = 5;
     input
+}
+
+/// A step by which those steps are being replayed. A card records none until the run has been steady for a while.
+fn replaying_by(device: &Device) -> i64 {
+    if device.info().kind == DeviceKind::Gpu { 240 } else { 30 }
 }
 
 #[test]
@@ -77,15 +84,16 @@ fn a_state_that_is_set_is_evaluated_and_followed_as_its_own_run_does() {
 #[test]
 fn new_set_points_reach_steps_that_are_replayed() {
     let device = &kernel_device();
+    let step = replaying_by(device);
     for integrator in [Integrator::Md, Integrator::Sd] {
         let mut input = gas();
         input.parameters.integrator = integrator;
         let mut simulation = Simulation::new(device, &input, true).unwrap();
-        simulation.advance(240, Duration::MAX).unwrap();
+        simulation.advance(step, Duration::MAX).unwrap();
         let replays = device.replays();
         simulation.dynamics().unwrap().set_temperatures(&[0.0, 0.0]).unwrap();
         // Both groups relax within a few steps.
-        let cold = observe_at(&mut simulation, 270, ENERGIES);
+        let cold = observe_at(&mut simulation, step + 30, ENERGIES);
         assert!(term(&simulation, &cold, "Temperature") < 1.0);
         assert!(device.replays() > replays);
     }
@@ -93,9 +101,9 @@ fn new_set_points_reach_steps_that_are_replayed() {
     let mut input = gas();
     couple_pressure(&mut input, PressureCoupling::ParrinelloRahman, 0.0, 1e-3, 1.0);
     let mut simulation = Simulation::new(device, &input, true).unwrap();
-    let before = observe_at(&mut simulation, 239, ENERGIES);
+    let before = observe_at(&mut simulation, step - 1, ENERGIES);
     simulation.dynamics().unwrap().set_pressure([100.0; 3]).unwrap();
-    let after = observe_at(&mut simulation, 270, ENERGIES);
+    let after = observe_at(&mut simulation, step + 30, ENERGIES);
     assert!(term(&simulation, &before, "Box-Vel-XX") > 0.0 && term(&simulation, &after, "Box-Vel-XX") < -1.0);
 }
 
@@ -151,22 +159,23 @@ fn a_change_that_is_refused_leaves_a_run_that_goes_on() {
 #[test]
 fn runs_that_share_a_device_have_the_bits_that_they_have_alone() {
     let device = &kernel_device();
+    let end = replaying_by(device);
     let mut langevin = gas();
     langevin.parameters.integrator = Integrator::Sd;
     let inputs = [gas(), langevin];
     let start = |input| Simulation::new(device, input, true).unwrap();
-    let alone = inputs.each_ref().map(|input| observe_at(&mut start(input), 230, EVERYTHING));
+    let alone = inputs.each_ref().map(|input| observe_at(&mut start(input), end, EVERYTHING));
 
     let mut in_turn = inputs.each_ref().map(start);
-    for step in (0..230).step_by(10) {
+    for step in (0..end).step_by(10) {
         in_turn.iter_mut().for_each(|run| assert!(run.advance(step, Duration::MAX).unwrap()));
     }
-    assert!(in_turn.map(|mut run| observe_at(&mut run, 230, EVERYTHING)) == alone);
+    assert!(in_turn.map(|mut run| observe_at(&mut run, end, EVERYTHING)) == alone);
 
     let at_once = thread::scope(|scope| {
         let threads = inputs
             .each_ref()
-            .map(|input| scope.spawn(move || observe_at(&mut start(input), 230, EVERYTHING)));
+            .map(|input| scope.spawn(move || observe_at(&mut start(input), end, EVERYTHING)));
         threads.map(|thread| thread.join().unwrap())
     });
     assert!(at_once == alone);

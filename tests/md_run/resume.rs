@@ -4,7 +4,7 @@ use std::fs;
 
 use super::{column, md, with_argon, with_oxygens};
 use crate::common::{Scratch, assert_mentions};
-use crate::long_run::{assert_same_files, contents};
+use crate::long_run::{assert_same_files, cells, contents};
 use crate::md_files::{decode, edit, fixture};
 
 #[test]
@@ -138,11 +138,11 @@ fn a_barostat_goes_on_with_its_state_from_version_1_and_then_from_version_2() {
     scratch.write("run/checkpoint.bin", include_bytes!("version_1/barostat/checkpoint.bin"));
     assert_mentions(&md(&scratch, "in.tpr --steps 16 --deterministic --resume -o run", 0), &["from step 13"]);
     assert_eq!(fs::read(scratch.path("run/checkpoint.bin")).unwrap()[8], 2);
-    let resumed = scratch.json("md in.tpr --deterministic --resume -o run");
-    let unbroken = scratch.json("md in.tpr --deterministic -o whole");
+    md(&scratch, "in.tpr --deterministic --resume -o run", 0);
+    md(&scratch, "in.tpr --deterministic -o whole", 0);
     for term in ["Box-Vel-XX", "Box-Vel-ZZ", "Volume", "Conserved En.", "Temperature"] {
-        let [found, truth] = [&resumed, &unbroken].map(|run| run["energies"][term].as_f64().unwrap());
-        approx::assert_relative_eq!(found, truth, max_relative = 1e-3);
+        let last = |file| cells(&scratch, file, term).pop().flatten().unwrap();
+        approx::assert_relative_eq!(last("run/energy.csv"), last("whole/energy.csv"), max_relative = 1e-3);
     }
 }
 

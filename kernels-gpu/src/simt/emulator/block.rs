@@ -24,11 +24,23 @@ thread_local! {
 }
 
 /// Why a thread is not running.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Wait {
     Barrier(&'static Location<'static>),
     Warp(&'static Location<'static>),
     Finished,
+}
+
+impl PartialEq for Wait {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            // Comparing the files' names would take as long as switching threads does.
+            (Self::Barrier(a), Self::Barrier(b)) | (Self::Warp(a), Self::Warp(b)) => ptr::eq(a, b) || a == b,
+            (Self::Finished, Self::Finished) => true,
+            _ => false,
+        }
+    }
 }
 
 impl fmt::Display for Wait {
@@ -62,20 +74,27 @@ pub struct Thread {
     exchanges: Cell<usize>,
 }
 
-#[inline]
+#[inline(always)]
 pub fn with_thread<T>(action: impl FnOnce(&Thread) -> T) -> T {
     // SAFETY: the pointer is set only while the coroutine whose stack holds that thread is running.
     action(unsafe { RUNNING.get().as_ref() }.expect("simt works only inside a launch"))
 }
 
+#[inline(always)]
+fn set_running(thread: *const Thread) {
+    RUNNING.with(|running| running.set(thread));
+}
+
 impl Thread {
+    #[inline(always)]
     pub fn wait(&self, reason: Wait) {
         // SAFETY: the yielder outlives the coroutine's body, which owns `self`.
         unsafe { &*self.yielder }.suspend(reason);
-        RUNNING.set(self);
+        set_running(self);
     }
 
     /// Posts `value`, waits for the warp, and returns what each lane posted.
+    #[inline(always)]
     pub fn exchange(&self, value: u64, site: &'static Location) -> &[Cell<u64>] {
         let mail = &self.block.mail[self.exchanges.replace(self.exchanges.get() + 1) % 2];
         mail[self.index as usize].set(value);
@@ -152,39 +171,42 @@ impl Scheduler {
     }
 
     /// Advances each of `threads`, all of which must stop at one place.
-    fn meet(&mut self, mut threads: impl Iterator<Item = u32>, advance: fn(&mut Self, u32) -> Wait) -> Wait {
+    #[inline(always)]
+    fn meet(
+        &mut self,
+        mut threads: impl Iterator<Item = u32>,
+        advance: impl Fn(&mut Self, u32) -> Wait,
+    ) -> Wait {
         let Some(first) = threads.next() else { return Wait::Finished };
         let wait = advance(self, first);
         for other in threads {
             let other_wait = advance(self, other);
-            let Self { name, block, .. } = self;
-            let block = block.index;
             assert!(
                 other_wait == wait,
-                "{name}, block {block:?}: thread {first} {wait}, but thread {other} {other_wait}"
+                "{}, block {:?}: thread {first} {wait}, but thread {other} {other_wait}",
+                self.name,
+                self.block.index
             );
         }
         wait
     }
 
+    #[inline(always)]
     fn resume(&mut self, index: u32) -> Wait {
-        let mut coroutine = match core::mem::replace(&mut self.tasks[index as usize], Task::Done) {
-            Task::New => self.spawn(index),
-            Task::Started(coroutine) => coroutine,
-            Task::Done => return Wait::Finished,
-        };
-        let result = coroutine.resume(());
-        RUNNING.set(ptr::null());
-        match result {
-            CoroutineResult::Yield(wait) => {
-                self.tasks[index as usize] = Task::Started(coroutine);
-                wait
-            }
-            CoroutineResult::Return(()) => {
-                SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(coroutine.into_stack()));
-                Wait::Finished
-            }
+        if let Task::New = self.tasks[index as usize] {
+            self.tasks[index as usize] = Task::Started(self.spawn(index));
         }
+        let task = &mut self.tasks[index as usize];
+        let Task::Started(coroutine) = task else { return Wait::Finished };
+        let result = coroutine.resume(());
+        set_running(ptr::null());
+        if let CoroutineResult::Yield(wait) = result {
+            return wait;
+        }
+        if let Task::Started(coroutine) = core::mem::replace(task, Task::Done) {
+            SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(coroutine.into_stack()));
+        }
+        Wait::Finished
     }
 
     fn spawn(&self, index: u32) -> Coroutine<(), Wait, ()> {
@@ -193,7 +215,7 @@ impl Scheduler {
         let block = Rc::clone(&self.block);
         Coroutine::with_stack(stack, move |yielder, ()| {
             let thread = Thread { index, block, yielder, arrays_declared: 0.into(), exchanges: 0.into() };
-            RUNNING.set(&thread);
+            set_running(&thread);
             (thread.block.body)();
         })
     }
@@ -202,6 +224,6 @@ impl Scheduler {
 impl Drop for Scheduler {
     /// A thread that panicked has left the pointer to itself behind.
     fn drop(&mut self) {
-        RUNNING.set(ptr::null());
+        set_running(ptr::null());
     }
 }
