@@ -1,5 +1,6 @@
 //! Thermostats. Each is a file with a [`Thermostat`] and its [`Definition`], and a line in [`ThermostatMethod`].
 
+mod berendsen;
 mod couple;
 pub mod v_rescale;
 
@@ -17,6 +18,7 @@ use crate::simt::{Kernel, Span};
 methods! {
     /// The choices of `tcoupl`.
     ThermostatMethod:
+    Berendsen in berendsen = "Berendsen",
     VRescale in v_rescale = "V-rescale",
 }
 
