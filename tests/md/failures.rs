@@ -43,10 +43,7 @@ fn every_unsupported_option_is_named_in_one_message() {
     assert_mentions(&message(input.check_supported()), &options.split("; ").collect::<Vec<_>>());
 
     for (name, options) in [
-        (
-            "driven_2026",
-            &["pull", "awh", "rotation", "freezegrps", "acc-grps", "swapcoords", "electric-field"][..],
-        ),
+        ("driven_2026", &["pull", "awh", "rotation", "freezegrps", "acc-grps", "swapcoords"][..]),
         ("tempered_2019", &["free-energy", "annealing"]),
         ("mts", &["mts", "deform"]),
         ("walls", &["nwall", "pbc = xy"]),

@@ -1,6 +1,7 @@
 //! Kernels for atoms in a periodic box.
 
 pub mod dynamics;
+pub mod electric_field;
 pub mod elementary;
 pub mod global_state;
 pub mod listed;

@@ -1,6 +1,7 @@
 //! The forces on atoms. Each is a [`ForceTerm`](term::ForceTerm), with a line in [`TERMS`].
 
 mod dispersion;
+mod electric_field;
 mod field;
 mod global_state;
 pub mod listed;
@@ -19,7 +20,8 @@ pub use single_point::single_point;
 use term::Registration;
 
 /// Every term that a system may have. The pairs come first, since their kernel decides how the sums lie.
-const TERMS: &[Registration] = &[pairs::TERM, pme::TERM, listed::TERM, dispersion::TERM];
+const TERMS: &[Registration] =
+    &[pairs::TERM, pme::TERM, listed::TERM, dispersion::TERM, electric_field::TERM];
 
 /// Whether some term does what an optional feature of a run, such as `electric-field`, asks for.
 pub fn implements(feature: &str) -> bool {
