@@ -13,6 +13,7 @@ mod reference;
 mod resuming;
 mod sites;
 mod steering;
+mod stepwise;
 mod terms;
 
 use std::time::Duration;
@@ -34,7 +35,8 @@ macro_rules! fixtures {
 
 /// `fixtures/make.sh` says what each is.
 fn input(name: &str) -> RunInput {
-    const FIXTURES: &[(&str, &[u8])] = fixtures!(rods triangles sites swinging descent gas);
+    const FIXTURES: &[(&str, &[u8])] =
+        fixtures!(rods triangles sites swinging descent gas berendsen quench field);
     read(FIXTURES.iter().find(|(known, _)| *known == name).expect("a fixture's name").1)
 }
 
