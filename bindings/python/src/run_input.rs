@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mote::formats::{read_run_input, tpr};
+use mote::formats::tpr;
 use mote::md;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -21,7 +21,7 @@ pub struct RunInput(pub tpr::RunInput);
 impl RunInput {
     #[new]
     fn new(py: Python, path: PathBuf) -> PyResult<Self> {
-        run(py, |_| mote::formats::tpr::RunInput::open(path)).map(Self)
+        run(py, |_| tpr::RunInput::open(path)).map(Self)
     }
 
     /// Positions, velocities and box.

@@ -47,7 +47,7 @@ impl Tensor {
         };
         let address = tensor.data_ptr() as u64 + tensor.byte_offset();
         let width = u64::from(dtype.bits / 8);
-        if address % width != 0 {
+        if !address.is_multiple_of(width) {
             return Err(PyValueError::new_err(format!("{name} is not aligned to its {width}-byte numbers")));
         }
         let strides = tensor.strides_or_compact().map_err(malformed)?;
