@@ -125,12 +125,15 @@ fn answer<S: Simd, const R: usize>(
             }
         }
     }
-    Answer {
-        potential: -field.depth.sum(),
-        acceleration: field.acceleration.map(Lanes::<S, f64>::sum),
-        derivatives: field.derivatives.map(|derivative| derivative.map(Lanes::<S, f64>::sum)),
-        ..answer
+    // `map` would be compiled apart from this function, without its SIMD instructions.
+    answer.potential = -field.depth.sum();
+    for axis in 0..3 {
+        answer.acceleration[axis] = field.acceleration[axis].sum();
+        for level in 0..R {
+            answer.derivatives[level][axis] = field.derivatives[level][axis].sum();
+        }
     }
+    answer
 }
 
 impl<'a, const R: usize> Group<'a, R> {
