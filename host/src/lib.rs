@@ -38,7 +38,7 @@ pub use stars::{gravity, hermite as nbody};
 pub use {
     molecules::forces::{listed, pme},
     stars::run::EnergyAccount,
-    stars::{follower, grape},
+    stars::{external, follower, grape, groups},
 };
 
 /// The molecular engine, for the bindings and the tests.

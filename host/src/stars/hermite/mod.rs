@@ -33,7 +33,9 @@ use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use crate::device::{DeviceKind, Interrupt};
 use crate::error::require;
 use crate::parallel::{Ranks, Reduction};
+use crate::stars::external::ExternalField;
 use crate::stars::gravity::{self, Order, Precision};
+use crate::stars::groups::Event;
 use crate::{Device, Error, Particles, Result};
 use rounding::RoundingChecks;
 use shared::{Leading, Part};
@@ -54,6 +56,44 @@ pub struct Settings {
     pub eta: f64,
     /// For order 2 only: a step that never changes, which makes leapfrog symplectic.
     pub fixed_step: Option<f64>,
+    /// How binaries and close encounters are followed. It applies without softening, at orders 4 to 8.
+    pub regularisation: Regularisation,
+}
+
+/// Whether stars that are close together form regularised groups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Regularisation {
+    /// Every star takes its own block steps.
+    #[default]
+    Off,
+    /// Groups follow each orbit of a perturbed binary.
+    WithoutSlowDown,
+    /// A weakly perturbed binary makes fewer orbits, which keeps its elements and gives up its phase.
+    WithSlowDown,
+}
+
+/// What acts on the stars besides their own gravity.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Environment {
+    pub field: ExternalField,
+    /// By row, or empty if stars are points. Stars that touch merge, which needs regularisation.
+    pub radii: Vec<f64>,
+}
+
+/// The stars at one time, without those that others have absorbed.
+#[doc(hidden)]
+pub struct Snapshot {
+    /// The row of the input that each is, ascending.
+    pub rows: Vec<u32>,
+    pub particles: Particles,
+    /// Empty if stars are points.
+    pub radii: Vec<f64>,
+    /// The energy that all collisions up to this time have taken from the system.
+    pub dissipated: f64,
+    /// Events up to this time that `take_events` will only give after further steps.
+    pub pending: Vec<Event>,
 }
 
 impl Default for Settings {
@@ -65,7 +105,13 @@ impl Default for Settings {
 impl Settings {
     /// With steps by Aarseth's criterion.
     pub fn new(gravity: gravity::Settings) -> Self {
-        Self { gravity, eta: 0.14, fixed_step: None }
+        Self { gravity, eta: 0.14, fixed_step: None, regularisation: Regularisation::Off }
+    }
+
+    /// Whether groups form.
+    pub fn regularises(&self) -> bool {
+        let is_possible = self.gravity.softening == 0.0 && self.gravity.order > Order::Two;
+        is_possible && self.regularisation != Regularisation::Off
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -121,7 +167,8 @@ impl Integrator {
     /// Starts a run whose work the followers of `ranks` share.
     #[doc(hidden)]
     pub fn shared(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
-        InitialForces::new(device, ranks, settings, particles)?.integrator(device, ranks)
+        InitialForces::new(device, ranks, settings, particles, &Environment::default())?
+            .integrator(device, ranks)
     }
 
     /// Whether so few bodies are faster on the CPU than on a GPU.
@@ -213,6 +260,26 @@ impl Integrator {
             particles.velocity[row as usize] = [3, 4, 5].map(|plane| numbers[plane * count + body]);
         }
         Ok(particles)
+    }
+
+    /// As [`particles_at`](Self::particles_at), with what collisions have changed.
+    #[doc(hidden)]
+    pub fn snapshot_at(&mut self, time: f64) -> Result<Snapshot> {
+        let particles = self.particles_at(time)?;
+        let rows = (0..particles.len() as u32).collect();
+        Ok(Snapshot { rows, particles, radii: Vec::new(), dissipated: 0.0, pending: Vec::new() })
+    }
+
+    /// As [`advance`](Self::advance), but it also stops short after a block step with an event.
+    #[doc(hidden)]
+    pub fn advance_to_event(&mut self, until: f64, patience: Duration) -> Result<bool> {
+        self.advance(until, patience)
+    }
+
+    /// The events since the last call. Take them before `state`, which does not hold them.
+    #[doc(hidden)]
+    pub fn take_events(&mut self) -> Vec<Event> {
+        Vec::new()
     }
 
     /// The time of the last block step.

@@ -96,7 +96,7 @@ impl Integrator {
         let settings = Settings {
             eta: numbers[0],
             fixed_step: Some(numbers[1]).filter(|&step| step > 0.0),
-            gravity: gravity::Settings::from_numbers(&numbers[2..]),
+            ..Settings::new(gravity::Settings::from_numbers(&numbers[2..]))
         };
         let state =
             State { counts: [0; 2], scalars: ranks.broadcast(&[], 0)?, bodies: ranks.broadcast(&[], 0)? };

@@ -39,8 +39,18 @@ pub struct InitialForces {
 }
 
 impl InitialForces {
-    pub fn new(device: &Device, ranks: &Ranks, settings: Settings, particles: &Particles) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        ranks: &Ranks,
+        settings: Settings,
+        particles: &Particles,
+        environment: &super::Environment,
+    ) -> Result<Self> {
         settings.check()?;
+        require!(
+            *environment == super::Environment::default(),
+            "external fields and radii are not supported"
+        );
         let mut bodies = plain_bodies_of(particles)?;
         let total_mass = particles.total_mass();
         let evaluate = |precision, bodies: &[Body]| {

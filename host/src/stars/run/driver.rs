@@ -87,7 +87,10 @@ impl<'a> Run<'a> {
             Origin::Input { particles, merged_rows, planned } => {
                 let (initial_forces, structure) = thread::scope(|scope| {
                     let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
-                    (InitialForces::new(device, ranks, options.settings, &particles), result_of(measuring))
+                    (
+                        InitialForces::new(device, ranks, options.settings, &particles, &Default::default()),
+                        result_of(measuring),
+                    )
                 });
                 // A hopeless pair is the likely cause, and has a remedy.
                 if let Err(Error::Overflow { .. }) = initial_forces {

@@ -11,8 +11,8 @@ const COUNTS: &str = "step-counts";
 const SCALARS: &str = "scalars";
 const BODIES: &str = "bodies";
 
-pub fn sections_of(state: &State) -> [(&str, &[u8]); 3] {
-    [
+pub fn sections_of(state: &State) -> Vec<(&str, &[u8])> {
+    vec![
         (COUNTS, cast_slice(&state.counts)),
         (SCALARS, cast_slice(&state.scalars)),
         (BODIES, cast_slice(&state.bodies)),

@@ -1,0 +1,5 @@
+//! Binaries, hierarchies and close encounters.
+
+mod events;
+
+pub use events::{Event, EventKind};
