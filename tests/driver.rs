@@ -152,7 +152,7 @@ fn a_large_run_on_slow_fp64_has_no_pair_loop_in_double() {
     let scratch = with_fake_driver();
     write_lattice(&scratch, 9000);
     let in_double = |ratio| {
-        let nbody = "nbody many.txt --until 0 -o run --force --precision double-single";
+        let nbody = "nbody many.txt --until 0 -o run --force --precision double-single --no-regularisation";
         let kernels = launches(&scratch, nbody, &[("FAKE_FP64_RATIO", ratio)]);
         kernels
             .iter()

@@ -3,6 +3,7 @@
 mod cards;
 mod cli;
 mod common;
+mod conf3;
 mod destinations;
 mod device;
 #[cfg(target_os = "linux")]
@@ -12,6 +13,7 @@ mod errors;
 #[cfg(target_os = "linux")]
 mod fake_driver;
 mod formats;
+mod galaxy;
 mod grape;
 mod gravity;
 mod init;

@@ -38,8 +38,16 @@ pub use stars::{gravity, hermite as nbody};
 pub use {
     molecules::forces::{listed, pme},
     stars::run::EnergyAccount,
-    stars::{external, follower, grape, groups},
+    stars::{external, follower, grape, groups, init},
 };
+
+/// A cluster that a program steers, for the bindings and the tests.
+#[doc(hidden)]
+pub mod steering {
+    pub use crate::stars::run::{
+        Binary, Cell, EnergyErrors, Event, EventKind, Physics, SavedRun, Stars, SteeredRun,
+    };
+}
 
 /// The molecular engine, for the bindings and the tests.
 #[doc(hidden)]

@@ -20,6 +20,8 @@ pub mod borrowed;
 #[doc(hidden)]
 pub mod canary;
 #[doc(hidden)]
+pub mod elementary;
+#[doc(hidden)]
 pub mod fft;
 #[doc(hidden)]
 pub mod molecules;

@@ -66,6 +66,12 @@ pub fn squared_length([x, y, z]: Vector<f64>) -> f64 {
     x * x + y * y + z * z
 }
 
+/// `a . b`. It is not fused, since on the host that would be a call into the maths library.
+#[inline(always)]
+pub fn inner(a: Vector<f64>, b: Vector<f64>) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
 /// `|a|`.
 #[inline(always)]
 pub fn length(a: Vector<f64>) -> f64 {

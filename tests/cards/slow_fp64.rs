@@ -56,7 +56,7 @@ fn a_run_takes_the_course_and_reports_the_errors_of_one_that_is_measured_in_doub
         let scratch = with_input(&stars);
         let [slow, fast] = [("slow-fp64", "slow"), ("", "fast")].map(|(words, folder)| {
             let arguments = format!(
-                "nbody in.txt --precision double-single --order {order} --until {until} --deterministic -o {folder}"
+                "nbody in.txt --precision double-single --order {order} --until {until} --no-regularisation --deterministic -o {folder}"
             );
             let summary = json_of(&mut mote_as(&scratch, words, &arguments));
             let end = read_particles(scratch.path(&format!("{folder}/final.txt"))).unwrap();
@@ -73,5 +73,24 @@ fn a_run_takes_the_course_and_reports_the_errors_of_one_that_is_measured_in_doub
         for (found, exact) in slow.2.into_iter().flatten().zip(fast.2.into_iter().flatten()) {
             assert!(found != exact && (found / exact - 1.0).abs() < 2e-7, "{found} for {exact}");
         }
+    }
+}
+
+#[test]
+fn binaries_that_hold_most_of_the_energy_are_measured_in_double() {
+    let mut stars = cluster();
+    let speed = (0.5 * stars.mass[0] / 1e-10).sqrt();
+    for (body, side) in [(0, 1.0), (1, -1.0)] {
+        stars.position[body] = [0.3 + 0.5e-10 * side, 0.0, 0.0];
+        stars.velocity[body] = [0.0, speed * side, 0.0];
+    }
+    let scratch = with_input(&stars);
+    let [slow, fast] = ["slow-fp64", ""].map(|words| {
+        let arguments = "nbody in.txt --precision double-single --until 0 --force -o run";
+        json_of(&mut mote_as(&scratch, words, arguments))
+    });
+    for name in ["starting_energy", "energy", "cluster_energy"] {
+        let [found, exact] = [&slow, &fast].map(|summary| summary[name].as_f64().unwrap());
+        assert!((found - exact).abs() < 1e-9, "{name} is {found}, not {exact}");
     }
 }

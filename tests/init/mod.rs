@@ -1,5 +1,7 @@
 //! `mote init`, against the closed forms and published tables of its models.
 
+mod binaries;
+
 use std::f64::consts::PI;
 use std::fs;
 
@@ -149,6 +151,12 @@ fn options_out_of_range_are_refused_by_name() {
         ("plummer --virial-radius nan -o a", 2, "--virial-radius"),
         ("plummer --heaviest 10 -o a", 2, "--masses kroupa"),
         ("plummer --masses kroupa --lightest 200 -o a", 2, "must rise"),
+        ("plummer --binaries 10 -o a", 2, "from 0 to 1"),
+        ("plummer --binaries nan -o a", 2, "from 0 to 1"),
+        ("plummer --a-min 1e-5 -o a", 2, "--binaries"),
+        ("plummer --binaries 0.1 --a-min 0.1 --a-max 50 -o a", 2, "cluster's unit of length"),
+        ("plummer --binaries 0.1 --a-min 1e-3 -o a", 2, "must rise"),
+        ("plummer --binaries 0.1 --a-min 1e-13 -o a", 2, "within 1e-12"),
         ("king --w0 -1 -o a", 2, "W0"),
         ("king -o missing/a", 1, "no folder"),
     ] {

@@ -2,6 +2,8 @@
 
 mod awkward;
 mod crowds;
+mod encounters;
+mod few_body;
 mod interrupts;
 mod orbits;
 mod reference;
@@ -10,7 +12,7 @@ mod rounding;
 use std::time::Duration;
 
 use mote::gravity::{self, Order, Precision, bodies_of, oracle};
-use mote::nbody::{Integrator, Settings};
+use mote::nbody::{Integrator, Regularisation, Settings};
 use mote::{Device, Particles};
 
 use crate::common::particles;
@@ -19,6 +21,13 @@ pub fn settings(order: Order, precision: Precision, eta: f64) -> Settings {
     let mut settings = Settings::new(gravity::Settings::new(order, precision));
     settings.eta = eta;
     settings.gravity.deterministic = true;
+    settings
+}
+
+/// At order 4 in double.
+fn regularised(regularisation: Regularisation, eta: f64) -> Settings {
+    let mut settings = settings(Order::Four, Precision::Double, eta);
+    settings.regularisation = regularisation;
     settings
 }
 

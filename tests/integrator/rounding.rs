@@ -45,7 +45,7 @@ fn a_run_whose_frame_moves_depends_neither_on_outputs_nor_on_being_resumed() {
 
 fn warnings(system: &Particles, options: &str) -> String {
     let scratch = with_input(system);
-    stderr_of(&mut mote_as(&scratch, "", &format!("nbody in.txt -o run {options}")), 0)
+    stderr_of(&mut mote_as(&scratch, "", &format!("nbody in.txt -o run --no-regularisation {options}")), 0)
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Distributions that are known on paper. Bounds are four to five standard errors.
 
 use approx::assert_relative_eq;
+use kernels_gpu::elementary::{exponential, logarithm};
 use kernels_gpu::molecules::dynamics::barostats::c_rescale::CRescale;
 use kernels_gpu::molecules::dynamics::barostats::{self, Barostat, Reading};
 use kernels_gpu::molecules::dynamics::thermostats::v_rescale::sum_of_squares;
 use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
-use kernels_gpu::molecules::elementary::{exponential, logarithm};
 use kernels_gpu::random::{NamedStream, Purpose};
 use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, RunInput};
 

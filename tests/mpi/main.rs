@@ -111,6 +111,22 @@ fn orbits_are_those_of_one_process() {
 }
 
 #[test]
+fn groups_join_and_part_as_in_one_process() {
+    let scratch = Scratch::new();
+    scratch
+        .json("init plummer -n 100 --binaries 0.4 --a-min 1e-4 --a-max 2e-2 --seed 1 --device cpu -o in.txt");
+    for device in ["cpu", "emulator"] {
+        let orbits = format!("nbody in.txt --until 0.125 --deterministic --force --device {device}");
+        scratch.json(&format!("{orbits} -o alone"));
+        let report = json(&scratch, 2, &format!("{orbits} -o shared"));
+        assert!(report["cluster_energy_error"].as_f64().unwrap() < 1e-5, "{report}");
+        let [found, expected] =
+            ["shared", "alone"].map(|folder| read_particles(scratch.path(folder).join("final.txt")).unwrap());
+        assert_near(found.position.as_flattened(), expected.position.as_flattened(), 1e-9);
+    }
+}
+
+#[test]
 fn a_checkpoint_resumes_on_any_number_of_ranks() {
     let scratch = with_cluster(100);
     json(&scratch, 2, &format!("{ORBITS} --until 0.4 -o whole"));

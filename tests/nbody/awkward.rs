@@ -38,7 +38,7 @@ fn a_massless_body_keeps_its_row_and_its_orbit() {
 #[test]
 fn the_error_of_a_parabolic_orbit_is_relative_to_its_parts() {
     let scratch = with_file("1 0.5 0 0 0 1 0\n1 -0.5 0 0 0 -1 0\n");
-    let summary = scratch.json("nbody in.txt --until 2 -o run");
+    let summary = scratch.json("nbody in.txt --until 2 --no-regularisation -o run");
     assert_abs_diff_eq!(summary["starting_energy"].as_f64().unwrap(), 0.0, epsilon = 1e-14);
     assert_abs_diff_eq!(summary["energy_scale"].as_f64().unwrap(), 2.0, epsilon = 1e-14);
     let error = summary["energy_error"].as_f64().unwrap();
@@ -111,7 +111,7 @@ fn bodies_in_one_place_are_named_unless_softened_or_merged() {
 fn a_collision_stops_the_run_and_keeps_the_rows_before_it() {
     let scratch = with_file("1 0.5 0 0 0 0 0\n1 -0.5 0 0 0 0 0\n");
     assert_mentions(
-        &nbody(&scratch, "--until 2 --every 0.25 -o run", 1),
+        &nbody(&scratch, "--until 2 --every 0.25 --no-regularisation -o run", 1),
         &["error: at t = ", "body 0", "body 1"],
     );
     assert_eq!(column(&scratch, "time"), [0.0, 0.25, 0.5, 0.75]);
@@ -123,7 +123,13 @@ fn options_out_of_range_are_refused_by_name() {
     let scratch = with_file(CIRCLE);
     for (flags, status, part) in [
         ("", 2, "--until"),
-        ("--until -1", 2, "--until"),
+        ("--until -1e300", 1, "--until is -1e300"),
+        ("--until 1 --position 1,2", 2, "three numbers"),
+        ("--until 1 --velocity 1,2,nan", 2, "--velocity"),
+        ("--until 1 --field plummer:mass=1", 2, "plummer"),
+        ("--until 1 --radius 0", 2, "--radius"),
+        ("--until 1 --radius 0.1 --softening 0.1", 1, "radii need regularisation"),
+        ("--until 1 --no-regularisation --no-slow-down", 2, "--no-slow-down"),
         ("--until inf", 2, "--until"),
         ("--until 1 --eta 7", 2, "eta"),
         ("--until 1 --step 0.1", 2, "order 2"),

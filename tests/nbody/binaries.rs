@@ -20,8 +20,17 @@ fn remedy_in(message: &str) -> String {
 #[test]
 fn a_hopeless_pair_is_named_before_the_first_step_and_the_remedy_works() {
     let scratch = with_file(TRIPLE);
-    let said = nbody(&scratch, "--until 1 -o run", 1);
-    assert_mentions(&said, &["bodies 1 and 3", "1.0e-6 apart", "every 6.3e-9", "--max-pair-steps"]);
+    let said = nbody(&scratch, "--until 1 --no-regularisation -o run", 1);
+    assert_mentions(
+        &said,
+        &[
+            "bodies 1 and 3",
+            "1.0e-6 apart",
+            "every 6.3e-9",
+            "without --no-regularisation",
+            "--max-pair-steps",
+        ],
+    );
 
     let summary =
         scratch.json(&format!("nbody in.txt --until 1 {} --deterministic -o run", remedy_in(&said)));
@@ -35,13 +44,17 @@ fn a_hopeless_pair_is_named_before_the_first_step_and_the_remedy_works() {
 #[test]
 fn a_hopeless_pair_whose_jerk_overflows_gets_the_same_advice() {
     let scratch = with_file("1 0 0 0 0 0 0\n1 1e-95 0 0 0 1e30 0\n1 1 0 0 0 0 0\n");
-    assert_mentions(&nbody(&scratch, "--until 1 -o run", 1), &["bodies 0 and 1", "--merge-binaries 2e-95"]);
+    assert_mentions(
+        &nbody(&scratch, "--until 1 --no-regularisation -o run", 1),
+        &["bodies 0 and 1", "--merge-binaries 2e-95"],
+    );
 }
 
 #[test]
 fn a_slow_pair_is_followed_with_a_warning_and_its_steps_are_foretold() {
     let scratch = with_file(TRIPLE);
-    let said = nbody(&scratch, "--until 2.8e-8 --every 1 --max-pair-steps 1000 -o run", 0);
+    let said =
+        nbody(&scratch, "--until 2.8e-8 --every 1 --max-pair-steps 1000 --no-regularisation -o run", 0);
     assert_mentions(&said, &["warning: bodies 1 and 3", "about 2e2 steps"]);
     // Steps are rounded down to powers of two.
     assert!((200.0..420.0).contains(&column(&scratch, "block_steps")[1]));
@@ -52,7 +65,7 @@ fn a_slow_pair_is_followed_with_a_warning_and_its_steps_are_foretold() {
 #[test]
 fn a_massless_body_on_a_hopeless_orbit_is_named_and_joins_its_host() {
     let scratch = with_file("0 1e-6 0 0 0 1000 0\n1 3 0 0 0 0.5 0\n1 0 0 0 0 0 0\n");
-    let said = nbody(&scratch, "--until 1 -o run", 1);
+    let said = nbody(&scratch, "--until 1 --no-regularisation -o run", 1);
     assert_mentions(&said, &["bodies 0 and 2"]);
     nbody(&scratch, &format!("--until 0 {} -o run", remedy_in(&said)), 0);
     assert_eq!(bodies(&scratch, "run/final.txt").position, [[0.0; 3], [3.0, 0.0, 0.0]]);
@@ -62,7 +75,7 @@ fn a_massless_body_on_a_hopeless_orbit_is_named_and_joins_its_host() {
 fn a_hopeless_pair_that_shows_later_stops_the_run_with_two_ways_on() {
     // A light body is shooting through the binary, so that at first its members are not each other's neighbours.
     let scratch = with_file("0.5 0.005 0 0 0 5 0\n0.5 -0.005 0 0 0 -5 0\n1e-9 0 0 0 0 0 100\n");
-    let said = nbody(&scratch, "--until 100 --max-pair-steps 1e5 -o run", 1);
+    let said = nbody(&scratch, "--until 100 --max-pair-steps 1e5 --no-regularisation -o run", 1);
     assert_mentions(&said, &["error: at t = ", "bodies 0 and 1", "stopped.txt"]);
     assert!(!scratch.path("run/final.txt").exists());
 
@@ -125,8 +138,9 @@ proptest! {
 
 #[test]
 #[ignore = "needs MOTE_REFERENCE_DIR"]
-fn mcluster_files_are_refused_with_a_remedy_under_which_they_run() {
+fn unregularised_mcluster_files_are_refused_with_a_remedy_under_which_they_run() {
     for (name, units) in [("mcluster.dat.10", ""), ("mcluster-table.txt", "--G 0.0044985")] {
+        let units = format!("{units} --no-regularisation");
         let scratch = Scratch::new();
         fs::copy(reference(&format!("gravity/{name}")), scratch.path("in.txt")).unwrap();
         assert_mentions(&nbody(&scratch, &format!("--until 0.125 {units} -o run"), 1), &["--merge-binaries"]);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{CIRCLE, column, contents, nbody, with_file};
+use super::{CIRCLE, USUAL_FILES, column, contents, nbody, with_file};
 use crate::common::{assert_mentions, stderr_of};
 
 #[test]
@@ -32,7 +32,7 @@ fn force_removes_the_earlier_runs_files_and_no_others() {
     let mut left = contents(&scratch, "run");
     theirs.iter().for_each(|name| assert_eq!(left.remove(*name).unwrap(), b"mine"));
     let names = Vec::from_iter(left.into_keys());
-    assert_eq!(names, [".mote.lock", "checkpoint.bin", "diagnostics.csv", "diagnostics.svg", "final.txt"]);
+    assert_eq!(names, USUAL_FILES);
     assert_eq!(column(&scratch, "time"), [0.0, 0.25]);
 }
 
@@ -45,7 +45,7 @@ fn results_without_a_checkpoint_are_not_written_over() {
     for flag in ["", "--resume"] {
         assert_mentions(
             &nbody(&scratch, &format!("--until 1 {flag} -o deep/run"), 1),
-            &["diagnostics.svg, final.txt but no checkpoint"],
+            &["diagnostics.svg, events.csv, final.txt but no checkpoint"],
         );
     }
     assert_eq!(contents(&scratch, "deep/run"), before);

@@ -5,14 +5,16 @@ use std::fs;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 
-use super::{CIRCLE, bodies, cells, column, contents, nbody, with_cluster, with_file};
+use super::{CIRCLE, USUAL_FILES, bodies, cells, column, contents, nbody, with_cluster, with_file};
 use crate::common::{Scratch, assert_mentions, npy_array};
 
 #[test]
 fn every_order_ends_on_the_circle_at_the_time_asked_for() {
     let scratch = with_file(CIRCLE);
     for flags in ["--order 2 --step 0.002", "--eta 0.02", "--order 6", "--order 8"] {
-        let summary = scratch.json(&format!("nbody in.txt --until 1.3 --every 0.5 {flags} -o run --force"));
+        let summary = scratch.json(&format!(
+            "nbody in.txt --until 1.3 --every 0.5 {flags} --no-regularisation -o run --force"
+        ));
         assert_eq!((summary["time"].as_f64(), summary["finished"].as_bool()), (Some(1.3), Some(true)));
         assert_eq!(
             summary["particle_steps"].as_u64(),
@@ -50,7 +52,7 @@ fn outputs_do_not_change_the_orbits() {
     assert_eq!(bodies(&scratch, "few/final.txt"), bodies(&scratch, "run/final.txt"));
     assert_eq!(column(&scratch, "time"), [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6]);
     let names = Vec::from_iter(contents(&scratch, "few").into_keys());
-    assert_eq!(names, [".mote.lock", "checkpoint.bin", "diagnostics.csv", "diagnostics.svg", "final.txt"]);
+    assert_eq!(names, USUAL_FILES);
 }
 
 #[test]
@@ -138,4 +140,5 @@ fn the_benchmark_times_whole_runs_and_checks_their_energy() {
     let row = &report["rows"][0];
     assert!(row["name"] == "nbody/plummer64" && row["unit"] == "s" && row["value"].as_f64() > Some(0.0));
     assert!(row["error"].as_f64().unwrap() < 2.6e-7);
+    assert_eq!(report["rows"][2]["name"], "nbody/binaries64");
 }

@@ -137,9 +137,21 @@ fn a_checkpoint_of_version_1_goes_on() {
     scratch.write("run/checkpoint.bin", include_bytes!("version_1/checkpoint.bin"));
     scratch.write("run/diagnostics.csv", include_bytes!("version_1/diagnostics.csv"));
     scratch.write("run/snapshots.csv", include_bytes!("version_1/snapshots.csv"));
-    assert_mentions(&nbody(&scratch, "--until 2 --eta 0.02 --resume -o run", 0), &["going on from t = 1.0"]);
+    assert_mentions(
+        &nbody(&scratch, "--until 2 --eta 0.02 --resume -o run", 0),
+        &["not regularised", "going on from t = 1.0"],
+    );
     let end = bodies(&scratch, "run/snapshot_000004.npy");
     assert_abs_diff_eq!(end.position[0][..], [0.5 * 2_f64.cos(), 0.5 * 2_f64.sin(), 0.0], epsilon = 1e-7);
     assert_eq!(column(&scratch, "time"), [0.0, 0.5, 1.0, 1.5, 2.0]);
     assert!(column(&scratch, "energy_error").iter().all(|&error| error < 1e-8));
+    let table = fs::read_to_string(scratch.path("run/diagnostics.csv")).unwrap();
+    assert!(table.lines().all(|line| line.split(',').count() == 25), "{table}");
+    assert!(!scratch.path("run/events.csv").exists());
+
+    let summary = scratch.json("nbody in.txt --until 3 --eta 0.02 --resume -o run");
+    assert_eq!(
+        (summary["regularised"].as_bool(), summary["cluster_energy"].as_f64()),
+        (Some(false), Some(-0.125))
+    );
 }

@@ -75,6 +75,7 @@ fn names_map_to_the_documented_keys_and_counters_and_share_no_draw() {
         (Velocities, 3),
         (Thermostat, 4),
         (Barostat, 5),
+        (Binaries, 6),
         (User(0), 1 << 32),
         (User(1), (1 << 32) + 1),
     ];

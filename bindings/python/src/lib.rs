@@ -7,6 +7,7 @@ mod arrays;
 mod device;
 mod dynamics;
 mod gravity;
+mod init;
 mod nbody;
 mod nonbonded;
 mod probe;
@@ -24,6 +25,7 @@ mod _native {
         device::Device,
         dynamics::Dynamics,
         gravity::{gravity, gravity_borrowed, read_particles, time_gravity},
+        init::draw_cluster,
         nbody::Orbits,
         nonbonded::Pairs,
         probe::probe,

@@ -34,7 +34,9 @@ def test_ctrl_c_stops_one_big_evaluation(device, call, name):
 
 
 def test_an_interrupted_nbody_run_goes_on_along_its_orbit():
-    before = "run = mote.NBody([1, 0], [[0, 0, 0], [1, 0, 0]], [[0, 0, 0], [0, 1, 0]], order=8, eta=0.02)"
+    bodies = "[1, 0], [[0, 0, 0], [1, 0, 0]], [[0, 0, 0], [0, 1, 0]]"
+    # A regularised pair would get there at once.
+    before = f"run = mote.NBody({bodies}, order=8, eta=0.02, regularisation=False)"
     after = "t = run.time + 1\nprint(t > 1, np.allclose(run.advance(t).position[1, 0], np.cos(t), atol=1e-3))"
     assert python(INTERRUPTED.format(before=before, call="run.advance(1e15)", after=after)) == (
         "stopped in advance\nTrue True\n"

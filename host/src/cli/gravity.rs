@@ -17,7 +17,7 @@ use crate::stars::gravity::{Fields, Gravity, Neighbours, Order, Precision, Setti
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Arguments {
-    /// Rows of `m x y z vx vy vz`, CSV with named columns, npy, or a NEMO or Starlab snapshot.
+    /// Rows of `m x y z vx vy vz`, CSV with named columns, npy, or a snapshot of NBODY6, PeTar, NEMO or Starlab.
     file: PathBuf,
 
     #[command(flatten)]

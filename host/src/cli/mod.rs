@@ -63,7 +63,7 @@ enum Command {
     /// Gravitational forces and energies of the bodies in a file.
     Gravity(gravity::Arguments),
     /// Evolve the bodies in a file under their own gravity.
-    Nbody(nbody::Arguments),
+    Nbody(Box<nbody::Arguments>),
     /// Make a starting state.
     #[command(subcommand)]
     Init(init::Command),

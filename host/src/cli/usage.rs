@@ -13,8 +13,3 @@ pub fn positive(text: &str) -> Result<f64> {
         .filter(|number: &f64| number.is_normal() && *number > 0.0)
         .context("give a finite number above 0")
 }
-
-pub fn not_negative(text: &str) -> Result<f64> {
-    let number = Some(text.parse()?).filter(|number| (0.0..f64::INFINITY).contains(number));
-    number.map(f64::abs).context("give a finite number, 0 or more")
-}

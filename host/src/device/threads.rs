@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 /// Calls `task` with each index below `count`.
 pub fn for_each_index(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().for_each(task);
+    // Handing a lone task to the pool would only make its caller wait.
+    if count == 1 { task(0) } else { (0..count).into_par_iter().for_each(task) }
 }
 
 /// Calls `task` with each item. An item should be worth a lock.

@@ -10,17 +10,21 @@ use crate::error::require;
 /// The quantities of a body, in the order of a table with no header.
 pub const NAMES: [&str; 7] = ["m", "x", "y", "z", "vx", "vy", "vz"];
 
+/// A column that is only taken where the user lists it, since a header may mean the distance from the centre.
+pub const RADIUS: &str = "radius";
+
 /// What to do about columns that are in doubt.
 pub const REMEDY: &str = "name the columns in their order, as in --columns _,x,y,z,vx,vy,vz,m (`_` skips one; in Python, columns=)";
 
 /// What each column of a table holds. It is parsed from a list such as `x,y,z,vx,vy,vz,m`, in which `_` stands
-/// for a column to skip.
+/// for a column to skip, and `radius` for the stars' sizes, which only `mote nbody` uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Columns {
     /// The column of each of [`NAMES`].
     pub(super) places: [usize; 7],
     /// The number of fields in a row.
     pub(super) width: usize,
+    pub(super) radius: Option<usize>,
 }
 
 impl FromStr for Columns {
@@ -30,7 +34,7 @@ impl FromStr for Columns {
         let names: Vec<&str> = list.split(',').map(str::trim).collect();
         for name in &names {
             require!(
-                *name == "_" || quantity(name).is_some(),
+                ["_", RADIUS].contains(name) || quantity(name).is_some(),
                 "`{name}` is no column: list {} in the file's order, with commas, and `_` for any other",
                 NAMES.join(",")
             );
@@ -41,7 +45,9 @@ impl FromStr for Columns {
             require!(found.len() == 1, "the columns must include {name} once, not {} times", found.len());
             places[index] = found[0];
         }
-        Ok(Self { places, width: names.len() })
+        let radii = Vec::from_iter((0..names.len()).filter(|&place| names[place] == RADIUS));
+        require!(radii.len() <= 1, "the columns may include {RADIUS} once, not {} times", radii.len());
+        Ok(Self { places, width: names.len(), radius: radii.first().copied() })
     }
 }
 
@@ -51,6 +57,7 @@ impl fmt::Display for Columns {
         for (place, name) in self.places.into_iter().zip(NAMES) {
             names[place] = name;
         }
+        self.radius.iter().for_each(|&place| names[place] = RADIUS);
         formatter.write_str(&names.join(","))
     }
 }
@@ -58,12 +65,12 @@ impl fmt::Display for Columns {
 impl Columns {
     pub(super) fn unnamed(width: usize) -> Option<Self> {
         let skipped = width.checked_sub(NAMES.len()).filter(|&skipped| skipped <= 1)?;
-        Some(Self { places: std::array::from_fn(|index| skipped + index), width })
+        Some(Self { places: std::array::from_fn(|index| skipped + index), width, radius: None })
     }
 
     /// The columns of rows that have one more in front.
     pub(super) fn after_index(self) -> Self {
-        Self { places: self.places.map(|place| place + 1), width: self.width + 1 }
+        Self { places: self.places.map(|place| place + 1), width: self.width + 1, radius: None }
     }
 
     /// Columns with other names are passed over.
@@ -90,7 +97,7 @@ impl Columns {
                 NAMES.join(", ")
             );
         }
-        Ok(Self { places, width: header.len() })
+        Ok(Self { places, width: header.len(), radius: None })
     }
 }
 

@@ -63,7 +63,9 @@ fn given_columns(given: Columns, preamble: &Preamble, row: &FirstRow) -> Parsed<
     if preamble.plain_header().is_none() {
         check_titles(preamble, row, |fields| are_labels(fields) || is_units_or_rule(fields))?;
     }
-    let differs = |header: &&Header| header.complete_for(given.width).is_some_and(|columns| columns != given);
+    let differs = |header: &&Header| {
+        header.complete_for(given.width).is_some_and(|columns| columns.places != given.places)
+    };
     if let Some(header) = preamble.headers.iter().rfind(differs) {
         log::warn!(
             "line {} names the columns otherwise, and is overruled: they are read as {given}",

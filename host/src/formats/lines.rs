@@ -67,7 +67,7 @@ impl<R: Read> Lines<R> {
             bytes.extend(&available[..length]);
             if available.get(length) == Some(&0) {
                 fault!(
-                    "line {} holds a zero byte: this is no text file, npy array or NEMO snapshot",
+                    "line {} holds a zero byte: this is no text file, npy array, or snapshot of NBODY6 or NEMO",
                     self.number
                 );
             }

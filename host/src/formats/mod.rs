@@ -13,10 +13,12 @@ pub mod gro;
 mod header;
 mod layout;
 mod lines;
+mod nbody6;
 mod nemo;
 mod npy;
 mod output;
 mod output_file;
+mod petar;
 mod positional;
 mod preamble;
 mod remarks;
@@ -49,7 +51,7 @@ pub(crate) use output_file::{OutputFile, write_whole};
 pub(crate) use replacement::{abandon_partial_files, intended_name};
 #[doc(hidden)]
 pub use sections::Sections;
-pub(crate) use snapshot::{write_particles, write_xyz};
+pub(crate) use snapshot::{Labels, write_particles, write_stars};
 pub(crate) use target::{folder_of, follow_links, is_stream};
 
 use crate::error::cannot_be;
@@ -100,14 +102,16 @@ use fault;
 #[derive(Default)]
 pub(crate) struct Bodies {
     pub particles: Particles,
+    /// Empty unless the user has named their column.
+    pub radii: Vec<f64>,
     /// How the columns were taken, if not by their names in the file.
     pub by_position: Option<Columns>,
     /// The time that the file states.
     pub time: Option<f64>,
 }
 
-/// Reads a table, a CSV file, an npy array, or a NEMO or Starlab snapshot. The contents tell which it is.
-/// Fails with [`Error::File`].
+/// Reads a table, a CSV file, an npy array, or a snapshot of NBODY6, PeTar, NEMO or Starlab. The contents tell which
+/// it is. Fails with [`Error::File`].
 pub fn read_particles(path: impl AsRef<Path>) -> Result<Particles> {
     read_particles_with(path, None).map_err(Error::without_detail)
 }
@@ -139,6 +143,8 @@ fn parse(mut file: File, columns: Option<Columns>) -> Parsed<Bodies> {
     foreign::check_start(&start)?;
     let snapshot = if let [0x92, 0x09 | 0x0b, ..] | [0x09 | 0x0b, 0x92, ..] = start[..] {
         nemo::read_binary(input)?
+    } else if nbody6::is_start(&start) {
+        nbody6::read(input)?
     } else {
         let mut lines = Lines::new(input);
         match lines.peek()?.split_whitespace().collect::<Vec<_>>()[..] {
@@ -149,7 +155,7 @@ fn parse(mut file: File, columns: Option<Columns>) -> Parsed<Bodies> {
         }
     };
     if columns.is_some() {
-        fault!("a NEMO or Starlab snapshot has no columns to name: leave out --columns");
+        fault!("a snapshot of NBODY6, NEMO or Starlab has no columns to name: leave out --columns");
     }
     Ok(snapshot)
 }
@@ -176,6 +182,13 @@ fn push(particles: &mut Particles, values: [f64; 7], place: impl Fn() -> String)
     }
     particles.push(mass, [x, y, z], [vx, vy, vz]);
     Ok(())
+}
+
+fn checked_radius(radius: f64, place: impl Fn() -> String) -> Parsed<f64> {
+    if !(0.0..f64::INFINITY).contains(&radius) {
+        fault!("{}: the radius is {radius}, and must be finite and not negative", place());
+    }
+    Ok(radius)
 }
 
 /// A number as C or Fortran writes it. Fortran has `D` exponents, and drops the letter from one of three digits.

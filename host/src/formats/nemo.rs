@@ -78,7 +78,7 @@ impl Snapshot {
             push(&mut particles, values, || format!("body {body} (counted from 0)"))?;
         }
         let time = self.0.get("Time").and_then(|values| values.first().copied());
-        Ok(Bodies { particles, by_position: None, time })
+        Ok(Bodies { particles, radii: Vec::new(), by_position: None, time })
     }
 }
 

@@ -6,7 +6,7 @@ use npyz::{DType, Deserialize, NpyFile, Order, TypeChar};
 
 use super::columns::{Columns, NAMES, REMEDY};
 use super::positional::{check_ids, is_id, warn_of_patterns};
-use super::{Bodies, Parsed, check_count, fault, push};
+use super::{Bodies, Parsed, check_count, checked_radius, fault, push};
 use crate::Particles;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
@@ -53,6 +53,7 @@ pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
 
     let assumes_id = given.is_none() && columns.width > NAMES.len();
     let mut particles = Particles::default();
+    let mut radii = Vec::new();
     for row in 0..rows as usize {
         if assumes_id && !is_id(at(row, 0)) {
             fault!(
@@ -60,9 +61,9 @@ pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
                 at(row, 0)
             );
         }
-        push(&mut particles, columns.places.map(|column| at(row, column)), || {
-            format!("row {row} (counted from 0)")
-        })?;
+        let place = || format!("row {row} (counted from 0)");
+        push(&mut particles, columns.places.map(|column| at(row, column)), place)?;
+        radii.extend(columns.radius.map(|column| checked_radius(at(row, column), place)).transpose()?);
     }
     if assumes_id {
         let ids: Vec<f64> = (0..rows as usize).map(|row| at(row, 0)).collect();
@@ -71,7 +72,7 @@ pub fn read(input: impl Read, given: Option<Columns>) -> Parsed<Bodies> {
     if given.is_none() {
         warn_of_patterns(&particles);
     }
-    Ok(Bodies { particles, by_position: Some(columns), time: None })
+    Ok(Bodies { particles, radii, by_position: Some(columns), time: None })
 }
 
 /// Memory grows with what is really there, whatever the header claims.

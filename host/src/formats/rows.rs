@@ -1,12 +1,12 @@
 //! The rows of a table, and the comments between them.
 
-use super::columns::{NAMES, REMEDY};
+use super::columns::{NAMES, RADIUS, REMEDY};
 use super::fields::{Splitter, before_comment, comment_of, filled};
 use super::header::Header;
 use super::layout::{Layout, Source};
 use super::positional::is_id;
 use super::preamble::Line;
-use super::{Parsed, excerpt, fault, number, push};
+use super::{Parsed, checked_radius, excerpt, fault, number, push};
 use crate::Particles;
 
 pub struct Rows<'a> {
@@ -14,6 +14,7 @@ pub struct Rows<'a> {
     splitter: Splitter,
     time_column: Option<usize>,
     pub particles: Particles,
+    pub radii: Vec<f64>,
     /// The numbers in a first column that is only assumed to hold ids.
     pub ids: Vec<f64>,
     /// The time of the first row, if a column gives it.
@@ -35,6 +36,7 @@ impl<'a> Rows<'a> {
             splitter: Splitter::new(layout.separator),
             time_column: layout.time_column(),
             particles: Particles::default(),
+            radii: Vec::new(),
             ids: Vec::new(),
             time: None,
             other_time: None,
@@ -164,6 +166,9 @@ impl<'a> Rows<'a> {
         for ((value, place), name) in values.iter_mut().zip(columns.places).zip(NAMES) {
             *value = value_of(&fields[place], name, line)?;
         }
+        if let Some(place) = columns.radius {
+            self.radii.push(radius_of(&fields[place], line)?);
+        }
         push(&mut self.particles, values, || format!("line {line}"))
     }
 }
@@ -172,7 +177,7 @@ fn has_width(fields: &[String], width: usize) -> bool {
     fields.len() >= width && filled(fields) <= width
 }
 
-fn value_of(field: &str, name: &str, line: usize) -> Parsed<f64> {
+pub fn value_of(field: &str, name: &str, line: usize) -> Parsed<f64> {
     match number(field) {
         Some(number) => Ok(number),
         None if field.is_empty() => fault!("line {line}: {name} is empty"),
@@ -181,6 +186,10 @@ fn value_of(field: &str, name: &str, line: usize) -> Parsed<f64> {
         }
         None => fault!("line {line}: {name} is {}, which is not a number", excerpt(field)),
     }
+}
+
+pub fn radius_of(field: &str, line: usize) -> Parsed<f64> {
+    checked_radius(value_of(field, RADIUS, line)?, || format!("line {line}"))
 }
 
 fn comment_or_body(line: usize) -> Parsed<()> {

@@ -42,7 +42,7 @@ pub fn read(mut lines: Lines<impl Read>) -> Parsed<Bodies> {
                     if !lines.peek()?.is_empty() {
                         warn_of_later_snapshots();
                     }
-                    return Ok(Bodies { particles, by_position: None, time });
+                    return Ok(Bodies { particles, radii: Vec::new(), by_position: None, time });
                 }
             }
             ("(Dynamics", _) => in_dynamics = true,

@@ -8,7 +8,7 @@ use super::positional::{check_ids, count_up, mass_can_come_later, warn_of_patter
 use super::preamble::Preamble;
 use super::remarks::{Verdict, not_understood};
 use super::rows::Rows;
-use super::{Bodies, Fault, Lines, Parsed};
+use super::{Bodies, Fault, Lines, Parsed, petar};
 
 pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodies> {
     let mut preamble = Preamble::new(given);
@@ -22,6 +22,11 @@ pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodie
             break (row, text);
         }
     };
+    if preamble.headers.is_empty()
+        && let Some(header) = petar::Header::recognise(first_row.line, &first_text, lines.peek()?)
+    {
+        return petar::read(&header, lines, given);
+    }
     let layout = Layout::new(&preamble, &first_row)?;
     if let Some(header) = layout.header() {
         header.warn_of_mixed_units();
@@ -52,6 +57,7 @@ pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodie
         by_position: layout.header().is_none().then_some(layout.columns),
         time: preamble.time().or(rows.time),
         particles: rows.particles,
+        radii: rows.radii,
     })
 }
 

@@ -72,12 +72,14 @@ pub(crate) enum Task {
     LoadOrbits,
     Step,
     SideStep,
+    CorrectedStep,
+    Survey,
 }
 
 impl Task {
-    const ALL: [Self; 7] = {
+    const ALL: [Self; 9] = {
         use Task::*;
-        [OpenDevice, LoadGravity, Evaluate, FindNeighbours, LoadOrbits, Step, SideStep]
+        [OpenDevice, LoadGravity, Evaluate, FindNeighbours, LoadOrbits, Step, SideStep, CorrectedStep, Survey]
     };
 }
 

@@ -4,7 +4,7 @@ use crate::device::DeviceKind;
 use crate::error::require;
 use crate::parallel::{Ranks, Task};
 use crate::stars::gravity::Gravity;
-use crate::stars::hermite::Integrator;
+use crate::stars::hermite::Blocks;
 use crate::{Device, Error, Result};
 
 const KINDS: [DeviceKind; 3] = [DeviceKind::Gpu, DeviceKind::Cpu, DeviceKind::Emulator];
@@ -37,12 +37,13 @@ pub fn follow(ranks: &Ranks, open: impl FnOnce(DeviceKind) -> Result<Device>) ->
             }
             (Task::LoadOrbits, stale, loaded) => {
                 *stale = None;
-                *loaded = Some(Integrator::load(&device, ranks, &numbers)?);
+                *loaded = Some(Blocks::load(&device, ranks, &numbers)?);
             }
             (Task::Evaluate, Some(gravity), _) => gravity.join_evaluation(&numbers)?,
             (Task::FindNeighbours, Some(gravity), _) => gravity.join_search(&numbers)?,
-            (Task::Step, _, Some(orbits)) => orbits.join_steps(&numbers)?,
-            (Task::SideStep, _, Some(orbits)) => orbits.join_side_step(&numbers)?,
+            (Task::Step | Task::CorrectedStep | Task::SideStep | Task::Survey, _, Some(orbits)) => {
+                orbits.join(task, &numbers)?
+            }
             _ => return Err(Error::Invalid(format!("it is not ready for the order {task:?}"))),
         }
     }

@@ -4,9 +4,9 @@ use core::f64::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::elementary::exponential;
 use super::global_state::StepContext;
 use super::places::Places;
+use crate::elementary::exponential;
 use crate::simt::{self, Kernel, Shared, Span};
 use crate::vector::{Vector, vector};
 use crate::{kernel, unroll};

@@ -2,7 +2,6 @@
 
 pub mod dynamics;
 pub mod electric_field;
-pub mod elementary;
 pub mod global_state;
 pub mod listed;
 pub mod nonbonded;

@@ -19,6 +19,8 @@ pub enum Purpose {
     Barostat,
     /// For programs built on mote, which never uses these itself.
     User(u32),
+    /// The starting orbits of binary stars.
+    Binaries,
 }
 
 impl Purpose {
@@ -31,6 +33,7 @@ impl Purpose {
             Self::Velocities => 3,
             Self::Thermostat => 4,
             Self::Barostat => 5,
+            Self::Binaries => 6,
             Self::User(number) => 1 << 32 | number as u64,
         }
     }

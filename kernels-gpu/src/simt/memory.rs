@@ -137,6 +137,13 @@ impl Span<u32> {
     pub fn raise(self, index: u32, value: u32) {
         machine::atomic_max_u32(self.address_of(index), value);
     }
+
+    /// Lowers an element to `value` atomically, if it is more, and returns what it held.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub(crate) fn fetch_min(self, index: u32, value: u32) -> u32 {
+        machine::atomic_min_u32(self.address_of(index), value)
+    }
 }
 
 impl Span<i64> {

@@ -286,6 +286,17 @@ pub fn atomic_max_u32(address: u64, value: u32) {
 }
 
 #[inline(always)]
+pub fn atomic_min_u32(address: u64, value: u32) -> u32 {
+    let before;
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        asm!("atom.global.min.u32 {}, [{}], {};", out(reg32) before, in(reg64) address, in(reg32) value,
+            options(nostack));
+    }
+    before
+}
+
+#[inline(always)]
 pub fn atomic_or_shared_u32(address: SharedAddress, bits: u32) {
     // SAFETY: the launch vouches for the address.
     unsafe { asm!("red.shared.or.b32 [{}], {};", in(reg32) address, in(reg32) bits, options(nostack)) };

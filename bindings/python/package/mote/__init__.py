@@ -5,9 +5,10 @@ or else "auto", which is the card that the arrays are on, the first card, or wit
 """
 
 from ._gravity import Fields, Particles, gravity, read_particles
+from ._init import king, plummer
 from ._md import MD, Frame, energy
 from ._native import VERSION as _VERSION
-from ._nbody import NBody
+from ._nbody import Event, NBody
 from ._nonbonded import Evaluation, Nonbonded
 from ._probe import Curve, Level, MemoryMap, probe
 from ._random import random
@@ -19,6 +20,7 @@ __all__ = [
     "MD",
     "Curve",
     "Evaluation",
+    "Event",
     "Fields",
     "Frame",
     "Level",
@@ -29,6 +31,8 @@ __all__ = [
     "RunInput",
     "energy",
     "gravity",
+    "king",
+    "plummer",
     "probe",
     "random",
     "read_particles",

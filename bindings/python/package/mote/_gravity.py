@@ -43,7 +43,7 @@ class Fields:
 
 
 def read_particles(path: str | os.PathLike[str], columns: str | Iterable[str] | None = None) -> Particles:
-    """Read a table, CSV, npy, or a NEMO or Starlab snapshot. The contents tell which it is.
+    """Read a table, CSV, npy, or a snapshot of NBODY6, PeTar, NEMO or Starlab. The contents tell which.
 
     Args:
         path: The file.

@@ -31,6 +31,7 @@ pub struct Arguments {
     family: Family,
 
     /// The number of bodies, for gravity, tune and ranks [default: 131072 on a GPU; on the CPU 4096, or 32768 for ranks].
+    /// For nbody, the most: larger clusters are left out.
     #[arg(long, value_name = "N", value_parser = body_count())]
     bodies: Option<usize>,
 
@@ -114,7 +115,7 @@ pub fn run(
         Family::Gravity | Family::Tune => on_device(&|device| {
             gravity::measure(arguments.family, arguments.bodies.unwrap_or(default_bodies(device)), device)
         }),
-        Family::Nbody => nbody::measure(choice, itself),
+        Family::Nbody => nbody::measure(choice, arguments.bodies.unwrap_or(MAX_BODIES), itself),
         Family::Grape => on_device(&grape::measure),
         Family::Nonbonded => on_device(&|device| nonbonded::measure(arguments.systems.as_deref(), device)),
         Family::Md => on_device(&|device| md::measure(arguments.systems.as_deref(), device)),

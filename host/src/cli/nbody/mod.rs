@@ -16,13 +16,15 @@ use super::bodies::columns_clause;
 use super::launch::describe;
 use super::long_run::{Status, drive, note};
 use super::report::{Report, rounded};
+use super::usage::wrong_usage;
 use crate::device::DeviceKind;
 use crate::formats::{Bodies, Columns};
 use crate::parallel::Ranks;
 use crate::run::Folder;
 use crate::stars::follower::enlist;
 use crate::stars::gravity::Precision;
-use crate::stars::run::{FINAL, Options, Run, Start, Summary, is_output};
+use crate::stars::hermite::Regularisation;
+use crate::stars::run::{FINAL, Options, Run, Setting, Start, Summary, is_output, regularisation_of};
 use crate::{Device, DeviceChoice};
 use device::Opening;
 
@@ -31,7 +33,10 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
     let Arguments { file: input, long_run, .. } = arguments;
     let (given, by_position, folder, mut supervisor, start, device) = thread::scope(|scope| -> Result<_> {
         let opening = Opening::new(scope, choice, input);
-        let Bodies { particles, by_position, time } = arguments.bodies.read(input)?;
+        let Bodies { particles, radii, by_position, time } = arguments.bodies.read(input)?;
+        if options.radius.is_some() && !radii.is_empty() {
+            return Err(wrong_usage("give --radius or a radius column, not both").into());
+        }
         if let Some(time) = time.filter(|&time| time != 0.0) {
             log::warn!("{} is of time {time:?}, but the run and --until count from 0", input.display());
         }
@@ -41,10 +46,12 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
         let given = particles.len();
         let supervisor = long_run.supervisor()?;
         let folder = long_run.claim_folder(slice::from_ref(input), is_output)?;
-        let settled =
-            if arguments.precision.is_some() { arguments.precision } else { precision::resumed(&folder)? };
-        options.settings.gravity.precision = settled.unwrap_or_default();
-        let mut start = Start::new(particles, &options, &folder)?;
+        let resumed = folder.resumed_run()?;
+        let settled = arguments.precision.map(Ok).or(resumed.as_ref().map(precision::resumed)).transpose()?;
+        let regularisation = arguments.regularisation().or(resumed.as_ref().map(regularisation_of));
+        options.physics.settings.regularisation = regularisation.unwrap_or(Regularisation::WithSlowDown);
+        options.physics.settings.gravity.precision = settled.unwrap_or_default();
+        let mut start = Start::new(particles, radii, &options, &folder)?;
         let device = opening.device_for(&start)?;
         if settled.is_none() {
             start = start.with_precision(&mut options, precision::suiting(&device));
@@ -53,13 +60,14 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
     })?;
 
     enlist(ranks, &device)?;
-    let mut run = Run::new(&device, ranks, &folder, &options, start)?;
+    let mut run = Run::new(Setting { device: &device, ranks, folder: &folder, options: &options }, start)?;
     note(&opening_line(&run.summary(), given, by_position, &options, &device, ranks));
     if long_run.resume {
         note(&format!("going on from t = {:?}", run.summary().time));
     }
     let until = options.until;
-    let outcome = drive(&mut run, &mut supervisor, until, |run| status(run, until), |_| plot::draw(&folder));
+    let outcome =
+        drive(&mut run, &mut supervisor, until.abs(), |run| status(run, until), |_| plot::draw(&folder));
     // The plot of a run that failed shows how it came to that.
     let drawn = plot::draw(&folder);
     let stop = outcome?;
@@ -72,14 +80,18 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
 }
 
 fn status(run: &Run, until: f64) -> Status {
-    let Summary { time, energy, starting_energy, .. } = run.summary();
-    let error = energy.error_since(&starting_energy);
-    Status { done: time, text: format!("t = {} of {until:?}, energy error {error:.1e}", rounded(time)) }
+    let Summary { time, errors, .. } = run.summary();
+    let errors = format!("energy error {:.1e} ({:.1e} of the cluster's)", errors.total, errors.cluster);
+    Status { done: time.abs(), text: format!("t = {} of {until:?}, {errors}", rounded(time)) }
 }
 
 /// The CPU integrates in double, whatever was asked for.
 fn precision_on(device: &Device, options: &Options) -> Precision {
-    if device.info().kind == DeviceKind::Cpu { Precision::Double } else { options.settings.gravity.precision }
+    if device.info().kind == DeviceKind::Cpu {
+        Precision::Double
+    } else {
+        options.physics.settings.gravity.precision
+    }
 }
 
 fn opening_line(
@@ -91,11 +103,16 @@ fn opening_line(
     ranks: &Ranks,
 ) -> String {
     let bodies = summary.bodies;
-    let gravity = options.settings.gravity;
+    let gravity = options.physics.settings.gravity;
     let merged = options.merge_radius.map_or(String::new(), |_| format!(" (merged from {given})"));
-    let ratio = summary.starting_energy.virial_ratio().map_or("undefined".into(), rounded);
+    let ratio = summary.account.virial_ratio.map_or("undefined".into(), rounded);
+    let encounters = match (options.physics.settings.regularises(), options.physics.settings.regularisation) {
+        (false, _) => "not regularised",
+        (true, Regularisation::WithoutSlowDown) => "regularised without slow-down",
+        (true, _) => "regularised",
+    };
     format!(
-        "{bodies} bodies{merged}, order {} in {} on {}{}; at the start K/|W| = {ratio}",
+        "{bodies} bodies{merged}, {encounters}, order {} in {} on {}{}; at the start K/|W| = {ratio}",
         gravity.order,
         precision_on(device, options),
         describe(ranks, device),
@@ -112,31 +129,39 @@ fn report(
     ranks: &Ranks,
     finished: Option<&Folder>,
 ) -> Report {
-    let &Summary { bodies, time, starting_energy, energy, block_steps, particle_steps, shortest_step } =
+    let &Summary { bodies, time, account, stars, energy, errors, block_steps, particle_steps, shortest_step } =
         summary;
-    let error = energy.error_since(&starting_energy);
-    let gravity = options.settings.gravity;
-    let mut text = format!("time            {time:?}\nenergy          {:?}\n", energy.total());
-    text += &format!(
-        "energy error    {error:.2e}\nblock steps     {block_steps}\nparticle steps  {particle_steps}"
-    );
+    let settings = options.physics.settings;
+    let mut text = format!("time            {time:?}\nenergy          {energy:?}\n");
+    text += &format!("energy error    {:.2e}\n", errors.total);
+    text += &format!("cluster energy  {:?}\n", account.cluster_energy);
+    text += &format!("error over it   {:.2e}\n", errors.cluster);
+    text += &format!("block steps     {block_steps}\nparticle steps  {particle_steps}");
+    if stars != bodies {
+        text += &format!("\nstars left      {stars} of {bodies}");
+    }
     if let Some(folder) = finished {
         text += &format!("\nwrote {}", folder.file(FINAL).display());
     }
     let json = json!({
         "time": time,
         "finished": finished.is_some(),
-        "energy_error": error,
+        "energy_error": errors.total,
+        "cluster_energy_error": errors.cluster,
         "particle_steps": particle_steps,
         "block_steps": block_steps,
         "shortest_step": shortest_step,
-        "n": bodies,
+        "n": stars,
         "merged": given - bodies,
-        "energy": energy.total(),
-        "starting_energy": starting_energy.total(),
-        "energy_scale": starting_energy.scale(),
-        "starting_virial_ratio": starting_energy.virial_ratio(),
-        "order": gravity.order.number(),
+        "lost": bodies - stars,
+        "energy": energy,
+        "starting_energy": account.start.total(),
+        "cluster_energy": account.cluster_energy,
+        "energy_scale": account.scales.total,
+        "starting_virial_ratio": account.virial_ratio,
+        "order": settings.gravity.order.number(),
+        "regularised": settings.regularises(),
+        "slow_down": settings.regularises() && settings.regularisation == Regularisation::WithSlowDown,
         "precision": precision_on(device, options).to_string(),
         "device": device.info().name,
         "ranks": ranks.share().count,

@@ -53,7 +53,7 @@ fn panel(area: Area, quantity: &str, end: f64, curves: &[Curve]) -> Result<()> {
     let low = decades().reduce(f64::min).map_or(-16.0, f64::floor);
     let high = decades().fold(low + 1.0, f64::max).ceil();
     // The axis is in units of a power of ten, in which plotters finds round ticks whatever the size of `end`.
-    let unit = 10_f64.powf(end.log10().floor());
+    let unit = 10_f64.powf(end.abs().log10().floor());
     let time_label = |time: &f64| match (1e-3..1e5).contains(&unit) {
         true => format!("{}", (time * unit) as f32),
         false => format!("{:e}", format!("{:.3e}", time * unit).parse().unwrap_or(*time)),
@@ -65,7 +65,7 @@ fn panel(area: Area, quantity: &str, end: f64, curves: &[Curve]) -> Result<()> {
         .margin_right(24)
         .x_label_area_size(44)
         .y_label_area_size(72)
-        .build_cartesian_2d(0.0..end / unit, low..high)?;
+        .build_cartesian_2d((end / unit).min(0.0)..(end / unit).max(0.0), low..high)?;
     chart
         .configure_mesh()
         .max_light_lines(0)

@@ -5,15 +5,14 @@ use anyhow::{Context, Result};
 use crate::Device;
 use crate::cli::gravity::precision;
 use crate::cli::long_run::note;
-use crate::run::Folder;
+use crate::run::Identity;
 use crate::stars::gravity::Precision;
 use crate::stars::run::DEFAULT_PRECISION;
 
-/// The precision of the run which is being resumed, if one is.
-pub fn resumed(folder: &Folder) -> Result<Option<Precision>> {
-    let Some(identity) = folder.resumed_run()? else { return Ok(None) };
+/// The precision of the run which is being resumed.
+pub fn resumed(identity: &Identity) -> Result<Precision> {
     let saved = identity.option("--precision").unwrap_or(DEFAULT_PRECISION);
-    precision(saved).map(Some).context("the checkpoint has an unknown --precision")
+    precision(saved).context("the checkpoint has an unknown --precision")
 }
 
 /// The precision of a new run. Under MPI the leader's card decides for all.

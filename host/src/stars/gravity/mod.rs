@@ -58,6 +58,7 @@ use neighbours::Search;
 pub(crate) use plan::Algorithm;
 pub(crate) use sample::{Spread, stride_for};
 use scene::Scene;
+pub(crate) use scene::check_bodies;
 pub(crate) use tuning::Tuning;
 
 /// Fewer bodies are not worth waking a thread to copy or check.

@@ -46,7 +46,7 @@ fn check_count(count: usize) -> Result<()> {
     Ok(())
 }
 
-fn check_bodies(bodies: &[Body]) -> Result<()> {
+pub(crate) fn check_bodies(bodies: &[Body]) -> Result<()> {
     check_count(bodies.len())?;
     let checks = bodies.par_iter().enumerate().with_min_len(BODIES_A_TASK);
     checks.find_map_first(|(index, body)| body.check(index).err()).map_or(Ok(()), Err)

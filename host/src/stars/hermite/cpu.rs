@@ -5,17 +5,22 @@ use std::mem::take;
 
 use fearless_simd::{Level, Simd, dispatch};
 use kernels_gpu::stars::gravity::{Body, Double, Field, Pair};
+use kernels_gpu::stars::hermite::Correction;
+use kernels_gpu::stars::hermite::encounters::{Encounters, Reach, excess_of, excess_word};
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{Rule, level_of};
 use kernels_gpu::stars::hermite::scheme::{levels, predict};
 use kernels_gpu::stars::taylor::Motion;
 
+use super::engine::{Engine, Setup};
+use super::rows::{Rows, add_rates, field_of, rates_of, row_len};
+use super::search::search;
 use super::shared::Part;
 use super::state::Planes;
-use super::{Engine, Settings};
 use crate::Result;
 use crate::device::lanes::Lanes;
 use crate::device::{Interrupt, threads};
+use crate::stars::external::ExternalField;
 use crate::stars::gravity::Order;
 
 /// Sources in a run: as many as the widest register holds.
@@ -27,12 +32,12 @@ const PAIRS_A_TASK: usize = 1 << 15;
 /// Corrections that are worth handing to another thread.
 const CORRECTIONS_A_TASK: usize = 256;
 
-pub fn engine(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, part: Part) -> Box<dyn Engine> {
-    match settings.gravity.order {
-        Order::Two => Box::new(Stepper::<0>::new(settings, rule, planes, clock, part)),
-        Order::Four => Box::new(Stepper::<1>::new(settings, rule, planes, clock, part)),
-        Order::Six => Box::new(Stepper::<2>::new(settings, rule, planes, clock, part)),
-        Order::Eight => Box::new(Stepper::<3>::new(settings, rule, planes, clock, part)),
+pub fn engine(setup: Setup) -> Box<dyn Engine> {
+    match setup.gravity.order {
+        Order::Two => Box::new(Stepper::<0>::new(setup)),
+        Order::Four => Box::new(Stepper::<1>::new(setup)),
+        Order::Six => Box::new(Stepper::<2>::new(setup)),
+        Order::Eight => Box::new(Stepper::<3>::new(setup)),
     }
 }
 
@@ -60,9 +65,25 @@ struct Stepper<const R: usize> {
     runs: Vec<Run<R>>,
     active: Vec<usize>,
     fields: Vec<Field<f64, R>>,
-    results: Vec<(Motion, Option<f64>)>,
+    results: Vec<Stepped>,
+    encounters: Encounters,
+    external: ExternalField,
+    /// The planes again, with a row for each body. Empty if no step is watched.
+    rows: Vec<f64>,
+    reaches: Vec<Reach>,
+    sightings: Vec<[u32; 2]>,
     /// What guards the call that is under way.
     interrupt: Interrupt,
+}
+
+/// A body at the end of its step.
+#[derive(Clone, Copy, Default)]
+struct Stepped {
+    motion: Motion,
+    /// The next, or `None` if it cannot go on.
+    step: Option<f64>,
+    safe_step: f64,
+    excess: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +93,29 @@ struct Run<const R: usize> {
 }
 
 impl<const R: usize> Stepper<R> {
-    fn new(settings: &Settings, rule: Rule, planes: Planes, clock: Clock, part: Part) -> Self {
+    fn new(Setup { gravity, rule, encounters, field, planes, reaches, clock, part, .. }: Setup) -> Self {
+        let mut rows = if encounters.watches == 0 { Vec::new() } else { planes.transposed() };
+        rows.resize(rows.len().max(reaches.len() * row_len(R)), 0.0);
+        Self {
+            runs: Self::runs(&planes, &part),
+            rule,
+            softening_squared: gravity.softening.powi(2),
+            active: Vec::new(),
+            fields: Vec::new(),
+            results: Vec::new(),
+            encounters,
+            external: field,
+            rows,
+            reaches,
+            sightings: Vec::new(),
+            interrupt: Interrupt::default(),
+            planes,
+            clock,
+            part,
+        }
+    }
+
+    fn runs(planes: &Planes, part: &Part) -> Vec<Run<R>> {
         let zeros = [[0.0; RUN]; 3];
         let sources = part.sources();
         let source = |run: usize, lane: usize| (run * RUN + lane).min(sources - 1);
@@ -83,18 +126,7 @@ impl<const R: usize> Stepper<R> {
             let bodies = Body { position: zeros, position_low: zeros, mass, rates: [zeros; R] };
             Run { bodies, indices: array::from_fn(|lane| source(run, lane) as f64) }
         };
-        Self {
-            runs: (0..sources.div_ceil(RUN)).map(run).collect(),
-            rule,
-            softening_squared: settings.gravity.softening.powi(2),
-            active: Vec::new(),
-            fields: Vec::new(),
-            results: Vec::new(),
-            interrupt: Interrupt::default(),
-            planes,
-            clock,
-            part,
-        }
+        (0..sources.div_ceil(RUN)).map(run).collect()
     }
 
     #[inline(always)]
@@ -111,8 +143,36 @@ impl<const R: usize> Stepper<R> {
         predict::<R>(0.0, &self.motion(body), (time - self.planes.get(plane::TIME, body)) * self.rule.unit)
     }
 
+    /// Ends a body's step at `time`, given the field of the point masses there.
+    fn stepped(
+        &self,
+        body: usize,
+        time: f64,
+        mut field: Field<f64, R>,
+        correction: Option<&Correction>,
+    ) -> Stepped {
+        if correction.is_some() || !self.external.is_empty() {
+            let mut rates = rates_of(&field);
+            correction.iter().for_each(|correction| add_rates(&mut rates, 1.0, &correction.field));
+            add_rates(&mut rates, 1.0, &rates_of(&self.external.field(&self.predicted(body, time))));
+            field = Field { depth: field.depth, ..field_of(&rates) };
+        }
+        let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
+        let (motion, step) = self.rule.advance::<R>(mass, &self.motion(body), &field, [since, time]);
+        let safe_step = self.encounters.safe_step(&motion, field.depth, excess_of(self.clock.excess));
+        let allowed = correction.map_or(f64::INFINITY, |correction| correction.least_rate.recip());
+        let longest = allowed.min(self.encounters.longest_step(safe_step));
+        let excess = if mass > 0.0 { self.encounters.excess(motion[1], field.depth) } else { 0.0 };
+        Stepped {
+            motion,
+            step: step.and_then(|step| self.rule.shortened(step, longest, time)),
+            safe_step,
+            excess,
+        }
+    }
+
     /// Fills `results` with the active bodies at `time`.
-    fn step_active(&mut self, time: f64) -> Result<()> {
+    fn step_active(&mut self, time: f64, corrections: &[Correction]) -> Result<()> {
         for place in 0..self.runs.len() * RUN {
             let predicted = self.predicted(place.min(self.part.sources() - 1), time);
             let run = &mut self.runs[place / RUN].bodies;
@@ -136,10 +196,11 @@ impl<const R: usize> Stepper<R> {
             self.add_other_ranks(&mut fields)?;
         }
         results.resize(self.active.len(), Default::default());
+        let corrections = self.part.own_corrections(corrections);
         fill(&mut results, CORRECTIONS_A_TASK, |place| {
             let body = self.active[place];
-            let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
-            self.rule.advance::<R>(mass, &self.motion(body), &fields[place], [since, time])
+            let found = corrections.binary_search_by_key(&(body as u64), |correction| correction.body);
+            self.stepped(body, time, fields[place], found.ok().map(|place| &corrections[place]))
         });
         self.fields = fields;
         self.results = results;
@@ -192,7 +253,8 @@ impl<const R: usize> Stepper<R> {
         total
     }
 
-    fn block_step(&mut self, next: f64) -> Result<()> {
+    fn block_step(&mut self, corrections: &[Correction]) -> Result<()> {
+        let next = self.clock.now + self.clock.finest_step();
         let planes = &self.planes;
         self.active.clear();
         self.active.extend(
@@ -200,33 +262,73 @@ impl<const R: usize> Stepper<R> {
                 R == 0 || planes.get(plane::TIME, body) + planes.get(plane::STEP, body) == next
             }),
         );
-        self.step_active(next)?;
-        for (&body, (motion, step)) in self.active.iter().zip(&self.results) {
-            let Some(step) = *step else {
+        self.step_active(next, corrections)?;
+        for correction in self.part.own_corrections(corrections).iter() {
+            self.reaches[correction.body as usize] = correction.reach;
+        }
+        let mut watched = Vec::new();
+        for place in 0..self.active.len() {
+            let body = self.active[place];
+            let Stepped { motion, step, safe_step, excess } = self.results[place];
+            self.clock.excess = self.clock.excess.max(excess_word(excess));
+            let Some(step) = step else {
                 self.clock.fault = body as u32 + 1;
                 continue;
             };
-            self.clock.populations[level_of(self.planes.get(plane::STEP, body)) as usize] -= 1;
-            self.clock.populations[level_of(step) as usize] += 1;
-            for (plane, &number) in
-                (plane::TIME..).zip([next, step].iter().chain(motion[..levels(R)].as_flattened()))
-            {
-                self.planes.set(plane, body, number);
+            self.set_step(body, step);
+            self.set(plane::TIME, body, next);
+            for (plane, &number) in (plane::MOTION..).zip(motion[..levels(R)].as_flattened()) {
+                self.set(plane, body, number);
+            }
+            let reach = self.reaches.get(body).copied().unwrap_or_default();
+            if self.encounters.is_watched(step * self.rule.unit, safe_step, reach) {
+                watched.push([body as u32, level_of(step)]);
             }
         }
         self.clock.now = next;
         self.clock.block_steps += 1;
         self.clock.particle_steps += self.active.len() as u64;
+        self.scan(&watched);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn set(&mut self, plane: u32, body: usize, number: f64) {
+        self.planes.set(plane, body, number);
+        if let Some(copy) = self.rows.get_mut(body * row_len(R) + plane as usize) {
+            *copy = number;
+        }
+    }
+
+    fn set_step(&mut self, body: usize, step: f64) {
+        self.clock.populations[level_of(self.planes.get(plane::STEP, body)) as usize] -= 1;
+        self.clock.populations[level_of(step) as usize] += 1;
+        self.set(plane::STEP, body, step);
+    }
+
+    fn scan(&mut self, watched: &[[u32; 2]]) {
+        if watched.is_empty() {
+            return;
+        }
+        let now = self.clock.now;
+        let rows = self.planes.view(&mut self.rows, &mut self.reaches, R, self.rule.unit);
+        let found = search(&rows, &self.encounters, now, watched);
+        for (&[body, _], longest) in watched.iter().zip(found.longest) {
+            match self.rule.shortened(self.planes.get(plane::STEP, body as usize), longest, now) {
+                Some(step) => self.set_step(body as usize, step),
+                None => self.clock.fault = body + 1,
+            }
+        }
+        self.sightings = found.sightings;
     }
 
     fn block_steps(&mut self, limit: f64, steps: u64) -> Result<()> {
         for _ in 0..steps {
             let next = self.clock.now + self.clock.finest_step();
-            if next > limit || self.clock.fault != 0 {
+            if next > limit || self.clock.fault != 0 || !self.sightings.is_empty() {
                 break;
             }
-            self.block_step(next)?;
+            self.block_step(&[])?;
         }
         Ok(())
     }
@@ -240,16 +342,52 @@ impl<const R: usize> Engine for Stepper<R> {
         Ok(self.clock)
     }
 
-    fn side_step(&mut self, time: f64) -> Result<Vec<f64>> {
+    fn step(&mut self, corrections: &[Correction]) -> Result<Clock> {
+        self.interrupt = Interrupt::current().unwrap_or_default();
+        self.block_step(corrections).map(|()| self.clock)
+    }
+
+    fn side_step(&mut self, time: f64, corrections: &[Correction]) -> Result<Vec<f64>> {
         self.interrupt = Interrupt::current().unwrap_or_default();
         self.active = (0..self.planes.count).collect();
-        self.step_active(time)?;
-        Ok((0..6)
-            .flat_map(|number| self.results.iter().map(move |(motion, _)| motion[number / 3][number % 3]))
-            .collect())
+        self.step_active(time, corrections)?;
+        let plane = |number: usize| self.results.iter().map(move |body| body.motion[number / 3][number % 3]);
+        Ok((0..6).flat_map(plane).collect())
+    }
+
+    fn survey(&mut self, watched: &[[u32; 2]]) -> Result<Clock> {
+        let own: Vec<_> = watched.iter().map(|&[body, level]| [self.part.own_number(body), level]).collect();
+        self.scan(&own);
+        Ok(self.clock)
     }
 
     fn planes(&self) -> Result<Planes> {
         Ok(self.planes.clone())
+    }
+
+    fn reaches(&self) -> &[Reach] {
+        &self.reaches
+    }
+
+    fn rows(&mut self) -> Result<Rows<'_>> {
+        Ok(self.planes.view(&mut self.rows, &mut self.reaches, R, self.rule.unit))
+    }
+
+    fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>> {
+        Ok(take(&mut self.sightings))
+    }
+
+    fn reload(&mut self, count: u32, sources: u32, clock: Clock) -> Result<()> {
+        let count = count as usize;
+        let number = |place: usize| self.rows[place % count * row_len(R) + place / count];
+        self.planes = Planes {
+            numbers: (0..count * row_len(R)).map(number).collect(),
+            count,
+            sources: sources as usize,
+        };
+        self.part.take_all(sources);
+        self.runs = Self::runs(&self.planes, &self.part);
+        self.clock = clock;
+        Ok(())
     }
 }

@@ -41,8 +41,15 @@ pub struct Crowds {
 
 impl Crowds {
     /// `None` if these bodies are too few, or their sums must come in order, or their masses differ too much, or a
-    /// watchdog rules out the mutual kernel.
-    pub fn new(device: &Device, settings: &Settings, frame: &Frame, bodies: &Planes) -> Result<Option<Self>> {
+    /// watchdog rules out the mutual kernel. Groups that part can make the `most` bodies, and free the lightest star.
+    pub fn new(
+        device: &Device,
+        settings: &Settings,
+        frame: &Frame,
+        bodies: &Planes,
+        most: usize,
+        lightest_star: f64,
+    ) -> Result<Option<Self>> {
         let rates = settings.order.rates();
         let precision = settings.precision as usize;
         let scheme = &SCHEMES[rates][precision];
@@ -52,7 +59,7 @@ impl Crowds {
         };
 
         let masses = || (0..bodies.count).map(|body| bodies.get(plane::MASS, body));
-        let lightest = masses().fold(f64::INFINITY, f64::min);
+        let lightest = masses().fold(lightest_star, f64::min);
         let mean = masses().sum::<f64>() / bodies.count as f64;
         // Below this, any chunk of sources would look like a light body that is too close, and be searched for it.
         let resolution = [Single::RESOLUTION, DoubleSingle::RESOLUTION, Double::RESOLUTION][precision];
@@ -65,8 +72,7 @@ impl Crowds {
             return Ok(None);
         }
 
-        let mut sums =
-            device.buffer(bodies.count.next_multiple_of(WARP as usize) * scheme.summed as usize)?;
+        let mut sums = device.buffer(most.next_multiple_of(WARP as usize) * scheme.summed as usize)?;
         sums.zero()?;
         // Ids need no comparing: the mutual kernel skips a body by its place, and the other never meets it.
         let summary = ChunkSummary { lowest_id: u32::MAX, highest_id: u32::MAX, lightest };
@@ -77,7 +83,7 @@ impl Crowds {
             line_up: &STEPS[rates][precision].line_up,
             least,
             sums,
-            summaries: device.upload(&vec![summary; bodies.count.div_ceil(CHUNK as usize)])?,
+            summaries: device.upload(&vec![summary; most.div_ceil(CHUNK as usize)])?,
             tally: device.buffer(tally::LEN)?,
             pause: 0,
             pause_left: 0,
@@ -104,8 +110,8 @@ impl Crowds {
         ))
     }
 
-    /// Lists the `active` bodies that are due at `step.limit`, and gives each its whole field as one slice. If it returns
-    /// `false`, the step must be taken the ordinary way, which can redo single terms in double.
+    /// Lists the `active` bodies that are due at `step.limit`, and queues their whole fields, each as one slice. If it
+    /// returns `false`, or [`has_succeeded`](Self::has_succeeded) does, the step must be taken the ordinary way.
     ///
     /// # Safety
     /// `step` must point to the live buffers of the bodies that this was made for.
@@ -152,7 +158,11 @@ impl Crowds {
                 args,
             )?;
         }
+        Ok(true)
+    }
 
+    /// Waits for the fields of so many `active` bodies. The ordinary way can redo single terms in double if they fail.
+    pub fn has_succeeded(&mut self, active: u32) -> Result<bool> {
         let counts = self.tally.read(tally::LEN)?;
         assert_eq!(counts[tally::DUE as usize], active, "the clock says how many bodies are due");
         let is_spoiled = counts[tally::SPOILED as usize] != 0;

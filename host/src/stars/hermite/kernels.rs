@@ -4,16 +4,20 @@ use std::ops::Range;
 
 use kernels_gpu::real::Constant;
 use kernels_gpu::stars::gravity::{Bodies, Frame, Quad, SCHEMES};
+use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::{Clock, MAX_BLOCKS, Split, StepArgs, THREADS};
-use kernels_gpu::stars::hermite::schedule::Rule;
-use kernels_gpu::stars::hermite::{CONDENSE, CondenseArgs, FINISH, STEPS, StepKernels};
+use kernels_gpu::stars::hermite::{
+    CONDENSE, CondenseArgs, Correction, EXTERNAL, ExternalArgs, FINISH, SCAN, STEPS, ScanArgs, StepKernels,
+};
 
 use super::crowd::Crowds;
+use super::engine::{Engine, Setup};
+use super::host_copy::HostCopy;
+use super::rows::{Rows, row_len};
 use super::shared::Part;
-use super::state::{Constants, Planes};
+use super::state::Planes;
 use super::strips::Strips;
-use super::{Engine, Settings};
-use crate::device::{Buffer, DeviceKind, Kernel, Shape, Span, pieces};
+use crate::device::{Buffer, DeviceKind, Shape, pieces};
 use crate::error::require;
 use crate::stars::gravity::Order;
 use crate::{Device, Result};
@@ -21,15 +25,20 @@ use crate::{Device, Result};
 pub struct Kernels {
     device: Device,
     kernels: &'static StepKernels,
-    finish: &'static Kernel<StepArgs>,
     /// Blocks of the launches that go through the active bodies.
     blocks: u32,
     args: StepArgs,
+    /// Scales the `f32` numbers of the scan, in any precision.
+    scan_frame: Frame,
     planes: Buffer<f64>,
     clock: Buffer<u64>,
     active: Buffer<u32>,
+    /// Empty if no step is watched.
+    watched: Buffer<[u32; 2]>,
+    /// The components of the external field.
+    field: Buffer<u64>,
     order: Order,
-    massive: usize,
+    massive: u32,
     part: Part,
     /// The active bodies' whole fields, as ranks exchange them and strips gather them. Empty if neither happens.
     fields: Buffer<f64>,
@@ -37,42 +46,66 @@ pub struct Kernels {
     strips: Option<Strips>,
     /// `None` if no step can be crowded.
     crowds: Option<Crowds>,
+    /// `None` in a run without groups.
+    host: Option<HostCopy>,
+    /// The forces of the next block step, if they have been queued.
+    anticipated: Option<Forces>,
     /// As it was last read.
     seen: Clock,
     /// Whether a step has begun and not ended, since one of its launches failed.
     is_torn: bool,
     /// What else the arguments point to.
-    _scratch: ([Buffer<Quad>; 2], Buffer<f64>),
+    _scratch: ([Buffer<Quad>; 2], [Buffer<f64>; 2]),
+}
+
+/// Where the forces of a step are to be found.
+#[derive(Clone, Copy, PartialEq)]
+enum Forces {
+    /// In the slices of the partial fields.
+    Sliced,
+    /// Whole, in `fields`.
+    Gathered,
+    /// In one slice, for so many bodies, unless they were spoiled.
+    Crowded(u32),
 }
 
 impl Kernels {
-    pub fn new(
-        device: &Device,
-        settings: &Settings,
-        constants: &Constants,
-        rule: Rule,
-        bodies: &Planes,
-        seen: Clock,
-        part: Part,
-    ) -> Result<Self> {
-        let gravity = settings.gravity;
+    pub fn new(device: &Device, setup: Setup) -> Result<Self> {
+        let Setup { gravity, frame, rule, encounters, field, planes: bodies, reaches, clock: seen, part } =
+            setup;
+        let most = bodies.count.max(reaches.len());
         let count = bodies.count as u32;
         let sources = part.sources() as u32;
+        // Only a rank that is alone gains sources when groups part.
+        let most_sources = if part.is_whole() { sources + (most - bodies.count) as u32 } else { sources };
         let rates = gravity.order.rates();
+        let components = gravity.order.components();
         let precision = gravity.precision as usize;
-        let planes = device.upload(&bodies.numbers)?;
+        let mut planes = device.buffer(most * row_len(rates))?;
+        planes.write(0, &bodies.numbers)?;
         let clock = device.upload(bytemuck::cast_slice::<_, u64>(&[seen]))?;
 
         let scheme = &SCHEMES[rates][precision];
-        let active = device.buffer(bodies.count)?;
-        let exact = device.buffer(scheme.exact_quads as usize * bodies.count)?;
-        let rounded = device.buffer(scheme.rounded_quads as usize * bodies.count)?;
+        let active = device.buffer(most)?;
+        let exact = device.buffer(scheme.exact_quads as usize * most)?;
+        let rounded = device.buffer(scheme.rounded_quads as usize * most)?;
         let partial_fields =
-            device.buffer(Split::most_fields(rates, count, sources) as usize * gravity.order.components())?;
-        let predictions =
-            |quads: &Buffer<Quad>| Bodies { quads: quads.span(), ids: active.first(0), stride: count, count };
+            device.buffer(Split::most_fields(rates, most as u32, most_sources) as usize * components)?;
+        let predictions = |quads: &Buffer<Quad>| Bodies {
+            quads: quads.span(),
+            ids: active.first(0),
+            stride: most as u32,
+            count,
+        };
+        let mut extra =
+            device.buffer(if field.is_empty() && reaches.is_empty() { 0 } else { most * components })?;
+        extra.zero()?;
+        let watched = device.buffer(if encounters.watches == 0 { 0 } else { most })?;
+        let host = (!reaches.is_empty()).then(|| HostCopy::new(device, rates, reaches)).transpose()?;
+        let (reaches, sightings) = host.as_ref().map_or((planes.first(0), watched.first(0)), HostCopy::spans);
 
-        let frame = if rounded.is_empty() { Frame::IDENTITY } else { constants.frame };
+        let scan_frame = frame;
+        let frame = if rounded.is_empty() { Frame::IDENTITY } else { frame };
         let potential = frame.length_scale / frame.mass_scale;
         let rate = |level: i32| potential * frame.length_scale / frame.time_unit.powi(level);
         let args = StepArgs {
@@ -91,65 +124,160 @@ impl Kernels {
             limit: 0.0,
             count,
             sources,
+            extra: extra.span(),
+            reaches,
+            watched: watched.span(),
+            sightings,
+            encounters,
         };
-        let most_items = count.div_ceil(Split::group_len(rates)).saturating_mul(Split::most_slices(sources));
+        let most_items =
+            (most as u32).div_ceil(Split::group_len(rates)).saturating_mul(Split::most_slices(most_sources));
         // The emulator's few blocks go round, as a card's do in a large system.
         let most_blocks = if device.info().kind == DeviceKind::Gpu { MAX_BLOCKS } else { 3 };
-        let strips = Strips::new(device, scheme, rates, count, sources)?;
+        let strips = Strips::new(device, scheme, rates, most as u32, most_sources)?;
+        let lightest = if host.is_some() { encounters.lightest } else { f64::INFINITY };
         Ok(Self {
             device: device.clone(),
             kernels: &STEPS[rates][precision],
-            finish: &FINISH[rates],
             blocks: most_items.min(most_blocks),
             args,
+            scan_frame,
             planes,
             clock,
             active,
+            watched,
+            field: device.upload(bytemuck::cast_slice(&field.components))?,
             order: gravity.order,
-            massive: bodies.sources,
-            fields: device.buffer(if part.is_whole() && strips.is_none() {
-                0
+            massive: bodies.sources as u32,
+            fields: device.buffer(if part.is_whole() && strips.is_none() { 0 } else { most * components })?,
+            crowds: if part.is_whole() {
+                Crowds::new(device, &gravity, &frame, &bodies, most, lightest)?
             } else {
-                bodies.count * gravity.order.components()
-            })?,
-            crowds: if part.is_whole() { Crowds::new(device, &gravity, &frame, bodies)? } else { None },
+                None
+            },
             strips,
+            host,
             seen,
             part,
+            anticipated: None,
             is_torn: false,
-            _scratch: ([exact, rounded], partial_fields),
+            _scratch: ([exact, rounded], [partial_fields, extra]),
         })
     }
 
-    /// Returns whether there may be more steps that end by `limit`. A `crowd` is the number of bodies that are due then.
-    fn queue_step(&mut self, limit: f64, side_step: Span<f64>, crowd: Option<u32>) -> Result<bool> {
-        let args = StepArgs { limit, side_step, ..self.args };
-        let grid = Shape::row(self.blocks, THREADS);
+    /// Queues the forces of a step. A `crowd` is the number of bodies that are due at its limit.
+    fn queue_forces(&mut self, args: StepArgs, crowd: Option<u32>) -> Result<Forces> {
         require!(!self.is_torn, "the device failed in the middle of a step, so this run cannot go on");
         self.is_torn = true;
-        let has_forces = match self.crowds.as_mut().zip(crowd) {
-            // SAFETY: the buffers are this engine's, and sized for all bodies being active at once.
-            Some((crowds, active)) => unsafe { crowds.add_forces(args, active) }?,
-            None => false,
-        };
-        let mut is_gathered = false;
-        if !has_forces {
-            // SAFETY: the buffers are this engine's. Each body is listed at most once, and levels were checked when
-            // the bodies were unpacked.
-            unsafe { self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args) }?;
-            is_gathered = self.add_forces(args)?;
+        if self.anticipated.take().is_some() {
+            // Nothing but the count of listed bodies remains of a step that was never ended.
+            self.clock.write(0, bytemuck::cast_slice(&[self.seen]))?;
         }
-        let goes_on = self.part.is_whole() || self.add_other_ranks(is_gathered)?;
+        if let Some((crowds, active)) = self.crowds.as_mut().zip(crowd).filter(|_| self.massive == args.count)
+        {
+            // SAFETY: the buffers are this engine's, and sized for all bodies being active at once.
+            if unsafe { crowds.add_forces(args, active) }? {
+                return Ok(Forces::Crowded(active));
+            }
+        }
+        self.queue_ordinary_forces(args)
+    }
+
+    fn queue_ordinary_forces(&mut self, args: StepArgs) -> Result<Forces> {
+        // SAFETY: the buffers are this engine's. Each body is listed at most once, and levels were checked when the
+        // bodies were unpacked.
+        unsafe { self.device.launch(&self.kernels.select, Shape::covering(args.count, THREADS), args) }?;
+        Ok(if self.add_forces(args)? { Forces::Gathered } else { Forces::Sliced })
+    }
+
+    /// Queues the rest of a step, and returns whether there may be more steps that end by its limit.
+    fn queue_finish(
+        &mut self,
+        args: StepArgs,
+        mut forces: Forces,
+        corrections: &[Correction],
+    ) -> Result<bool> {
+        self.is_torn = true;
+        if let (Forces::Crowded(active), Some(crowds)) = (forces, &mut self.crowds)
+            && !crowds.has_succeeded(active)?
+        {
+            forces = self.queue_ordinary_forces(args)?;
+        }
+        let goes_on = self.part.is_whole() || self.add_other_ranks(forces == Forces::Gathered)?;
+        if let Some(host) = self.host.as_mut().filter(|_| !corrections.is_empty()) {
+            // SAFETY: the buffers are this engine's, and every step with corrections ends by waiting for the device.
+            unsafe {
+                host.correct(&args, self.order.components() as u32, &self.part.own_corrections(corrections))
+            }?;
+        }
+        let grid = Shape::row(self.blocks, THREADS);
+        if !self.field.is_empty() {
+            let external = ExternalArgs { step: args, components: self.field.span() };
+            // SAFETY: each active body is listed once, and has a row of its own.
+            unsafe { self.device.launch(&EXTERNAL[self.order.rates()], grid, external) }?;
+        }
         // Without sources there is one slice.
-        let args = match (is_gathered || !self.part.is_whole(), has_forces) {
-            (true, _) => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
-            (false, true) => StepArgs { sources: 0, ..args },
-            (false, false) => args,
+        let sliced = match forces {
+            Forces::Crowded(_) => StepArgs { sources: 0, ..args },
+            Forces::Sliced if self.part.is_whole() => args,
+            _ => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
         };
-        // SAFETY: every slice of each active body's field has been written.
-        unsafe { self.device.launch(self.finish, grid, args) }?;
+        // SAFETY: every slice of each active body's field has been written, and any body can be watched.
+        unsafe { self.device.launch(&FINISH[self.order.rates()], grid, sliced) }?;
+        if args.side_step.is_empty() {
+            self.queue_scan()?;
+        }
         self.is_torn = false;
         Ok(goes_on)
+    }
+
+    fn queue_step(&mut self, args: StepArgs, crowd: Option<u32>, corrections: &[Correction]) -> Result<bool> {
+        let forces = self.queue_forces(args, crowd)?;
+        self.queue_finish(args, forces, corrections)
+    }
+
+    fn queue_scan(&self) -> Result<()> {
+        if self.watched.is_empty() {
+            return Ok(());
+        }
+        let step = StepArgs { frame: self.scan_frame, ..self.args };
+        let (watched, most) = match &self.strips {
+            Some(strips) => (self.read_clock()?.watched, strips.len),
+            None => (1, u32::MAX),
+        };
+        for first in (0..watched).step_by(most as usize) {
+            // SAFETY: the buffers are this engine's. Steps change atomically, and sightings past the room are dropped.
+            unsafe {
+                self.device.launch(
+                    &SCAN,
+                    Shape::covering(step.count, THREADS),
+                    ScanArgs { step, first, most },
+                )
+            }?;
+        }
+        Ok(())
+    }
+
+    /// The arguments of the next block step alone, and its crowd if it has one.
+    fn next_step(&self) -> (StepArgs, Option<u32>) {
+        let limit = self.seen.now + self.seen.finest_step();
+        let crowd = self
+            .crowds
+            .as_ref()
+            .and_then(|crowds| crowds.next(&self.seen))
+            .filter(|&(time, _)| time == limit);
+        (StepArgs { limit, ..self.args }, crowd.map(|(_, active)| active))
+    }
+
+    /// Waits for the device, brings the host's copy up to date if there is one, and returns the clock.
+    fn update_host(&mut self) -> Result<Clock> {
+        let clock = match &mut self.host {
+            // SAFETY: the buffers are this engine's.
+            Some(host) => unsafe { host.update(&self.args) }?,
+            None => self.read_clock()?,
+        };
+        self.seen = Clock { sightings: 0, ..clock };
+        Ok(clock)
     }
 
     /// Sums the forces on the listed bodies. Returns whether it went in strips, which leaves whole fields in `fields`.
@@ -195,18 +323,17 @@ impl Kernels {
     fn queue_batch(&mut self, limit: f64, most: u64) -> Result<u64> {
         let mut limit = limit;
         let mut steps = most;
-        let no_side_step = self.args.side_step;
         let next = self.crowds.as_ref().and_then(|crowds| crowds.next(&self.seen));
         if let Some((time, active)) = next.filter(|&(time, _)| time <= limit) {
             let before = ((time - self.seen.now) / self.seen.finest_step()) as u64 - 1;
             if before == 0 {
-                return self.queue_step(time, no_side_step, Some(active)).map(|_| 1);
+                return self.queue_step(StepArgs { limit: time, ..self.args }, Some(active), &[]).map(|_| 1);
             }
             limit = time.next_down();
             steps = before.min(most);
         }
         for _ in 0..steps {
-            if !self.queue_step(limit, no_side_step, None)? {
+            if !self.queue_step(StepArgs { limit, ..self.args }, None, &[])? {
                 break;
             }
         }
@@ -236,19 +363,81 @@ impl Engine for Kernels {
         while steps > 0 && self.seen.fault == 0 && self.seen.now + self.seen.finest_step() <= limit {
             steps -= self.queue_batch(limit, steps)?;
             self.seen = self.read_clock()?;
+            if self.seen.sightings > 0 {
+                return self.update_host();
+            }
         }
         Ok(self.seen)
     }
 
-    fn side_step(&mut self, time: f64) -> Result<Vec<f64>> {
+    fn anticipate(&mut self) -> Result<()> {
+        let (args, crowd) = self.next_step();
+        self.anticipated = Some(self.queue_forces(args, crowd)?);
+        self.is_torn = false;
+        Ok(())
+    }
+
+    fn step(&mut self, corrections: &[Correction]) -> Result<Clock> {
+        let (args, crowd) = self.next_step();
+        match self.anticipated.take() {
+            Some(forces) => self.queue_finish(args, forces, corrections),
+            None => self.queue_step(args, crowd, corrections),
+        }?;
+        self.update_host()
+    }
+
+    fn side_step(&mut self, time: f64, corrections: &[Correction]) -> Result<Vec<f64>> {
         let results = self.device.buffer(6 * self.args.count as usize)?;
-        self.queue_step(time, results.span(), Some(self.args.count))?;
+        let args = StepArgs { limit: time, side_step: results.span(), ..self.args };
+        self.queue_step(args, Some(args.count), corrections)?;
         results.read(results.len())
+    }
+
+    fn survey(&mut self, watched: &[[u32; 2]]) -> Result<Clock> {
+        let own: Vec<_> = watched.iter().map(|&[body, level]| [self.part.own_number(body), level]).collect();
+        self.watched.write(0, &own)?;
+        self.clock.write(0, bytemuck::cast_slice(&[Clock { watched: own.len() as u32, ..self.seen }]))?;
+        self.queue_scan()?;
+        // Steps have changed although no body has moved.
+        self.host.iter_mut().for_each(|host| host.followed = f64::NEG_INFINITY);
+        self.update_host()
     }
 
     fn planes(&self) -> Result<Planes> {
         let count = self.args.count as usize;
-        let sources = self.massive;
-        Ok(Planes { numbers: self.planes.read(self.planes.len())?, count, sources })
+        let numbers = self.planes.read(count * row_len(self.order.rates()))?;
+        Ok(Planes { numbers, count, sources: self.massive as usize })
+    }
+
+    fn reaches(&self) -> &[Reach] {
+        self.host.as_ref().map_or(&[], |host| &host.reaches)
+    }
+
+    fn rows(&mut self) -> Result<Rows<'_>> {
+        if self.host.as_ref().is_some_and(|host| host.followed < self.seen.now) {
+            self.update_host()?;
+        }
+        Ok(self.host.as_mut().expect("the run has groups").rows(&self.args, self.massive))
+    }
+
+    fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>> {
+        Ok(self.host.as_mut().map(|host| host.take_sightings(&self.args, self.massive)).unwrap_or_default())
+    }
+
+    fn reload(&mut self, count: u32, sources: u32, clock: Clock) -> Result<()> {
+        let host = self.host.as_mut().expect("the run has groups");
+        assert!(
+            sources <= count && count as usize <= host.reaches.len(),
+            "there is room for a body for each star"
+        );
+        self.part.take_all(sources);
+        self.massive = sources;
+        self.args.sources = sources;
+        self.args.count = count;
+        self.args.exact.count = count;
+        self.args.rounded.count = count;
+        self.seen = clock;
+        // SAFETY: the buffers are this engine's, and have room for that many.
+        unsafe { host.reload(&self.args, clock) }
     }
 }

@@ -6,9 +6,8 @@ use kernels_gpu::stars::gravity::Frame;
 use kernels_gpu::vector::size;
 
 use super::state::State;
-use super::{Integrator, Settings};
+use super::{Blocks, Settings};
 use crate::device::DeviceKind;
-use crate::parallel::Ranks;
 use crate::stars::gravity::{Body, Bounds, Order, Precision, Spread, may_cancel_jerk, warn_of_cancellation};
 use crate::{Device, Result};
 
@@ -22,8 +21,6 @@ const SINGLE_CHECKS: u64 = 16;
 const LONGEST_TRAVEL: f64 = 16.0;
 
 pub struct RoundingChecks {
-    device: Device,
-    ranks: Ranks,
     settings: Settings,
     /// Block steps between checks for cancellation.
     long_interval: u64,
@@ -33,12 +30,10 @@ pub struct RoundingChecks {
 
 impl RoundingChecks {
     /// `None` if the terms are `f64`.
-    pub fn new(device: &Device, ranks: &Ranks, settings: Settings, bodies: usize) -> Option<Self> {
+    pub fn new(device: &Device, settings: Settings, bodies: usize) -> Option<Self> {
         let is_rounded =
             device.info().kind != DeviceKind::Cpu && settings.gravity.precision != Precision::Double;
         is_rounded.then(|| Self {
-            device: device.clone(),
-            ranks: ranks.clone(),
             settings,
             // A check reads all bodies, and the more there are, the more block steps a crossing time has.
             long_interval: 32 * (bodies as u64).isqrt().max(32).next_power_of_two(),
@@ -115,21 +110,20 @@ fn total_mass(bodies: &[Body]) -> f64 {
     bodies.iter().map(|body| body.mass).sum()
 }
 
-impl Integrator {
+impl Blocks {
     /// Makes the check that is due before the next block step, if one is. Returns the steps until the next check.
     pub(super) fn check_rounding(&mut self) -> Result<u64> {
         let Some(interval) = self.rounding.as_ref().map(RoundingChecks::interval) else {
             return Ok(u64::MAX);
         };
-        let steps = self.block_steps();
+        let steps = self.clock.block_steps;
         if steps > 0 && steps.is_multiple_of(interval) {
             let mut state = self.state()?;
-            let step = self.shortest_step();
+            let step = self.clock.finest_step() * self.constants.unit;
             let checks = self.rounding.as_mut().expect("it has an interval");
             if let Some(frame) = checks.during_run(&state, &self.constants.frame, step) {
                 state.set_frame(frame);
-                let reloaded = Self::resume(&checks.device, &checks.ranks, checks.settings, &state)?;
-                *self = Self { rounding: self.rounding.take(), batch: self.batch, ..reloaded };
+                self.replace(&state)?;
             }
         }
         Ok(interval - steps % interval)

@@ -1,41 +1,26 @@
-//! The derivatives and the steps that a run starts with.
+//! Which scheme a run takes, and its first evaluation of the forces.
 
 use bytemuck::Zeroable;
-use kernels_gpu::stars::hermite::layout::Clock;
-use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
-use kernels_gpu::stars::hermite::scheme::timescale;
-use kernels_gpu::vector::size;
-use rayon::prelude::*;
 
-use super::rounding::RoundingChecks;
-use super::state::{Constants, State, acceleration_floor, row_len};
-use super::{Integrator, Settings};
+use super::first_forces::{FirstForces, StarCount};
+use super::regularised::Regularised;
+use super::{Environment, Integrator, Scheme, Settings};
 use crate::error::require;
 use crate::parallel::Ranks;
-use crate::stars::gravity::{
-    self, BODIES_A_TASK, Body, Bounds, Fields, Order, Precision, Spread, adopt_rates, fields_once,
-    measuring_precision, plain_bodies_of,
-};
+use crate::stars::gravity::{self, Order, Precision, check_bodies, fields_once, plain_bodies_of};
+use crate::stars::groups::{FewBody, Groups, Scales, Stars};
 use crate::{Device, Particles, Result};
 
-/// The longest step when nothing pulls on anything. It is past any time that can be asked for.
-const FOR_EVER: f64 = 1e61;
-
-/// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
-const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
-
-/// The mean acceleration, over that of the system as a whole, from which binaries make most snaps cancel.
-const BINARIES_DOMINATE: f64 = 16.0;
-
-/// The bodies after the first of the two evaluations that a run starts with.
+/// A run that can still be refused for what its energy shows.
 pub struct InitialForces {
-    settings: Settings,
-    bodies: Vec<Body>,
-    total_mass: f64,
-    /// The precision of the bodies' accelerations and jerks.
-    precision: Precision,
-    /// At each body, in the precision of the run's later diagnostics.
+    /// At each star, without the external field, in the precision of the run's later diagnostics.
     pub potentials: Vec<f64>,
+    beginning: Beginning,
+}
+
+enum Beginning {
+    FewBody(Box<FewBody>),
+    Blocks { forces: Box<FirstForces>, stars: StarCount, groups: Option<Box<Groups>> },
 }
 
 impl InitialForces {
@@ -44,103 +29,96 @@ impl InitialForces {
         ranks: &Ranks,
         settings: Settings,
         particles: &Particles,
-        environment: &super::Environment,
+        environment: &Environment,
     ) -> Result<Self> {
         settings.check()?;
-        require!(
-            *environment == super::Environment::default(),
-            "external fields and radii are not supported"
-        );
-        let mut bodies = plain_bodies_of(particles)?;
-        let total_mass = particles.total_mass();
-        let evaluate = |precision, bodies: &[Body]| {
-            let gravity = gravity::Settings { order: Order::Four, precision, ..settings.gravity };
-            fields_once(device, ranks, gravity, bodies)
-        };
-        let mut precision = measuring_precision(device, settings.gravity.precision, bodies.len());
-        let fields = evaluate(precision, &bodies)?;
-        adopt_rates(&mut bodies, &fields);
-        // Snap and crackle would be computed again in double anyway, and from accelerations that are too rough.
-        if precision != Precision::Double && do_binaries_dominate(&bodies, total_mass, settings.gravity.g) {
-            precision = Precision::Double;
-            let exact = evaluate(precision, &bodies)?;
-            adopt_rates(&mut bodies, &exact);
+        environment.check(&settings, particles)?;
+        let g = settings.gravity.g;
+        let field = &environment.field;
+        let lightest =
+            g * particles.mass.iter().copied().filter(|&mass| mass > 0.0).fold(f64::INFINITY, f64::min);
+        if !settings.regularises() {
+            let forces = Box::new(FirstForces::new(device, ranks, settings, particles, field)?);
+            let stars = StarCount { most_bodies: 0, lightest, scales: Scales::zeroed() };
+            let potentials = forces.potentials.clone();
+            return Ok(Self { potentials, beginning: Beginning::Blocks { forces, stars, groups: None } });
         }
-        Ok(Self { settings, bodies, total_mass, precision, potentials: fields.potential })
+
+        let each_star = plain_bodies_of(particles)?;
+        check_bodies(&each_star)?;
+        // A binary's energy can be thousands of times the cluster's, so this is in double on any card.
+        let of_stars = || {
+            let gravity =
+                gravity::Settings { order: Order::Two, precision: Precision::Double, ..settings.gravity };
+            fields_once(device, ranks, gravity, &each_star).map(|fields| fields.potential)
+        };
+        let stars = Stars::new(g, &particles.mass, &environment.radii);
+        if FewBody::suits(particles) {
+            let potentials = of_stars()?;
+            let few = FewBody::new(stars, field.clone(), particles, settings.eta, settings.slows_down());
+            return Ok(Self { potentials, beginning: Beginning::FewBody(Box::new(few)) });
+        }
+
+        let scales = Scales::of(particles, g, settings.eta);
+        let (groups, bodies) = Groups::new(stars, scales, field.clone(), settings.slows_down(), particles);
+        // The evaluation of the stars names them as the user does.
+        let forces = FirstForces::new(device, ranks, settings.without_g(), &bodies, field)
+            .or_else(|error| of_stars().and(Err(error)))?;
+        let potentials = if groups.is_empty() {
+            let mut by_row = vec![0.0; particles.len()];
+            forces
+                .potentials
+                .iter()
+                .enumerate()
+                .for_each(|(body, &potential)| by_row[groups.row(body)] = potential);
+            by_row
+        } else {
+            of_stars()?
+        };
+        let stars = StarCount { most_bodies: particles.len().max(1), lightest, scales };
+        let beginning = Beginning::Blocks { forces: Box::new(forces), stars, groups: Some(Box::new(groups)) };
+        Ok(Self { potentials, beginning })
     }
 
     pub fn integrator(self, device: &Device, ranks: &Ranks) -> Result<Integrator> {
-        let settings = self.settings;
-        let mut rounding = RoundingChecks::new(device, ranks, settings, self.bodies.len());
-        let state = self.first_state(device, ranks, rounding.as_mut())?;
-        Ok(Integrator { rounding, ..Integrator::resume(device, ranks, settings, &state)? })
+        let scheme = match self.beginning {
+            Beginning::FewBody(few) => Scheme::FewBody(few),
+            Beginning::Blocks { forces, stars, groups } => {
+                let (mut blocks, safe_steps) = forces.blocks(device, ranks, stars)?;
+                match groups {
+                    Some(groups) => {
+                        Scheme::Regularised(Box::new(Regularised::begin(blocks, *groups, &safe_steps)?))
+                    }
+                    None => blocks.survey(&safe_steps).map(|()| Scheme::Plain(Box::new(blocks)))?,
+                }
+            }
+        };
+        Ok(Integrator { scheme })
     }
+}
 
-    fn first_state(
-        self,
-        device: &Device,
-        ranks: &Ranks,
-        rounding: Option<&mut RoundingChecks>,
-    ) -> Result<State> {
-        let Self { settings, mut bodies, potentials, total_mass, precision } = self;
-        let gravity::Settings { order, g, softening, .. } = settings.gravity;
-        // Aarseth's criterion needs crackle. A guess from fewer derivatives fails for a cold start, or at a centre of symmetry.
-        let with_crackle = gravity::Settings { order: Order::Eight, precision, ..settings.gravity };
-        let Fields { snap, crackle, .. } = fields_once(device, ranks, with_crackle, &bodies)?;
-
-        let floor = acceleration_floor(precision, settings.eta, g * total_mass);
-        let wanted = bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).map(|(row, body)| {
-            body.derivatives[2] = snap[row];
-            body.derivatives[3] = crackle[row];
-            let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-            settings.eta
-                * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potentials[row]))
-        });
-        let (unit, steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
-        let shortest_step = unit * steps.iter().copied().fold(1.0, f64::min);
-
-        let mut numbers = vec![0.0; bodies.len() * row_len(&settings)];
-        let rows = (numbers.par_chunks_mut(row_len(&settings)), &mut bodies, steps).into_par_iter();
-        rows.with_min_len(BODIES_A_TASK).for_each(|(row, body, step)| {
-            let head = [[body.mass, 0.0, step], body.position, body.velocity];
-            row.iter_mut()
-                .zip(head.iter().chain(&body.derivatives).flatten())
-                .for_each(|(to, from)| *to = *from);
-            body.mass *= g;
-        });
-        let bounds = Bounds::around(&bodies);
-        if let Some(rounding) = rounding {
-            rounding.at_start(&bodies, &bounds, shortest_step);
+impl Environment {
+    fn check(&self, settings: &Settings, particles: &Particles) -> Result<()> {
+        require!(self.field.is_valid(), "the external field has a parameter that is out of range");
+        if self.radii.is_empty() {
+            return Ok(());
         }
-        let frame = bounds.frame(order, softening);
-        Ok(State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers))
+        require!(
+            settings.regularises(),
+            "stars with radii need regularisation, which is for orders 4 to 8 without softening"
+        );
+        require!(
+            self.radii.len() == particles.len(),
+            "there are {} radii for {} stars",
+            self.radii.len(),
+            particles.len()
+        );
+        for (row, radius) in self.radii.iter().enumerate() {
+            require!(
+                (0.0..=1e60).contains(radius),
+                "the radius of body {row} (counted from 0) is {radius}, and must be from 0 to 1e60"
+            );
+        }
+        Ok(())
     }
-}
-
-fn do_binaries_dominate(bodies: &[Body], total_mass: f64, g: f64) -> bool {
-    let forces: f64 = bodies.iter().map(|body| body.mass * size(body.derivatives[0])).sum();
-    let radius = Spread::of(bodies, |body| body.position).radius;
-    forces / total_mass > BINARIES_DOMINATE * g * total_mass / (radius * radius)
-}
-
-/// The longest step of the run, and in that unit each body's first. Both are in proportion to eta.
-fn first_steps(settings: &Settings, wanted: &[f64]) -> Result<(f64, Vec<f64>)> {
-    // A body whose derivatives vanish says nothing about its step, and takes the shortest.
-    let is_telling = |step: f64| step > 0.0 && step.is_finite();
-    let telling = || wanted.iter().copied().filter(|&step| is_telling(step));
-    let (Some(shortest), Some(longest), None) =
-        (telling().reduce(f64::min), telling().reduce(f64::max), settings.fixed_step)
-    else {
-        return Ok((settings.fixed_step.unwrap_or(FOR_EVER), vec![1.0; wanted.len()]));
-    };
-    // One stray body must not use up the levels.
-    let unit = ROOM_TO_WIDEN * longest.min(shortest * f64::from(1 << 30));
-    // Order 8's predictor lacks its last two terms until a step has been taken.
-    let caution = if settings.gravity.order == Order::Eight { 0.125 } else { 0.5 };
-    let level = |&step: &f64| level_of(caution * if is_telling(step) { step } else { shortest } / unit);
-    require!(
-        unit.is_normal() && level(&shortest) < LEVELS,
-        "the first time step is {shortest:e}, which is out of range"
-    );
-    Ok((unit, wanted.iter().map(level).map(step_of).collect()))
 }

@@ -4,19 +4,21 @@ use std::array;
 
 use bytemuck::Zeroable;
 use kernels_gpu::stars::gravity::Frame;
+use kernels_gpu::stars::hermite::encounters::{Encounters, Reach};
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{Floor, LEVELS, Rule, level_of, step_of};
-use kernels_gpu::stars::hermite::scheme::levels;
-use kernels_gpu::stars::taylor::Motion;
 use rayon::prelude::*;
 
 use super::Settings;
+use super::rows::{self, Rows};
 use crate::error::require;
+use crate::formats::Sections;
+use crate::stars::external::ExternalField;
 use crate::stars::gravity::{BODIES_A_TASK, Body, Precision};
 use crate::{MAX_BODIES, Result};
 
 /// A run between two block steps. Checkpoints store it, so its layout must last.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
     /// Block steps and particle steps.
     pub counts: [u64; 2],
@@ -24,6 +26,15 @@ pub struct State {
     pub scalars: Vec<f64>,
     /// For each body in input order: mass, then time and step in longest steps, then position and its derivatives.
     pub bodies: Vec<f64>,
+    /// Zeros in a run from before steps were guarded.
+    pub encounters: Encounters,
+    /// As in the clock.
+    pub excess: u32,
+    pub field: ExternalField,
+    /// In a regularised cluster, one for each star. Its `bodies` are then stars and groups, with G in their masses.
+    pub reaches: Vec<Reach>,
+    /// What only a regularised run has.
+    pub groups: Sections,
 }
 
 /// What is fixed at the start of a run.
@@ -77,10 +88,35 @@ impl Planes {
         self.numbers[plane as usize * self.count + body] = value;
     }
 
-    /// Levels that are not kept are zero.
-    pub fn motion(&self, body: usize) -> Motion {
-        let number = |index: usize| self.numbers.get((plane::MOTION as usize + index) * self.count + body);
-        array::from_fn(|level| array::from_fn(|axis| number(3 * level + axis).copied().unwrap_or(0.0)))
+    /// The numbers with a row for each body.
+    pub fn transposed(&self) -> Vec<f64> {
+        let len = self.numbers.len() / self.count.max(1);
+        (0..self.numbers.len()).map(|place| self.get((place % len) as u32, place / len)).collect()
+    }
+
+    /// Such `numbers` as rows.
+    pub fn view<'a>(
+        &self,
+        numbers: &'a mut [f64],
+        reaches: &'a mut [Reach],
+        rates: usize,
+        unit: f64,
+    ) -> Rows<'a> {
+        Rows { numbers, reaches, count: self.count as u32, sources: self.sources as u32, rates, unit }
+    }
+
+    /// The bodies of a [`State`], given each body's row there and the masses by row.
+    pub fn by_row(&self, masses: &[f64], rows: &[u32]) -> Vec<f64> {
+        let mut bodies = vec![0.0; self.numbers.len()];
+        let len = self.numbers.len() / self.count.max(1);
+        let mut places = vec![0; rows.len()];
+        rows.iter().enumerate().for_each(|(body, &row)| places[row as usize] = body);
+        let by_row = (bodies.par_chunks_mut(len.max(1)), places, masses).into_par_iter();
+        by_row.with_min_len(BODIES_A_TASK).for_each(|(numbers, body, &mass)| {
+            numbers.iter_mut().zip(0..).for_each(|(number, plane)| *number = self.get(plane, body));
+            numbers[plane::MASS as usize] = mass;
+        });
+        bodies
     }
 }
 
@@ -94,32 +130,23 @@ pub struct Unpacked {
 
 /// Numbers of a body at an order.
 pub fn row_len(settings: &Settings) -> usize {
-    plane::MOTION as usize + 3 * levels(settings.gravity.order.rates())
+    rows::row_len(settings.gravity.order.rates())
 }
 
 impl State {
     pub(super) fn new(constants: &Constants, clock: &Clock, bodies: Vec<f64>) -> Self {
         let scalars = [&[clock.now, constants.unit], bytemuck::cast_slice(&[constants.frame])].concat();
-        Self { counts: [clock.block_steps, clock.particle_steps], scalars, bodies }
+        Self {
+            counts: [clock.block_steps, clock.particle_steps],
+            scalars,
+            bodies,
+            excess: clock.excess,
+            ..Self::default()
+        }
     }
 
-    pub(super) fn pack(
-        constants: &Constants,
-        masses: &[f64],
-        rows: &[u32],
-        planes: &Planes,
-        clock: &Clock,
-    ) -> Self {
-        let mut bodies = vec![0.0; planes.numbers.len()];
-        let len = planes.numbers.len() / planes.count.max(1);
-        let mut places = vec![0; rows.len()];
-        rows.iter().enumerate().for_each(|(body, &row)| places[row as usize] = body);
-        let by_row = (bodies.par_chunks_mut(len.max(1)), places, masses).into_par_iter();
-        by_row.with_min_len(BODIES_A_TASK).for_each(|(numbers, body, &mass)| {
-            numbers.iter_mut().zip(0..).for_each(|(number, plane)| *number = planes.get(plane, body));
-            numbers[plane::MASS as usize] = mass;
-        });
-        Self::new(constants, clock, bodies)
+    pub(super) fn count(&self, settings: &Settings) -> usize {
+        self.bodies.len() / row_len(settings)
     }
 
     pub(super) fn set_frame(&mut self, frame: Frame) {
@@ -153,6 +180,10 @@ impl State {
         let (Some(frame), true) = (frame, count * len == self.bodies.len() && count <= MAX_BODIES) else {
             return Err(crate::Error::Invalid("the saved run does not have the numbers of its order".into()));
         };
+        require!(
+            self.reaches.is_empty() || self.reaches.len() >= count,
+            "the saved run has more bodies than stars"
+        );
         let now = self.scalars[0];
         let unit = self.scalars[1];
         let is_finite = self.scalars.iter().chain(&self.bodies).all(|number| number.is_finite());
@@ -161,8 +192,13 @@ impl State {
             "the run has a time, a body or a derivative that is out of range"
         );
 
-        let mut clock =
-            Clock { now, block_steps: self.counts[0], particle_steps: self.counts[1], ..Clock::zeroed() };
+        let mut clock = Clock {
+            now,
+            block_steps: self.counts[0],
+            particle_steps: self.counts[1],
+            excess: self.excess,
+            ..Clock::zeroed()
+        };
         for (row, numbers) in self.bodies.chunks(len).enumerate() {
             let [mass, time, step] =
                 [plane::MASS, plane::TIME, plane::STEP].map(|plane| numbers[plane as usize]);

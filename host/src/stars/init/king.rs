@@ -37,6 +37,7 @@ impl Shell {
     }
 }
 
+/// A King (1966) model, solved once for all its stars.
 pub struct King {
     /// From the centre to the edge.
     shells: Vec<Shell>,
@@ -45,6 +46,7 @@ pub struct King {
 }
 
 impl King {
+    /// `central_depth` is W0, from 0.1 to 16.
     pub fn new(central_depth: f64) -> Result<Self> {
         let (shallowest, deepest) = CENTRAL_DEPTHS.into_inner();
         require!(

@@ -17,9 +17,11 @@ struct Segment {
     stars: f64,
 }
 
+/// The function between two masses.
 pub struct Kroupa(Vec<Segment>);
 
 impl Kroupa {
+    /// Both must be within 0.01 to 1000 solar masses.
     pub fn new(lightest: f64, heaviest: f64) -> Result<Self> {
         let floor = SLOPES[0].0;
         let ceiling = SLOPES[SLOPES.len() - 1].1;

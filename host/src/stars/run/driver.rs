@@ -1,235 +1,172 @@
-//! Takes the integrator from one output to the next, and saves and restores the whole run.
+//! Takes a cluster from one output to the next, and saves the whole run.
 
-use std::io::Write;
 use std::panic::resume_unwind;
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
 
-use super::diagnostics::Sample;
-use super::energy::{Energy, potentials};
-use super::files::{FINAL, MERGED, STOPPED};
-use super::hopeless::{TightPairs, tight_pairs};
-use super::neighbours::surroundings;
-use super::options::Options;
-use super::pairs::bound_pairs;
-use super::recorder::{Recorder, Records};
-use super::sections::sections_of;
-use super::start::{Origin, Progress, Start, usual_row_interval, warn_of_softening, warn_of_units};
+use super::account::{Account, EnergyErrors};
+use super::cluster::{Cluster, SavedCluster};
+use super::diagnostics::{Moment, Sample};
+use super::files::{FINAL, STOPPED};
+use super::hopeless::{STEPS_BETWEEN_LOOKS, TightPairs, look_at_pairs};
+use super::opening::{Opened, Setting};
+use super::recorder::{Entry, Recorder};
+use super::start::{Origin, Progress, Start};
 use super::structure::Structure;
 use crate::device::Interrupt;
-use crate::error::require;
-use crate::formats::write_particles;
-use crate::parallel::Ranks;
-use crate::run::{Folder, Identity, LongRun, warn_of_another_device};
-use crate::stars::hermite::{InitialForces, Integrator, State};
-use crate::{Device, Error, Particles, Result};
-
-/// Pairs are looked at again after this share of the steps that one may take. A tight pair makes that soon.
-const STEPS_BETWEEN_LOOKS: f64 = 1e-3;
+use crate::formats::write_stars;
+use crate::run::{Identity, LongRun};
+use crate::{Error, Result};
 
 pub struct Run<'a> {
-    device: &'a Device,
-    ranks: &'a Ranks,
-    folder: &'a Folder,
-    options: &'a Options,
+    setting: Setting<'a>,
     identity: Identity,
-    integrator: Integrator,
+    cluster: Cluster,
     recorder: Recorder<'a>,
     bodies: usize,
-    /// No output is due before it, and no step has gone past it.
-    time: f64,
     /// The block step at which pairs were last looked at.
     looked_at: u64,
     warned_of_pairs: bool,
 }
 
 pub struct Summary {
+    /// At the start, after merging.
     pub bodies: usize,
     pub time: f64,
-    pub starting_energy: Energy,
-    /// The energy in the latest row.
-    pub energy: Energy,
+    pub account: Account,
+    /// This and the next two are of the latest row.
+    pub stars: usize,
+    pub energy: f64,
+    pub errors: EnergyErrors,
     pub block_steps: u64,
     pub particle_steps: u64,
     pub shortest_step: Option<f64>,
 }
 
 impl<'a> Run<'a> {
-    /// Everything that can refuse the run comes before anything in the folder changes.
-    pub fn new(
-        device: &'a Device,
-        ranks: &'a Ranks,
-        folder: &'a Folder,
-        options: &'a Options,
-        start: Start,
-    ) -> Result<Self> {
+    pub fn new(setting: Setting<'a>, start: Start) -> Result<Self> {
         let bodies = start.bodies();
-        let gravity = options.settings.gravity;
-        let Start { identity, origin } = start;
-        let assemble = |identity, integrator: Integrator, records, time, warned_of_pairs| -> Result<Self> {
-            let recorder = Recorder::open(folder, options, records)?;
-            let looked_at = integrator.block_steps();
-            Ok(Self {
-                device,
-                ranks,
-                folder,
-                options,
-                identity,
-                integrator,
-                recorder,
-                bodies,
-                time,
-                looked_at,
-                warned_of_pairs,
-            })
+        let Start { identity, origin, may_lose_stars } = start;
+        let Opened { cluster, records, warned_of_pairs, first } = match *origin {
+            Origin::Input { stars, merged_rows, planned } => {
+                setting.begin(&identity, stars, merged_rows, planned)?
+            }
+            Origin::Checkpoint { progress, saved } => setting.resume(progress, *saved)?,
         };
-        match origin {
-            Origin::Input { particles, merged_rows, planned } => {
-                let (initial_forces, structure) = thread::scope(|scope| {
-                    let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
-                    (
-                        InitialForces::new(device, ranks, options.settings, &particles, &Default::default()),
-                        result_of(measuring),
-                    )
-                });
-                // A hopeless pair is the likely cause, and has a remedy.
-                if let Err(Error::Overflow { .. }) = initial_forces {
-                    refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
-                }
-                let initial_forces = initial_forces?;
-                let potentials = initial_forces.potentials.clone();
-                let energy = Energy::of(&particles, &potentials, &structure);
-                require!(energy.total().is_finite(), "the energy overflows double precision");
-                warn_of_softening(&structure, gravity.softening);
-                warn_of_units(&energy, &structure, gravity.g, gravity.softening);
-                let warned = refuse_or_warn(tight_pairs(&structure.pairs, options, 0.0))?;
-                let integrator = initial_forces.integrator(device, ranks)?;
-                let mut records = planned.unwrap_or_else(|| {
-                    Records::new(energy, usual_row_interval(&particles, &structure, options))
-                });
-                records.adopt(options, 0.0, folder)?;
+        let Setting { folder, options, .. } = setting;
+        let account = *cluster.account();
+        let mut recorder = Recorder::open(folder, options, account, may_lose_stars, records)?;
+        // The first row needs nothing that is not known by now, unless it is to change the stars.
+        if let Some((sample, structure)) = first.filter(|_| options.span() > 0.0 && !options.removes_escapers)
+        {
+            let physics = options.physics.clone();
+            recorder.add_snapshot(0.0, &sample.moment.stars)?;
+            recorder.add_row(0.0, move || Entry::with_row(&sample, &structure, &physics, &account))?;
+        }
+        let [looked_at, _] = cluster.steps();
+        Ok(Self { setting, identity, cluster, recorder, bodies, looked_at, warned_of_pairs })
+    }
 
-                let progress = Progress {
-                    device: device.info().kind,
-                    ranks: Some(ranks.share().count),
-                    time: 0.0,
-                    bodies,
-                    records,
-                };
-                folder.begin(&identity, &progress)?;
-                merged_rows.map_or(Ok(()), |rows| write_merged_rows(folder, &rows))?;
-                let mut run = assemble(identity, integrator, progress.records, 0.0, warned)?;
-                // The first row needs nothing that is not known by now.
-                if options.until > 0.0 {
-                    run.recorder.add_snapshot(0.0, &particles)?;
-                    run.recorder.add_row(
-                        Sample { time: 0.0, particles, potentials, steps: [0; 2] },
-                        Some(structure),
-                    )?;
-                }
-                Ok(run)
-            }
-            Origin::Checkpoint {
-                progress: Progress { device: kind, ranks: earlier_ranks, time, mut records, .. },
-                state,
-            } => {
-                let until = options.until;
-                require!(
-                    until >= time,
-                    "the run has reached t = {time:?}, and cannot go back to --until {until:?}"
-                );
-                warn_of_another_device(kind, device.info().kind);
-                if gravity.deterministic && earlier_ranks.is_some_and(|count| count != ranks.share().count) {
-                    log::warn!(
-                        "the checkpoint is from another number of ranks, so the run will not repeat bit for bit"
-                    );
-                }
-                let mut integrator = Integrator::resume(device, ranks, options.settings, &state)?;
-                let warned = refuse_or_warn(look_at_pairs(&mut integrator, options, time)?.1)?;
-                records.adopt(options, time, folder)?;
-                assemble(identity, integrator, records, time, warned)
-            }
+    pub fn summary(&self) -> Summary {
+        let [block_steps, particle_steps] = self.cluster.steps();
+        let account = *self.cluster.account();
+        let records = self.recorder.records();
+        Summary {
+            bodies: self.bodies,
+            time: self.cluster.time(),
+            account,
+            stars: records.stars.unwrap_or(self.bodies),
+            energy: records.energy.total(),
+            errors: account.errors(&records.energy),
+            block_steps,
+            particle_steps,
+            shortest_step: Some(self.cluster.shortest_step()).filter(|step| step.is_normal()),
         }
     }
 
     fn advance_and_record(&mut self, patience: Duration) -> Result<bool> {
+        let options = self.setting.options;
         let due = self.recorder.due();
         let next = due.into_iter().flatten().reduce(f64::min);
         // An output may be due a rounding error before the end of the run that this one resumes.
-        let goal = next.unwrap_or(self.options.until).max(self.time);
-        let arrived = self.integrator.advance(goal, patience);
+        let goal = next.map_or(options.span(), |next| next.max(self.cluster.time().abs()));
+        let arrived = self.cluster.advance(options.time_after(goal), patience);
+        self.recorder.add_events(self.cluster.take_events());
         // The row of a run that has just failed is worth having.
         if arrived.is_ok() { self.recorder.poll() } else { self.recorder.flush() }?;
         let arrived = arrived?;
-        self.time = if arrived { goal } else { self.time.max(self.integrator.time()) };
-
         if arrived && next.is_some() {
-            let particles = self.integrator.particles_at(goal)?;
-            let [row, snapshot] = due;
-            if snapshot == next {
-                self.recorder.add_snapshot(goal, &particles)?;
-            }
-            if row == next {
-                let potentials =
-                    potentials(self.device, self.ranks, self.options.settings.gravity, &particles)?;
-                self.recorder
-                    .add_row(Sample { time: goal, particles, potentials, steps: self.steps() }, None)?;
-            }
+            let [has_row, has_snapshot] = due.map(|time| time == next);
+            let moment = self.cluster.moment()?;
+            if has_row { self.record_row(moment, has_snapshot) } else { self.record_snapshot(moment) }?;
         }
         self.watch_pairs()?;
         Ok(arrived && next.is_none())
     }
 
-    pub fn summary(&self) -> Summary {
-        let [block_steps, particle_steps] = self.steps();
-        let records = self.recorder.records();
-        Summary {
-            bodies: self.bodies,
-            time: self.time,
-            starting_energy: records.starting_energy,
-            energy: records.energy,
-            block_steps,
-            particle_steps,
-            shortest_step: Some(self.integrator.shortest_step()).filter(|step| step.is_normal()),
+    fn record_snapshot(&mut self, moment: Moment) -> Result<()> {
+        let physics = self.cluster.physics().clone();
+        self.recorder.add_snapshot(moment.time, &moment.stars)?;
+        self.recorder
+            .add_entry(move || Entry::of_binaries(&moment, &Structure::of(&moment.stars.particles, &physics)))
+    }
+
+    /// Whatever an interrupt can cut short comes before anything is counted.
+    fn record_row(&mut self, moment: Moment, has_snapshot: bool) -> Result<()> {
+        let physics = self.cluster.physics().clone();
+        let account = *self.cluster.account();
+        let time = moment.time;
+        let potentials = self.cluster.potentials(&moment.stars.particles)?;
+        let sample = Sample { moment, potentials };
+        let entry_of = move |sample: &Sample| {
+            let structure = Structure::of(&sample.moment.stars.particles, &physics);
+            Entry::with_row(sample, &structure, &physics, &account)
+        };
+        let entry = self.setting.options.removes_escapers.then(|| entry_of(&sample));
+        let escaped = entry.as_ref().and_then(|entry| entry.row.as_ref()).map_or(&[][..], |row| &row.escaped);
+        if !escaped.is_empty() {
+            self.cluster.replace(&sample, sample.moment.stars.without(escaped))?;
+            self.recorder.add_events(self.cluster.take_events());
         }
+        if has_snapshot {
+            self.recorder.add_snapshot(time, &sample.moment.stars)?;
+        }
+        self.recorder.add_row(time, move || entry.unwrap_or_else(|| entry_of(&sample)))
     }
 
-    fn steps(&self) -> [u64; 2] {
-        [self.integrator.block_steps(), self.integrator.particle_steps()]
-    }
-
-    fn progress(&mut self) -> Result<(Progress, State)> {
-        let device = self.device.info().kind;
+    fn progress(&mut self) -> Result<(Progress, SavedCluster)> {
+        self.recorder.add_events(self.cluster.take_events());
         let records = self.recorder.settle()?;
-        let ranks = Some(self.ranks.share().count);
-        Ok((
-            Progress { device, ranks, time: self.time, bodies: self.bodies, records },
-            self.integrator.state()?,
-        ))
+        let saved = self.cluster.saved()?;
+        let progress = self.setting.progress(self.cluster.time(), self.bodies, records);
+        Ok((Progress { course: Some(saved.course), ..progress }, saved))
     }
 
     fn watch_pairs(&mut self) -> Result<()> {
-        let steps = self.integrator.block_steps();
-        if ((steps - self.looked_at) as f64) < STEPS_BETWEEN_LOOKS * self.options.max_pair_steps {
+        let Setting { folder, options, .. } = self.setting;
+        let [steps, _] = self.cluster.steps();
+        let is_due = (steps - self.looked_at) as f64 >= STEPS_BETWEEN_LOOKS * options.max_pair_steps;
+        if !is_due || options.physics.settings.regularises() {
             return Ok(());
         }
         self.looked_at = steps;
-        let time = self.time;
-        let (particles, Some(TightPairs { description, hopeless, remedy })) =
-            look_at_pairs(&mut self.integrator, self.options, time)?
+        let moment = self.cluster.moment()?;
+        let Moment { time, stars, .. } = &moment;
+        let Some(TightPairs { description, hopeless, remedy, obstacle }) =
+            look_at_pairs(&moment, &options.pair_limit())
         else {
             return Ok(());
         };
         if hopeless {
-            let path = self.folder.file(STOPPED);
             self.save()?;
-            write_particles(self.folder.create(STOPPED)?, &particles)?;
+            let labels = self.recorder.has_ids().then(|| stars.labels());
+            write_stars(folder.create(STOPPED)?, &stars.particles, labels, *time)?;
             return Err(Error::Invalid(format!(
-                "at t = {time:?} {description}. The bodies at that time are in {}: start a new run from there with \
-                 {remedy}, which replaces tight pairs by their centres of mass (its time starts at 0, so --until {:?} \
-                 is what is left), or raise --max-pair-steps and --resume",
-                path.display(),
-                self.options.until - time
+                "at t = {time:?} {description}. The bodies at that time are in {}: start a new run from there, without \
+                 {obstacle} to regularise tight pairs or with {remedy} to replace them by their centres of mass (its \
+                 time starts at 0, so --until {:?} is what is left), or raise --max-pair-steps and --resume",
+                folder.file(STOPPED).display(),
+                options.until - time
             )));
         }
         if !std::mem::replace(&mut self.warned_of_pairs, true) {
@@ -242,39 +179,43 @@ impl<'a> Run<'a> {
 impl LongRun for Run<'_> {
     /// It also returns at each output. An interrupt drops the step or the output that is under way.
     fn advance(&mut self, patience: Duration, interrupt: &Interrupt) -> Result<bool> {
-        interrupt.guard(|| self.advance_and_record(patience)).unwrap_or_else(|| {
-            self.time = self.time.max(self.integrator.time());
-            Ok(false)
-        })
+        interrupt.guard(|| self.advance_and_record(patience)).unwrap_or(Ok(false))
     }
 
     fn save(&mut self) -> Result<()> {
-        let (progress, state) = self.progress()?;
-        self.folder.save(&self.identity, &progress, &sections_of(&state))
+        let (progress, saved) = self.progress()?;
+        self.setting.folder.save(&self.identity, &progress, &saved.sections())
     }
 
     /// The checkpoint and the outputs are all written at once.
     fn finish(&mut self, interrupt: &Interrupt) -> Result<bool> {
-        let (progress, state) = self.progress()?;
-        let steps = self.steps();
-        let Self { device, ranks, folder, options, identity, integrator, recorder, time, .. } = self;
-        let gravity = options.settings.gravity;
+        let (progress, saved) = self.progress()?;
+        let Self { setting: Setting { folder, options, .. }, identity, cluster, recorder, .. } = self;
         let write_outputs = || {
-            let particles = integrator.particles_at(*time)?;
+            let moment = cluster.moment()?;
+            let Moment { time, ref stars, .. } = moment;
+            let labels = recorder.has_ids().then(|| stars.labels());
             let (potentials, structure) = thread::scope(|scope| -> Result<_> {
-                let writing = scope.spawn(|| write_particles(folder.create(FINAL)?, &particles));
-                let measuring = scope.spawn(|| Structure::of(&particles, gravity.g));
-                let potentials = potentials(device, ranks, gravity, &particles)?;
-                recorder.add_snapshot(*time, &particles)?;
+                let writing =
+                    scope.spawn(|| write_stars(folder.create(FINAL)?, &stars.particles, labels, time));
+                let measuring = scope.spawn(|| Structure::of(&stars.particles, &options.physics));
+                let potentials = cluster.potentials(&stars.particles)?;
+                recorder.add_snapshot(time, stars)?;
                 result_of(writing)?;
                 Ok((potentials, result_of(measuring)))
             })?;
-            let sample = Sample { time: *time, particles, potentials, steps };
-            recorder.add_row(sample, Some(structure))?;
+            recorder.add_events(moment.pending.clone());
+            let entry = Entry::with_row(
+                &Sample { moment, potentials },
+                &structure,
+                &options.physics,
+                cluster.account(),
+            );
+            recorder.add_row(time, || entry)?;
             recorder.flush()
         };
         let has_finished = thread::scope(|scope| {
-            let saving = scope.spawn(|| folder.save(identity, &progress, &sections_of(&state)));
+            let saving = scope.spawn(|| folder.save(identity, &progress, &saved.sections()));
             let written = interrupt.guard(write_outputs).transpose()?;
             result_of(saving).map(|()| written.is_some())
         })?;
@@ -283,33 +224,6 @@ impl LongRun for Run<'_> {
         }
         Ok(has_finished)
     }
-}
-
-/// `time` must not be past a block step that has yet to be taken.
-fn look_at_pairs(
-    integrator: &mut Integrator,
-    options: &Options,
-    time: f64,
-) -> Result<(Particles, Option<TightPairs>)> {
-    integrator.advance(time, Duration::MAX)?;
-    let particles = integrator.particles_at(time)?;
-    let pairs = bound_pairs(&particles, &surroundings(&particles), options.settings.gravity.g);
-    Ok((particles, tight_pairs(&pairs, options, time)))
-}
-
-/// Returns whether it warned.
-fn refuse_or_warn(tight: Option<TightPairs>) -> Result<bool> {
-    let Some(tight) = tight else { return Ok(false) };
-    require!(!tight.hopeless, "{}", tight.advice());
-    log::warn!("{}", tight.advice());
-    Ok(true)
-}
-
-fn write_merged_rows(folder: &Folder, rows: &[usize]) -> Result<()> {
-    folder.create(MERGED)?.write(|file| {
-        writeln!(file, "input_row,output_row")?;
-        rows.iter().enumerate().try_for_each(|(input, output)| writeln!(file, "{input},{output}"))
-    })
 }
 
 fn result_of<T>(thread: ScopedJoinHandle<T>) -> T {

@@ -6,6 +6,8 @@ pub const FINAL: &str = "final.txt";
 pub const DIAGNOSTICS: &str = "diagnostics.csv";
 pub const PLOT: &str = "diagnostics.svg";
 pub const SNAPSHOT_TIMES: &str = "snapshots.csv";
+pub const BINARIES: &str = "binaries.csv";
+pub const EVENTS: &str = "events.csv";
 pub const MERGED: &str = "merged.csv";
 /// The bodies when a hopeless pair stopped the run.
 pub const STOPPED: &str = "stopped.txt";
@@ -36,6 +38,6 @@ pub fn snapshot_number(name: &str) -> Option<u64> {
 }
 
 pub fn is_output(name: &str) -> bool {
-    [FINAL, DIAGNOSTICS, PLOT, SNAPSHOT_TIMES, MERGED, STOPPED].contains(&name)
+    [FINAL, DIAGNOSTICS, PLOT, SNAPSHOT_TIMES, BINARIES, EVENTS, MERGED, STOPPED].contains(&name)
         || snapshot_number(name).is_some()
 }

@@ -2,16 +2,27 @@
 
 use super::neighbours::surroundings;
 use super::pairs::bound_pairs;
+use super::stars::Stars;
 use crate::Particles;
 
 /// Merges every body that is bound to its nearest massive neighbour and closer to it than `radius`, the closest
-/// first, until none is left. The merged body takes the place of its first member.
+/// first, until none is left. The merged body takes the place of its first member, and has their volume.
 ///
 /// Returns the row that each of the given bodies has become, or has become part of.
-pub fn merge_binaries(particles: &mut Particles, radius: f64, g: f64) -> Vec<usize> {
+pub fn merge_binaries(stars: &mut Stars, radius: f64, g: f64) -> Vec<usize> {
+    let Stars { ids, particles, radii } = stars;
     let mut rows: Vec<usize> = (0..particles.len()).collect();
     while let Some(moved) = merge_once(particles, radius, g) {
         rows.iter_mut().for_each(|row| *row = moved[*row]);
+    }
+    ids.truncate(particles.len());
+    if !radii.is_empty() {
+        let mut merged = vec![0.0_f64; particles.len()];
+        for (&row, &radius) in rows.iter().zip(radii.iter()) {
+            merged[row] =
+                if merged[row] > 0.0 { libm::cbrt(merged[row].powi(3) + radius.powi(3)) } else { radius };
+        }
+        *radii = merged;
     }
     rows
 }

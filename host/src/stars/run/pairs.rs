@@ -54,8 +54,8 @@ impl Pair {
 pub fn bound_pairs(particles: &Particles, surroundings: &[Surroundings], g: f64) -> Vec<Pair> {
     let Particles { mass, position, velocity } = particles;
     let pair_of = |row: usize| {
-        let other = surroundings[row].nearest?;
-        let mutual = surroundings[other].nearest == Some(row);
+        let other = surroundings[row].nearest()?;
+        let mutual = surroundings[other].nearest() == Some(row);
         let total = mass[row] + mass[other];
         (!mutual || row < other).then(|| Pair {
             rows: [row.min(other), row.max(other)],

@@ -9,7 +9,7 @@ pub const DEFAULT_PRECISION: &str = "double";
 impl Start {
     /// Changes the precision of a run that has taken no step, in its `options` and in what its checkpoint will say.
     pub fn with_precision(self, options: &mut Options, precision: Precision) -> Self {
-        options.settings.gravity.precision = precision;
+        options.physics.settings.gravity.precision = precision;
         let identity = self.identity.with_default("--precision", precision.to_string(), DEFAULT_PRECISION);
         Self { identity, ..self }
     }

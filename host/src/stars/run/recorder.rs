@@ -1,101 +1,102 @@
-//! Writes a run's rows and snapshots when they are due, and knows which a checkpoint may count.
+//! Writes a run's rows, snapshots, catalogues and events, and knows which a checkpoint may count.
 
 use std::panic::resume_unwind;
 use std::thread::{self, JoinHandle};
 
-use serde::{Deserialize, Serialize};
-
-use super::diagnostics::{self, Row, Sample};
-use super::energy::Energy;
-use super::files::{DIAGNOSTICS, MERGED, SNAPSHOT_TIMES, SnapshotFormat, snapshot_number};
+use super::account::Account;
+use super::catalogue::{self, binaries};
+use super::diagnostics::{COLUMNS, FIRST_COLUMNS, Moment, Row, Sample};
+use super::events::{self, Event};
+use super::files::{BINARIES, DIAGNOSTICS, EVENTS, MERGED, SNAPSHOT_TIMES, SnapshotFormat, snapshot_number};
 use super::options::Options;
+use super::physics::Physics;
+use super::records::Records;
+use super::stars::Stars;
 use super::structure::Structure;
-use crate::formats::{write_particles, write_xyz};
-use crate::run::{Folder, Journal, Mark, Schedule};
-use crate::stars::gravity::Settings;
-use crate::{Particles, Result};
+use super::warnings::warn_of_energy_error;
+use crate::Result;
+use crate::formats::write_stars;
+use crate::run::{Folder, Journal};
 
-/// A relative energy error that earns a warning.
-const LARGE_ERROR: f64 = 1e-3;
-
-/// What has been written, and what is to be. Names here are part of the checkpoint's format.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Records {
-    pub starting_energy: Energy,
-    /// The energy in the latest row.
-    pub energy: Energy,
-    rows: Option<Schedule>,
-    snapshots: Option<Schedule>,
-    snapshot_formats: Vec<SnapshotFormat>,
-    diagnostics: Mark,
-    snapshot_times: Mark,
+/// What the tables get at one time.
+pub struct Entry {
+    /// A snapshot between rows has only its catalogue.
+    pub row: Option<Row>,
+    binaries: String,
 }
 
-impl Records {
-    pub fn new(energy: Energy, row_interval: f64) -> Self {
-        Self {
-            starting_energy: energy,
-            energy,
-            rows: Schedule::resume(None, Some(row_interval), 0.0),
-            snapshots: None,
-            snapshot_formats: SnapshotFormat::ALL.into(),
-            diagnostics: Mark::default(),
-            snapshot_times: Mark::default(),
-        }
+impl Entry {
+    pub fn with_row(sample: &Sample, structure: &Structure, physics: &Physics, account: &Account) -> Self {
+        let row = Some(sample.row(structure, physics, account));
+        Self { row, ..Self::of_binaries(&sample.moment, structure) }
     }
 
-    /// Takes up the options at time `now`, and checks that the folder is as it was left. It changes no file.
-    pub fn adopt(&mut self, options: &Options, now: f64, folder: &Folder) -> Result<()> {
-        self.rows = Schedule::resume(self.rows, options.row_interval, now);
-        self.snapshots = Schedule::resume(self.snapshots, options.snapshot_interval, now);
-        for (schedule, flag) in [(self.rows, "--every"), (self.snapshots, "--snapshot-every")] {
-            schedule.map_or(Ok(()), |schedule| schedule.check(flag, options.until))?;
+    pub fn of_binaries(moment: &Moment, structure: &Structure) -> Self {
+        Self {
+            row: None,
+            binaries: catalogue::lines(moment.time, &binaries(&moment.stars, &structure.hierarchy)),
         }
-        if let Some(formats) = &options.snapshot_formats {
-            self.snapshot_formats.clone_from(formats);
-        }
-        self.diagnostics = self.diagnostics.found_in(&folder.file(DIAGNOSTICS))?;
-        self.snapshot_times = self.snapshot_times.found_in(&folder.file(SNAPSHOT_TIMES))?;
-        Ok(())
     }
+}
+
+struct CatalogueFiles {
+    binaries: Journal,
+    events: Journal,
 }
 
 pub struct Recorder<'a> {
     folder: &'a Folder,
-    gravity: Settings,
-    until: f64,
+    options: &'a Options,
+    account: Account,
+    /// Stars may vanish, so files of them have their ids.
+    has_ids: bool,
     records: Records,
     diagnostics: Journal,
     snapshot_times: Option<Journal>,
-    /// The host works out a row while the device goes on with the run.
-    pending: Option<JoinHandle<Row>>,
+    catalogues: Option<CatalogueFiles>,
+    /// The host works out an entry while the device goes on with the run.
+    pending: Option<JoinHandle<Entry>>,
+    /// Later events wait for that entry's escapes, so that the log's order does not depend on which is quicker.
+    waiting: Vec<Event>,
     warned_of_error: bool,
 }
 
 impl<'a> Recorder<'a> {
     /// Drops every output that `records` does not count.
-    pub fn open(folder: &'a Folder, options: &Options, records: Records) -> Result<Self> {
+    pub fn open(
+        folder: &'a Folder,
+        options: &'a Options,
+        account: Account,
+        has_ids: bool,
+        records: Records,
+    ) -> Result<Self> {
         let counted = records.snapshots.map(|schedule| schedule.written());
         // A run makes the table of times before its first snapshot, so without either they are not its own.
         let has_snapshots = counted.is_some() || folder.file(SNAPSHOT_TIMES).exists();
         folder.keep_only(|name| match name {
-            DIAGNOSTICS | MERGED => true,
+            DIAGNOSTICS | MERGED | BINARIES | EVENTS => true,
             SNAPSHOT_TIMES => counted.is_some(),
             _ => snapshot_number(name).is_some_and(|number| !has_snapshots || number < counted.unwrap_or(0)),
         })?;
-        let times = || Journal::open(folder.file(SNAPSHOT_TIMES), records.snapshot_times, b"number,time\n");
+        let open = |name, mark, header: &str| Journal::open(folder.file(name), mark, header.as_bytes());
+        let header = COLUMNS[..columns(&records)].join(",") + "\n";
+        let diagnostics = open(DIAGNOSTICS, records.diagnostics, &header)?;
+        let snapshot_times = counted.map(|_| open(SNAPSHOT_TIMES, records.snapshot_times, "number,time\n"));
+        let catalogues = records.catalogues.as_ref().map(|marks| -> Result<_> {
+            let binaries = open(BINARIES, marks.binaries, catalogue::HEADER)?;
+            Ok(CatalogueFiles { binaries, events: open(EVENTS, marks.events, events::HEADER)? })
+        });
         Ok(Self {
             folder,
-            gravity: options.settings.gravity,
-            until: options.until,
-            diagnostics: Journal::open(
-                folder.file(DIAGNOSTICS),
-                records.diagnostics,
-                diagnostics::header().as_bytes(),
-            )?,
-            snapshot_times: counted.map(|_| times()).transpose()?,
+            options,
+            account,
+            has_ids,
+            diagnostics,
+            snapshot_times: snapshot_times.transpose()?,
+            catalogues: catalogues.transpose()?,
             records,
             pending: None,
+            waiting: Vec::new(),
             warned_of_error: false,
         })
     }
@@ -104,62 +105,60 @@ impl<'a> Recorder<'a> {
         &self.records
     }
 
-    /// When the next row is due, and the next snapshot, if that is before the end.
-    pub fn due(&self) -> [Option<f64>; 2] {
-        [self.records.rows, self.records.snapshots].map(|schedule| schedule?.next_before(self.until))
+    pub fn has_ids(&self) -> bool {
+        self.has_ids
     }
 
-    /// Takes the sample for the row that is due. Its structure may be known already.
-    pub fn add_row(&mut self, sample: Sample, structure: Option<Structure>) -> Result<()> {
+    /// How long after the start the next row is due, and the next snapshot, if that is before the end.
+    pub fn due(&self) -> [Option<f64>; 2] {
+        [self.records.rows, self.records.snapshots].map(|schedule| schedule?.next_before(self.options.span()))
+    }
+
+    /// Counts the row that is due at `time`, which `entry` works out on a thread of its own.
+    pub fn add_row(&mut self, time: f64, entry: impl FnOnce() -> Entry + Send + 'static) -> Result<()> {
+        self.records.rows.iter_mut().for_each(|schedule| schedule.pass(time.abs()));
+        self.add_entry(entry)
+    }
+
+    pub fn add_entry(&mut self, entry: impl FnOnce() -> Entry + Send + 'static) -> Result<()> {
         self.flush()?;
-        self.records.rows.iter_mut().for_each(|schedule| schedule.pass(sample.time));
-        let gravity = self.gravity;
-        let start = self.records.starting_energy;
-        self.pending = Some(thread::spawn(move || {
-            let structure = structure.unwrap_or_else(|| Structure::of(&sample.particles, gravity.g));
-            sample.row(&structure, gravity, &start)
-        }));
+        self.pending = Some(thread::spawn(entry));
         Ok(())
+    }
+
+    pub fn add_events(&mut self, events: Vec<Event>) {
+        self.waiting.extend(events);
     }
 
     /// Writes the snapshot that is due, if the run takes any.
-    pub fn add_snapshot(&mut self, time: f64, particles: &Particles) -> Result<()> {
+    pub fn add_snapshot(&mut self, time: f64, stars: &Stars) -> Result<()> {
         let (Some(schedule), Some(times)) = (&mut self.records.snapshots, &mut self.snapshot_times) else {
             return Ok(());
         };
-        for format in &self.records.snapshot_formats {
+        for format in
+            SnapshotFormat::ALL.iter().filter(|format| self.records.snapshot_formats.contains(format))
+        {
             let output = self.folder.create(&format.file_name(schedule.written()))?;
-            match format {
-                SnapshotFormat::Npy => write_particles(output, particles)?,
-                SnapshotFormat::Xyz => write_xyz(output, particles, time)?,
-            }
+            write_stars(output, &stars.particles, self.has_ids.then(|| stars.labels()), time)?;
         }
         times.append(format!("{},{time:?}\n", schedule.written()).as_bytes())?;
-        schedule.pass(time);
+        schedule.pass(time.abs());
         Ok(())
     }
 
-    /// Writes the pending row, if that takes no waiting. Fails if the folder is gone.
+    /// Writes what is pending, if that takes no waiting. Fails if the folder is gone.
     pub fn poll(&mut self) -> Result<()> {
         self.folder.check()?;
-        if self.pending.as_ref().is_some_and(JoinHandle::is_finished) { self.flush() } else { Ok(()) }
+        if self.pending.as_ref().is_none_or(JoinHandle::is_finished) { self.flush() } else { Ok(()) }
     }
 
-    /// Waits for the pending row, and writes it.
+    /// Waits for the pending entry, and writes it and the events since.
     pub fn flush(&mut self) -> Result<()> {
-        let Some(pending) = self.pending.take() else { return Ok(()) };
-        let Row { time, energy, text } = pending.join().unwrap_or_else(|panic| resume_unwind(panic));
-        self.diagnostics.append(text.as_bytes())?;
-        self.records.energy = energy;
-
-        let error = energy.error_since(&self.records.starting_energy);
-        if error > LARGE_ERROR && !std::mem::replace(&mut self.warned_of_error, true) {
-            log::warn!(
-                "the energy is off by {error:.1e} of itself at t = {time:?}, so the orbits are not to be trusted: take \
-                 shorter steps (--eta, --step), raise --order or --precision, or use --softening or --merge-binaries"
-            );
+        if let Some(pending) = self.pending.take() {
+            self.write_entry(pending.join().unwrap_or_else(|panic| resume_unwind(panic)))?;
         }
-        Ok(())
+        let events = std::mem::take(&mut self.waiting);
+        self.write_events(&events)
     }
 
     /// Brings everything so far to the disk, and returns what a checkpoint is to hold.
@@ -169,6 +168,35 @@ impl<'a> Recorder<'a> {
         if let Some(times) = &self.snapshot_times {
             self.records.snapshot_times = times.mark()?;
         }
+        if let (Some(files), Some(marks)) = (&self.catalogues, &mut self.records.catalogues) {
+            marks.binaries = files.binaries.mark()?;
+            marks.events = files.events.mark()?;
+        }
         Ok(self.records.clone())
     }
+
+    fn write_entry(&mut self, Entry { row, binaries }: Entry) -> Result<()> {
+        if let Some(row) = row {
+            self.diagnostics.append(row.line(columns(&self.records)).as_bytes())?;
+            self.records.energy = row.energy;
+            self.records.stars = Some(row.stars);
+            if !self.warned_of_error {
+                self.warned_of_error =
+                    warn_of_energy_error(&row, &self.account, &self.options.physics.settings);
+            }
+            let escapes =
+                self.records.catalogues.as_mut().map(|marks| marks.escaped.add(row.time, &row.escaped));
+            self.write_events(&escapes.unwrap_or_default())?;
+        }
+        self.catalogues.as_mut().map_or(Ok(()), |files| files.binaries.append(binaries.as_bytes()))
+    }
+
+    fn write_events(&mut self, events: &[Event]) -> Result<()> {
+        let lines: String = events.iter().map(Event::line).collect();
+        self.catalogues.as_mut().map_or(Ok(()), |files| files.events.append(lines.as_bytes()))
+    }
+}
+
+fn columns(records: &Records) -> usize {
+    if records.catalogues.is_some() { COLUMNS.len() } else { FIRST_COLUMNS }
 }

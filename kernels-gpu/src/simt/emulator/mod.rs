@@ -205,6 +205,10 @@ pub fn atomic_max_u32(address: u64, value: u32) {
     atomic_word(address).fetch_max(value, Relaxed);
 }
 
+pub fn atomic_min_u32(address: u64, value: u32) -> u32 {
+    atomic_word(address).fetch_min(value, Relaxed)
+}
+
 pub fn atomic_or_shared_u32(address: SharedAddress, bits: u32) {
     atomic_word(address).fetch_or(bits, Relaxed);
 }

@@ -45,7 +45,7 @@ pub struct CrowdArgs {
 pub fn line_up<P: Precision, const R: usize>(CrowdArgs { step: args, tally, active, .. }: CrowdArgs) {
     let index = simt::global_index();
     if index == 0 {
-        args.clock.cast::<f64>().set(word::NEXT, args.limit);
+        args.begin_step(args.limit);
         args.clock.cast::<u32>().set(word::ACTIVE, active);
     }
     let body = index.min(args.count - 1);

@@ -1,5 +1,6 @@
 //! The third kernel: adds up each active body's field, corrects it, and chooses its next step.
 
+use super::encounters::{excess_of, excess_word};
 use super::layout::{Split, StepArgs, plane, word};
 use super::schedule::level_of;
 use super::scheme::levels;
@@ -14,7 +15,9 @@ const SLICES_A_LANE: u32 = 2;
 /// Any number of blocks. With many slices there are few bodies, and up to a warp shares each.
 #[inline(always)]
 pub fn finish<const R: usize>(args: StepArgs) {
-    let active = simt::shuffle(args.clock.cast::<u32>().get(word::ACTIVE), 0);
+    let words = args.clock.cast::<u32>();
+    let active = simt::shuffle(words.get(word::ACTIVE), 0);
+    let top_excess = excess_of(words.get(word::EXCESS_BEFORE));
     if active == 0 {
         return;
     }
@@ -52,8 +55,27 @@ pub fn finish<const R: usize>(args: StepArgs) {
         }
 
         if part == 0 && sink < active {
+            let longest = take_extra(&args, body, &mut field);
             let (new, step) = args.rule.advance::<R>(mass, &old, &field, times);
-            store::<R>(&args, body, &new, next, step);
+            if args.side_step.is_empty() {
+                let safe_step = args.encounters.safe_step(&new, field.depth, top_excess);
+                let longest = longest.min(args.encounters.longest_step(safe_step));
+                match step.and_then(|step| args.rule.shortened(step, longest, next)) {
+                    Some(step) => {
+                        store::<R>(&args, body, &new, next, step);
+                        watch(&args, body, step, safe_step);
+                    }
+                    None => words.raise(word::FAULT, body + 1),
+                }
+                let excess = args.encounters.excess(new[1], field.depth);
+                if mass > 0.0 && excess > top_excess {
+                    words.raise(word::EXCESS, excess_word(excess));
+                }
+            } else {
+                unroll!(for number in 0..6 {
+                    args.side_step.set(number as u32 * args.count + body, new[number / 3][number % 3]);
+                });
+            }
         }
         sink += (simt::grid_size()[0] * simt::block_size()) >> lane_bits;
     }
@@ -69,16 +91,34 @@ fn move_clock(args: &StepArgs, next: f64, active: u32) {
     }
 }
 
+/// Adds a body's row of `extra` to its field, and clears the row. Returns the longest step that it allows.
 #[inline(always)]
-fn store<const R: usize>(args: &StepArgs, body: u32, motion: &Motion, time: f64, step: Option<f64>) {
-    if !args.side_step.is_empty() {
-        unroll!(for number in 0..6 {
-            args.side_step.set(number as u32 * args.count + body, motion[number / 3][number % 3]);
-        });
-        return;
+fn take_extra<const R: usize>(args: &StepArgs, body: u32, field: &mut Field<f64, R>) -> f64 {
+    if args.extra.is_empty() {
+        return f64::INFINITY;
     }
+    let row = args.extra.skip(body * Field::<f64, R>::COMPONENTS as u32);
+    let least_rate = row.get(0);
+    unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
+        *field.component(number + 1) += row.get(number as u32 + 1);
+    });
+    unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {
+        row.set(number as u32, 0.0);
+    });
+    1.0 / least_rate
+}
+
+#[inline(always)]
+fn watch(args: &StepArgs, body: u32, step: f64, safe_step: f64) {
+    if args.encounters.is_watched(step * args.rule.unit, safe_step, args.reach(body)) {
+        let place = args.clock.cast::<u32>().fetch_add(word::WATCHED, 1);
+        args.watched.set(place, [body, level_of(step)]);
+    }
+}
+
+#[inline(always)]
+fn store<const R: usize>(args: &StepArgs, body: u32, motion: &Motion, time: f64, step: f64) {
     let words = args.clock.cast::<u32>();
-    let Some(step) = step else { return words.raise(word::FAULT, body + 1) };
     let old_step = args.get(plane::STEP, body);
     if step != old_step {
         words.fetch_add(word::POPULATIONS + level_of(old_step), u32::MAX);

@@ -1,7 +1,8 @@
-//! What the three kernels of a block step share.
+//! What the kernels of a block step share.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::encounters::{Encounters, Reach};
 use super::schedule::{LEVELS, Rule, step_of};
 use super::scheme::levels;
 use crate::real::Constant;
@@ -41,6 +42,14 @@ pub struct Clock {
     pub active: u32,
     /// One more than a body that cannot go on. Unless it is zero, steps do nothing.
     pub fault: u32,
+    /// Bodies whose next steps are to be compared with all others.
+    pub watched: u32,
+    /// Neighbours that the comparison has found. Until the host has taken them, steps do nothing.
+    pub sightings: u32,
+    /// The largest [`excess_word`](super::encounters::excess_word) of any source so far.
+    pub excess: u32,
+    /// What `excess` was when the block step under way began.
+    pub excess_before: u32,
     /// Zero.
     pub padding: u32,
     /// The bodies on each level.
@@ -68,10 +77,14 @@ pub mod word {
     pub const LISTED: u32 = offset_of!(Clock, listed) as u32 / 4;
     pub const ACTIVE: u32 = offset_of!(Clock, active) as u32 / 4;
     pub const FAULT: u32 = offset_of!(Clock, fault) as u32 / 4;
+    pub const WATCHED: u32 = offset_of!(Clock, watched) as u32 / 4;
+    pub const SIGHTINGS: u32 = offset_of!(Clock, sightings) as u32 / 4;
+    pub const EXCESS: u32 = offset_of!(Clock, excess) as u32 / 4;
+    pub const EXCESS_BEFORE: u32 = offset_of!(Clock, excess_before) as u32 / 4;
     pub const POPULATIONS: u32 = offset_of!(Clock, populations) as u32 / 4;
 }
 
-/// The arguments of all three kernels.
+/// The arguments of the kernels.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct StepArgs {
@@ -106,6 +119,17 @@ pub struct StepArgs {
     pub count: u32,
     /// The number with mass.
     pub sources: u32,
+    /// Empty, or for each body what to add to its field, which is zero between steps. In place of the depth stands
+    /// the inverse of the longest step that the body may take next.
+    pub extra: Span<f64>,
+    /// Empty, or the two numbers of each body's [`Reach`].
+    pub reaches: Span<f64>,
+    /// The watched bodies, each with the level of its step, in no order.
+    pub watched: Span<[u32; 2]>,
+    /// Watched bodies, each with a neighbour, in no order. Those that do not fit are only counted.
+    pub sightings: Span<[u32; 2]>,
+    /// Which steps are watched, and what is looked for.
+    pub encounters: Encounters,
 }
 
 impl StepArgs {
@@ -117,6 +141,23 @@ impl StepArgs {
     #[inline(always)]
     pub(super) fn set(&self, plane: u32, body: u32, value: f64) {
         self.planes.set(plane * self.count + body, value);
+    }
+
+    #[inline(always)]
+    pub(super) fn reach(&self, body: u32) -> Reach {
+        if self.reaches.is_empty() {
+            return Reach::zeroed();
+        }
+        Reach { radius: self.reaches.get(2 * body), tidal: self.reaches.get(2 * body + 1) }
+    }
+
+    /// Sets the clock for a block step that ends at `next`. One thread must call it.
+    #[inline(always)]
+    pub(super) fn begin_step(&self, next: f64) {
+        let words = self.clock.cast::<u32>();
+        self.clock.cast::<f64>().set(word::NEXT, next);
+        words.set(word::WATCHED, 0);
+        words.set(word::EXCESS_BEFORE, words.get(word::EXCESS));
     }
 
     /// Whether a body at `time` moves to `next`. Leapfrog's bodies all take the shortest step that any of them wants.

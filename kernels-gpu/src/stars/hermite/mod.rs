@@ -1,10 +1,14 @@
-//! Orbits by block time steps. A step is three launches, which take all they need to know from device memory.
+//! Orbits by block time steps. A step is three launches or more, which take all they need to know from device memory.
 
 mod condense;
 mod crowd;
+pub mod encounters;
+mod extra;
 mod finish;
 mod force;
 pub mod layout;
+mod rows;
+mod scan;
 pub mod schedule;
 pub mod scheme;
 mod select;
@@ -14,7 +18,10 @@ use crate::simt::Kernel;
 use crate::stars::gravity::{Double, DoubleSingle, Single};
 pub use condense::CondenseArgs;
 pub use crowd::{CrowdArgs, tally};
+pub use extra::{CORRECTION_LEN, CorrectArgs, Correction, ExternalArgs};
 use layout::{StepArgs, THREADS};
+pub use rows::RowsArgs;
+pub use scan::ScanArgs;
 
 /// The kernels that depend on the precision.
 pub struct StepKernels {
@@ -68,3 +75,26 @@ pub const CONDENSE: Kernel<CondenseArgs> =
 /// Takes the sums of gravity's kernels to where `FINISH` reads them.
 pub const HAND_OVER: Kernel<CrowdArgs> =
     kernel!(nbody_hand_over, max_threads = THREADS, crowd::hand_over => CrowdArgs);
+
+/// Takes the host's corrections to where `FINISH` reads them.
+pub const CORRECT: Kernel<CorrectArgs> =
+    kernel!(nbody_correct, max_threads = THREADS, extra::correct => CorrectArgs);
+
+/// Adds the external field there. By order from 2.
+pub static EXTERNAL: [Kernel<ExternalArgs>; 4] = [
+    kernel!(nbody_2_external, max_threads = THREADS, extra::external::<0> => ExternalArgs),
+    kernel!(nbody_4_external, max_threads = THREADS, extra::external::<1> => ExternalArgs),
+    kernel!(nbody_6_external, max_threads = THREADS, extra::external::<2> => ExternalArgs),
+    kernel!(nbody_8_external, max_threads = THREADS, extra::external::<3> => ExternalArgs),
+];
+
+/// Compares the watched bodies with all others.
+pub const SCAN: Kernel<ScanArgs> = kernel!(nbody_scan, max_threads = THREADS, scan::scan => ScanArgs);
+
+/// Brings the host's copy of the bodies up to date.
+pub const WRITE_ROWS: Kernel<RowsArgs> =
+    kernel!(nbody_write_rows, max_threads = THREADS, rows::write_rows => RowsArgs);
+
+/// Replaces the bodies by that copy.
+pub const READ_ROWS: Kernel<RowsArgs> =
+    kernel!(nbody_read_rows, max_threads = THREADS, rows::read_rows => RowsArgs);

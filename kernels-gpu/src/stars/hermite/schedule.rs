@@ -81,11 +81,22 @@ impl Rule {
         // A step at most doubles, and only at a time that the longer one divides.
         let may_double = step < 1.0 && ((to / step) as u64).is_multiple_of(2);
         let longest = if may_double { 2.0 * step } else { step };
-        let level = level_of(if wanted < longest { wanted } else { longest });
-
-        let next = step_of(level.min(LEVELS - 1));
+        let next = step_within(if wanted < longest { wanted } else { longest }, to);
         let is_finite = size(new[0]) + size(new[1]) + size(new[2]) < f64::INFINITY;
-        let is_exact = level < LEVELS && to < next * (1_u64 << 52) as f64;
-        (new, if is_finite && is_exact { Some(next) } else { None })
+        (new, if is_finite { next } else { None })
     }
+
+    /// A `step` from time `from`, or a shorter one if it lasts more than `longest` in the bodies' own unit of time.
+    #[inline(always)]
+    pub fn shortened(&self, step: f64, longest: f64, from: f64) -> Option<f64> {
+        if longest < step * self.unit { step_within(longest / self.unit, from) } else { Some(step) }
+    }
+}
+
+/// The longest step that is no more than `longest`, unless that is too short to add to the time `from`.
+#[inline(always)]
+fn step_within(longest: f64, from: f64) -> Option<f64> {
+    let level = level_of(longest);
+    let step = step_of(level.min(LEVELS - 1));
+    if level < LEVELS && from < step * (1_u64 << 52) as f64 { Some(step) } else { None }
 }

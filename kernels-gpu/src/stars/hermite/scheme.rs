@@ -10,6 +10,7 @@ use crate::unroll;
 use crate::vector::{Vector, vector};
 
 /// How many levels of its [`Motion`] a body keeps. Leapfrog keeps an estimate of jerk, only to choose its step.
+#[inline(always)]
 pub const fn levels(rates: usize) -> usize {
     if rates == 0 { 4 } else { 2 * rates + 2 }
 }

@@ -27,9 +27,10 @@ pub fn select<P: Precision, const R: usize>(args: StepArgs) {
         finest = occupied.checked_ilog2().map_or(finest, |level| first + level);
     });
     let next = if args.side_step.is_empty() { times.get(word::NOW) + step_of(finest) } else { args.limit };
-    let goes_on = (next <= args.limit) & (words.get(word::FAULT) == 0) & (index < args.count);
+    let is_held = (words.get(word::FAULT) | words.get(word::SIGHTINGS)) != 0;
+    let goes_on = (next <= args.limit) & !is_held & (index < args.count);
     if index == 0 {
-        times.set(word::NEXT, next);
+        args.begin_step(next);
     }
 
     let is_due = goes_on & args.is_due::<R>(time, step, next);

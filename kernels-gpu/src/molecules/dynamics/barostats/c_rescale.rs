@@ -4,9 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::scale_box::{ScaleBoxArgs, scale_box};
 use super::{Barostat, Definition, Reading};
+use crate::elementary::exponential;
 use crate::kernel;
 use crate::molecules::dynamics::{BAR, BOLTZMANN};
-use crate::molecules::elementary::exponential;
 use crate::simt::sqrt_f64;
 use crate::vector::{Vector, vector};
 

@@ -4,9 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::couple::{CoupleArgs, couple};
 use super::{Definition, Effect, Reading, Thermostat};
+use crate::elementary::{exponential, logarithm};
 use crate::kernel;
 use crate::molecules::dynamics::BOLTZMANN;
-use crate::molecules::elementary::{exponential, logarithm};
 use crate::random::NamedStream;
 use crate::simt::sqrt_f64;
 

@@ -1,4 +1,4 @@
-//! The logarithm and the exponential in `f64`, by their series. They are for a few numbers of a step, not for each atom's.
+//! The logarithm and the exponential in `f64`, by their series: the same bits everywhere, but too slow for a loop over pairs.
 
 use core::f64::consts::LN_2;
 

@@ -1,0 +1,132 @@
+//! The groups that a cluster starts with.
+
+use std::num::NonZero;
+
+use kernels_gpu::vector::{Vector, distance};
+use kiddo::{ImmutableKdTree, SquaredEuclidean};
+
+use super::cluster::{Groups, Occupant};
+use super::membership::{Circumstances, Scales};
+use super::newcomer::Newcomer;
+use super::review::orbit_between;
+use super::stars::Stars;
+use super::subsystem::Subsystem;
+use crate::device::threads;
+use crate::stars::external::ExternalField;
+use crate::stars::hermite::rows::{Rows, add_rates};
+use crate::{Particles, Result};
+
+/// A body itself, its nearest neighbour, and two more that stand for the tide on those.
+const SOUGHT: NonZero<usize> = NonZero::new(4).unwrap();
+
+const BODIES_A_TASK: usize = 1024;
+
+impl Groups {
+    /// Also returns the bodies of the block scheme, with G in their masses.
+    pub fn new(
+        stars: Stars,
+        scales: Scales,
+        field: ExternalField,
+        slows_down: bool,
+        particles: &Particles,
+    ) -> (Self, Particles) {
+        let single = |row: usize| Newcomer {
+            subsystem: Subsystem::of(stars.member(row as u32, [0.0; 3], [0.0; 3])),
+            position: particles.position[row],
+            velocity: particles.velocity[row],
+            origins: Vec::new(),
+        };
+        let mut newcomers: Vec<Newcomer> = (0..particles.len()).map(single).collect();
+        while join_nearest(&scales, &mut newcomers) {}
+        newcomers.sort_by_cached_key(|newcomer| newcomer.subsystem.mass() == 0.0);
+
+        let mut bodies = Particles::default();
+        for newcomer in &newcomers {
+            bodies.push(newcomer.subsystem.mass(), newcomer.position, newcomer.velocity);
+        }
+        let occupants = newcomers.into_iter().map(|newcomer| newcomer.into_occupant(0.0)).collect();
+        (Self { stars, scales, field, slows_down, occupants, bodies: Vec::new(), due: Vec::new() }, bodies)
+    }
+
+    /// Whether every body is one star.
+    pub fn is_empty(&self) -> bool {
+        self.occupants.iter().all(|occupant| matches!(occupant, Occupant::Star(_)))
+    }
+
+    /// Gives the bodies their reaches, and the groups steps that suit them.
+    pub fn set_limits(&mut self, rows: &mut Rows) -> Result<()> {
+        for body in 0..rows.count {
+            let (reach, longest) = self.limits(body);
+            rows.reaches[body as usize] = reach;
+            self.shorten(rows, 0.0, body, longest)?;
+        }
+        self.schedule_all(rows);
+        Ok(())
+    }
+
+    /// Takes the first, ascending `sightings` as neighbours, and adds what the members do to the first derivatives.
+    pub fn begin(&mut self, rows: &mut Rows, sightings: &[[u32; 2]]) -> Result<()> {
+        self.adopt_neighbours(rows, 0.0, sightings);
+        // The first plan finds which groups feel the external field.
+        if !self.field.is_empty() {
+            self.commit(self.plan_all(rows, 0.0)?);
+        }
+        let plan = self.plan_all(rows, 0.0)?;
+        for correction in &plan.corrections {
+            let body = correction.body as u32;
+            let [_, _, acceleration, jerk, snap, crackle, ..] = rows.motion(body);
+            let mut field = [acceleration, jerk, snap, crackle];
+            add_rates(&mut field, 1.0, &correction.field);
+            rows.set_rates(body, &field);
+        }
+        self.commit(plan);
+        self.shorten_for_shaking(rows, 0.0, &|_| true)?;
+        self.schedule_all(rows);
+        Ok(())
+    }
+}
+
+/// Joins bodies with their nearest neighbours that have mass, the closest first. Returns whether it joined any.
+fn join_nearest(scales: &Scales, newcomers: &mut Vec<Newcomer>) -> bool {
+    let points: Vec<_> = newcomers.iter().map(Newcomer::point).collect();
+    let clumps: Vec<_> = newcomers.iter().map(|newcomer| scales.clump(&newcomer.subsystem)).collect();
+    let sources: Vec<(u32, Vector<f64>)> = (0..)
+        .zip(&points)
+        .filter(|(_, point)| point.mass > 0.0)
+        .map(|(body, point)| (body, point.position))
+        .collect();
+    let tree = ImmutableKdTree::<f64, 3>::new_from_entries_parallel(&sources).expect("its buckets can grow");
+    let partner = |body: usize| {
+        let near = tree.query(&points[body].position).nearest_n::<SquaredEuclidean<f64>>(SOUGHT).execute();
+        let mut near = near.iter().map(|found| found.item as usize).filter(|&other| other != body);
+        let other = near.next()?;
+        let orbit = orbit_between(&points[body], &points[other]);
+        let tide_by = |third: usize| {
+            2.0 * points[third].mass / distance(points[third].position, points[body].position).powi(3)
+        };
+        let circumstances = Circumstances { tide: Some(near.map(tide_by).sum()), step: 0.0 };
+        // Bodies in one place are left for the forces to refuse.
+        let joins =
+            orbit.distance() > 0.0 && scales.joins([clumps[body], clumps[other]], orbit, circumstances);
+        joins.then(|| (orbit.distance(), [body.min(other), body.max(other)]))
+    };
+    let in_task = |first: usize| {
+        (first..points.len().min(first + BODIES_A_TASK)).filter_map(partner).collect::<Vec<_>>()
+    };
+    let mut pairs = threads::map((0..points.len()).step_by(BODIES_A_TASK), in_task).concat();
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+    let mut is_taken = vec![false; newcomers.len()];
+    let mut is_gone = vec![false; newcomers.len()];
+    for &(_, [first, second]) in &pairs {
+        if !is_taken[first] && !is_taken[second] {
+            newcomers[first] = newcomers[first].joined(&newcomers[second]);
+            is_taken[first] = true;
+            is_taken[second] = true;
+            is_gone[second] = true;
+        }
+    }
+    let mut is_gone = is_gone.into_iter();
+    newcomers.retain(|_| is_gone.next() == Some(false));
+    !pairs.is_empty()
+}

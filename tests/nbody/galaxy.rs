@@ -1,0 +1,109 @@
+//! A cluster in a galaxy.
+
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+
+use super::{assert_same_files, cells, column, nbody, rows, table, with_cluster, with_file};
+use crate::common::{Scratch, assert_mentions};
+
+/// A circular orbit at one radian in ten units of time, on which a unit mass has a tidal radius of 3.218.
+const ORBIT: &str =
+    "--field point-mass:mass=4000 --field point-mass:mass=6000 --position -100,0,0 --velocity 0,-10,0";
+
+fn tidal_radius(mass: f64) -> f64 {
+    100.0 * (mass / 3e4).cbrt()
+}
+
+/// A cluster with two tails, which together are heavier than it is.
+fn with_tails() -> Scratch {
+    let scratch = with_cluster(60);
+    let mut stars = rows(&scratch, "in.txt");
+    stars.retain(|star| star[1..4].iter().map(|x| x * x).sum::<f64>() < 4.0);
+    scratch.write("core.txt", table(&stars));
+    for step in (-10..=20).filter(|step: &i32| step.abs() > 2) {
+        let (sin, cos) = (0.05 * f64::from(step)).sin_cos();
+        stars.push([0.05, 100.0 - 100.0 * cos, -100.0 * sin, 0.0, 10.0 * sin, 10.0 - 10.0 * cos, 0.0]);
+    }
+    scratch.write("in.txt", table(&stars));
+    scratch
+}
+
+#[test]
+fn a_cluster_keeps_to_its_orbit_and_its_energy_includes_the_galaxys() {
+    let scratch = with_cluster(24);
+    let flags = format!("{ORBIT} --every 0.5 --eta 0.07 --deterministic --resume");
+    let summary = scratch.json(&format!("nbody in.txt --until 1 {flags} -o run"));
+    assert_relative_eq!(summary["energy"].as_f64().unwrap(), -50.25, max_relative = 2e-3);
+    assert_relative_eq!(column(&scratch, "external_energy")[0], -100.0, max_relative = 1e-3);
+    assert!(summary["cluster_energy_error"].as_f64().unwrap() < 1e-5, "{summary}");
+    assert!((-0.3..-0.2).contains(&summary["cluster_energy"].as_f64().unwrap()), "{summary}");
+    let end = rows(&scratch, "run/final.txt");
+    let centre = [1, 2].map(|axis| end.iter().map(|star| star[0] * star[axis]).sum::<f64>());
+    assert_abs_diff_eq!(centre[..], [-100.0 * 0.1_f64.cos(), -100.0 * 0.1_f64.sin()], epsilon = 1e-3);
+
+    for until in [0.5, 0.7, 1.0] {
+        nbody(&scratch, &format!("--until {until} {flags} -o stages"), 0);
+    }
+    assert_same_files(&scratch, "run", "stages");
+    for (old, new) in
+        [("mass=6000", "mass=6001"), ("-100,0,0", "-100.0,0.0,1.0"), ("0,-10,0", "0.0,10.0,0.0")]
+    {
+        let changed = flags.replace(old, new);
+        assert_mentions(&nbody(&scratch, &format!("--until 2 {changed} -o run"), 1), &["began with", new]);
+    }
+}
+
+#[test]
+fn diagnostics_are_those_of_the_cluster_without_its_tails() {
+    let scratch = with_tails();
+    let said = nbody(&scratch, &format!("--until 0 {ORBIT} -o run"), 0);
+    assert!(!said.contains("warning"), "{said}");
+    scratch.json("nbody core.txt --until 0 -o alone");
+    let found = |name| column(&scratch, name)[0];
+    let alone = |name| cells(&scratch, "alone/diagnostics.csv", name)[0].unwrap();
+    for name in ["core_radius", "r10", "r50", "r90"] {
+        assert_relative_eq!(found(name), alone(name), max_relative = 1e-9);
+    }
+    for (name, offset) in [("centre_x", -100.0), ("centre_y", 0.0), ("centre_vx", 0.0), ("centre_vy", -10.0)]
+    {
+        assert_abs_diff_eq!(found(name), alone(name) + offset, epsilon = 0.03);
+    }
+    assert_relative_eq!(found("virial_ratio"), alone("virial_ratio"), max_relative = 0.05);
+    assert_abs_diff_eq!(found("bound_mass"), alone("bound_mass"), epsilon = 0.02);
+    assert_relative_eq!(found("tidal_radius"), tidal_radius(alone("mass")), max_relative = 3e-3);
+    assert!(found("angular_momentum_z").abs() < 0.1);
+    assert_eq!(found("escapers"), 26.0);
+}
+
+#[test]
+fn the_tails_are_removed_with_their_energy_in_the_galaxy() {
+    let scratch = with_tails();
+    let flags = format!("--until 0.1 {ORBIT} --remove-escapers --eta 0.07 -o run");
+    let summary = scratch.json(&format!("nbody in.txt {flags}"));
+    assert_eq!(summary["lost"], 26);
+    assert_eq!(rows(&scratch, "run/final.txt").len(), rows(&scratch, "core.txt").len());
+    assert_relative_eq!(*column(&scratch, "removed_energy").last().unwrap(), -65.0, max_relative = 5e-3);
+    assert!(summary["cluster_energy_error"].as_f64().unwrap() < 1e-5, "{summary}");
+}
+
+#[test]
+fn a_cluster_around_the_galaxys_centre_has_no_tidal_radius_and_loses_nothing() {
+    let scratch = with_cluster(40);
+    let summary =
+        scratch.json("nbody in.txt --until 0.1 --field plummer:mass=0.1,a=0.01 --remove-escapers -o run");
+    assert_eq!(summary["lost"], 0);
+    assert!(cells(&scratch, "run/diagnostics.csv", "tidal_radius").iter().all(Option::is_none));
+}
+
+#[test]
+fn one_star_or_one_binary_goes_round_the_galaxy_without_a_false_alarm() {
+    for stars in
+        ["1e-9 0 0 0 0 0 0\n", "0 0 0 0 0 0 0\n", "5e-7 0.005 0 0 0 0.005 0\n5e-7 -0.005 0 0 0 -0.005 0\n"]
+    {
+        let scratch = with_file(stars);
+        let said = nbody(&scratch, &format!("--until 20 --every 5 {ORBIT} --remove-escapers -o run"), 0);
+        assert!(!said.contains("warning"), "{said}");
+        let end = rows(&scratch, "run/final.txt");
+        assert_eq!(end.len(), stars.lines().count());
+        assert_abs_diff_eq!(end[0][1..3], [-100.0 * 2_f64.cos(), -100.0 * 2_f64.sin()], epsilon = 0.01);
+    }
+}
