@@ -40,7 +40,7 @@ struct Tides {
     bound: f64,
     /// What the binary and each body together do to their own orbit, which counts massless bodies too.
     mutual: f64,
-    /// Those terms, each over the square of the time in which it changes.
+    /// The terms of `mutual`, each over the square of the time in which it changes.
     changing: f64,
 }
 

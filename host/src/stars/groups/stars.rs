@@ -32,7 +32,7 @@ pub struct Stars {
     /// Empty if stars are points.
     radii: Vec<f64>,
     dissipated: f64,
-    /// Those that nobody has taken yet.
+    /// The events that nobody has taken yet.
     pub events: Vec<Event>,
 }
 
