@@ -7,4 +7,5 @@ pub mod gravity;
 pub mod groups;
 pub mod hermite;
 pub mod init;
+mod median;
 pub mod run;

@@ -88,9 +88,7 @@ impl Bounds {
 pub(super) fn median(bodies: &[Body], vector: impl Fn(&Body) -> [f64; 3]) -> [f64; 3] {
     std::array::from_fn(|axis| {
         let sample = bodies.iter().step_by(bodies.len() / SAMPLE as usize + 1);
-        let mut values: Vec<f64> = sample.map(|body| vector(body)[axis]).collect();
-        values.sort_by(f64::total_cmp);
-        values.get(values.len() / 2).copied().unwrap_or(0.0)
+        crate::stars::median::median(sample.map(|body| vector(body)[axis]))
     })
 }
 

@@ -7,7 +7,7 @@ use super::distant_tide::DistantTide;
 use super::kepler::{Orbit, dynamical_time};
 use super::leapfrog::slow_links;
 use super::perturbers::{Path, Perturber, Perturbers};
-use super::subsystem::{Member, Subsystem, add_up_links, mean_by_mass};
+use super::subsystem::{Member, Subsystem};
 use crate::stars::external::ExternalField;
 use crate::stars::hermite::rows::{Point, Rates, Rows, add_rates, pull, rates_of};
 
@@ -158,13 +158,8 @@ impl Multipole {
 
 /// A rate of change for each member about the centre of mass, from those that its `links` would have without slow-down.
 fn as_slowed(subsystem: &Subsystem, mut links: Vec<Vector<f64>>) -> Vec<Vector<f64>> {
-    let members = &subsystem.members;
-    slow_links(members, &mut links);
-    let mut offsets = links.clone();
-    add_up_links(members, &links, &mut offsets);
-    let centre = mean_by_mass(members, &offsets);
-    offsets.iter_mut().for_each(|offset| *offset = difference(*offset, centre));
-    offsets
+    slow_links(&subsystem.members, &mut links);
+    subsystem.about_centre_by_index(|index| links[index])
 }
 
 /// Gives the members the accelerations and jerks that they cause each other.

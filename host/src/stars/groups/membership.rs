@@ -5,12 +5,13 @@
 
 use bytemuck::{Pod, Zeroable};
 use kernels_gpu::stars::hermite::encounters::MOST_FOCUSED;
-use kernels_gpu::vector::{distance, squared_length, vector};
+use kernels_gpu::vector::{distance, squared_length};
 
 use super::kepler::{Orbit, dynamical_time};
 use super::stepper::is_kepler_pair;
 use super::subsystem::Subsystem;
 use crate::Particles;
+use crate::stars::median::{median, median_vector};
 
 /// A larger group takes in only what it must: another group, or a star that meets a member. Others stay neighbours.
 const MOST_MEMBERS: usize = 10;
@@ -71,13 +72,8 @@ pub struct Circumstances {
 
 impl Scales {
     pub fn of(particles: &Particles, g: f64, eta: f64) -> Self {
-        let median = |mut values: Vec<f64>| {
-            let middle = values.len() / 2;
-            if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
-        };
-        let centre =
-            vector(|axis| median(particles.position.iter().map(|position| position[axis]).collect()));
-        let radius = median(particles.position.iter().map(|&position| distance(position, centre)).collect());
+        let centre = median_vector(&particles.position);
+        let radius = median(particles.position.iter().map(|&position| distance(position, centre)));
         let mass = g * particles.total_mass();
         let to_neighbour = dynamical_time(radius, mass) / (particles.len() as f64).cbrt();
         if !to_neighbour.is_normal() {

@@ -10,7 +10,6 @@ use super::subsystem::Subsystem;
 use crate::stars::hermite::rows::Point;
 
 /// A body that is about to enter the block scheme.
-#[derive(Clone)]
 pub(super) struct Newcomer {
     pub subsystem: Subsystem,
     pub position: Vector<f64>,
@@ -53,8 +52,8 @@ impl Newcomer {
         Self::at_origin(self.subsystem.clone()).pieces(scales, tide).into_iter().map(placed).collect()
     }
 
-    /// They are found from the inside out. Otherwise stars that only pass each other would hold a group together by
-    /// its very size.
+    /// The pieces of a group near the origin, found from the inside out. Otherwise stars that only pass each other
+    /// would hold it together by its very size.
     pub(super) fn pieces(self, scales: &Scales, tide: f64) -> Vec<Self> {
         if self.subsystem.members.len() == 1 {
             return vec![self];

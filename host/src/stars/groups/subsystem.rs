@@ -127,9 +127,14 @@ impl Subsystem {
 
     /// Each member's position or velocity relative to the centre of mass, from that of its link.
     pub fn about_centre(&self, link: impl Fn(&Member) -> Vector<f64>) -> Vec<Vector<f64>> {
+        self.about_centre_by_index(|index| link(&self.members[index]))
+    }
+
+    /// Each member's vector relative to the centre of mass, from that of the link with each index.
+    pub fn about_centre_by_index(&self, link: impl Fn(usize) -> Vector<f64>) -> Vec<Vector<f64>> {
         let mut offsets = vec![[0.0; 3]; self.members.len()];
         for (index, member) in self.members.iter().enumerate().skip(1) {
-            offsets[index] = sum(offsets[member.parent()], link(member));
+            offsets[index] = sum(offsets[member.parent()], link(index));
         }
         let centre = if self.members.len() > 1 { mean_by_mass(&self.members, &offsets) } else { [0.0; 3] };
         offsets.iter_mut().for_each(|offset| *offset = difference(*offset, centre));

@@ -149,7 +149,7 @@ impl HostCopy {
         unsafe { self.device.launch(&CORRECT, Shape::covering(len as u32, THREADS), args) }
     }
 
-    /// Those that `update` has counted, ascending.
+    /// The sightings that `update` has counted, ascending.
     pub fn take_sightings(&mut self, step: &StepArgs, sources: u32) -> Vec<[u32; 2]> {
         let sighted = std::mem::take(&mut self.sighted) as usize;
         if sighted > self.sightings.capacity() {

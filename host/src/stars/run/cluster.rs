@@ -80,7 +80,7 @@ pub struct Cluster {
     /// By the integrator's rows.
     ids: Vec<u64>,
     course: Course,
-    /// Those of earlier integrators that nobody has taken yet.
+    /// The events of earlier integrators that nobody has taken yet.
     events: Vec<Event>,
 }
 

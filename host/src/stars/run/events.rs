@@ -76,9 +76,9 @@ impl Escaped {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct EventLog {
     confirmed: Vec<Event>,
-    /// Those that a snapshot has shown, and that the steps have yet to reach.
+    /// The events that a snapshot has shown, and that the steps have yet to reach.
     foreseen: Vec<Event>,
-    /// Those of either sort that no call has returned after.
+    /// The events, confirmed or foreseen, that have come since a call last returned.
     news: Vec<Event>,
     escaped: Escaped,
 }

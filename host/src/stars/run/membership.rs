@@ -7,6 +7,7 @@ use super::physics::Physics;
 use super::structure::Structure;
 use super::tide::masked;
 use crate::Particles;
+use crate::stars::median::median_vector;
 
 /// In isolation, an unbound star counts as an escaper from this many half-mass radii on.
 const ESCAPER_RADIUS: f64 = 2.0;
@@ -52,7 +53,7 @@ impl Membership {
         if !structure.is_few() {
             // One fast star can carry the centre of mass away from all the others, but not the median.
             let members = rows().filter(|&row| structure.is_inside(row) && particles.mass[row] > 0.0);
-            velocity = median(&Vec::from_iter(members.map(|row| carriers[row].0.velocity)));
+            velocity = median_vector(&Vec::from_iter(members.map(|row| carriers[row].0.velocity)));
             for _ in 0..ROUNDS {
                 let masses = bound_masses(velocity);
                 if masses.iter().any(|&mass| mass > 0.0) {
@@ -117,11 +118,4 @@ fn carriers(
         }
     }
     carriers
-}
-
-fn median(vectors: &[Vector<f64>]) -> Vector<f64> {
-    [0, 1, 2].map(|axis| {
-        let mut values = Vec::from_iter(vectors.iter().map(|vector| vector[axis]));
-        *values.select_nth_unstable_by(vectors.len() / 2, f64::total_cmp).1
-    })
 }

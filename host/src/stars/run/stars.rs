@@ -36,7 +36,7 @@ impl Stars {
         }
     }
 
-    /// Those whose ids are not among the ascending `ids`.
+    /// The stars whose ids are not among the ascending `ids`.
     pub(super) fn without(&self, ids: &[u64]) -> Self {
         let Particles { mass, position, velocity } = &self.particles;
         let mut kept = Self::default();

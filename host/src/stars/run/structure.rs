@@ -10,6 +10,7 @@ use super::pairs::{Pair, bound_pairs};
 use super::physics::Physics;
 use super::tide::{TidalSphere, masked};
 use crate::Particles;
+use crate::stars::median::median;
 
 /// The shares of the mass that the Lagrangian radii enclose.
 pub const MASS_PERCENTS: [u32; 7] = [1, 5, 10, 25, 50, 75, 90];
@@ -33,7 +34,7 @@ pub struct Structure {
     /// The velocity of the centre of mass.
     pub drift: Vector<f64>,
     pub massive_bodies: usize,
-    /// Those that are bound without softening, among all stars.
+    /// The pairs that are bound without softening, among all stars.
     pub pairs: Vec<Pair>,
     /// A pair that is bound by more than this is hard: the mean kinetic energy, with each pair as one body.
     pub hard_energy: f64,
@@ -134,9 +135,7 @@ impl Profile {
     fn size(&self, position: &[Vector<f64>], inside: &[bool]) -> f64 {
         let Some(radii) = self.lagrangian_radii else { return 0.0 };
         let members = position.iter().zip(inside).filter(|(_, is_inside)| **is_inside);
-        let mut distances: Vec<f64> = members.map(|(&at, _)| distance(at, self.centre)).collect();
-        let middle = distances.len() / 2;
-        let median = *distances.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let median = median(members.map(|(&at, _)| distance(at, self.centre)));
         // One star can hold half of the mass, and says nothing about the orbits around it.
         if radii[HALF_MASS] < 0.1 * median { median } else { radii[HALF_MASS] }
     }
