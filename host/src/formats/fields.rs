@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use memchr::{memchr2, memchr3};
 
 use super::number;
 
@@ -19,6 +20,9 @@ pub const TAB: Separator = Some(b'\t');
 /// A line's text before any comment. Within a line a mark must stand apart and outside quotes, since a name
 /// may hold one: `Star #1`.
 pub fn before_comment(text: &str) -> &str {
+    if memchr3(b'#', b'%', b'!', text.as_bytes()).is_none() && !text.contains('/') {
+        return text;
+    }
     let opens_comment = |&at: &usize| {
         let (before, rest) = text.split_at(at);
         let Some(after) = COMMENT_MARKS.iter().find_map(|mark| rest.strip_prefix(mark)) else { return false };
@@ -93,6 +97,7 @@ impl Splitter {
             count += 1;
         };
         match self.separator {
+            None if is_plain(text) => text.split_ascii_whitespace().for_each(keep),
             None if !text.contains('"') => text.split_whitespace().for_each(keep),
             separator => {
                 let text: Cow<str> = match separator {
@@ -120,6 +125,12 @@ impl Splitter {
         }
         if self.fields[..count].iter().all(String::is_empty) { &[] } else { &self.fields[..count] }
     }
+}
+
+/// Whether a line has no quote, and only such white space as the quicker split knows.
+fn is_plain(text: &str) -> bool {
+    const VERTICAL_TAB: u8 = 0x0b;
+    text.is_ascii() && memchr2(b'"', VERTICAL_TAB, text.as_bytes()).is_none()
 }
 
 fn csv_reader(separator: Separator) -> Reader {

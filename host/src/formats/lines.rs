@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use memchr::memchr3;
 
 use super::{Parsed, fault};
 
@@ -62,7 +63,7 @@ impl<R: Read> Lines<R> {
             if available.is_empty() {
                 break;
             }
-            let end = available.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0));
+            let end = memchr3(b'\n', b'\r', 0, available);
             let length = end.unwrap_or(available.len());
             bytes.extend(&available[..length]);
             if available.get(length) == Some(&0) {

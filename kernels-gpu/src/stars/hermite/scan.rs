@@ -7,6 +7,7 @@ use super::schedule::{level_of, step_of};
 use crate::simt::{self, Shared};
 use crate::stars::gravity::Body;
 use crate::stars::taylor;
+use crate::unroll;
 use crate::vector::{Vector, difference, dot, size, vector};
 
 /// The arguments of [`SCAN`](super::SCAN).
@@ -21,15 +22,29 @@ pub struct ScanArgs {
     pub most: u32,
 }
 
+/// Watched bodies that are ruled out together, with one branch.
+const BATCH: u32 = 8;
+
+/// A little more than the square root of the 8 in [`horizon`](super::encounters::Encounters::horizon).
+const MARGIN: f32 = 2.85;
+
 /// A body in `f32`, relative to one of the watched.
 struct Rough {
     position: Vector<f32>,
     velocity: Vector<f32>,
-    /// How far rounding may have moved it.
-    blur: f32,
 }
 
-/// A thread a body, in blocks of `THREADS`. Nearly every pair is ruled out in `f32`.
+/// A watched body in shared memory. Its lengths and its step are times [`MARGIN`].
+struct Watched {
+    rough: Rough,
+    radius: f32,
+    radius_a_weight: f32,
+    step: f32,
+    /// The radius, and as far as it moves in its step.
+    swept: f32,
+}
+
+/// A thread a body, in blocks of `THREADS`. Nearly every pair is ruled out in `f32`, by its distance alone.
 #[inline(always)]
 pub fn scan(ScanArgs { step: args, first, most }: ScanArgs) {
     let tile = Shared::<[f32; 4]>::declare::<{ 3 * THREADS }>();
@@ -39,32 +54,35 @@ pub fn scan(ScanArgs { step: args, first, most }: ScanArgs) {
     }
     let now = args.clock.cast::<f64>().get(word::NOW);
     let index = simt::global_index();
-    let origin = present(&args, args.watched.get(first)[0], now);
-    let own = present(&args, index.min(args.count - 1), now);
-    let rough = Rough::of(&args, &own, &origin);
-    let weight = args.encounters.weight(own.mass) as f32;
+    let origin = just_stepped(&args, args.watched.get(first)[0]);
+    let exact = present(&args, index.min(args.count - 1), now);
+    let own = Rough::of(&args, &exact, &origin);
+    let weight = args.encounters.weight(exact.mass) as f32;
+    let speed = size(own.velocity);
 
     let mut start = first;
     while start < end {
         let len = THREADS.min(end - start);
         simt::barrier();
-        if simt::thread_index() < len {
-            load_watched(&args, tile, start + simt::thread_index(), &origin, now);
+        if simt::thread_index() < len.next_multiple_of(BATCH) {
+            let entry = start + simt::thread_index().min(len - 1);
+            Watched::of(&args, entry, &origin).store(tile, simt::thread_index());
         }
         simt::barrier();
-        for place in 0..len {
-            let [x, y, z, radius] = tile.get(place);
-            let [vx, vy, vz, radius_a_weight] = tile.get(THREADS + place);
-            let [step_squared, ..] = tile.get(2 * THREADS + place);
-            let r = difference(rough.position, [x, y, z]);
-            let v = difference(rough.velocity, [vx, vy, vz]);
-            let radius = simt::fma_f32(radius_a_weight, weight, radius);
-            let horizon_squared = 8.1 * simt::fma_f32(radius, radius, dot(v, v) * step_squared);
-            // A number that has overflowed rules nothing out.
-            let is_far = dot(r, r) > horizon_squared;
-            if !is_far && index < args.count {
-                examine(&args, start + place, index, &own, now);
+        let mut batch = 0;
+        while batch < len {
+            let mut are_far = true;
+            unroll!(for place in 0..(BATCH as usize) {
+                are_far &= Watched::load(tile, batch + place as u32).is_far(own.position, speed, weight);
+            });
+            if !are_far && index < args.count {
+                for place in batch..len.min(batch + BATCH) {
+                    if !Watched::load(tile, place).is_beyond_horizon(&own, weight) {
+                        examine(&args, start + place, index, now);
+                    }
+                }
             }
+            batch += BATCH;
         }
         start += THREADS;
     }
@@ -76,6 +94,18 @@ fn present(args: &StepArgs, body: u32, now: f64) -> Body<f64, 2> {
     taylor::predict(args.get(plane::MASS, body), &args.motion::<1>(body), 3, lag)
 }
 
+/// A watched body is at the present time, and needs no prediction.
+#[inline(always)]
+fn just_stepped(args: &StepArgs, body: u32) -> Body<f64, 2> {
+    let [position, velocity, acceleration, ..] = args.motion::<1>(body);
+    Body {
+        mass: args.get(plane::MASS, body),
+        position,
+        position_low: [0.0; 3],
+        rates: [velocity, acceleration],
+    }
+}
+
 impl Rough {
     #[inline(always)]
     fn of(args: &StepArgs, body: &Body<f64, 2>, origin: &Body<f64, 2>) -> Self {
@@ -83,36 +113,77 @@ impl Rough {
         let speed_scale = scale * args.frame.time_unit;
         let position = vector(|axis| (scale * (body.position[axis] - origin.position[axis])) as f32);
         let velocity = vector(|axis| (speed_scale * (body.rates[0][axis] - origin.rates[0][axis])) as f32);
-        Self { position, velocity, blur: 4.0 * f32::EPSILON * size(position) }
+        Self { position, velocity }
+    }
+}
+
+impl Watched {
+    #[inline(always)]
+    fn of(args: &StepArgs, entry: u32, origin: &Body<f64, 2>) -> Self {
+        let [body, level] = args.watched.get(entry);
+        let exact = just_stepped(args, body);
+        let rough = Rough::of(args, &exact, origin);
+        let step = (step_of(level) * args.rule.unit / args.frame.time_unit) as f32;
+        let travel = size(rough.velocity) * step;
+        let rounding = 4.0 * f32::EPSILON * (size(rough.position) + travel);
+        let [radius, radius_a_weight] = args.encounters.horizon(exact.mass, args.reach(body));
+        let scale = args.frame.length_scale;
+        let radius = (scale * radius) as f32 + rounding;
+        Self {
+            rough,
+            radius: MARGIN * radius,
+            radius_a_weight: MARGIN * (scale * radius_a_weight) as f32,
+            step: MARGIN * step,
+            swept: MARGIN * (radius + travel),
+        }
+    }
+
+    /// What `is_far` reads comes first.
+    #[inline(always)]
+    fn store(&self, tile: Shared<[f32; 4]>, place: u32) {
+        let Rough { position: [x, y, z], velocity: [vx, vy, vz] } = self.rough;
+        tile.set(place, [x, y, z, self.swept]);
+        tile.set(THREADS + place, [self.radius_a_weight, self.step, 0.0, 0.0]);
+        tile.set(2 * THREADS + place, [vx, vy, vz, self.radius]);
+    }
+
+    #[inline(always)]
+    fn load(tile: Shared<[f32; 4]>, place: u32) -> Self {
+        let [x, y, z, swept] = tile.get(place);
+        let [radius_a_weight, step, ..] = tile.get(THREADS + place);
+        let [vx, vy, vz, radius] = tile.get(2 * THREADS + place);
+        let rough = Rough { position: [x, y, z], velocity: [vx, vy, vz] };
+        Self { rough, radius, radius_a_weight, step, swept }
+    }
+
+    /// Whether a body is beyond the horizon, whichever way the two move. A number that has overflowed rules nothing out.
+    #[inline(always)]
+    fn is_far(&self, position: Vector<f32>, speed: f32, weight: f32) -> bool {
+        let r = difference(position, self.rough.position);
+        let bound = simt::fma_f32(self.radius_a_weight, weight, simt::fma_f32(self.step, speed, self.swept));
+        dot(r, r) > bound * bound
+    }
+
+    #[inline(always)]
+    fn is_beyond_horizon(&self, other: &Rough, weight: f32) -> bool {
+        let r = difference(other.position, self.rough.position);
+        let v = difference(other.velocity, self.rough.velocity);
+        let radius = simt::fma_f32(self.radius_a_weight, weight, self.radius);
+        dot(r, r) > simt::fma_f32(radius, radius, dot(v, v) * (self.step * self.step))
     }
 }
 
 #[inline(always)]
-fn load_watched(args: &StepArgs, tile: Shared<[f32; 4]>, entry: u32, origin: &Body<f64, 2>, now: f64) {
-    let [body, level] = args.watched.get(entry);
-    let exact = present(args, body, now);
-    let Rough { position: [x, y, z], velocity, blur } = Rough::of(args, &exact, origin);
-    let step = (step_of(level) * args.rule.unit / args.frame.time_unit) as f32;
-    let blur = blur + 4.0 * f32::EPSILON * size(velocity) * step;
-    let [radius, radius_a_weight] = args.encounters.horizon(exact.mass, args.reach(body));
-    let scale = args.frame.length_scale;
-    let [vx, vy, vz] = velocity;
-    let place = simt::thread_index();
-    tile.set(place, [x, y, z, (scale * radius) as f32 + blur]);
-    tile.set(THREADS + place, [vx, vy, vz, (scale * radius_a_weight) as f32]);
-    tile.set(2 * THREADS + place, [step * step, 0.0, 0.0, 0.0]);
-}
-
-#[inline(always)]
-fn examine(args: &StepArgs, entry: u32, index: u32, other: &Body<f64, 2>, now: f64) {
+fn examine(args: &StepArgs, entry: u32, index: u32, now: f64) {
     let [body, level] = args.watched.get(entry);
     if body == index {
         return;
     }
     let words = args.clock.cast::<u32>();
     let step = step_of(level);
+    let other = present(args, index, now);
     let sighting =
-        args.encounters.sight(&present(args, body, now), step * args.rule.unit, args.reach(body), other);
+        args.encounters.sight(&just_stepped(args, body), step * args.rule.unit, args.reach(body), &other);
     if sighting.is_near {
         let place = words.fetch_add(word::SIGHTINGS, 1);
         if u64::from(place) < args.sightings.len() {
