@@ -3,7 +3,7 @@
 //! Distances follow from times: a pair is close if its `sqrt(d³ / GM)` is short beside the time in which a typical star
 //! reaches its neighbour. Every condition for staying is wider than that for joining, so no group flickers.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use kernels_gpu::stars::hermite::encounters::MOST_FOCUSED;
 use kernels_gpu::vector::{distance, squared_length};
 
@@ -28,9 +28,17 @@ pub(super) const HYSTERESIS: f64 = 1.5;
 /// A wide pair forms if its relative perturbation at apocentre is below the first, and parts if it passes the second.
 const PERTURBATION: [f64; 2] = [0.01, 0.1];
 
-/// What is fixed at the start of a run. Checkpoints store it, so its layout must last.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+/// By what factor the times of close and tight pairs shrink after a join that passes [`MOST_MEMBERS`].
+const CROWDED: f64 = 1.2;
+
+/// The factor after any other join, which leads back to the times of the start.
+const UNCROWDED: f64 = 0.99;
+
+/// The most by which crowding shortens those times.
+const MOST_CROWDING: f64 = 16.0;
+
+/// All but the crowding is fixed at the start of a run.
+#[derive(Clone, Copy, Zeroable)]
 pub struct Scales {
     /// As in `Encounters`.
     pub close_time: f64,
@@ -39,6 +47,8 @@ pub struct Scales {
     /// About the cluster's binding energy, times G.
     pub energy: f64,
     pub eta: f64,
+    /// One less than the factor by which a close or a tight pair must now be quicker than at the start.
+    pub crowding: f64,
 }
 
 /// A star or a group, as far as others can tell.
@@ -85,16 +95,29 @@ impl Scales {
             wide_time: to_neighbour / 4.0,
             energy: 0.25 * mass * mass / radius,
             eta,
+            crowding: 0.0,
         }
+    }
+
+    /// Takes note of a join that has made this group. In a collapsed core, the limits of the start would make a
+    /// group of every chance pair, and those would overlap until the whole core was one.
+    pub(super) fn adapt_to(&mut self, joined: &Subsystem) {
+        let change = if joined.members.len() > MOST_MEMBERS { CROWDED } else { UNCROWDED };
+        let factor = (1.0 + self.crowding) * change;
+        self.crowding = factor.clamp(1.0, MOST_CROWDING) - 1.0;
+    }
+
+    fn present_close_time(&self) -> f64 {
+        self.close_time / (1.0 + self.crowding)
     }
 
     /// A pair whose `sqrt(a³ / GM)` is below this is a group, however much it is perturbed.
     pub(super) fn tight_time(&self) -> f64 {
-        0.25 * self.wide_time
+        0.25 * self.wide_time / (1.0 + self.crowding)
     }
 
     pub(super) fn close_distance(&self, mass: f64) -> f64 {
-        (mass * self.close_time * self.close_time).cbrt()
+        (mass * self.present_close_time().powi(2)).cbrt()
     }
 
     pub(super) fn is_wide_pair(&self, orbit: Orbit, margin: f64) -> bool {
@@ -127,7 +150,8 @@ impl Scales {
         let size: f64 = clumps.iter().filter(|clump| clump.is_tight).map(|clump| clump.size).sum();
         let is_focused = squared_length(orbit.velocity) * distance < MOST_FOCUSED * orbit.mass;
         // Block steps would repeat their error at every pericentre of a bound pair.
-        let time = if self.is_wide_pair(orbit, margin) { self.tight_time() } else { self.close_time };
+        let time =
+            if self.is_wide_pair(orbit, margin) { self.tight_time() } else { self.present_close_time() };
         (is_focused && dynamical_time(distance, orbit.mass) < time)
             || (distance < INTRUSION * size && distance < size + self.close_distance(orbit.mass))
     }

@@ -1,12 +1,12 @@
 //! Stars and groups outside the block scheme, where they can be put together and taken apart.
 
-use kernels_gpu::vector::{Vector, scaled, sum};
+use kernels_gpu::vector::{Vector, distance, scaled, sum};
 
 use super::cluster::Occupant;
 use super::group::Group;
 use super::membership::Scales;
 use super::review::orbit_between;
-use super::subsystem::Subsystem;
+use super::subsystem::{Member, Subsystem};
 use crate::stars::hermite::rows::Point;
 
 /// A body that is about to enter the block scheme.
@@ -52,15 +52,22 @@ impl Newcomer {
         Self::at_origin(self.subsystem.clone()).pieces(scales, tide).into_iter().map(placed).collect()
     }
 
-    /// The pieces of a group near the origin, found from the inside out. Otherwise stars that only pass each other
-    /// would hold it together by its very size.
+    /// The pieces of a group at the origin, under a `tide` from outside.
     pub(super) fn pieces(self, scales: &Scales, tide: f64) -> Vec<Self> {
+        let mut members = self.subsystem.members.clone();
+        let positions = self.subsystem.about_centre(|member| member.position);
+        members.iter_mut().zip(positions).for_each(|(member, position)| member.position = position);
+        self.pieces_within(scales, &Surroundings { tide, members })
+    }
+
+    /// Works from the inside out. Otherwise stars that only pass each other would hold a group together by its size.
+    fn pieces_within(self, scales: &Scales, around: &Surroundings) -> Vec<Self> {
         if self.subsystem.members.len() == 1 {
             return vec![self];
         }
         let mut pieces: Vec<Self> =
-            self.halves().into_iter().flat_map(|half| half.pieces(scales, tide)).collect();
-        while let Some([first, second]) = kept_pair(&pieces, scales, tide) {
+            self.halves().into_iter().flat_map(|half| half.pieces_within(scales, around)).collect();
+        while let Some([first, second]) = kept_pair(&pieces, scales, around) {
             if pieces.len() == 2 {
                 return vec![self];
             }
@@ -90,14 +97,34 @@ impl Newcomer {
     }
 }
 
+/// What perturbs the pieces of a group.
+struct Surroundings {
+    /// From outside.
+    tide: f64,
+    /// Of the whole group, with positions about its centre of mass.
+    members: Vec<Member>,
+}
+
+impl Surroundings {
+    fn tide_on(&self, [first, second]: [&Newcomer; 2]) -> f64 {
+        let share = second.subsystem.mass() / (first.subsystem.mass() + second.subsystem.mass());
+        let centre = sum(scaled(1.0 - share, first.position), scaled(share, second.position));
+        let own = || first.subsystem.members.iter().chain(&second.subsystem.members);
+        let others = self.members.iter().filter(|member| own().all(|own| own.row != member.row));
+        self.tide
+            + others.map(|other| 2.0 * other.mass / distance(other.position, centre).powi(3)).sum::<f64>()
+    }
+}
+
 /// Two pieces that stay together, the earlier first.
-fn kept_pair(pieces: &[Newcomer], scales: &Scales, tide: f64) -> Option<[usize; 2]> {
+fn kept_pair(pieces: &[Newcomer], scales: &Scales, around: &Surroundings) -> Option<[usize; 2]> {
     let clumps: Vec<_> = pieces.iter().map(|piece| scales.clump(&piece.subsystem)).collect();
     let parts: Vec<_> = pieces.iter().map(|piece| scales.parts(&piece.subsystem)).collect();
     let mut pairs = (1..pieces.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
     pairs.find(|&[first, second]| {
         let orbit = orbit_between(&pieces[first].point(), &pieces[second].point());
-        (orbit.mass > 0.0 && scales.keeps([clumps[first], clumps[second]], orbit, tide))
+        let tide = || around.tide_on([&pieces[first], &pieces[second]]);
+        (orbit.mass > 0.0 && scales.keeps([clumps[first], clumps[second]], orbit, tide()))
             || scales.parts_keep([&parts[first], &parts[second]], orbit)
     })
 }

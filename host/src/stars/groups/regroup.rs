@@ -35,6 +35,7 @@ impl Groups {
         let pieces =
             changes.splits.iter().flat_map(|&(body, tide)| synchronised(body).split(&self.scales, tide));
         let newcomers: Vec<Newcomer> = joined.chain(pieces).collect();
+        newcomers[..changes.joins.len()].iter().for_each(|joined| self.scales.adapt_to(&joined.subsystem));
 
         let bodies = self.replace(rows, now, &leaving, newcomers);
         self.launch(rows, encounters, now, &bodies)?;

@@ -1,11 +1,14 @@
 //! After a block step: gives groups their new neighbours, and finds those that must join or split.
 
+use std::cell::OnceCell;
+
 use kernels_gpu::vector::{difference, length, scaled, squared_length, sum};
 
 use super::cluster::{Groups, Occupant};
 use super::kepler::Orbit;
 use super::membership::{Circumstances, Clump};
 use super::newcomer::Newcomer;
+use super::parts::Part;
 use super::perturbers::tide_of;
 use super::stepper::drift;
 use super::subsystem::Subsystem;
@@ -27,6 +30,14 @@ impl Changes {
     pub fn bodies(&self) -> impl Iterator<Item = u32> {
         self.joins.iter().flatten().copied().chain(self.splits.iter().map(|&(body, _)| body))
     }
+}
+
+/// A body that is compared with each of its neighbours.
+struct Candidate {
+    point: Point,
+    clump: Clump,
+    /// Found when a neighbour first needs them.
+    parts: OnceCell<Vec<Part>>,
 }
 
 pub(super) fn orbit_between(first: &Point, second: &Point) -> Orbit {
@@ -57,7 +68,8 @@ impl Groups {
         let mut changes = Changes::default();
         for around in candidates.chunk_by(|a, b| a[0] == b[0]) {
             let body = around[0][0];
-            let own = (rows.point(body, now), self.clump(body));
+            let own =
+                Candidate { point: rows.point(body, now), clump: self.clump(body), parts: OnceCell::new() };
             let is_free = |pair: &&[u32; 2]| !changes.bodies().any(|taken| pair.contains(&taken));
             let join = around.iter().filter(|pair| self.joins(rows, now, **pair, &own)).find(is_free);
             changes.joins.extend(join);
@@ -95,7 +107,8 @@ impl Groups {
         }
     }
 
-    fn joins(&self, rows: &Rows, now: f64, [body, other]: [u32; 2], (first, clump): &(Point, Clump)) -> bool {
+    fn joins(&self, rows: &Rows, now: f64, [body, other]: [u32; 2], own: &Candidate) -> bool {
+        let first = &own.point;
         let second = rows.point(other, now);
         let orbit = orbit_between(first, &second);
         // A predicted acceleration is too rough to show the tide beside the pair's own pull.
@@ -105,7 +118,7 @@ impl Groups {
             length(sum(relative, scaled(orbit.mass / distance.powi(3), orbit.position))) / distance
         });
         let step = (rows.due(body).max(rows.due(other)) - now) * rows.unit;
-        let clumps = [*clump, self.clump(other)];
+        let clumps = [own.clump, self.clump(other)];
         if self.scales.joins(clumps, orbit, Circumstances { tide, step }) {
             return true;
         }
@@ -114,8 +127,8 @@ impl Groups {
         if !(clumps.iter().any(is_loose) && is_within_reach) {
             return false;
         }
-        let [first, second] = [body, other].map(|body| self.scales.parts(&self.subsystem(body)));
-        self.scales.parts_join([&first, &second], orbit, step)
+        let parts_of = |body| self.scales.parts(&self.subsystem(body));
+        self.scales.parts_join([own.parts.get_or_init(|| parts_of(body)), &parts_of(other)], orbit, step)
     }
 
     /// A body's stars, about their centre of mass.

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::cluster::{Groups, Occupant};
 use super::group::Group;
+use super::membership::Scales;
 use super::stars::Stars;
 use super::subsystem::{Member, NO_STAR, Subsystem};
 use crate::error::require;
@@ -12,6 +13,8 @@ use crate::stars::external::ExternalField;
 use crate::{Error, Result};
 
 const SCALES: &str = "groups/scales";
+/// Left out while it is zero.
+const CROWDING: &str = "groups/crowding";
 /// For each body its row, or `NO_STAR` for the next group.
 const OCCUPANTS: &str = "groups/rows";
 const GROUPS: &str = "groups/list";
@@ -53,7 +56,11 @@ impl Groups {
                 }
             }
         }
-        sections.put(SCALES, &[self.scales]);
+        let Scales { close_time, wide_time, energy, eta, crowding } = self.scales;
+        sections.put(SCALES, &[close_time, wide_time, energy, eta]);
+        if crowding > 0.0 {
+            sections.put(CROWDING, &[crowding]);
+        }
         sections.put(OCCUPANTS, &rows);
         sections.put(GROUPS, &groups);
         sections.put(MEMBERS, &members);
@@ -93,7 +100,9 @@ impl Groups {
             if let Occupant::Group(group) = occupant { group.subsystem.members.len() } else { 1 }
         };
         require!(occupants.iter().map(stars_in).sum::<usize>() <= stars.len(), "{}", damaged());
-        let scales = sections.value(SCALES)?;
+        let [close_time, wide_time, energy, eta] = sections.value(SCALES)?;
+        let crowding = sections.optional_value(CROWDING)?.unwrap_or(0.0);
+        let scales = Scales { close_time, wide_time, energy, eta, crowding };
         Ok(Self { stars, scales, field, slows_down, occupants, bodies: Vec::new(), due: Vec::new() })
     }
 }
