@@ -4,7 +4,8 @@ use kernels_gpu::borrowed::SAMPLE;
 use kernels_gpu::stars::gravity::Frame;
 
 use super::sample::Spread;
-use super::{Body, Order};
+use super::{BODIES_A_TASK, Body, Order};
+use crate::device::threads;
 
 /// Scales stay between this and its inverse, so that products of three do not overflow.
 const SMALLEST: f64 = 1e-80;
@@ -22,9 +23,22 @@ pub struct Bounds {
 impl Bounds {
     pub fn around(bodies: &[Body]) -> Self {
         let origin = median(bodies, |body| body.position);
-        let mut bounds = Self { origin, drift: median(bodies, |body| body.velocity), ..Self::default() };
-        bodies.iter().for_each(|body| bounds.include_source(body));
-        bounds
+        let empty = Self { origin, drift: median(bodies, |body| body.velocity), ..Self::default() };
+        let around_part = |part: &[Body]| {
+            let mut bounds = empty;
+            part.iter().for_each(|body| bounds.include_source(body));
+            bounds
+        };
+        if bodies.len() <= BODIES_A_TASK {
+            return around_part(bodies);
+        }
+        threads::map(bodies.chunks(BODIES_A_TASK), around_part).into_iter().fold(empty, Self::united)
+    }
+
+    /// Both must have the same centre.
+    fn united(self, other: Self) -> Self {
+        let reach = std::array::from_fn(|level| self.reach[level].max(other.reach[level]));
+        Self { heaviest: self.heaviest.max(other.heaviest), reach, ..self }
     }
 
     pub fn include_source(&mut self, body: &Body) {

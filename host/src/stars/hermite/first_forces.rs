@@ -115,17 +115,19 @@ impl FirstForces {
         let with_crackle = gravity::Settings { order: Order::Eight, precision, ..settings.gravity };
         let Fields { snap, crackle, .. } = fields_once(device, ranks, with_crackle, &bodies)?;
 
-        for (row, body) in bodies.iter_mut().enumerate() {
+        bodies.par_iter_mut().enumerate().with_min_len(BODIES_A_TASK).for_each(|(row, body)| {
             body.derivatives[2] = snap[row];
             body.derivatives[3] = crackle[row];
-        }
+        });
         add_external(&field, &mut bodies, 2..4);
 
         let floor = acceleration_floor(precision, settings.eta, g * total_mass);
-        let wanted = bodies.iter().zip(&potentials).map(|(body, &potential)| {
-            let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-            settings.eta * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potential))
-        });
+        let wanted =
+            bodies.par_iter().zip(&potentials).with_min_len(BODIES_A_TASK).map(|(body, &potential)| {
+                let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
+                settings.eta
+                    * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potential))
+            });
         let (unit, mut steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
         let guard = Guard::of(&settings, stars, !field.is_empty(), &bodies, &potentials, (unit, &mut steps));
         let shortest_step = unit * steps.iter().copied().fold(1.0, f64::min);

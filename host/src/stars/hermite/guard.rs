@@ -2,10 +2,11 @@
 
 use kernels_gpu::stars::hermite::encounters::{Encounters, excess_of, excess_word};
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
+use rayon::prelude::*;
 
 use super::Settings;
 use super::first_forces::StarCount;
-use crate::stars::gravity::{Body, Bounds, Order};
+use crate::stars::gravity::{BODIES_A_TASK, Body, Bounds, Order};
 
 /// A softened run watches steps if shortening them instead would add more than this share to its work.
 const WORTH_A_LAUNCH: f64 = 0.02;
@@ -43,7 +44,8 @@ impl Guard {
             short_step: eta * stars.scales.wide_time,
             watches: 0,
         };
-        let sources = bodies.iter().zip(potentials).filter(|(body, _)| body.mass > 0.0);
+        let with_potentials = || bodies.par_iter().zip(potentials).with_min_len(BODIES_A_TASK);
+        let sources = with_potentials().filter(|(body, _)| body.mass > 0.0);
         let excess = sources
             .map(|(body, potential)| excess_word(encounters.excess(body.velocity, -potential)))
             .max()
@@ -54,7 +56,7 @@ impl Guard {
             motion[2] = body.derivatives[0];
             encounters.safe_step(&motion, -potential, excess_of(excess))
         };
-        let safe_steps: Vec<f64> = bodies.iter().zip(potentials).map(safe_step).collect();
+        let safe_steps: Vec<f64> = with_potentials().map(safe_step).collect();
 
         // First steps are halved, so the work is judged by those that follow.
         let shortened = |step: f64, safe: f64| step_of(level_of(step.min(safe / unit)).min(LEVELS - 1));

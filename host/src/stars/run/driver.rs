@@ -194,23 +194,19 @@ impl LongRun for Run<'_> {
         let write_outputs = || {
             let moment = cluster.moment()?;
             let Moment { time, ref stars, .. } = moment;
+            let physics = &options.physics;
             let labels = recorder.has_ids().then(|| stars.labels());
-            let (potentials, structure) = thread::scope(|scope| -> Result<_> {
+            let entry = thread::scope(|scope| -> Result<_> {
                 let writing =
                     scope.spawn(|| write_stars(folder.create(FINAL)?, &stars.particles, labels, time));
-                let measuring = scope.spawn(|| Structure::of(&stars.particles, &options.physics));
-                let potentials = cluster.potentials(&stars.particles)?;
+                let measuring = scope.spawn(|| Structure::of(&stars.particles, physics));
+                let sample =
+                    Sample { potentials: cluster.potentials(&stars.particles)?, moment: moment.clone() };
                 recorder.add_snapshot(time, stars)?;
-                result_of(writing)?;
-                Ok((potentials, result_of(measuring)))
+                let entry = Entry::with_row(&sample, &result_of(measuring), physics, cluster.account());
+                result_of(writing).map(|()| entry)
             })?;
-            recorder.add_events(moment.pending.clone());
-            let entry = Entry::with_row(
-                &Sample { moment, potentials },
-                &structure,
-                &options.physics,
-                cluster.account(),
-            );
+            recorder.add_events(moment.pending);
             recorder.add_row(time, || entry)?;
             recorder.flush()
         };

@@ -3,10 +3,11 @@
 use kernels_gpu::vector::{
     Vector, cross, difference, distance, dot, length, scaled, squared_length, weighted_mean,
 };
+use rayon::prelude::*;
 
 use super::neighbours::{NEIGHBOURS, Surroundings};
 use crate::Particles;
-use crate::stars::gravity::Settings;
+use crate::stars::gravity::{BODIES_A_TASK, Settings};
 
 /// A star, or the centre of mass of several.
 #[derive(Clone, Copy)]
@@ -58,16 +59,17 @@ impl Hierarchy {
         let mut hierarchy = Self { orbits: Vec::new(), roots: (0..particles.len()).collect() };
         let is_mutual =
             |&(row, other): &(usize, usize)| row < other && surroundings[other].nearest() == Some(row);
-        let nearest = (0..particles.len()).filter_map(|row| Some((row, surroundings[row].nearest()?)));
-        let mut couples: Vec<[usize; 2]> = nearest.filter(is_mutual).map(Into::into).collect();
-        loop {
-            let known = hierarchy.orbits.len();
-            couples.into_iter().for_each(|parts| hierarchy.join_if_bound(particles, parts, gravity));
-            if hierarchy.orbits.len() == known {
-                return hierarchy;
-            }
-            couples = hierarchy.couples_with_an_orbit(particles, surroundings);
+        let rows = (0..particles.len()).into_par_iter().with_min_len(BODIES_A_TASK);
+        let nearest = rows.filter_map(|row| Some((row, surroundings[row].nearest()?)));
+        let bound = |parts| hierarchy.orbit_if_bound(particles, parts, gravity);
+        let mut orbits: Vec<Orbit> = nearest.filter(is_mutual).map(Into::into).filter_map(bound).collect();
+        while !orbits.is_empty() {
+            orbits.into_iter().for_each(|orbit| hierarchy.add(orbit));
+            let couples = hierarchy.couples_with_an_orbit(particles, surroundings).into_iter();
+            orbits =
+                couples.filter_map(|parts| hierarchy.orbit_if_bound(particles, parts, gravity)).collect();
         }
+        hierarchy
     }
 
     pub fn orbit(&self, node: usize) -> Option<&Orbit> {
@@ -117,7 +119,12 @@ impl Hierarchy {
         near.filter(|&other| other != node).map(away).min_by(|a, b| a.0.total_cmp(&b.0)).map(|found| found.1)
     }
 
-    fn join_if_bound(&mut self, particles: &Particles, mut parts: [usize; 2], gravity: Settings) {
+    fn orbit_if_bound(
+        &self,
+        particles: &Particles,
+        mut parts: [usize; 2],
+        gravity: Settings,
+    ) -> Option<Orbit> {
         parts.sort_by_key(|part| self.rows(part)[0]);
         let [first, second] = parts.map(|part| self.point(particles, part));
         let offset = difference(second.position, first.position);
@@ -127,21 +134,24 @@ impl Hierarchy {
         let speed_squared = squared_length(velocity);
         let specific_binding = attraction / separation.hypot(gravity.softening) - 0.5 * speed_squared;
         if !(specific_binding > 0.0 && specific_binding.is_finite()) {
-            return;
+            return None;
         }
         // In units of the separation and of the circular speed there, which keeps coincident bodies finite.
         let direction = scaled(1.0 / separation.max(f64::MIN_POSITIVE), offset);
         let pace = scaled((separation / attraction).sqrt(), velocity);
         let latus = squared_length(cross(direction, pace));
         let centre = first.joined_with(second);
-        let orbit = Orbit {
+        Some(Orbit {
             parts,
             rows: [self.rows(&parts[0]), self.rows(&parts[1])].concat(),
             centre,
             binding_energy: first.mass * (second.mass / centre.mass) * specific_binding,
             semi_major_axis: separation / (2.0 - squared_length(pace)),
             eccentricity: (latus - 1.0).hypot(latus.sqrt() * dot(direction, pace)),
-        };
+        })
+    }
+
+    fn add(&mut self, orbit: Orbit) {
         let node = self.roots.len() + self.orbits.len();
         orbit.rows.iter().for_each(|&row| self.roots[row] = node);
         self.orbits.push(orbit);

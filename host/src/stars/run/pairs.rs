@@ -3,9 +3,11 @@
 use std::f64::consts::TAU;
 
 use kernels_gpu::vector::{Vector, difference, distance, squared_length, weighted_mean};
+use rayon::prelude::*;
 
 use super::neighbours::Surroundings;
 use crate::Particles;
+use crate::stars::gravity::BODIES_A_TASK;
 
 #[derive(Clone, Copy)]
 pub struct Pair {
@@ -66,5 +68,6 @@ pub fn bound_pairs(particles: &Particles, surroundings: &[Surroundings], g: f64)
             speed_squared: squared_length(difference(velocity[row], velocity[other])),
         })
     };
-    (0..particles.len()).filter_map(pair_of).filter(|pair| pair.is_bound(0.0)).collect()
+    let rows = (0..particles.len()).into_par_iter().with_min_len(BODIES_A_TASK);
+    rows.filter_map(pair_of).filter(|pair| pair.is_bound(0.0)).collect()
 }

@@ -46,9 +46,11 @@ impl Structure {
     pub fn of(particles: &Particles, physics: &Physics) -> Self {
         let Particles { mass, position, velocity } = particles;
         let surroundings = surroundings(particles);
-        let hierarchy = Hierarchy::of(particles, &surroundings, physics.gravity());
         let densities: Vec<f64> = surroundings.iter().map(|around| around.density).collect();
-        let mut profile = Profile::of(position, mass, &densities);
+        let (hierarchy, mut profile) = rayon::join(
+            || Hierarchy::of(particles, &surroundings, physics.gravity()),
+            || Profile::of(position, mass, &densities),
+        );
         // A cluster around the galaxy's centre has no tidal radius.
         let is_satellite = !physics.field.is_empty()
             && profile.lagrangian_radii.is_some_and(|radii| length(profile.centre) > radii[QUARTER_MASS]);

@@ -69,6 +69,21 @@ impl Encounters {
         self.noticed_from(self.lightest, length(motion[2])).max(0.5 * self.softening) / speed
     }
 
+    /// The [`safe_step`](Self::safe_step), or infinity if that surely has no bearing on this `step`. Most short steps
+    /// are thus spared its roots and divisions.
+    #[inline(always)]
+    pub fn safe_step_for(&self, step: f64, motion: &Motion, depth: f64, top_excess: f64) -> f64 {
+        let speed_squared =
+            2.0 * (squared_length(difference(motion[1], self.drift)) + top_excess + 2.0 * depth);
+        let is_within_softening = 4.0 * speed_squared * step * step < self.softening * self.softening;
+        let is_watched_anyway = (self.watches != 0) & (step < self.short_step);
+        if is_within_softening | is_watched_anyway {
+            f64::INFINITY
+        } else {
+            self.safe_step(motion, depth, top_excess)
+        }
+    }
+
     /// The longest step that the body may take, if it has this safe step.
     #[inline(always)]
     pub fn longest_step(&self, safe_step: f64) -> f64 {

@@ -58,7 +58,8 @@ pub fn finish<const R: usize>(args: StepArgs) {
             let longest = take_extra(&args, body, &mut field);
             let (new, step) = args.rule.advance::<R>(mass, &old, &field, times);
             if args.side_step.is_empty() {
-                let safe_step = args.encounters.safe_step(&new, field.depth, top_excess);
+                let wanted = step.unwrap_or(0.0) * args.rule.unit;
+                let safe_step = args.encounters.safe_step_for(wanted, &new, field.depth, top_excess);
                 let longest = longest.min(args.encounters.longest_step(safe_step));
                 match step.and_then(|step| args.rule.shortened(step, longest, next)) {
                     Some(step) => {

@@ -155,9 +155,9 @@ impl StepArgs {
     #[inline(always)]
     pub(super) fn begin_step(&self, next: f64) {
         let words = self.clock.cast::<u32>();
-        self.clock.cast::<f64>().set(word::NEXT, next);
-        words.set(word::WATCHED, 0);
         words.set(word::EXCESS_BEFORE, words.get(word::EXCESS));
+        words.set(word::WATCHED, 0);
+        self.clock.cast::<f64>().set(word::NEXT, next);
     }
 
     /// Whether a body at `time` moves to `next`. Leapfrog's bodies all take the shortest step that any of them wants.
