@@ -125,3 +125,20 @@ fn mclusters_files_run_as_they_are() {
         }
     });
 }
+
+#[test]
+fn a_dense_core_narrows_what_is_close_and_resumes_so() {
+    let mut stars = rows(&with_cluster(256), "in.txt");
+    for star in &mut stars[..48] {
+        star[1..4].iter_mut().for_each(|position| *position *= 0.02);
+        star[4..].iter_mut().for_each(|velocity| *velocity *= 3.0);
+    }
+    let scratch = with_file(&table(&stars));
+    let flags = "--every 0.005 --device cpu";
+    assert_conserves(&scratch, &format!("--until 0.02 {flags}"), 1e-3);
+    nbody(&scratch, &format!("--until 0.01 {flags} --deterministic -o staged"), 0);
+    let checkpoint = fs::read(scratch.path("staged/checkpoint.bin")).unwrap();
+    assert!(String::from_utf8_lossy(&checkpoint).contains("groups/crowding"));
+    nbody(&scratch, &format!("--until 0.02 {flags} --deterministic --resume -o staged"), 0);
+    assert_same_files(&scratch, "run", "staged");
+}

@@ -29,9 +29,6 @@ impl Bounds {
             part.iter().for_each(|body| bounds.include_source(body));
             bounds
         };
-        if bodies.len() <= BODIES_A_TASK {
-            return around_part(bodies);
-        }
         threads::map(bodies.chunks(BODIES_A_TASK), around_part).into_iter().fold(empty, Self::united)
     }
 
