@@ -135,7 +135,7 @@ fn a_dense_core_narrows_what_is_close_and_resumes_so() {
     }
     let scratch = with_file(&table(&stars));
     let flags = "--every 0.005 --device cpu";
-    assert_conserves(&scratch, &format!("--until 0.02 {flags}"), 1e-3);
+    assert_conserves(&scratch, &format!("--until 0.02 {flags}"), 2e-4);
     nbody(&scratch, &format!("--until 0.01 {flags} --deterministic -o staged"), 0);
     let checkpoint = fs::read(scratch.path("staged/checkpoint.bin")).unwrap();
     assert!(String::from_utf8_lossy(&checkpoint).contains("groups/crowding"));

@@ -53,6 +53,15 @@ impl Groups {
         self.occupants.iter().all(|occupant| matches!(occupant, Occupant::Star(_)))
     }
 
+    /// Each group with each of its neighbours, ascending.
+    pub fn sightings(&self) -> Vec<[u32; 2]> {
+        let around = |&body: &u32| {
+            let neighbours = &self.group(body).expect("it is a group").neighbours;
+            neighbours.iter().map(move |&other| [body, other])
+        };
+        self.bodies.iter().flat_map(around).collect()
+    }
+
     /// Gives the bodies their reaches, and the groups steps that suit them.
     pub fn set_limits(&mut self, rows: &mut Rows) -> Result<()> {
         for body in 0..rows.count {

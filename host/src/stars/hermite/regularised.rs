@@ -27,7 +27,11 @@ impl Regularised {
         blocks.edit(|rows| groups.begin(rows, &sightings))?;
         let mut run = Self::resume(blocks, groups)?;
         // Stars that will touch within their first step must be a group before it.
-        run.review(&[], &sightings)?;
+        let mut has_changed = run.review(&[], &sightings)?;
+        // A review joins each body once, and groups that overlap pull each other wrongly until they are one.
+        while has_changed {
+            has_changed = run.review(&[], &run.groups.sightings())?;
+        }
         Ok(run)
     }
 
@@ -63,17 +67,19 @@ impl Regularised {
         } else if advanced.is_empty() {
             return Ok(());
         }
-        self.review(&advanced, &sightings).inspect_err(|error| self.torn = Some(error.to_string()))
+        self.review(&advanced, &sightings).map(drop).inspect_err(|error| self.torn = Some(error.to_string()))
     }
 
-    fn review(&mut self, advanced: &[u32], sightings: &[[u32; 2]]) -> Result<()> {
+    /// Returns whether any group has formed or parted.
+    fn review(&mut self, advanced: &[u32], sightings: &[[u32; 2]]) -> Result<bool> {
         let now = self.blocks.clock.now;
         let changes = self.groups.review(&self.blocks.engine.rows()?, now, advanced, sightings);
         if changes.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let encounters = self.blocks.encounters;
-        self.blocks.edit(|rows| self.groups.regroup(rows, &encounters, now, &changes))
+        self.blocks.edit(|rows| self.groups.regroup(rows, &encounters, now, &changes))?;
+        Ok(true)
     }
 
     /// At a time that the steps have just reached.
