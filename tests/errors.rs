@@ -30,9 +30,9 @@ fn unsupported_options_are_listed() {
     let mut input = RunInput::open(in_checkout("tests/md/fixtures/rods.tpr")).unwrap();
     input.check_supported().unwrap();
     input.parameters.pbc = Pbc::Xy;
-    input.parameters.thermostat.tcoupl = TemperatureCoupling::NoseHoover;
+    input.parameters.thermostat.tcoupl = TemperatureCoupling::Andersen;
     let Err(Error::Unsupported { options }) = input.check_supported() else { panic!("another result") };
-    assert_eq!(options, ["pbc = xy", "tcoupl = Nose-Hoover"]);
+    assert_eq!(options, ["pbc = xy", "tcoupl = Andersen"]);
     assert!(matches!(from_run_input(&input), Err(Error::Invalid(text)) if text.ends_with("pbc = xy")));
 }
 

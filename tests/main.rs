@@ -25,6 +25,7 @@ mod manual;
 mod md;
 mod md_files;
 mod md_run;
+mod mdrun;
 mod mesh;
 mod nbody;
 mod nonbonded;

@@ -103,19 +103,43 @@ fn so_does_rescaling_only_the_area_or_only_the_height() {
             time_constant: 1.0,
             interval: 0.03,
             temperature: (BAR * BOLTZMANN).recip(),
-            is_isotropic: 0,
+            geometry: barostats::geometry::SEMIISOTROPIC,
         };
         let mut lengths = [2.0; 3];
         let mut sums = [0.0; 2];
         for step in 0..STEPS {
             let volume = lengths.iter().product::<f64>();
             let noise = NamedStream::new(1, Purpose::Barostat, step, 0);
-            let stretches =
-                CRescale.scaling(Reading { coupling, pressure: [12.0 / volume; 3], lengths, noise });
+            let stretches = CRescale.scaling(Reading {
+                coupling,
+                pressure: [12.0 / volume; 3],
+                shear: [0.0; 3],
+                lengths,
+                noise,
+            });
             lengths = [0, 1, 2].map(|axis| lengths[axis] * stretches[axis]);
             sums = [sums[0] + volume, sums[1] + (volume - 13.0).powi(2)];
         }
         assert_relative_eq!(sums[0] / STEPS as f64, 13.0, max_relative = 0.012);
         assert_relative_eq!(sums[1] / STEPS as f64, 13.0, max_relative = 0.06);
     }
+}
+
+#[test]
+#[ignore = "takes 12,000 steps"]
+fn nose_hoover_conserves_its_energy_and_gives_the_canonical_variance() {
+    let mut input = input("rods");
+    couple_temperature(&mut input, 300.0, 0.2);
+    input.parameters.thermostat.tcoupl = mote::formats::tpr::TemperatureCoupling::NoseHoover;
+    input.parameters.thermostat.nsttcouple = 1;
+    input.parameters.nonbonded.coulombtype = mote::formats::tpr::CoulombType::ReactionField;
+    let freedom: f64 = input.parameters.thermostat.groups.iter().map(|group| group.degrees_of_freedom).sum();
+    let mut series = Series::of(&input, 1200, 10);
+    series.rows.drain(..200);
+    let [mean, variance] = series.moments("Temperature");
+    assert_relative_eq!(mean, 300.0, max_relative = 0.005);
+    assert_relative_eq!(variance, 300.0 * 300.0 * 2.0 / freedom, max_relative = 0.4);
+    // So short a cutoff heats the system, in GROMACS too. The thermostat's far larger swings must not show.
+    let swing = |name| series.column(name).windows(3).map(|rows| (rows[2] - rows[0]).abs()).sum::<f64>();
+    assert!(swing("Conserved En.") < 0.05 * swing("Total Energy"));
 }

@@ -28,23 +28,24 @@ fn failure(device: &mote::Device, input: &RunInput, steps: i64) -> Error {
 #[test]
 fn every_unsupported_option_is_named_in_one_message() {
     let mut input = input("rods");
-    couple_pressure(&mut input, PressureCoupling::Berendsen, 1.0, 1e-5, 1.0);
+    couple_pressure(&mut input, PressureCoupling::Mttk, 1.0, 1e-5, 1.0);
     let parameters = &mut input.parameters;
     parameters.integrator = Integrator::MdVv;
     parameters.comm_mode = CommMode::Angular;
-    parameters.thermostat.tcoupl = TemperatureCoupling::NoseHoover;
+    parameters.thermostat.tcoupl = TemperatureCoupling::Andersen;
     parameters.barostat.pcoupltype = PressureCouplingType::Anisotropic;
+    parameters.barostat.compressibility[1][0] = 1e-5;
     parameters.constraint_algorithm = ConstraintAlgorithm::Shake;
-    parameters.nonbonded.pme_order = 6;
+    parameters.nonbonded.pme_order = 9;
     parameters.nonbonded.ewald_geometry = EwaldGeometry::Slab;
     parameters.nonbonded.epsilon_surface = 2.0;
-    let options = "integrator = md-vv; comm-mode = Angular; tcoupl = Nose-Hoover; pcoupl = Berendsen; pcoupltype = \
-                   Anisotropic; constraint-algorithm = Shake; pme-order = 6; ewald-geometry = 3dc; epsilon-surface = 2";
+    let options = "integrator = md-vv; comm-mode = Angular; tcoupl = Andersen; pcoupl = MTTK; compressibility off the \
+                   diagonal; constraint-algorithm = Shake; pme-order = 9; ewald-geometry = 3dc; epsilon-surface = 2";
     assert_mentions(&message(input.check_supported()), &options.split("; ").collect::<Vec<_>>());
 
     for (name, options) in [
         ("driven_2026", &["pull", "awh", "rotation", "freezegrps", "acc-grps", "swapcoords"][..]),
-        ("tempered_2019", &["free-energy", "annealing"]),
+        ("tempered_2019", &["free-energy", "simulated-tempering"]),
         ("mts", &["mts", "deform"]),
         ("walls", &["nwall", "pbc = xy"]),
         ("zoo_2026", &["[ bonds ] function 7", "[ distance_restraints ]"]),
@@ -109,15 +110,15 @@ fn a_barostat_that_runs_away_is_stopped() {
 fn a_box_that_is_too_small_stops_the_run_at_that_step_and_no_sooner() {
     let input = awkward("shrinking_box");
     for device in devices() {
-        for steps in [11, 19, 500] {
+        for steps in [12, 19, 500] {
             assert_mentions(
                 &failure(device, &input, steps).to_string(),
-                &["at step 11 ", "shrunk the box", "cutoff"],
+                &["at step 12 ", "shrunk the box", "cutoff"],
             );
         }
         let mut simulation = Simulation::new(device, &input, false).unwrap();
-        assert!(observe_at(&mut simulation, 10, EVERYTHING).box_vectors[0][0] > 2.0);
-        assert_mentions(&message(simulation.observe(EVERYTHING)), &["at step 11 "]);
+        assert!(observe_at(&mut simulation, 11, EVERYTHING).box_vectors[0][0] > 2.0);
+        assert_mentions(&message(simulation.observe(EVERYTHING)), &["at step 12 "]);
     }
 }
 

@@ -76,12 +76,12 @@ fn parrinello_rahman_moves_the_box_as_gromacs_does() {
         let found = observe_at(&mut simulation, 20, EVERYTHING);
         for name in ["Box-Vel-XX", "Box-Vel-YY", "Box-Vel-ZZ"] {
             let rate = found.energies[simulation.terms().iter().position(|term| term.name == name).unwrap()];
-            approx::assert_relative_eq!(rate, answers.energies[name], max_relative = 0.05);
+            approx::assert_relative_eq!(rate, answers.energies[name], max_relative = 1e-3);
         }
         for (axis, name) in ["Box-X", "Box-Y", "Box-Z"].into_iter().enumerate() {
             let start = input.box_vectors[axis][axis];
             let ratio = (found.box_vectors[axis][axis] - start) / (answers.energies[name] - start);
-            assert!((ratio - 1.0).abs() < 0.05, "{name} changes {ratio} times as much");
+            assert!((ratio - 1.0).abs() < 2e-3, "{name} changes {ratio} times as much");
         }
         let tilt = |vectors: [[f64; 3]; 3]| [vectors[2][0] / vectors[0][0], vectors[2][1] / vectors[1][1]];
         approx::assert_relative_eq!(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mote::formats::tpr::{Integrator, PressureCoupling, RunInput};
+use mote::formats::tpr::{Integrator, PressureCoupling, RunInput, TemperatureCoupling};
 use mote::md::{Simulation, Wanted};
 
 use super::{EVERYTHING, couple_pressure, couple_temperature, distance, input, observe_at, quickest_device};
@@ -16,12 +16,20 @@ fn coupled(name: &str, integrator: Integrator, method: PressureCoupling) -> RunI
     input
 }
 
+fn under_nose_hoover(method: PressureCoupling) -> RunInput {
+    let mut input = coupled("rods", Integrator::Md, method);
+    input.parameters.thermostat.tcoupl = TemperatureCoupling::NoseHoover;
+    input
+}
+
 #[test]
 fn a_resumed_run_has_the_bits_of_an_unbroken_one() {
     // Lists live longer from step 200 on.
     for (input, end) in [
         (coupled("rods", Integrator::Sd, PressureCoupling::ParrinelloRahman), 320),
         (coupled("sites", Integrator::Md, PressureCoupling::CRescale), 160),
+        (under_nose_hoover(PressureCoupling::ParrinelloRahman), 45),
+        (under_nose_hoover(PressureCoupling::Berendsen), 45),
         (input("descent"), 20),
     ] {
         let device = quickest_device();

@@ -91,7 +91,7 @@ fn free_atoms() -> RunInput {
 
 fn with_ramp(device: &Device, input: &RunInput, saved: Option<&Sections>) -> Simulation {
     let ramp = Ramp { device: device.clone(), count: device.upload(&[0.0]).unwrap() };
-    let start = Start { deterministic: true, saved, further_terms: vec![Box::new(ramp)] };
+    let start = Start { deterministic: true, saved, inherited: None, further_terms: vec![Box::new(ramp)] };
     Simulation::start(device, &RunDescription::of(input).unwrap(), start).unwrap()
 }
 

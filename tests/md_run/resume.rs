@@ -140,10 +140,18 @@ fn a_barostat_goes_on_with_its_state_from_version_1_and_then_from_version_2() {
     assert_eq!(fs::read(scratch.path("run/checkpoint.bin")).unwrap()[8], 2);
     md(&scratch, "in.tpr --deterministic --resume -o run", 0);
     md(&scratch, "in.tpr --deterministic -o whole", 0);
-    for term in ["Box-Vel-XX", "Box-Vel-ZZ", "Volume", "Conserved En.", "Temperature"] {
+    for term in ["Box-Vel-ZZ", "Volume", "Conserved En.", "Temperature"] {
         let last = |file| cells(&scratch, file, term).pop().flatten().unwrap();
         approx::assert_relative_eq!(last("run/energy.csv"), last("whole/energy.csv"), max_relative = 1e-3);
     }
+    // The fixture's release left out the shear in a tilted box, so along x only what follows it can be the same.
+    md(&scratch, "in.tpr --steps 14 --deterministic -o part", 0);
+    fs::create_dir(scratch.path("short")).unwrap();
+    scratch.write("short/checkpoint.bin", include_bytes!("version_1/barostat/checkpoint.bin"));
+    md(&scratch, "in.tpr --steps 14 --deterministic --resume -o short", 0);
+    let velocity = |run| cells(&scratch, &format!("{run}/energy.csv"), "Box-Vel-XX").pop().flatten().unwrap();
+    let gain = velocity("run") - velocity("short");
+    approx::assert_relative_eq!(gain, velocity("whole") - velocity("part"), max_relative = 1e-3);
 }
 
 #[test]

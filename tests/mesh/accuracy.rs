@@ -48,6 +48,16 @@ fn even_and_odd_grids_in_a_tilted_box_with_a_net_charge() {
 }
 
 #[test]
+fn splines_of_other_orders() {
+    for order in [3, 5, 6, 7, 8] {
+        for grid in [[8, 10, 12], [15, 14, 9]] {
+            let case = Case { order, ..Case::scattered(TILTED, grid, 32) };
+            assert_matches_oracle(&case, &[Layout::Vectors, Layout::Fixed]);
+        }
+    }
+}
+
+#[test]
 fn long_axes_and_planes_that_take_two_passes() {
     for grid in [[1536, 4, 6], [400, 6, 5], [4, 1024, 12], [4, 10, 1200], [6, 81, 75]] {
         let mut cell = [[0.0; 3]; 3];
@@ -108,7 +118,7 @@ fn one_charge_in_a_cube_has_the_energy_of_a_wigner_crystal() {
     let side = 2.0;
     let beta = 2.0;
     let cell = [[side, 0.0, 0.0], [0.0, side, 0.0], [0.0, 0.0, side]];
-    let case = Case { cell, grid: [48; 3], beta, points: vec![[0.3, 1.1, 0.7, 1.0]] };
+    let case = Case { cell, grid: [48; 3], order: 4, beta, points: vec![[0.3, 1.1, 0.7, 1.0]] };
     for device in devices() {
         let totals = case.evaluate(device, Layout::Rows).totals;
         let energy = -2.837_297_479 / (2.0 * side);

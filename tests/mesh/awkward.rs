@@ -41,7 +41,7 @@ fn wild_positions_stay_in_the_grid_and_leave_nothing_behind() {
 #[test]
 fn without_charges_everything_is_zero() {
     for points in [vec![], vec![EMPTY; 256]] {
-        let case = Case { cell: TILTED, grid: [6; 3], beta: 3.0, points };
+        let case = Case { cell: TILTED, grid: [6; 3], order: 4, beta: 3.0, points };
         for device in devices() {
             for layout in [Layout::Vectors, Layout::Fixed] {
                 let found = case.evaluate(device, layout);
@@ -54,7 +54,7 @@ fn without_charges_everything_is_zero() {
 #[test]
 fn bad_settings_are_refused_by_name() {
     for device in devices() {
-        let refusal = |grid, beta, charge| message(Mesh::new(device, grid, beta, &[1.0, charge], false));
+        let refusal = |grid, beta, charge| message(Mesh::new(device, grid, 4, beta, &[1.0, charge], false));
         assert_mentions(&refusal([34, 32, 32], 3.0, 1.0), &["fourier-nx is 34", "prime factor"]);
         assert_mentions(&refusal([32, 0, 32], 3.0, 1.0), &["fourier-ny is 0"]);
         assert_mentions(&refusal([32, 32, 2048], 3.0, 1.0), &["fourier-nz is 2048", "1536"]);

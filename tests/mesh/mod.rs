@@ -26,6 +26,7 @@ const SCALE: f32 = (1_u64 << 32) as f32;
 struct Case {
     cell: Matrix,
     grid: [u32; 3],
+    order: u32,
     beta: f64,
     points: Vec<Point>,
 }
@@ -52,12 +53,12 @@ impl Case {
             let [x, y, z] = from_fn(|axis| (1.4 * uniform() - 0.2) * cell[axis][axis] as f32);
             if slot % 11 == 0 { EMPTY } else { [x, y, z, 20.0 * uniform() - 9.0] }
         };
-        Self { cell, grid, beta: 3.1, points: (0..count).map(point).collect() }
+        Self { cell, grid, order: 4, beta: 3.1, points: (0..count).map(point).collect() }
     }
 
     fn mesh(&self, device: &Device, deterministic: bool) -> Mesh {
         let charges: Vec<f32> = self.points.iter().map(|point| point[3]).collect();
-        Mesh::new(device, self.grid, self.beta, &charges, deterministic).unwrap()
+        Mesh::new(device, self.grid, self.order, self.beta, &charges, deterministic).unwrap()
     }
 
     /// With a fresh mesh, which is deterministic if the sums are in fixed point.

@@ -66,11 +66,13 @@ impl<'a> Oracle<'a> {
         let charge = f64::from(point[3]);
         let n = self.counts.map(|count| count as f64);
         let u: [f64; 3] = from_fn(|axis| n[axis] * dot(normals[axis], from_fn(|i| point[i].into())));
-        for corner in (0..64).filter(|_| charge != 0.0) {
-            let k: [f64; 3] = from_fn(|axis| u[axis].floor() - f64::from(corner >> (2 * axis) & 3));
+        let order = self.case.order;
+        for corner in (0..order.pow(3)).filter(|_| charge != 0.0) {
+            let k: [f64; 3] =
+                from_fn(|axis| u[axis].floor() - f64::from(corner / order.pow(axis as u32) % order));
             let t: [f64; 3] = from_fn(|axis| u[axis] - k[axis]);
-            let w = t.map(|t| spline(4, t));
-            let slopes = t.map(|t| spline(3, t) - spline(3, t - 1.0));
+            let w = t.map(|t| spline(order, t));
+            let slopes = t.map(|t| spline(order - 1, t) - spline(order - 1, t - 1.0));
             let rises =
                 from_fn(|axis| charge * n[axis] * slopes[axis] * w[(axis + 1) % 3] * w[(axis + 2) % 3]);
             let index = (0..3).fold(0.0, |index, axis| index * n[axis] + k[axis].rem_euclid(n[axis]));
@@ -86,8 +88,12 @@ impl<'a> Oracle<'a> {
         let (normals, volume) = reciprocal(cell);
         let n = self.counts;
         let moduli = n.map(|n| {
-            let term = |k, j: f64| spline(4, j + 1.0) * Complex64::cis(TAU * j * k as f64 / n as f64);
-            (0..n).map(|k| (term(k, 0.0) + term(k, 1.0) + term(k, 2.0)).norm_sqr()).collect::<Vec<_>>()
+            let order = self.case.order;
+            let term = |k, j: f64| spline(order, j) * Complex64::cis(TAU * j * k as f64 / n as f64);
+            let modulus = |k| (1..order).map(|j| term(k, j.into())).sum::<Complex64>().norm_sqr();
+            // An odd order has a zero at the middle index, where GROMACS takes the neighbours' mean.
+            let mean = |k| 0.5 * (modulus(k - 1) + modulus(k + 1));
+            Vec::from_iter((0..n).map(|k| if modulus(k) < 1e-20 { mean(k) } else { modulus(k) }))
         });
         let factor = |index: usize| {
             // GROMACS keeps the lower half along z, and takes the middle index along x and y as negative.

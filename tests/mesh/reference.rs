@@ -20,6 +20,7 @@ fn the_five_pme_cases_give_gromacs_s_answers() {
         let unit = (parameter("one_4pi_eps0") / parameter("epsilon_r")).sqrt();
         let point = |(r, charge): (&[f64], f64)| [r[0], r[1], r[2], charge * unit].map(|x| x as f32);
         let case = Case {
+            order: 4,
             cell: from_value(expected["box"].clone()).unwrap(),
             grid: from_value(expected["params"]["pme_grid"].clone()).unwrap(),
             beta: parameter("ewald_beta"),

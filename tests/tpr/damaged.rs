@@ -48,8 +48,8 @@ fn other_files_are_named() {
 
 #[test]
 fn other_formats_are_named() {
-    assert_mentions(&refusal("walls", &[4, 138], &[4, 139]), &["too new", "139", "2026.3", "116 to 138"]);
-    assert_mentions(&refusal("buckingham", &[4, 116], &[4, 112]), &["too old", "112", "convert-tpr"]);
+    assert_mentions(&refusal("walls", &[4, 138], &[4, 139]), &["too new", "139", "2026.3", "4.6 to 2026"]);
+    assert_mentions(&refusal("buckingham", &[4, 116], &[4, 73]), &["too old", "73", "convert-tpr"]);
     assert_mentions(&refusal("walls", &[4, 138], &[16, 138]), &["16 bytes each"]);
     assert_mentions(
         &message(read(altered("walls", b"release", b"feature"))),

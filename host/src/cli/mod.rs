@@ -11,6 +11,7 @@ mod init;
 mod launch;
 mod long_run;
 mod md;
+mod mdrun;
 mod molecular_trial;
 mod nbody;
 mod probe;
@@ -71,6 +72,8 @@ enum Command {
     Energy(energy::Arguments),
     /// Molecular dynamics, or a minimisation, of the system in a GROMACS run input file.
     Md(md::Arguments),
+    /// Molecular dynamics with the flags and the files of `gmx mdrun`.
+    Mdrun(mdrun::Arguments),
     /// Philox and Threefry random numbers.
     Random(random::Arguments),
     /// Map the device's caches: latencies, capacities, line sizes and bandwidths.
@@ -87,9 +90,13 @@ enum Command {
 }
 
 impl Command {
-    /// Whether it has checkpoints.
-    fn is_long_run(&self) -> bool {
-        matches!(self, Self::Nbody(_) | Self::Md(_))
+    /// The flag that goes on from its checkpoints, if it has any.
+    fn resuming_flag(&self) -> Option<&'static str> {
+        match self {
+            Self::Nbody(_) | Self::Md(_) => Some("--resume"),
+            Self::Mdrun(arguments) => arguments.is_long_run().then_some("-cpi"),
+            _ => None,
+        }
     }
 
     /// Whether ranks can share its work.
@@ -139,7 +146,7 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
         let outcome = cards_on.and_then(|_| {
             let arguments = parsed?;
             let json = arguments.json;
-            signals::watch(arguments.command.as_ref().is_some_and(Command::is_long_run))
+            signals::watch(arguments.command.as_ref().and_then(Command::resuming_flag))
                 .context("signals cannot be caught")?;
             run(arguments, itself, ranks)?.map_or(Ok(()), |report| report.print(json))
         });
@@ -187,6 +194,10 @@ fn run(
         Some(Command::Init(command)) => init::run(&command, device),
         Some(Command::Energy(arguments)) => energy::run(&arguments, device),
         Some(Command::Md(arguments)) => md::run(&arguments, device),
+        Some(Command::Mdrun(_)) if json => {
+            Err(usage::wrong_usage("mdrun writes its results to files, and has no --json").into())
+        }
+        Some(Command::Mdrun(arguments)) => return mdrun::run(&arguments, device).map(|()| None),
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
         Some(Command::Bench(arguments)) => bench::run(&arguments, device, itself, ranks),

@@ -54,16 +54,18 @@ pub fn interrupt() -> Interrupt {
     INTERRUPT.clone()
 }
 
-/// From now on a signal stops a long run with status 1. Any other command dies of it, but leaves no partial file.
-pub fn watch(is_long_run: bool) -> io::Result<()> {
+/// From now on a signal stops a long run, which has a `resuming_flag`, with status 1. Any other command dies of it,
+/// but leaves no partial file.
+pub fn watch(resuming_flag: Option<&'static str>) -> io::Result<()> {
     // A limit on the size of files then fails the write, as a full disk does.
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    let wanted = [SIGINT, SIGTERM].into_iter().filter(|&signal| is_long_run || !is_ignored(signal));
+    let wanted =
+        [SIGINT, SIGTERM].into_iter().filter(|&signal| resuming_flag.is_some() || !is_ignored(signal));
     let mut signals = Signals::new(wanted)?;
     thread::Builder::new().spawn(move || {
         let signal = signals.forever().next().expect("nothing closes it");
-        if is_long_run {
-            stop_run(&mut signals);
+        if let Some(flag) = resuming_flag {
+            stop_run(&mut signals, flag);
         }
         abandon_partial_files();
         emulate_default_handler(signal).ok();
@@ -81,7 +83,8 @@ fn is_ignored(signal: c_int) -> bool {
     }
 }
 
-fn stop_run(signals: &mut Signals) -> ! {
+fn stop_run(signals: &mut Signals, resuming_flag: &str) -> ! {
+    let end_run = |when| end_run(when, resuming_flag);
     INTERRUPT.raise();
     if let Phase::SetUp = phase() {
         end_run("during its set-up, so no step is lost");
@@ -107,8 +110,10 @@ fn stop_run(signals: &mut Signals) -> ! {
     }
 }
 
-fn end_run(when: &str) -> ! {
-    last_note(&format!("error: a signal stopped the run {when}: --resume goes on from any checkpoint"));
+fn end_run(when: &str, resuming_flag: &str) -> ! {
+    last_note(&format!(
+        "error: a signal stopped the run {when}: {resuming_flag} goes on from any checkpoint"
+    ));
     abandon_partial_files();
     exit(1)
 }

@@ -1,6 +1,13 @@
 //! GROMACS's energy files, in single precision: the names of the terms, and then frames.
 
-use super::xdr::Xdr;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use super::cpt::Sums;
+use super::xdr::{Xdr, XdrReader};
+use super::{Parsed, fault};
+use crate::Result;
 
 const HEADER_MAGIC: i32 = -55_555;
 const FRAME_MAGIC: i32 = -7_777_777;
@@ -19,7 +26,23 @@ pub fn header<'a>(terms: impl ExactSizeIterator<Item = [&'a str; 2]>) -> Vec<u8>
     xdr.0
 }
 
-/// The terms at one step. It has no sums over the steps before, so readers average over frames.
+/// The names of a file's terms.
+pub(crate) fn read_names(path: &Path) -> Result<Vec<String>> {
+    let read = || -> Parsed<Vec<String>> {
+        let input = &mut XdrReader(BufReader::new(File::open(path)?));
+        if input.ints()? != [HEADER_MAGIC, VERSION] {
+            fault!("this is not an energy file of version {VERSION}");
+        }
+        let count = input.count()?;
+        (0..count)
+            .map(|_| Ok([input.string()?, input.string()?]))
+            .map(|pair| pair.map(|[name, _unit]| name))
+            .collect()
+    };
+    read().map_err(|fault| fault.in_file(path))
+}
+
+/// The terms at one step.
 pub struct Frame<'a> {
     pub step: i64,
     pub time: f64,
@@ -29,15 +52,27 @@ pub struct Frame<'a> {
     pub values: &'a [f64],
 }
 
+/// Without sums over the steps before, so that readers average over frames.
 pub fn encode(frame: &Frame) -> Vec<u8> {
-    let values: Vec<f32> = frame.values.iter().map(|&value| value as f32).collect();
-    let summed_steps = 0;
+    encode_with_sums(frame, &Sums::default())
+}
+
+/// With the sums since the frame before, unless they hold less than two steps.
+pub(crate) fn encode_with_sums(frame: &Frame, sums: &Sums) -> Vec<u8> {
+    let samples = if sums.samples > 1 { sums.samples as i32 } else { 0 };
+    let terms = frame.values.len() as i32;
     let blocks = 0;
     // Readers tell the precision from this size, which counts four numbers for each term.
-    let size = 4 * size_of_val(values.as_slice()) as i32;
+    let size = 4 * size_of::<f32>() as i32 * terms;
     let mut xdr = Xdr::default();
     xdr.floats(&[NOT_A_TIME]).ints(&[FRAME_MAGIC, VERSION]).double(frame.time).long(frame.step);
-    xdr.ints(&[summed_steps]).long(frame.interval).double(frame.dt);
-    xdr.ints(&[values.len() as i32, 0, blocks, size, 0, 0]).floats(&values);
+    xdr.ints(&[samples]).long(frame.interval).double(frame.dt);
+    xdr.ints(&[terms, 0, blocks, size, 0, 0]);
+    for (term, &value) in frame.values.iter().enumerate() {
+        xdr.floats(&[value as f32]);
+        if samples > 0 {
+            xdr.floats(&[sums.squared_deviations[term] as f32, sums.totals[term] as f32]);
+        }
+    }
     xdr.0
 }

@@ -1,6 +1,7 @@
 //! Files to plain data and back. `formats.md` under `docs/stars` and `docs/molecules` describes them.
 
 mod columns;
+pub(crate) mod cpt;
 mod description;
 #[doc(hidden)]
 pub mod edr;
@@ -30,6 +31,7 @@ mod starlab;
 mod table;
 mod target;
 pub mod tpr;
+mod trajectory;
 #[doc(hidden)]
 pub mod trr;
 mod xdr;
@@ -53,6 +55,7 @@ pub(crate) use replacement::{abandon_partial_files, intended_name};
 pub use sections::Sections;
 pub(crate) use snapshot::{Labels, write_particles, write_stars};
 pub(crate) use target::{folder_of, follow_links, is_stream};
+pub(crate) use trajectory::Trajectory;
 
 use crate::error::cannot_be;
 use crate::{Error, MAX_BODIES, Particles, Result};

@@ -1,8 +1,11 @@
 //! GROMACS's compressed trajectories, through molly. A file is its frames, one after another.
 
-use molly::XTCWriter;
+use std::io::Read;
 
-use super::Frame;
+use molly::{Header, XTCReader, XTCWriter};
+
+use super::trajectory::{Snapshot, check_atoms};
+use super::{Frame, Parsed};
 use crate::Result;
 use crate::error::require;
 
@@ -55,4 +58,20 @@ pub fn check(positions: &[[f32; 3]], precision: f32) -> Result<()> {
          which keeps every digit"
     );
     Ok(())
+}
+
+/// Reads one frame of so many `atoms`.
+pub(super) fn read(file: &mut impl Read, atoms: usize) -> Parsed<Snapshot> {
+    // The count is checked before molly makes room for it.
+    let mut header = [0; Header::SIZE];
+    file.read_exact(&mut header)?;
+    check_atoms(Header::read(&mut &header[..])?.natoms, atoms)?;
+    let mut frame = molly::Frame::default();
+    XTCReader::new(header.chain(file)).read_frame(&mut frame)?;
+    Ok(Snapshot {
+        step: Some((frame.step as i32).into()),
+        time: Some(frame.time.into()),
+        box_vectors: std::array::from_fn(|row| frame.boxvec.as_chunks::<3>().0[row].map(f64::from)),
+        positions: frame.positions.as_chunks().0.to_vec(),
+    })
 }

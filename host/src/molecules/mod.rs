@@ -3,6 +3,7 @@
 pub mod dynamics;
 pub mod forces;
 pub mod init;
+pub mod mdrun;
 pub mod run;
 pub mod run_input;
 pub mod system;

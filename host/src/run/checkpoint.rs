@@ -1,7 +1,7 @@
 //! The checkpoint file: named sections under one checksum. `docs/internals/checkpoints.md` has the layout.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -29,24 +29,31 @@ pub fn write(
     progress: &impl Serialize,
     arrays: &[(&str, &[u8])],
 ) -> Result<()> {
-    output.write(|file| {
-        let mut checksum = crc32fast::Hasher::new();
-        let mut put = |bytes: &[u8]| {
-            checksum.update(bytes);
-            file.write_all(bytes)
-        };
-        put(MAGIC)?;
-        put(&VERSION.to_le_bytes())?;
-        let identity = serde_json::to_vec(identity)?;
-        let progress = serde_json::to_vec(progress)?;
-        for &(name, contents) in [(IDENTITY, &identity[..]), (PROGRESS, &progress[..])].iter().chain(arrays) {
-            for field in [name.as_bytes(), contents] {
-                put(&(field.len() as u64).to_le_bytes())?;
-                put(field)?;
-            }
+    output.write(|file| write_to(file, identity, progress, arrays))
+}
+
+pub fn write_to(
+    file: &mut impl Write,
+    identity: &Identity,
+    progress: &impl Serialize,
+    arrays: &[(&str, &[u8])],
+) -> io::Result<()> {
+    let mut checksum = crc32fast::Hasher::new();
+    let mut put = |bytes: &[u8]| {
+        checksum.update(bytes);
+        file.write_all(bytes)
+    };
+    put(MAGIC)?;
+    put(&VERSION.to_le_bytes())?;
+    let identity = serde_json::to_vec(identity)?;
+    let progress = serde_json::to_vec(progress)?;
+    for &(name, contents) in [(IDENTITY, &identity[..]), (PROGRESS, &progress[..])].iter().chain(arrays) {
+        for field in [name.as_bytes(), contents] {
+            put(&(field.len() as u64).to_le_bytes())?;
+            put(field)?;
         }
-        file.write_all(&checksum.finalize().to_le_bytes())
-    })
+    }
+    file.write_all(&checksum.finalize().to_le_bytes())
 }
 
 /// A checkpoint that is whole, and is of the run that asked for it.
@@ -73,7 +80,11 @@ impl Checkpoint {
     }
 
     fn of_any_run(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).map_err(cannot_be("read", path))?;
+        Self::of_bytes(path, fs::read(path).map_err(cannot_be("read", path))?)
+    }
+
+    /// Of any run. `path` is for messages.
+    pub fn of_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self> {
         let version = bytes.strip_prefix(MAGIC).and_then(|rest| rest.first_chunk().copied());
         let version =
             u32::from_le_bytes(version.ok_or_else(|| damaged(path, "it does not start as one does"))?);
@@ -93,6 +104,10 @@ impl Checkpoint {
         };
         let sections = sections.ok_or_else(|| damaged(path, "its sections do not fill it"))?;
         Ok(Self { path: path.into(), version, bytes, sections })
+    }
+
+    pub fn is_of(&self, identity: &Identity) -> Result<bool> {
+        Ok(self.json::<Identity>(IDENTITY)?.difference_from(identity).is_none())
     }
 
     pub fn progress<T: DeserializeOwned>(&self) -> Result<T> {

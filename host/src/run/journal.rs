@@ -21,6 +21,15 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// For a file that has been checked in some other way.
+    pub fn unchecked(bytes: u64) -> Self {
+        Self { bytes, checksum: 0 }
+    }
+
+    pub fn bytes(self) -> u64 {
+        self.bytes
+    }
+
     fn after(self, record: &[u8]) -> Self {
         let mut checksum = Hasher::new_with_initial(self.checksum);
         checksum.update(record);
@@ -97,7 +106,7 @@ impl Journal {
             return Err(fault(
                 &self.path,
                 "something else has removed or changed it, so the run has stopped: see that no other run is using \
-                 the folder, and go on from the last checkpoint with --resume",
+                 the folder, and go on from the last checkpoint",
             ));
         }
         Ok(self.end)

@@ -8,6 +8,7 @@
 //!    other file appears whole.
 //! 3. A resumed run first drops what its checkpoint does not count, and then writes that again.
 
+mod background;
 pub mod checkpoint;
 mod device;
 mod drive;
@@ -21,6 +22,7 @@ mod supervisor;
 use std::fmt::Display;
 use std::path::Path;
 
+pub use background::Background;
 pub use device::{StoredKind, warn_of_another_device};
 pub use drive::{Event, LongRun, drive};
 pub use folder::{Earlier, Folder};

@@ -131,7 +131,13 @@ impl StepContext {
     /// The time of the step, in ps.
     #[inline(always)]
     pub fn time(&self) -> f64 {
-        self.field::<Clock>(offset_of!(GlobalState, clock)).get(0).time_at(self.step() as i64)
+        self.clock().time_at(self.step() as i64)
+    }
+
+    /// The time at each step.
+    #[inline(always)]
+    pub fn clock(&self) -> Clock {
+        self.field::<Clock>(offset_of!(GlobalState, clock)).get(0)
     }
 
     /// The coupling parameter of a free-energy calculation.

@@ -118,7 +118,7 @@ fn thermostat(description: &Description, dt: f64, degrees_of_freedom: f64) -> Th
     Thermostat {
         tcoupl: if rescales { TemperatureCoupling::VRescale } else { TemperatureCoupling::No },
         nsttcouple: if rescales { coupling_interval(tau_t / 5.0, dt) } else { -1 },
-        groups: vec![TemperatureGroup { degrees_of_freedom, ref_t, tau_t }],
+        groups: vec![TemperatureGroup { degrees_of_freedom, ref_t, tau_t, annealing: None }],
         ensemble_temperature: given.map(|given| given.temperature),
     }
 }

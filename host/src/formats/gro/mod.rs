@@ -3,6 +3,7 @@
 mod read;
 mod write;
 
+pub(super) use read::read_frame;
 pub use read::{Coordinates, read};
 pub use write::write;
 pub(crate) use write::write_to;

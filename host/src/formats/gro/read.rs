@@ -1,4 +1,4 @@
-//! Reads the first frame of a `.gro` file.
+//! Reads the frames of a `.gro` file.
 
 use std::fs::File;
 use std::path::Path;
@@ -21,13 +21,22 @@ pub struct Coordinates {
     pub velocities: Vec<Option<[f64; 3]>>,
 }
 
+/// The first frame.
 pub fn read(path: &Path) -> Result<Coordinates> {
     let parsed = File::open(path).map_err(Fault::from).and_then(|file| parse(Lines::new(file)));
     parsed.map_err(|fault| fault.in_file(path))
 }
 
 fn parse(mut lines: Lines<File>) -> Parsed<Coordinates> {
-    let count = read_count(&mut lines)?;
+    let coordinates = read_frame(&mut lines)?;
+    if read_count(&mut lines).is_ok() {
+        warn_of_later_snapshots();
+    }
+    Ok(coordinates)
+}
+
+pub(in crate::formats) fn read_frame(lines: &mut Lines<File>) -> Parsed<Coordinates> {
+    let count = read_count(lines)?;
     let mut coordinates = Coordinates::default();
     let mut layout = None;
     for atom in 1..=count {
@@ -57,9 +66,6 @@ fn parse(mut lines: Lines<File>) -> Parsed<Coordinates> {
     };
     for ([row, column], number) in BOX_ORDER.into_iter().zip(numbers) {
         coordinates.box_vectors[row][column] = number;
-    }
-    if read_count(&mut lines).is_ok() {
-        warn_of_later_snapshots();
     }
     Ok(coordinates)
 }

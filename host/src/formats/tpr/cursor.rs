@@ -112,6 +112,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// The bits of one field.
+    /// Skips fields that only files before `version` have.
+    pub fn skip_before(&mut self, version: u32, field: Field, count: usize) -> Parsed<&mut Self> {
+        self.skip(field, if self.since(version) { 0 } else { count })
+    }
+
     pub fn unsigned(&mut self, field: Field) -> Parsed<u64> {
         Ok(self.take(self.size_of(field))?.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
     }
@@ -133,6 +138,8 @@ impl<'a> Cursor<'a> {
         match self.unsigned(Field::Byte)? {
             0 => Ok(false),
             1 => Ok(true),
+            // Before GROMACS 2019 these were integers, and some hold the bit of an option.
+            _ if !self.since(*super::version::SUPPORTED.start()) => Ok(true),
             other => damaged!(self, "a yes or no has the value {other}"),
         }
     }

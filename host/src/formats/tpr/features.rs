@@ -7,9 +7,9 @@ use std::fmt;
 
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Long, Real};
-use super::parameters::TemperatureGroup;
+use super::parameters::{Annealing, TemperatureGroup};
 use super::version;
-use crate::formats::Parsed;
+use crate::formats::{Parsed, fault};
 
 /// Something beyond an ordinary run. It displays as the `.mdp` option that switches it on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -151,16 +151,21 @@ impl Switches {
         self.note(Feature::Deformation, input.matrix()? != [[0.0; 3]; 3]);
         self.note(Feature::CosineAcceleration, input.real()? != 0.0);
         input.skip(Int, 4)?.skip(Real, 4)?; // userint and userreal, which a release ignores
-        if self.note(Feature::Pull, input.flag()?) {
+        if !input.since(version::NO_ADRESS) && input.flag()? {
+            fault!("it uses AdResS, which GROMACS 2016 removed");
+        }
+        // The oldest files have the kind of pulling here, in a field of the same size.
+        if self.note(Feature::Pull, input.unsigned(Byte)? != 0) {
+            refuse_in_an_old_file(input, Feature::Pull)?;
             skip_pull(input)?;
         }
-        if self.note(Feature::Awh, input.flag()?) {
+        if input.since(version::AWH) && self.note(Feature::Awh, input.flag()?) {
             skip_awh(input)?;
         }
         if self.note(Feature::Rotation, input.flag()?) {
             skip_rotation(input)?;
         }
-        if self.note(Feature::Interactive, input.flag()?) {
+        if input.since(version::INTERACTIVE) && self.note(Feature::Interactive, input.flag()?) {
             skip_atoms(input)?;
         }
         Ok(())
@@ -170,6 +175,7 @@ impl Switches {
     pub fn read_group_options(&mut self, input: &mut Cursor) -> Parsed<Vec<TemperatureGroup>> {
         const EXCLUDED: i32 = 1;
         const TABULATED: i32 = 2;
+        const PERIODIC: i32 = 2;
         let coupled = input.count("temperature groups")?;
         input.skip(Int, 1)?; // nh-chain-length
         let has_acceleration = !version::WITHOUT_ACCELERATION.contains(&input.encoding.version);
@@ -181,6 +187,7 @@ impl Switches {
             degrees_of_freedom: table[index],
             ref_t: table[coupled + index],
             tau_t: table[2 * coupled + index],
+            annealing: None,
         };
 
         self.note(Feature::Freezing, any_set(input, 3 * frozen)? != 0);
@@ -191,17 +198,28 @@ impl Switches {
         let pair_flags = any_set(input, energy_groups.saturating_pow(2))?;
         self.note(Feature::EnergyGroupExclusions, pair_flags & EXCLUDED != 0);
         self.note(Feature::EnergyGroupTables, pair_flags & TABULATED != 0);
-        self.note(Feature::Annealing, any_set(input, coupled)? != 0);
-        for points in input.list(coupled, |input| input.count("annealing points"))? {
-            input.skip(Real, 2 * points)?;
+        let modes = input.list(coupled, Cursor::int)?;
+        self.note(Feature::Annealing, modes.iter().any(|&mode| mode != 0));
+        let counts = input.list(coupled, |input| input.count("annealing points"))?;
+        let mut groups: Vec<TemperatureGroup> = (0..coupled).map(group).collect();
+        for ((group, mode), count) in groups.iter_mut().zip(modes).zip(counts) {
+            let times = input.list(count, Cursor::real)?;
+            let temperatures = input.list(count, Cursor::real)?;
+            let points = times.into_iter().zip(temperatures).map(Into::into).collect();
+            group.annealing =
+                (mode != 0 && count > 0).then_some(Annealing { points, is_periodic: mode == PERIODIC });
         }
-        Ok((0..coupled).map(group).collect())
+        Ok(groups)
     }
 
     pub fn read_up_to_modules(mut self, input: &mut Cursor) -> Parsed<Vec<Feature>> {
         self.note(Feature::Walls, input.int()? != 0);
         input.skip(Int, 3)?.skip(Real, 4)?;
-        if self.note(Feature::IonSwapping, input.int()? != 0) {
+        if !input.since(version::MODULE_OPTIONS) {
+            (0..3).try_for_each(|_| skip_old_field(input))?;
+        }
+        if input.since(version::ION_SWAPPING) && self.note(Feature::IonSwapping, input.int()? != 0) {
+            refuse_in_an_old_file(input, Feature::IonSwapping)?;
             skip_swapping(input)?;
         }
         let qmmm = self.note(Feature::Qmmm, input.flag()?);
@@ -211,6 +229,26 @@ impl Switches {
         }
         Ok(self.0)
     }
+}
+
+/// The settings of some features had other layouts before GROMACS 2019.
+fn refuse_in_an_old_file(input: &Cursor, feature: Feature) -> Parsed<()> {
+    if !input.since(*version::SUPPORTED.start()) {
+        fault!(
+            "it is from before GROMACS 2019 and has `{feature}`: rewrite it with `gmx convert-tpr -extend 0` from a later one"
+        );
+    }
+    Ok(())
+}
+
+/// One axis of an electric field, which must be zero.
+fn skip_old_field(input: &mut Cursor) -> Parsed<()> {
+    let in_space = input.count("terms of an electric field")?;
+    let in_time = input.count("terms of an electric field")?;
+    if input.list(in_space, Cursor::real)?.iter().any(|&amplitude| amplitude != 0.0) {
+        refuse_in_an_old_file(input, Feature::ElectricField)?;
+    }
+    input.skip(Real, in_space + 2 * in_time).map(drop)
 }
 
 /// The bits that are set in any of the next `count` integers.

@@ -2,7 +2,7 @@
 
 use super::cursor::Field::{Int, Real};
 use super::cursor::{Cursor, Encoding, damaged};
-use super::version::{PACKED_BODY, SUPPORTED};
+use super::version::{OLDER_RELEASES, PACKED_BODY, SUPPORTED};
 use crate::formats::{Parsed, excerpt, fault};
 
 /// Far more than a header takes.
@@ -99,16 +99,16 @@ impl Header {
 
 fn supported_version(version: i32, gromacs_version: &str) -> Parsed<u32> {
     let (age, advice) = match u32::try_from(version) {
-        Ok(version) if SUPPORTED.contains(&version) => return Ok(version),
+        Ok(version) if SUPPORTED.contains(&version) || OLDER_RELEASES.contains(&version) => {
+            return Ok(version);
+        }
         Ok(version) if version > *SUPPORTED.end() => ("new", "run grompp from one of those, or update mote"),
         _ => ("old", "rewrite it with `gmx convert-tpr -extend 0` from one of those"),
     };
     fault!(
-        "the file is too {age}: it has tpx version {version}, from GROMACS {}. mote reads versions {} to {}, \
-         from GROMACS 2019 to 2026: {advice}",
-        excerpt(gromacs_version),
-        SUPPORTED.start(),
-        SUPPORTED.end()
+        "the file is too {age}: it has tpx version {version}, from GROMACS {}. mote reads the files \
+         of the releases from GROMACS 4.6 to 2026: {advice}",
+        excerpt(gromacs_version)
     )
 }
 

@@ -13,7 +13,12 @@ pub const LENNARD_JONES: usize = 37;
 pub const BUCKINGHAM: usize = 38;
 const NUMBERS: usize = 95;
 /// The numbers that an older file leaves out, moving the later ones down, and the version that brought each.
-const ADDED: [(usize, u32); 4] = [
+const ADDED: [(usize, u32); 9] = [
+    (12, version::RESTRICTED_TERMS),
+    (21, version::RESTRICTED_TERMS),
+    (22, version::RESTRICTED_TERMS),
+    (46, version::LJ_PME),
+    (53, version::FLAT_BOTTOMED_RESTRAINT),
     (65, version::SITE_1),
     (67, version::SITE_2FD),
     (76, version::DENSITY_FITTING),

@@ -1,4 +1,4 @@
-//! GROMACS's run input files, as `gmx grompp` 2019 to 2026 writes them. `docs/molecules/tpr.md` describes what is read.
+//! GROMACS's run input files, as `gmx grompp` 4.6 to 2026 writes them. `docs/molecules/tpr.md` describes what is read.
 //!
 //! The reader says what a file asks for, whether or not mote can do it. Units are GROMACS's: nm, ps, u, e,
 //! kJ/mol, K, bar and degrees. In what [`read`] returns, every index is in range and every number is finite.
@@ -37,7 +37,7 @@ pub use choices::{
     VdwType,
 };
 pub use features::Feature;
-pub use parameters::{Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
+pub use parameters::{Annealing, Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
 
 use super::{Fault, Parsed, fault};
 use crate::{Error, Result};
@@ -50,7 +50,7 @@ use header::Header;
 pub struct RunInput {
     /// The release that wrote the file, such as `2026.3`. It is empty for a run that is described in TOML.
     pub gromacs_version: String,
-    /// The version of the format, from 116 (GROMACS 2019) to 138 (GROMACS 2026).
+    /// The version of the format, from 83 (GROMACS 4.6) to 138 (GROMACS 2026).
     pub tpx_version: u32,
     /// Whether the file holds `f64` values. Otherwise they are `f32`, widened exactly.
     pub double_precision: bool,

@@ -26,7 +26,9 @@ pub struct Modules {
 impl Modules {
     pub fn read(input: &mut Cursor) -> Parsed<Self> {
         let mut modules = Self::default();
-        modules.read_object(input)?;
+        if input.since(version::MODULE_OPTIONS) {
+            modules.read_object(input)?;
+        }
         if input.since(version::MODULE_STATE) {
             // What grompp worked out for the modules, which switches nothing on.
             Self::default().read_object(input)?;

@@ -12,7 +12,7 @@ use super::cursor::Field::{Byte, Double, Int, Real};
 use super::features::{Feature, Switches};
 use super::modules::Modules;
 use super::version;
-use crate::formats::Parsed;
+use crate::formats::{Parsed, fault};
 
 /// The options of an ordinary run, and the names of all others that are switched on.
 #[derive(Clone, Debug, PartialEq)]
@@ -140,6 +140,18 @@ pub struct TemperatureGroup {
     pub ref_t: f64,
     /// The time constant. A negative one means no coupling.
     pub tau_t: f64,
+    /// How `ref_t` changes with time, if it does.
+    pub annealing: Option<Annealing>,
+}
+
+/// The temperature to hold in a group, in straight lines between points.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Annealing {
+    /// `annealing-time` and `annealing-temp` of each point. There is one at least.
+    pub points: Vec<[f64; 2]>,
+    /// Whether it starts again after the last point.
+    pub is_periodic: bool,
 }
 
 /// Pressure coupling.
@@ -202,10 +214,11 @@ impl RunParameters {
             .then(|| read_ensemble_temperature(input))
             .transpose()?;
         let nstcalcenergy = input.int()?;
-        let cutoff_scheme = CutoffScheme::read(input)?;
+        let cutoff_scheme = read_cutoff_scheme(input)?;
         let nstlist = input.skip(Int, 1)?.int()?; // after ns-type
         let nstcomm = input.skip(Int, 1)?.skip(Real, 1)?.int()?; // after an unused value and rtpi
         let comm_mode = CommMode::read(input)?;
+        input.skip_before(version::FEWER_OPTIONS, Int, 1)?; // nstcheckpoint
         input.skip(Int, 2)?; // nstcgsteep, nbfgscorr
         let [nstlog, nstxout, nstvout, nstfout, nstenergy, nstxout_compressed] = input.array(Cursor::int)?;
         let [tinit, dt] = input.array(|input| input.number(Double))?;
@@ -233,7 +246,8 @@ impl RunParameters {
         let lincs_order = input.int()?;
         let lincs_warnangle = input.real()?;
         let lincs_iter = input.int()?;
-        let ld_seed = input.skip(Real, 1)?.long()?; // after bd-fric
+        input.skip(Real, 1)?; // bd-fric
+        let ld_seed = if input.since(version::LONG_SEED) { input.long()? } else { input.int()?.into() };
         switches.read_driving_forces(input)?;
         let groups = switches.read_group_options(input)?;
         let mut features = switches.read_up_to_modules(input)?;
@@ -275,6 +289,26 @@ impl RunParameters {
     }
 }
 
+fn read_cutoff_scheme(input: &mut Cursor) -> Parsed<CutoffScheme> {
+    Ok(match CutoffScheme::read(input)? {
+        scheme if input.since(version::VERLET_FIRST) => scheme,
+        CutoffScheme::Verlet => CutoffScheme::Group,
+        CutoffScheme::Group => CutoffScheme::Verlet,
+    })
+}
+
+/// Skips what stands between `epsilon-rf` and the mesh.
+fn skip_to_the_mesh<'a, 'b>(input: &'a mut Cursor<'b>) -> Parsed<&'a mut Cursor<'b>> {
+    input.skip(Real, 1)?; // table-extension
+    if !input.since(version::NO_IMPLICIT_SOLVENT) {
+        if input.skip(Int, 2)?.skip(Real, 2)?.int()? != 0 {
+            fault!("it has implicit solvent, which GROMACS 2019 removed: run grompp again");
+        }
+        input.skip(Real, 6)?.skip(Int, 1)?;
+    }
+    input.skip(Real, 1) // fourierspacing
+}
+
 fn read_ensemble_temperature(input: &mut Cursor) -> Parsed<Option<f64>> {
     const CONSTANT: i32 = 1;
     let setting = input.int()?;
@@ -291,7 +325,9 @@ impl Nonbonded {
             verlet_buffer_tolerance: input.real()?,
             verlet_buffer_pressure_tolerance: if has_pressure_tolerance { input.real()? } else { -1.0 },
             rlist: input.real()?,
-            coulombtype: CoulombType::read(input.skip(Int, 1)?)?, // after an unused value
+            coulombtype: CoulombType::read(
+                input.skip_before(version::NO_TWIN_RANGE, Real, 1)?.skip(Int, 1)?,
+            )?, // after rlistlong, nstcalclr
             coulomb_modifier: Modifier::read(input)?,
             rcoulomb_switch: input.real()?,
             rcoulomb: input.real()?,
@@ -302,13 +338,14 @@ impl Nonbonded {
             dispersion_correction: DispersionCorrection::read(input)?,
             epsilon_r: input.real()?,
             epsilon_rf: input.real()?,
-            fourier_grid: input.skip(Real, 2)?.array(Cursor::int)?, // after table-extension, fourierspacing
+            fourier_grid: skip_to_the_mesh(input)?.array(Cursor::int)?,
             pme_order: input.int()?,
             ewald_rtol: input.real()?,
-            ewald_geometry: EwaldGeometry::read(input.skip(Real, 1)?)?, // after ewald-rtol-lj
+            ewald_geometry: EwaldGeometry::read(input.skip_since(version::LJ_PME, Real, 1)?)?, // after ewald-rtol-lj
             epsilon_surface: input.real()?,
         };
-        input.skip(Int, 1)?; // lj-pme-comb-rule
+        input.skip_before(version::FEWER_OPTIONS, Byte, 1)?; // optimize-fft
+        input.skip_since(version::LJ_PME, Int, 1)?; // lj-pme-comb-rule
         Ok(nonbonded)
     }
 }

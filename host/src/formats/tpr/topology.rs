@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cursor::Field::Int;
+use super::cursor::Field::{Int, Real};
 use super::cursor::{Cursor, damaged};
 use super::{ForceField, Groups, MoleculeBlock, MoleculeType, Topology, version};
 use crate::formats::Parsed;
@@ -31,11 +31,14 @@ impl Topology {
             );
         }
 
-        let intermolecular_interactions =
-            if input.flag()? { force_field.read_lists(input, atoms)? } else { Vec::new() };
+        let intermolecular_interactions = if input.since(version::INTERMOLECULAR) && input.flag()? {
+            force_field.read_lists(input, atoms)?
+        } else {
+            Vec::new()
+        };
         if !input.since(version::NO_ELEMENT_TABLE) {
             let count = input.count("atom types")?;
-            input.skip(Int, count)?;
+            input.skip(Int, count)?.skip_before(version::NO_IMPLICIT_SOLVENT, Real, 5 * count)?;
         }
         force_field.read_cmap(input)?;
         let groups = Groups::read(input, &names, atoms)?;

@@ -5,6 +5,28 @@ use std::ops::{Range, RangeInclusive};
 /// GROMACS 2019 to 2026.
 pub const SUPPORTED: RangeInclusive<u32> = 116..=138;
 
+/// GROMACS 4.6, 5.0, 5.1, 2016 and 2018. The versions between were never released.
+pub const OLDER_RELEASES: [u32; 5] = [83, 100, 103, 110, 112];
+
+// GROMACS 5.0
+pub const FLAT_BOTTOMED_RESTRAINT: u32 = 90;
+pub const LJ_PME: u32 = 93;
+pub const VERLET_FIRST: u32 = 94;
+pub const ION_SWAPPING: u32 = 96;
+pub const LONG_SEED: u32 = 97;
+pub const RESTRICTED_TERMS: u32 = 98;
+pub const INTERACTIVE: u32 = 99;
+pub const FEWER_OPTIONS: u32 = 100;
+// GROMACS 5.1
+pub const INTERMOLECULAR: u32 = 103;
+// GROMACS 2016
+pub const NO_ADRESS: u32 = 106;
+pub const NO_TWIN_RANGE: u32 = 108;
+// GROMACS 2018
+pub const MODULE_OPTIONS: u32 = 111;
+pub const AWH: u32 = 112;
+// GROMACS 2019
+pub const NO_IMPLICIT_SOLVENT: u32 = 113;
 // GROMACS 2020
 pub const DENSITY_FITTING: u32 = 117;
 pub const MODULE_STATE: u32 = 117;

@@ -1,7 +1,9 @@
 //! The thermostat, the barostat and the removal of drift together: when each is due, and their launches.
 
 use bytemuck::Zeroable;
-use kernels_gpu::molecules::dynamics::barostats::{PressureCoupling, ScaleBoxArgs};
+use kernels_gpu::molecules::dynamics::barostats::{
+    DampArgs, Measurement, PressureCoupling, ScaleBoxArgs, stage,
+};
 use kernels_gpu::molecules::dynamics::thermostats::{BeforeUpdateArgs, CoupleArgs, WITHOUT_THERMOSTAT, due};
 use kernels_gpu::molecules::dynamics::{RESCALE, RescaleArgs};
 use kernels_gpu::molecules::nonbonded::layout::Point;
@@ -20,8 +22,10 @@ use crate::molecules::system::MolecularSystem;
 use crate::{Device, Error, Result};
 
 /// The names of its sections, which are part of the checkpoint's format.
-const THERMOSTAT: &str = "thermostat";
+pub const THERMOSTAT: &str = "thermostat";
+const LAMBDAS: &str = "thermostat-factors";
 pub const BAROSTAT: &str = "barostat";
+pub const LAST_PRESSURE: &str = "last-pressure";
 const TEMPERATURES: &str = "reference-temperatures";
 const PRESSURE: &str = "reference-pressure";
 
@@ -33,7 +37,7 @@ pub struct Coupling {
     com_removal_interval: Option<i64>,
     /// The set points that have been changed since the start.
     changed: Sections,
-    box_scaling: Buffer<f64>,
+    time_step: f64,
     changes: Buffer<Point>,
 }
 
@@ -53,7 +57,7 @@ impl Coupling {
             barostat: options.barostat.map(|barostat| Barostat::new(device, &barostat)).transpose()?,
             com_removal_interval,
             changed: Sections::default(),
-            box_scaling: device.buffer(3)?,
+            time_step: system.clock.time_step,
             changes: device.buffer(1 + 2 * classes.list.len())?,
             classes,
         })
@@ -67,7 +71,10 @@ impl Coupling {
             (due::BAROSTAT, self.barostat.as_ref().map(|barostat| barostat.interval)),
         ];
         let is_due = |interval: Option<i64>| interval.is_some_and(|interval| step % interval == 0);
-        intervals.into_iter().filter(|&(_, interval)| is_due(interval)).map(|(bit, _)| bit).sum()
+        let bits: u32 =
+            intervals.into_iter().filter(|&(_, interval)| is_due(interval)).map(|(bit, _)| bit).sum();
+        let scales_box = self.barostat.as_ref().is_some_and(|barostat| barostat.scales_in(step));
+        if scales_box { bits | due::BOX_SCALING } else { bits }
     }
 
     /// Whether the thermostat acts on the atoms in this step before they move.
@@ -75,6 +82,31 @@ impl Coupling {
         self.temperature.thermostat().is_some_and(|thermostat| {
             thermostat.definition.before_update.is_some() && step.wrapping_sub(1) % thermostat.interval == 0
         })
+    }
+
+    /// Waits for the device. By group, what the thermostat multiplies the velocities by between a step and the one before.
+    pub fn lambdas_at(&self, step: i64) -> Result<Vec<f64>> {
+        let Some(thermostat) = self.temperature.thermostat() else { return Ok(Vec::new()) };
+        let groups = thermostat.lambdas.len();
+        if step.wrapping_sub(1) % thermostat.interval == 0 {
+            thermostat.lambdas.read(groups)
+        } else {
+            Ok(vec![1.0; groups])
+        }
+    }
+
+    /// In a step that scales the box, queues what a barostat with inertia does before the atoms move.
+    pub fn accelerate_box(&self, field: &ForceField, updater: &Updater, age: u32) -> Result<()> {
+        let Some(barostat) = &self.barostat else { return Ok(()) };
+        let Some(inertia) = &barostat.definition.inertia else { return Ok(()) };
+        self.scale_box(barostat, field, updater, age, stage::DECIDE)?;
+        let args = DampArgs {
+            context: field.globals.context(age),
+            atoms: updater.atoms(field),
+            strain: barostat.strain.span(),
+        };
+        // SAFETY: a thread writes its own slot.
+        unsafe { self.device.launch(&inertia.damp, updater.every_slot(), args) }
     }
 
     /// Queues what the thermostat does before the atoms move.
@@ -86,6 +118,8 @@ impl Coupling {
             atoms: updater.atoms(field),
             classes: self.classes.span(),
             states: thermostat.states.span(),
+            interval: self.temperature.coupling_time() as f32,
+            time_step: self.time_step as f32,
         };
         // SAFETY: classes and groups are in range, and a thread writes its own slot.
         unsafe { self.device.launch(kernel, updater.every_slot(), args) }
@@ -93,10 +127,35 @@ impl Coupling {
 
     /// Queues what is [`due`] at the end of a step, after all that it needs has been measured.
     pub fn couple(&self, field: &ForceField, updater: &Updater, age: u32, due: u32) -> Result<()> {
-        let barostat = self.barostat.as_ref().filter(|_| due & due::BAROSTAT != 0);
-        if let Some(barostat) = barostat {
-            self.scale_box(barostat, field, updater, age)?;
+        if let Some(barostat) = &self.barostat {
+            let applies = if barostat.definition.inertia.is_some() {
+                stage::APPLY
+            } else {
+                stage::DECIDE | stage::APPLY
+            };
+            let stages = [(due::BAROSTAT, stage::MEASURE), (due::BOX_SCALING, applies)];
+            let stages = stages.into_iter().filter(|(bit, _)| due & bit != 0).map(|(_, stages)| stages).sum();
+            if stages != 0 {
+                self.scale_box(barostat, field, updater, age, stages)?;
+            }
         }
+        if due == due::BAROSTAT { Ok(()) } else { self.change_atoms(field, updater, age, due, 1) }
+    }
+
+    /// Queues the coupling that a run's first step acts on, which would have ended the step before.
+    pub fn couple_before_start(&self, field: &ForceField, updater: &Updater) -> Result<()> {
+        self.change_atoms(field, updater, 0, due::THERMOSTAT, 0)
+    }
+
+    fn change_atoms(
+        &self,
+        field: &ForceField,
+        updater: &Updater,
+        age: u32,
+        due: u32,
+        steps_ahead: i64,
+    ) -> Result<()> {
+        let barostat = self.barostat.as_ref().filter(|_| due & due::BOX_SCALING != 0);
         let thermostat = self.temperature.thermostat();
         let kernel = thermostat.map_or(&WITHOUT_THERMOSTAT, |thermostat| &thermostat.definition.couple);
         let changes = self.changes.span();
@@ -105,7 +164,10 @@ impl Coupling {
             after: self.classes.sums(HalfStep::After),
             groups: self.temperature.records(),
             states: thermostat.map_or(Span::zeroed(), |thermostat| thermostat.states.span()),
-            box_scaling: Records::new(self.box_scaling.span()),
+            schedules: self.temperature.schedules.spans(),
+            lambdas: thermostat.map_or(Span::zeroed(), |thermostat| thermostat.lambdas.span()),
+            box_scaling: Records::new(barostat.map_or(Span::zeroed(), |barostat| barostat.scaling.span())),
+            steps_ahead,
             changes,
             interval: self.temperature.coupling_time(),
             due: due.into(),
@@ -119,7 +181,14 @@ impl Coupling {
         }
     }
 
-    fn scale_box(&self, barostat: &Barostat, field: &ForceField, updater: &Updater, age: u32) -> Result<()> {
+    fn scale_box(
+        &self,
+        barostat: &Barostat,
+        field: &ForceField,
+        updater: &Updater,
+        age: u32,
+        stages: u32,
+    ) -> Result<()> {
         let args = ScaleBoxArgs {
             context: field.globals.context(age),
             cell: field.places().cell,
@@ -129,8 +198,11 @@ impl Coupling {
             constraint_virial: updater.virial.span(),
             coupling: barostat.records(),
             state: barostat.state.span(),
-            box_scaling: Records::new(self.box_scaling.span()),
+            measurement: Records::new(barostat.measurement.span()),
+            box_scaling: Records::new(barostat.scaling.span()),
+            strain: barostat.strain.span(),
             cutoff: field.cutoff,
+            stages: stages.into(),
         };
         // SAFETY: one thread, and the force field's parts of the virial lie within its totals.
         unsafe { self.device.launch(&barostat.definition.scale_box, Shape::row(1, 1), args) }
@@ -140,6 +212,7 @@ impl Coupling {
     pub fn set_temperatures(&mut self, temperatures: &[f64]) -> Result<()> {
         let groups = self.temperature.groups().len();
         require!(!matches!(self.temperature.method, Method::None), "the run holds no temperature");
+        require!(!self.temperature.is_annealed(), "annealing sets this run's temperatures");
         require!(
             temperatures.len() == groups,
             "{} temperatures are given for {groups} groups",
@@ -163,9 +236,11 @@ impl Coupling {
     pub fn set_pressure(&mut self, reference_pressure: [f64; 3]) -> Result<()> {
         let barostat = self.barostat.as_mut();
         let barostat = barostat.ok_or_else(|| Error::Invalid("the run holds no pressure".into()))?;
-        let [x, y, z] = reference_pressure;
+        let shared = barostat.coupling().shared(reference_pressure);
+        let is_shared =
+            |axis: usize| (shared[axis] - reference_pressure[axis]).abs() <= 1e-15 * shared[axis].abs();
         require!(
-            x.is_finite() && z.is_finite() && x == y && (x == z || barostat.coupling().is_isotropic == 0),
+            (0..3).all(is_shared),
             "the pressures {reference_pressure:?} must be finite, and equal along the axes that are scaled together"
         );
         self.changed.put(PRESSURE, &reference_pressure);
@@ -175,11 +250,17 @@ impl Coupling {
     /// Waits for the device if there is any state, and adds that and any changed set points.
     pub fn save(&self, sections: &mut Sections) -> Result<()> {
         sections.extend(&self.changed);
-        let of_thermostat = self.temperature.thermostat().map(|thermostat| (THERMOSTAT, &thermostat.states));
-        let of_barostat = self.barostat.as_ref().map(|barostat| (BAROSTAT, &barostat.state));
-        for (name, state) in
-            of_thermostat.into_iter().chain(of_barostat).filter(|(_, state)| !state.is_empty())
-        {
+        let mut states = Vec::new();
+        if let Some(thermostat) = self.temperature.thermostat() {
+            states.extend([(THERMOSTAT, &thermostat.states), (LAMBDAS, &thermostat.lambdas)]);
+        }
+        if let Some(barostat) = &self.barostat {
+            states.push((BAROSTAT, &barostat.state));
+            states.extend(
+                barostat.definition.inertia.is_some().then_some((LAST_PRESSURE, &barostat.measurement)),
+            );
+        }
+        for (name, state) in states.into_iter().filter(|(_, state)| !state.is_empty()) {
             sections.put(name, &state.read(state.len())?);
         }
         Ok(())
@@ -192,18 +273,33 @@ impl Coupling {
         if let Some(pressure) = sections.optional_value(PRESSURE)? {
             self.set_pressure(pressure)?;
         }
-        if let Method::Thermostat(thermostat) = &mut self.temperature.method {
-            restore_state(&mut thermostat.states, sections, THERMOSTAT)?;
+        if let Some(thermostat) =
+            self.temperature.thermostat().filter(|thermostat| !thermostat.states.is_empty())
+        {
+            sections.array_of_len::<f64>(THERMOSTAT, thermostat.states.len())?;
         }
-        self.barostat
-            .as_mut()
-            .map_or(Ok(()), |barostat| restore_state(&mut barostat.state, sections, BAROSTAT))
+        if let Some(barostat) = self.barostat.as_mut().filter(|barostat| !barostat.state.is_empty()) {
+            sections.array_of_len::<f64>(BAROSTAT, barostat.state.len())?;
+            let spent = Measurement { status: Measurement::SPENT, ..Measurement::zeroed() };
+            barostat.measurement.write(0, bytemuck::cast_slice(&[spent]))?;
+        }
+        self.adopt(sections)
     }
-}
 
-fn restore_state(state: &mut Buffer<f64>, sections: &Sections, name: &str) -> Result<()> {
-    if state.is_empty() {
-        return Ok(());
+    /// Takes whichever states the sections have.
+    pub fn adopt(&mut self, sections: &Sections) -> Result<()> {
+        let mut states = Vec::new();
+        if let Method::Thermostat(thermostat) = &mut self.temperature.method {
+            states.extend([(THERMOSTAT, &mut thermostat.states), (LAMBDAS, &mut thermostat.lambdas)]);
+        }
+        if let Some(barostat) = &mut self.barostat {
+            states.extend([(BAROSTAT, &mut barostat.state), (LAST_PRESSURE, &mut barostat.measurement)]);
+        }
+        for (name, state) in states.into_iter().filter(|(_, state)| !state.is_empty()) {
+            if sections.optional::<f64>(name)?.is_some() {
+                state.write(0, &sections.array_of_len(name, state.len())?)?;
+            }
+        }
+        Ok(())
     }
-    state.write(0, &sections.array_of_len(name, state.len())?)
 }

@@ -4,6 +4,7 @@ use kernels_gpu::molecules::dynamics::barostats::{BarostatMethod, PressureCoupli
 use kernels_gpu::molecules::dynamics::thermostats::{TemperatureGroup, ThermostatMethod};
 use kernels_gpu::molecules::global_state::Matrix;
 
+pub use super::annealing::Annealing;
 use crate::molecules::system::MolecularSystem;
 
 /// A system, and how its atoms move.
@@ -56,6 +57,8 @@ pub struct DynamicsOptions<'a> {
     pub velocities: Option<&'a [[f64; 3]]>,
     /// One for each of the topology's temperature groups.
     pub temperature_groups: Vec<TemperatureGroup>,
+    /// For each of them, how its set point changes with time, if it does.
+    pub annealing: Vec<Option<Annealing>>,
     /// What holds their temperatures, besides Langevin's equation.
     pub thermostat: Option<ThermostatOptions>,
     /// What holds the pressure.

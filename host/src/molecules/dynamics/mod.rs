@@ -1,5 +1,6 @@
 //! Molecular dynamics and minimisation. `docs/molecules/dynamics.md` has the methods.
 
+mod annealing;
 mod blow_up;
 mod classes;
 mod constraints;
@@ -10,7 +11,7 @@ mod integrator;
 mod list_conditions;
 mod list_schedule;
 mod pressure;
-mod state;
+pub(crate) mod state;
 mod steepest_descent;
 mod stepper;
 mod temperature;
@@ -60,6 +61,8 @@ pub struct Observation {
     pub box_vectors: [[f64; 3]; 3],
     /// One for each of [`Simulation::terms`].
     pub energies: Vec<f64>,
+    /// With the energies: by temperature group, what the thermostat has multiplied the velocities by for this step.
+    pub thermostat_factors: Vec<f64>,
     /// Each atom is in or near the box, so molecules are not whole.
     pub positions: Vec<[f32; 3]>,
     /// The velocities of half a step before. A minimisation has none.
@@ -90,6 +93,8 @@ pub struct Start<'a> {
     pub deterministic: bool,
     /// A [`state`](Simulation::state) of the same run to go on from.
     pub saved: Option<&'a Sections>,
+    /// For a run that takes over from another program: whichever sections of its couplings' state are known.
+    pub inherited: Option<&'a Sections>,
     /// A caller's own forces, beside those of the system.
     pub further_terms: Vec<Box<dyn ForceTerm>>,
 }

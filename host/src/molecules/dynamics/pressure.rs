@@ -1,6 +1,8 @@
 //! What holds a run's pressure: a barostat, with its set point and its state.
 
-use kernels_gpu::molecules::dynamics::barostats::{Definition, PressureCoupling};
+use bytemuck::Zeroable;
+use kernels_gpu::molecules::dynamics::barostats::{BoxScaling, Definition, Measurement, PressureCoupling};
+use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::records::Records;
 
 use super::description::BarostatOptions;
@@ -11,6 +13,11 @@ pub struct Barostat {
     pub definition: &'static Definition,
     pub interval: i64,
     pub state: Buffer<f64>,
+    /// A [`Measurement`].
+    pub measurement: Buffer<f64>,
+    /// A [`BoxScaling`].
+    pub scaling: Buffer<f64>,
+    pub strain: Buffer<Point>,
     coupling: PressureCoupling,
     on_device: Buffer<f64>,
 }
@@ -24,6 +31,9 @@ impl Barostat {
             definition,
             interval: options.interval,
             state: device.upload(&state)?,
+            measurement: device.upload(bytemuck::cast_slice(&[Measurement::zeroed()]))?,
+            scaling: device.upload(bytemuck::cast_slice(&[BoxScaling::NONE]))?,
+            strain: device.buffer(1)?,
             coupling: options.coupling,
             on_device: device.upload(bytemuck::cast_slice(&[options.coupling]))?,
         })
@@ -31,6 +41,11 @@ impl Barostat {
 
     pub fn coupling(&self) -> PressureCoupling {
         self.coupling
+    }
+
+    /// Whether a step scales the box.
+    pub fn scales_in(&self, step: i64) -> bool {
+        step.wrapping_sub(self.definition.inertia.is_some().into()) % self.interval == 0
     }
 
     /// For a kernel.

@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 use kernels_gpu::molecules::global_state::{GlobalState, MAX_LIFETIME, Matrix};
 
-use super::coupling::BAROSTAT;
+pub use super::coupling::{BAROSTAT, LAST_PRESSURE, THERMOSTAT};
 use super::list_conditions::ListConditions;
 use crate::Result;
 use crate::error::require;
@@ -15,8 +15,8 @@ pub const POSITIONS: &str = "positions";
 pub const VELOCITIES: &str = "velocities";
 pub const LIST_CONDITIONS: &str = "list-conditions";
 pub const STEP_SIZE: &str = "step-size";
-const BOX: &str = "box";
-const COUPLING_ENERGY: &str = "coupling-energy";
+pub const BOX: &str = "box";
+pub const COUPLING_ENERGY: &str = "coupling-energy";
 const LAMBDA: &str = "lambda";
 
 /// Where a run stands.

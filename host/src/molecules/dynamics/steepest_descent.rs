@@ -137,6 +137,7 @@ impl SteepestDescent {
             time: self.step as f64,
             box_vectors: self.evaluator.globals.box_vectors,
             energies,
+            thermostat_factors: Vec::new(),
             positions: if wanted.positions { self.best.positions.clone() } else { Vec::new() },
             velocities: Vec::new(),
             forces: if wanted.forces { divided(&self.best.forces, 1.0) } else { Vec::new() },

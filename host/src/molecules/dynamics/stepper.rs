@@ -73,13 +73,16 @@ impl Stepper {
         if measures {
             self.measure_motion(HalfStep::Before)?;
         }
+        if due & due::BOX_SCALING != 0 {
+            self.coupling.accelerate_box(&self.field, &self.updater, age)?;
+        }
         if acts_before_update {
             self.coupling.before_update(&self.field, &self.updater, age)?;
         }
         let plain = UpdateOptions::new(self.time_step, self.time_step, self.longest_move());
         let frictions = self.coupling.temperature.frictions();
         self.updater.queue(&self.field, UpdateOptions { age, measures, forces, frictions, ..plain })?;
-        if measures || due != 0 {
+        if measures || due & !due::BOX_SCALING != 0 {
             self.measure_motion(HalfStep::After)?;
         }
         if due != 0 {

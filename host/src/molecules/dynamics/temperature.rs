@@ -5,6 +5,7 @@ use kernels_gpu::molecules::dynamics::classes::Class;
 use kernels_gpu::molecules::dynamics::thermostats::{Definition, TemperatureGroup};
 use kernels_gpu::records::Records;
 
+use super::annealing::{Annealing, ScheduleBuffers};
 use super::description::{DynamicsOptions, Integrator, ThermostatOptions};
 use crate::device::{Buffer, Span};
 use crate::{Device, Result};
@@ -12,6 +13,8 @@ use crate::{Device, Result};
 pub struct TemperatureControl {
     groups: Vec<TemperatureGroup>,
     on_device: Buffer<f64>,
+    annealing: Vec<Option<Annealing>>,
+    pub schedules: ScheduleBuffers,
     time_step: f64,
     pub method: Method,
 }
@@ -28,6 +31,8 @@ pub struct Thermostat {
     pub interval: i64,
     /// By group.
     pub states: Buffer<f64>,
+    /// By group: the factor on the velocities from the last coupling.
+    pub lambdas: Buffer<f64>,
 }
 
 impl TemperatureControl {
@@ -46,10 +51,18 @@ impl TemperatureControl {
             (Integrator::Leapfrog, Some(ThermostatOptions { method, interval })) => {
                 let definition = method.definition();
                 let states = device.upload(&definition.initial_state.repeat(groups.len()))?;
-                Method::Thermostat(Thermostat { definition, interval, states })
+                let lambdas = device.upload(&vec![1.0; groups.len()])?;
+                Method::Thermostat(Thermostat { definition, interval, states, lambdas })
             }
         };
-        Ok(Self { on_device: device.upload(bytemuck::cast_slice(&groups))?, groups, time_step, method })
+        Ok(Self {
+            on_device: device.upload(bytemuck::cast_slice(&groups))?,
+            groups,
+            annealing: options.annealing.clone(),
+            schedules: ScheduleBuffers::new(device, &options.annealing)?,
+            time_step,
+            method,
+        })
     }
 
     pub fn groups(&self) -> &[TemperatureGroup] {
@@ -84,8 +97,33 @@ impl TemperatureControl {
     /// The highest temperature that is held, or zero.
     pub fn highest(&self) -> f64 {
         let is_coupled = !matches!(self.method, Method::None);
-        let held = self.groups.iter().filter(|group| is_coupled && group.time_constant >= 0.0);
-        held.map(|group| group.reference_temperature).fold(0.0, f64::max)
+        let held = self
+            .groups
+            .iter()
+            .zip(&self.annealing)
+            .filter(|(group, _)| is_coupled && group.time_constant >= 0.0);
+        let highest = |(group, schedule): (&TemperatureGroup, &Option<Annealing>)| {
+            let points = schedule.iter().flat_map(|schedule| &schedule.points);
+            points.map(|&[_, temperature]| temperature).fold(group.reference_temperature, f64::max)
+        };
+        held.map(highest).fold(0.0, f64::max)
+    }
+
+    pub fn is_annealed(&self) -> bool {
+        self.annealing.iter().any(Option::is_some)
+    }
+
+    /// The thermostat's own part of the conserved energy at a `time`. It waits for the device if there is one.
+    pub fn own_energy(&self, time: f64) -> Result<f64> {
+        let Some(Thermostat { definition, states, .. }) = self.thermostat() else { return Ok(0.0) };
+        let Some(energy) = definition.own_energy else { return Ok(0.0) };
+        let states = states.read(states.len())?;
+        let of_group = |(index, state): (usize, &[f64])| {
+            let group = &self.groups[index];
+            let annealed = self.annealing[index].as_ref().map(|schedule| schedule.at(time));
+            energy(state, group, annealed.unwrap_or(group.reference_temperature))
+        };
+        Ok(states.chunks(definition.initial_state.len()).enumerate().map(of_group).sum())
     }
 
     /// Sets each group's temperature to hold.

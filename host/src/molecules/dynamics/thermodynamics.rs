@@ -82,8 +82,10 @@ struct Sums<'a> {
     kinetic: Vec<Tensor>,
     /// As the step found it.
     globals: &'a GlobalState,
-    /// As the step found it.
+    /// As the step has left it.
     barostat_state: &'a [f64],
+    /// The box that the step has left.
+    next_box: &'a Tensor,
 }
 
 impl Thermodynamics {
@@ -96,6 +98,7 @@ impl Thermodynamics {
             kinetic: vec![Tensor::default(); thermodynamics.group_names.len()],
             globals: &field.globals.read()?,
             barostat_state: &vec![0.0; coupling.barostat.as_ref().map_or(0, |barostat| barostat.state.len())],
+            next_box: &Tensor::default(),
         };
         let mut terms = Vec::new();
         thermodynamics
@@ -104,14 +107,17 @@ impl Thermodynamics {
         Ok(thermodynamics)
     }
 
-    /// One for each term, of the step that was last measured. `globals` and `barostat_state` are as it found them.
+    /// One for each term, of the step that was last measured. `globals` are as it found them.
     pub fn values(
         &self,
         Stepper { updater, coupling, .. }: &Stepper,
         potentials: &Potentials,
         globals: &GlobalState,
-        barostat_state: &[f64],
+        next_box: &Tensor,
     ) -> Result<Vec<f64>> {
+        let state =
+            coupling.barostat.as_ref().map(|barostat| &barostat.state).filter(|state| !state.is_empty());
+        let barostat_state = &state.map_or(Ok(Vec::new()), |state| state.read(state.len()))?;
         let virial = updater.virial.read(6)?;
         let sums = Sums {
             potentials,
@@ -119,6 +125,7 @@ impl Thermodynamics {
             kinetic: coupling.classes.kinetic_tensors(&[HalfStep::Before, HalfStep::After])?,
             globals,
             barostat_state,
+            next_box,
         };
         let mut values = Vec::new();
         self.list(coupling, &sums, &mut |_, _, value| values.push(value));
@@ -127,7 +134,8 @@ impl Thermodynamics {
 
     /// Calls `put` with each term's name, unit and value.
     fn list(&self, coupling: &Coupling, sums: &Sums, put: Put) {
-        let Sums { potentials, constraint_virial, kinetic: by_group, globals, barostat_state } = sums;
+        let Sums { potentials, constraint_virial, kinetic: by_group, globals, barostat_state, next_box } =
+            sums;
         let vectors = &globals.box_vectors;
         let groups = coupling.temperature.groups();
         let kinetic = elements(|row, column| by_group.iter().map(|group| group[row][column]).sum());
@@ -139,7 +147,15 @@ impl Thermodynamics {
         put("Total Energy", ENERGY, total);
         // Langevin's friction and noise are not counted.
         if coupling.temperature.frictions().is_none() {
-            put("Conserved En.", ENERGY, total + globals.coupling_energy);
+            let of_box = coupling.barostat.as_ref().and_then(|barostat| {
+                let lengths = array::from_fn(|axis| next_box[axis][axis]);
+                Some((barostat.definition.inertia.as_ref()?.energy)(
+                    barostat_state,
+                    &barostat.coupling(),
+                    lengths,
+                ))
+            });
+            put("Conserved En.", ENERGY, total + globals.coupling_energy + of_box.unwrap_or(0.0));
         }
         put(
             "Temperature",

@@ -1,5 +1,7 @@
 //! Energies and forces of one state, and what to say of a force that is not finite.
 
+use kernels_gpu::molecules::global_state::{Clock, GlobalState, Matrix};
+
 use super::{ForceField, Potentials};
 use crate::molecules::system::{MolecularSystem, volume_of};
 use crate::{Device, Error, Result};
@@ -16,6 +18,31 @@ pub fn single_point(
 }
 
 impl ForceField {
+    /// The potentials and the forces of other coordinates. Virtual sites stay as they are given, unless it `places_sites`.
+    pub fn evaluate_at(
+        &mut self,
+        time: f64,
+        box_vectors: Matrix,
+        positions: &[[f32; 3]],
+        places_sites: bool,
+    ) -> Result<(Potentials, Vec<[f64; 3]>)> {
+        let earlier = self.globals.read()?;
+        self.replace_box(box_vectors, earlier.box_vectors)?;
+        let clock = Clock { start: time, time_step: 0.0 };
+        self.globals.restart(0, GlobalState { box_vectors, clock, ..earlier })?;
+        let charges = self.nonbonded.charges();
+        let points =
+            Vec::from_iter(positions.iter().zip(charges).map(|(&[x, y, z], &charge)| [x, y, z, charge]));
+        self.nonbonded.points().write(0, &points)?;
+        self.nonbonded.search(0.0, 0.0)?;
+        if places_sites {
+            self.place_sites()?;
+            self.nonbonded.unsort_points()?;
+            self.nonbonded.search(0.0, 0.0)?;
+        }
+        self.evaluate(0, volume_of(&box_vectors))
+    }
+
     /// The potentials and the forces of the step of that age, in a box of this volume.
     pub fn evaluate(&mut self, age: u32, volume: f64) -> Result<(Potentials, Vec<[f64; 3]>)> {
         let forces = self.forces(age)?;

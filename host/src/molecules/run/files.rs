@@ -89,12 +89,26 @@ impl Compression {
         xtc::check(&positions, self.precision)
     }
 
+    /// A frame of the xtc file, from one without atoms and the positions of all.
+    pub fn encode(&self, bare: Frame, positions: Vec<[f32; 3]>) -> Result<Vec<u8>> {
+        xtc::encode(&Frame { positions: &self.select(positions), ..bare }, self.precision)
+    }
+
     fn select(&self, positions: Vec<[f32; 3]>) -> Vec<[f32; 3]> {
         match &self.atoms {
             Some(atoms) => atoms.iter().map(|&atom| positions[atom]).collect(),
             None => positions,
         }
     }
+}
+
+/// A frame of the trr file, with those of an observation's arrays that are due.
+pub fn encode_trr(observation: &Observation, outputs: Outputs) -> Vec<u8> {
+    let Observation { step, time, box_vectors, ref positions, ref velocities, ref forces, .. } = *observation;
+    let [positions, velocities, forces] =
+        [(outputs.positions, positions), (outputs.velocities, velocities), (outputs.forces, forces)]
+            .map(|(is_due, array)| if is_due { &array[..] } else { &[] });
+    trr::encode(&Frame { step, time, box_vectors, positions, velocities, forces })
 }
 
 /// The files that grow frame by frame.
@@ -135,10 +149,10 @@ impl Journals {
     }
 
     pub fn add(&mut self, observation: Observation, outputs: Outputs, is_last: bool) -> Result<()> {
-        let Observation { step, time, box_vectors, energies, positions, velocities, forces } = observation;
+        let Observation { step, time, box_vectors, ref energies, .. } = observation;
         let bare = Frame { step, time, box_vectors, ..Frame::default() };
         if outputs.energies {
-            self.csv.append(table::row(step, time, &energies).as_bytes())?;
+            self.csv.append(table::row(step, time, energies).as_bytes())?;
             let interval = self.records.energy_step.replace(step).map_or(1, |earlier| step - earlier);
             // `grompp -t final.trr -e energy.edr` wants the very time of the .trr file, which has fewer digits.
             let time = if is_last { f64::from(time as f32) } else { time };
@@ -147,21 +161,14 @@ impl Journals {
                 time,
                 interval,
                 dt: self.dt,
-                values: &energies,
+                values: energies,
             }))?;
         }
         if let Some(file) = self.trr.as_mut().filter(|_| outputs.has_trr()) {
-            let [positions, velocities, forces] = [
-                (outputs.positions, &positions),
-                (outputs.velocities, &velocities),
-                (outputs.forces, &forces),
-            ]
-            .map(|(is_due, array)| if is_due { &array[..] } else { &[] });
-            file.append(&trr::encode(&Frame { positions, velocities, forces, ..bare }))?;
+            file.append(&encode_trr(&observation, outputs))?;
         }
         if let Some(file) = self.xtc.as_mut().filter(|_| outputs.compressed) {
-            let positions = &self.compression.select(positions);
-            file.append(&xtc::encode(&Frame { positions, ..bare }, self.compression.precision)?)?;
+            file.append(&self.compression.encode(bare, observation.positions)?)?;
         }
         Ok(())
     }

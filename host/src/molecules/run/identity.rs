@@ -21,7 +21,17 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     let RunParameters { nonbonded, thermostat, barostat, output, module_options, .. } = &input.parameters;
     let couplings = thermostat.groups.iter().map(|group| (group.ref_t, group.tau_t));
     let (ref_t, tau_t): (Vec<f64>, Vec<f64>) = couplings.unzip();
+    let annealing: Vec<_> = thermostat
+        .groups
+        .iter()
+        .enumerate()
+        .filter_map(|(index, group)| {
+            let schedule = group.annealing.as_ref()?;
+            Some((index, schedule.is_periodic, &schedule.points))
+        })
+        .collect();
     let options = [
+        vec![("annealing", format!("{annealing:?}"), "[]")],
         options!(&input.parameters, RunParameters {
             integrator = "Md", init_step = "0", tinit = "0.0", dt = "0.001", ld_seed = "0", pbc = "Xyz",
             periodic_molecules = "false", comm_mode = "Linear", nstcomm = "100", emstep = "0.01", emtol = "10.0",

@@ -9,5 +9,8 @@ mod timetable;
 mod writer;
 
 pub use driver::{Run, Summary, check};
-pub use files::{FINAL_GRO, PLOT, is_output};
+pub use files::{Compression, FINAL_GRO, PLOT, encode_trr, is_output};
 pub use history::{Bin, Curve};
+pub use identity::identity;
+pub use timetable::{Outputs, Timetable};
+pub use writer::queue_length;

@@ -1,6 +1,6 @@
 //! How a run input moves its atoms.
 
-use kernels_gpu::molecules::dynamics::barostats::{BarostatMethod, PressureCoupling};
+use kernels_gpu::molecules::dynamics::barostats::{BarostatMethod, PressureCoupling, geometry};
 use kernels_gpu::molecules::dynamics::thermostats::{TemperatureGroup, ThermostatMethod};
 
 use super::refusals::Refusals;
@@ -8,8 +8,8 @@ use crate::formats::tpr::{
     self, CommMode, ConstraintAlgorithm, PressureCouplingType, RunInput, RunParameters,
 };
 use crate::molecules::dynamics::description::{
-    BarostatOptions, DescentOptions, DynamicsOptions, Integrator, LincsOptions, ListOptions, Method,
-    ThermostatOptions,
+    Annealing, BarostatOptions, DescentOptions, DynamicsOptions, Integrator, LincsOptions, ListOptions,
+    Method, ThermostatOptions,
 };
 use crate::molecules::system::topology::{InteractionKind, ParticleKind, Topology};
 
@@ -34,16 +34,25 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
     let thermostat = thermostat(parameters, refused);
     let barostat = barostat(input, refused);
 
+    let groups = &parameters.thermostat.groups;
+    let annealing = |group: &tpr::TemperatureGroup| {
+        let tpr::Annealing { points, is_periodic } = group.annealing.clone()?;
+        Some(Annealing { points, is_periodic })
+    };
+    if integrator == Some(Integrator::Langevin) && groups.iter().any(|group| group.annealing.is_some()) {
+        refused.add(["annealing with integrator = sd".into()]);
+    }
     let group = |group: &tpr::TemperatureGroup| TemperatureGroup {
         degrees_of_freedom: group.degrees_of_freedom,
-        reference_temperature: group.ref_t,
+        reference_temperature: annealing(group).map_or(group.ref_t, |schedule| schedule.at(parameters.tinit)),
         time_constant: group.tau_t,
     };
     Some(Method::Dynamics(Box::new(DynamicsOptions {
         integrator: integrator?,
         seed: parameters.ld_seed as u64,
         velocities: input.velocities.as_deref(),
-        temperature_groups: parameters.thermostat.groups.iter().map(group).collect(),
+        temperature_groups: groups.iter().map(group).collect(),
+        annealing: groups.iter().map(annealing).collect(),
         // Langevin's friction and noise take a thermostat's place.
         thermostat: thermostat.filter(|_| integrator == Some(Integrator::Leapfrog)),
         barostat,
@@ -79,16 +88,25 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
     if temperature.is_none() && method.is_some_and(|method| method.definition().needs_temperature) {
         refused.add([format!("pcoupl = {pcoupl} without one ensemble temperature")]);
     }
-    let is_isotropic = pcoupltype == PressureCouplingType::Isotropic;
-    refused.unless(
-        is_isotropic || pcoupltype == PressureCouplingType::Semiisotropic,
-        "pcoupltype",
-        pcoupltype,
-    );
+    let (geometry, sources) = match pcoupltype {
+        PressureCouplingType::Isotropic => (geometry::ISOTROPIC, [0, 0, 0]),
+        PressureCouplingType::Semiisotropic => (geometry::SEMIISOTROPIC, [0, 0, 2]),
+        PressureCouplingType::Anisotropic => (geometry::ANISOTROPIC, [0, 1, 2]),
+        PressureCouplingType::SurfaceTension => (geometry::SURFACE_TENSION, [0, 0, 2]),
+    };
+    // The box is only ever scaled along its axes.
+    let is_diagonal = |matrix: [[f64; 3]; 3]| [matrix[1][0], matrix[2][0], matrix[2][1]] == [0.0; 3];
+    if !is_diagonal(compressibility) {
+        refused.add(["compressibility off the diagonal".into()]);
+    }
+    let has_inertia = method.is_some_and(|method| method.definition().inertia.is_some());
+    let keeps_shape = matches!(geometry, geometry::ISOTROPIC | geometry::SEMIISOTROPIC);
+    if has_inertia && !keeps_shape && !is_diagonal(input.box_vectors) {
+        refused.add([format!("pcoupltype = {pcoupltype} under {pcoupl} in a triclinic box")]);
+    }
     refused.unless(tau_p > 0.0, "tau-p", tau_p as f32);
 
-    let along_axes =
-        |matrix: [[f64; 3]; 3]| [0, 0, if is_isotropic { 0 } else { 2 }].map(|axis| matrix[axis][axis]);
+    let along_axes = |matrix: [[f64; 3]; 3]| sources.map(|axis: usize| matrix[axis][axis]);
     let interval = nstpcouple.max(1);
     let coupling = PressureCoupling {
         reference_pressure: along_axes(ref_p),
@@ -96,7 +114,7 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
         time_constant: tau_p,
         interval: parameters.dt * f64::from(interval),
         temperature: temperature.unwrap_or(0.0),
-        is_isotropic: is_isotropic.into(),
+        geometry,
     };
     Some(BarostatOptions {
         method: method?,

@@ -19,7 +19,14 @@ const TPX_VERSION_OF_2019: u32 = 116;
 /// Options that would change those in a way that mote lacks are refused with [`Error::Invalid`], all in one message,
 /// by their names.
 pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
-    let settings = settings(input).map_err(|options| Error::Unsupported { options }.without_detail())?;
+    let mut settings = settings(input);
+    // GROMACS counts these among the short-range terms, but only the whole force field computes them.
+    if input.topology.has(InteractionKind::NonbondedPair) {
+        let mut refused = settings.err().unwrap_or_default();
+        refused.push("listed nonbonded pairs ([ pairs_nb ] function 1)".into());
+        settings = Err(refused);
+    }
+    let settings = settings.map_err(|options| Error::Unsupported { options }.without_detail())?;
     Ok((settings, System::of(&input.topology, input.box_vectors, &input.positions)?))
 }
 
@@ -81,10 +88,6 @@ fn other_physics(input: &RunInput) -> Vec<String> {
     }
     if parameters.nonbonded.rvdw > parameters.nonbonded.rcoulomb {
         refused.push("rvdw above rcoulomb".into());
-    }
-    // GROMACS counts these among the short-range terms.
-    if input.topology.has(InteractionKind::NonbondedPair) {
-        refused.push("listed nonbonded pairs ([ pairs_nb ] function 1)".into());
     }
     let perturbed =
         input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms).any(|atom| atom.perturbed);

@@ -7,7 +7,7 @@ use super::short_range;
 use crate::formats::tpr::{
     CoulombType, DispersionCorrection, EwaldGeometry, Feature, Integrator, RefcoordScaling, RunInput,
 };
-use crate::molecules::forces::{self, listed};
+use crate::molecules::forces::{self, listed, pme};
 use crate::molecules::system::{DispersionOptions, MolecularSystem, RestraintScaling};
 
 /// `None` if some of its forces cannot even be described.
@@ -28,6 +28,7 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Molec
         clock: Clock { start: parameters.tinit, time_step },
         pairs: pairs?,
         pme_grid: parameters.nonbonded.fourier_grid.map(|points| points as u32),
+        pme_order: parameters.nonbonded.pme_order as u32,
         dispersion: match parameters.nonbonded.dispersion_correction {
             DispersionCorrection::No => None,
             DispersionCorrection::Ener => corrected(false, false),
@@ -44,9 +45,11 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Molec
     })
 }
 
-/// The optional features that are switched on, and that no force term implements.
+/// The optional features that are switched on, and that neither the thermostats nor a force term implement.
 pub fn missing_features(input: &RunInput) -> impl Iterator<Item = &Feature> {
-    input.parameters.features.iter().filter(|feature| !forces::implements(&feature.to_string()))
+    let is_implemented =
+        |feature: &Feature| *feature == Feature::Annealing || forces::implements(&feature.to_string());
+    input.parameters.features.iter().filter(move |feature| !is_implemented(feature))
 }
 
 fn changes_forces(feature: &Feature) -> bool {
@@ -67,7 +70,7 @@ fn refuse_other_meshes(input: &RunInput, refused: &mut Refusals) {
     if !input.topology.exclusion_group.is_empty() {
         refused.add(["PME with a group of atoms that all exclude each other".into()]);
     }
-    refused.unless(options.pme_order == 4, "pme-order", options.pme_order);
+    refused.unless(pme::ORDERS.contains(&(options.pme_order as u32)), "pme-order", options.pme_order);
     refused.unless(options.ewald_geometry == EwaldGeometry::Bulk, "ewald-geometry", options.ewald_geometry);
     refused.unless(options.epsilon_surface == 0.0, "epsilon-surface", options.epsilon_surface as f32);
 }

@@ -30,6 +30,8 @@ pub struct MolecularSystem<'a> {
     pub pairs: Settings,
     /// The points of PME's grid along each vector of the box, if `pairs` are those of an Ewald sum.
     pub pme_grid: [u32; 3],
+    /// The order of its splines.
+    pub pme_order: u32,
     /// What is corrected for beyond the Lennard-Jones cutoff, if anything is.
     pub dispersion: Option<DispersionOptions>,
     /// How the reference positions of restraints follow the box.

@@ -42,7 +42,13 @@ impl ClassSums {
     /// The kinetic energy of a class along each axis.
     #[inline(always)]
     pub fn kinetic(&self, class: u32) -> Vector<f64> {
-        diagonal(self.sums.skip(class * SUMS as u32))
+        diagonal(self.tensor(class))
+    }
+
+    /// Starts with the six elements of a class's kinetic energy.
+    #[inline(always)]
+    pub fn tensor(&self, class: u32) -> Span<f64> {
+        self.sums.skip(class * SUMS as u32)
     }
 
     /// The kinetic energy of a class along each axis, once `drift` has been taken off its velocities.
@@ -81,6 +87,12 @@ impl ClassSums {
 #[inline(always)]
 pub fn diagonal(tensor: Span<f64>) -> Vector<f64> {
     vector(|axis| tensor.get(DIAGONAL[axis] as u32))
+}
+
+/// The elements xy, xz and yz of the tensor whose six elements start a span.
+#[inline(always)]
+pub fn off_diagonal(tensor: Span<f64>) -> Vector<f64> {
+    [tensor.get(1), tensor.get(2), tensor.get(4)]
 }
 
 /// The sum of a tensor's diagonal.

@@ -6,19 +6,19 @@ use super::term::{Curve, Term};
 use crate::vector::{Vector, cross, dot, scale_add, scaled, sum};
 
 /// Below this squared sine, rounding decides which way the angle bends.
-const STRAIGHT: f64 = 1e-12;
+pub(super) const STRAIGHT: f64 = 1e-12;
 
-struct Bend<T> {
-    cosine: T,
+pub(super) struct Bend<T> {
+    pub cosine: T,
     /// From the cross product, so that it is accurate near a straight angle.
-    sine_squared: T,
+    pub sine_squared: T,
     /// The cosine's.
-    gradients: [Vector<T>; 2],
+    pub gradients: [Vector<T>; 2],
 }
 
 impl<T: Number> Bend<T> {
     #[inline(always)]
-    fn new([a, b]: [Vector<T>; 2]) -> Self {
+    pub fn new([a, b]: [Vector<T>; 2]) -> Self {
         let over_a = inverse_root(dot(a, a));
         let over_b = inverse_root(dot(b, b));
         let a = scaled(over_a, a);

@@ -5,7 +5,7 @@ use super::term::{Curve, Term};
 use crate::vector::{Vector, dot, scaled};
 
 #[inline(always)]
-fn by_length<T: Number>([link]: [Vector<T>; 1], curve: impl Fn(T) -> Curve<T>) -> Term<T, 1> {
+pub(super) fn by_length<T: Number>([link]: [Vector<T>; 1], curve: impl Fn(T) -> Curve<T>) -> Term<T, 1> {
     let squared = dot(link, link);
     let inverse = inverse_root(squared);
     let Curve { energy, slope } = curve(squared * inverse);

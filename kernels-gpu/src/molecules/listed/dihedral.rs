@@ -14,7 +14,7 @@ pub type Turn<T> = [T; 2];
 
 /// The angle `a + b`.
 #[inline(always)]
-fn turned<T: Number>([cos_a, sin_a]: Turn<T>, [cos_b, sin_b]: Turn<T>) -> Turn<T> {
+pub(super) fn turned<T: Number>([cos_a, sin_a]: Turn<T>, [cos_b, sin_b]: Turn<T>) -> Turn<T> {
     [cos_a.mul_add(cos_b, -(sin_a * sin_b)), sin_a.mul_add(cos_b, cos_a * sin_b)]
 }
 

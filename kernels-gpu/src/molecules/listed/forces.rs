@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::dihedral::Wave;
 use super::term::Term;
-use super::{angle, bond, cmap, dihedral, restraint};
+use super::{angle, bond, cmap, dihedral, rare, restraint};
 use crate::molecules::nonbonded::coulomb::Ewald;
 use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
 use crate::molecules::periodic::nearest_images;
@@ -61,6 +61,22 @@ impl Form {
     pub const RESTRAINT: Self = Self(16);
     /// The axes, and in the next row radius and k. The detail is as for [`Self::RESTRAINT`].
     pub const FLAT_RESTRAINT: Self = Self(17);
+    /// The two rests, k.
+    pub const BOND_BOND: Self = Self(18);
+    /// The three rests, k.
+    pub const BOND_ANGLE: Self = Self(19);
+    /// k and five coefficients.
+    pub const BENDING_TORSION: Self = Self(20);
+    /// The rest's cosine and sine, k, #multiplicity. The angle is between the first link and the third.
+    pub const ANGLE_RESTRAINT: Self = Self(21);
+    /// As for [`Self::ANGLE_RESTRAINT`]. The angle is between one link and the z axis.
+    pub const AXIS_RESTRAINT: Self = Self(22);
+
+    /// Whether it has a kernel apart, so that the common forms do not pay for its registers.
+    #[inline(always)]
+    pub fn is_rare(self) -> bool {
+        self.0 >= Self::BOND_BOND.0
+    }
 
     /// Whether it has two or three atoms. The detail of such a form is 1 if the thread also takes its first and last
     /// atom out of the mesh's sum, which costs no loads or atomics of its own.
@@ -102,13 +118,7 @@ pub fn forces<const TOTALS: bool, const SM_90: bool>(args: ListedArgs) {
     let [form, energy_row] = args.batches.get(index / WARP);
     let [row, detail] = args.rows.get(index);
     let [i, j, k, l] = args.atoms.get(index);
-    let mut thread = Thread::<SM_90> {
-        places: &args.places,
-        cell: Cell::load(args.places.cell),
-        energies: [0.0; 2],
-        exclusion_energy: 0.0,
-        virial: Virial::default(),
-    };
+    let mut thread = Thread::<SM_90>::new(&args.places);
     if row != NO_ROW {
         thread.interact(args, Form(form), [i, j, k, l, detail], args.table.skip(row));
     }
@@ -124,6 +134,25 @@ pub fn forces<const TOTALS: bool, const SM_90: bool>(args: ListedArgs) {
             virial::write_warp_sums(args.tallies, warps, args.exclusion_row, thread.exclusion_energy);
         }
     }
+}
+
+/// Adds the forces of the rare forms, and fills their warps' tallies. It follows a launch that has passed them over.
+#[inline(always)]
+pub fn rare_forces(args: ListedArgs) {
+    let index = simt::global_index();
+    let [form, energy_row] = args.batches.get(index / WARP);
+    if !simt::any(Form(form).is_rare()) {
+        return;
+    }
+    let [row, _] = args.rows.get(index);
+    let [i, j, k, l] = args.atoms.get(index);
+    let mut thread = Thread::<false>::new(&args.places);
+    if row != NO_ROW {
+        thread.interact_rarely(Form(form), [i, j, k, l, 0], args.table.skip(row));
+    }
+    let warps = args.batches.len() as u32;
+    thread.virial.write_warp_sums(args.tallies, warps);
+    virial::write_warp_sums(args.tallies, warps, energy_row, thread.energies[0]);
 }
 
 struct Thread<'a, const SM_90: bool> {
@@ -142,7 +171,43 @@ struct Chain<const N: usize> {
     charges: f32,
 }
 
-impl<const SM_90: bool> Thread<'_, SM_90> {
+impl<'a, const SM_90: bool> Thread<'a, SM_90> {
+    #[inline(always)]
+    fn new(places: &'a Places) -> Self {
+        let cell = Cell::load(places.cell);
+        Self { places, cell, energies: [0.0; 2], exclusion_energy: 0.0, virial: Virial::default() }
+    }
+
+    #[inline(always)]
+    fn interact_rarely(&mut self, form: Form, atoms: [u32; 5], table: Span<[f32; 4]>) {
+        let values @ [a, b, c, d] = table.get(0);
+        if form == Form::AXIS_RESTRAINT {
+            let chain = self.chain::<1>(atoms);
+            let Term { energy, gradients: [gradient, _] } =
+                rare::angle_restraint([chain.links[0], [0.0, 0.0, 1.0]], [a, b], c, d.to_bits());
+            self.apply(&chain, Term { energy, gradients: [gradient] }, NO_GRADIENT);
+        } else if form.0 <= Form::BOND_ANGLE.0 {
+            let chain = self.chain(atoms);
+            let term = if form == Form::BOND_BOND {
+                rare::bond_bond(chain.links, [a, b, c])
+            } else {
+                rare::bond_angle(chain.links, values)
+            };
+            self.apply(&chain, term, NO_GRADIENT);
+        } else {
+            let chain = self.chain::<3>(atoms);
+            let term = if form == Form::BENDING_TORSION {
+                let [e, f, ..] = table.get(1);
+                rare::bending_torsion(chain.links, a, [b, c, d, e, f])
+            } else {
+                let Term { energy, gradients: [first, last] } =
+                    rare::angle_restraint([chain.links[0], chain.links[2]], [a, b], c, d.to_bits());
+                Term { energy, gradients: [first, [0.0; 3], last] }
+            };
+            self.apply(&chain, term, NO_GRADIENT);
+        }
+    }
+
     #[inline(always)]
     fn interact(&mut self, args: &ListedArgs, form: Form, atoms: [u32; 5], table: Span<[f32; 4]>) {
         let values @ [a, b, c, d] = table.get(0);

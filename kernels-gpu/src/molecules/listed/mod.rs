@@ -1,6 +1,6 @@
 //! Interactions between listed atoms, and virtual sites.
 //!
-//! `bond`, `angle`, `dihedral`, `cmap`, `restraint` and `construction` are the physics, as pure functions.
+//! `bond`, `angle`, `dihedral`, `cmap`, `restraint`, `rare` and `construction` are the physics, as pure functions.
 //! `forces` and `sites` are the kernels around them.
 
 pub mod angle;
@@ -10,6 +10,7 @@ pub mod construction;
 pub mod dihedral;
 mod forces;
 pub mod maths;
+pub mod rare;
 pub mod restraint;
 mod sites;
 pub mod term;
@@ -32,6 +33,9 @@ pub static HOPPER_FORCES: Kernel<ListedArgs> =
 /// Adds listed forces, and sums each warp's energies and virial.
 pub static OBSERVE: Kernel<ListedArgs> =
     kernel!(listed_observe, max_threads = THREADS, forces::forces::<true, false> => ListedArgs);
+/// Adds the forces of the rare forms, and sums their warps' energies and virial.
+pub static RARE_FORCES: Kernel<ListedArgs> =
+    kernel!(listed_rare, max_threads = THREADS, forces::rare_forces => ListedArgs);
 /// Puts virtual sites where their atoms say.
 pub static PLACE: Kernel<SiteArgs> = kernel!(listed_place, max_threads = THREADS, sites::place => SiteArgs);
 /// Gives virtual sites their velocities.

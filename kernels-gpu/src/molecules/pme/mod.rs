@@ -1,9 +1,10 @@
-//! The mesh part of smooth particle-mesh Ewald, of order 4 (Essmann and others, 1995).
+//! The mesh part of smooth particle-mesh Ewald (Essmann and others, 1995).
 //!
 //! `tile` or `spread` puts the charges on a grid, `fft` transforms it over y and z, `solve` does the rest of
 //! the convolution along x, `fft` goes back, and `gather` takes the forces. `spline` and `influence` are the
-//! physics.
+//! physics. Orders other than 4 spread and gather by `any_order`.
 
+mod any_order;
 mod gather;
 pub mod influence;
 mod solve;
@@ -11,6 +12,7 @@ pub mod spline;
 mod spread;
 mod tile;
 
+pub use any_order::{GatherAnyArgs, SpreadAnyArgs};
 pub use gather::{GATHER_LANES, GatherArgs};
 pub use solve::SolveArgs;
 pub use spread::{SpreadArgs, UnfixArgs};
@@ -38,3 +40,9 @@ pub static OBSERVE: Kernel<SolveArgs> =
 /// Adds the forces to their sums.
 pub static GATHER: Kernel<GatherArgs> =
     kernel!(mesh_gather, max_threads = THREADS, gather::gather => GatherArgs, max_registers = 64);
+/// Adds the charges to either grid, at any order.
+pub static SPREAD_ANY: Kernel<SpreadAnyArgs> =
+    kernel!(mesh_spread_any, max_threads = THREADS, any_order::spread => SpreadAnyArgs);
+/// Adds the forces to their sums, at any order.
+pub static GATHER_ANY: Kernel<GatherAnyArgs> =
+    kernel!(mesh_gather_any, max_threads = THREADS, any_order::gather => GatherAnyArgs);

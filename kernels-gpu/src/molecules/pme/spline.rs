@@ -1,4 +1,4 @@
-//! The grid, and the cubic B-splines that tie a point to it.
+//! The grid, and the B-splines that tie a point to it.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -6,8 +6,11 @@ use crate::molecules::nonbonded::layout::{Cell, Point};
 use crate::simt::{self, multiply_and_add_f32 as mul_add};
 use crate::vector::{Vector, vector};
 
-/// The nodes along each axis that a point touches.
+/// The nodes along each axis that a point touches, in the kernels that are tuned.
 pub const ORDER: usize = 4;
+
+/// The most that it may touch in the others.
+pub const MAX_ORDER: u32 = 8;
 
 /// A periodic grid of real numbers, with z running fastest.
 ///
@@ -16,7 +19,7 @@ pub const ORDER: usize = 4;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Grid {
-    /// Nodes along each of the box's vectors: at least [`ORDER`].
+    /// Nodes along each of the box's vectors: at least the order.
     pub counts: Vector<u32>,
     /// Real numbers from a node to the next along each.
     pub strides: Vector<u32>,
@@ -83,11 +86,56 @@ pub fn reciprocal(cell: &Cell, rises: Vector<f32>) -> Vector<f32> {
 pub struct Spline {
     /// The first of its nodes, from zero up to and including their count.
     pub first: u32,
-    /// How far it is from the second to the third.
+    /// How far it is through its cell.
     fraction: f32,
 }
 
+/// A node's share of a point, and the derivative of that.
+#[derive(Clone, Copy, Default)]
+pub struct NodeShare {
+    /// The share.
+    pub weight: f32,
+    /// Its derivative by the point's place, in cells.
+    pub slope: f32,
+}
+
+impl NodeShare {
+    /// At order 1 the first node has all.
+    #[inline(always)]
+    pub fn of_first_order(node: u32) -> Self {
+        Self { weight: if node == 0 { 1.0 } else { 0.0 }, slope: 0.0 }
+    }
+}
+
 impl Spline {
+    /// The place of a point that lies on a node.
+    pub const ON_A_NODE: Self = Self { first: 0, fraction: 0.0 };
+
+    /// De Boor's recursion: a node's share at an `order`, from the weights of the node before and its own at one less.
+    #[inline(always)]
+    pub fn share(self, order: u32, node: u32, [before, own]: [f32; 2]) -> NodeShare {
+        let rising = self.fraction + (order as f32 - 1.0 - node as f32);
+        let falling = (node as f32 + 1.0) - self.fraction;
+        NodeShare {
+            weight: mul_add(rising, before, falling * own) / (order as f32 - 1.0),
+            slope: before - own,
+        }
+    }
+
+    /// The shares of all nodes at an `order`. Those past it are zero.
+    #[inline(always)]
+    pub fn shares(self, order: u32) -> [NodeShare; MAX_ORDER as usize] {
+        let mut shares: [NodeShare; MAX_ORDER as usize] =
+            core::array::from_fn(|node| NodeShare::of_first_order(node as u32));
+        for higher in 2..=order {
+            for node in (0..higher as usize).rev() {
+                let before = if node == 0 { 0.0 } else { shares[node - 1].weight };
+                shares[node] = self.share(higher, node as u32, [before, shares[node].weight]);
+            }
+        }
+        shares
+    }
+
     #[inline(always)]
     fn new(periods: f32, count: u32) -> Self {
         // From 0 to the count, or else NaN, which is cast to zero and stays in the fraction.
@@ -96,7 +144,7 @@ impl Spline {
         Self { first, fraction: nodes - first as f32 }
     }
 
-    /// Each node's share.
+    /// Each node's share, at order 4.
     #[inline(always)]
     pub fn weights(self) -> [f32; ORDER] {
         let outer = |t: f32| t * t * (t * (1.0 / 6.0));

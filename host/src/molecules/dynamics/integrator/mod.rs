@@ -5,7 +5,6 @@ mod steering;
 
 use std::time::{Duration, Instant};
 
-use kernels_gpu::molecules::dynamics::thermostats::due;
 use kernels_gpu::molecules::global_state::{Alarm, GlobalState};
 
 use super::classes::HalfStep;
@@ -14,7 +13,7 @@ use super::coupling::Coupling;
 use super::description::{DynamicsOptions, RunDescription};
 use super::list_conditions::{GroupEnergy, ListConditions};
 use super::list_schedule::{ListSchedule, ListScheduler};
-use super::state::LIST_CONDITIONS;
+use super::state::{COUPLING_ENERGY, LIST_CONDITIONS};
 use super::stepper::{Graphs, Stepper};
 use super::thermodynamics::{Thermodynamics, trace};
 use super::updater::{UpdateOptions, Updater, read_vectors};
@@ -51,12 +50,18 @@ impl Dynamics {
         options: &DynamicsOptions,
         start: Start,
     ) -> Result<Self> {
-        let Start { deterministic, saved, further_terms } = start;
+        let Start { deterministic, saved, inherited, further_terms } = start;
         let system = &run.system;
         let mut field = ForceField::new(device, system, deterministic, further_terms)?;
         field.globals.seed = options.seed;
         let inverse_masses = inverse_masses(system.topology, |atom| atom.mass);
-        let coupling = Coupling::new(device, system, options, &inverse_masses)?;
+        let mut coupling = Coupling::new(device, system, options, &inverse_masses)?;
+        if let Some(sections) = inherited {
+            coupling.adopt(sections)?;
+            let coupling_energy = sections.optional_value(COUPLING_ENERGY)?.unwrap_or(0.0);
+            let globals = GlobalState { coupling_energy, ..field.globals.read()? };
+            field.globals.restart(system.first_step, globals)?;
+        }
         let solver = SolverOptions { lincs: run.lincs, settles: true };
         let updater =
             Updater::new(&field, system.topology, inverse_masses, &coupling.classes.by_atom, solver)?;
@@ -112,9 +117,8 @@ impl Dynamics {
             updater.queue(field, UpdateOptions::new(0.0, -*time_step, limit).in_place())?;
         }
         if coupling.acts_before_update(self.step) {
-            // The coupling that the first step acts on would have ended the step before.
             coupling.classes.measure(updater.atoms(field), HalfStep::After)?;
-            coupling.couple(field, updater, 0, due::THERMOSTAT)?;
+            coupling.couple_before_start(field, updater)?;
         }
         self.update_list_conditions().map(drop)
     }
@@ -249,12 +253,12 @@ impl Dynamics {
         let step = self.step;
         let globals = self.check_alarms()?;
         let Stepper { field, updater, coupling, .. } = &mut self.stepper;
-        let barostat = coupling.barostat.as_ref().filter(|_| wanted.energies);
-        let barostat_state =
-            barostat.map_or(Ok(Vec::new()), |barostat| barostat.state.read(barostat.state.len()))?;
+        let time = globals.clock.time_at(step);
+        let thermostat_energy = if wanted.energies { coupling.temperature.own_energy(time)? } else { 0.0 };
         let mut observation = Observation {
             step,
-            time: globals.clock.time_at(step),
+            time,
+            thermostat_factors: if wanted.energies { coupling.lambdas_at(step)? } else { Vec::new() },
             box_vectors: globals.box_vectors,
             positions: if wanted.positions { updater.positions(field)? } else { Vec::new() },
             velocities: if wanted.velocities { updater.velocities_with_sites(field)? } else { Vec::new() },
@@ -268,15 +272,18 @@ impl Dynamics {
         let plan = self.stepper.plan(step, age, wanted.energies || self.has_energies(step));
         self.stepper.queue(&schedule, plan, Some(forces.span()))?;
         self.step += 1;
-        if wanted.energies || wanted.forces {
-            // The box that this step leaves may be out of range, which is a fault only of the next.
-            blow_up::check(&self.stepper.field, &self.stepper.updater)?;
-            observation.forces = read_vectors(&forces)?;
+        if !(wanted.energies || wanted.forces) {
+            return Ok(observation);
         }
+        // The box that this step leaves may be out of range, which is a fault only of the next.
+        let after = blow_up::check(&self.stepper.field, &self.stepper.updater)?;
+        observation.forces = read_vectors(&forces)?;
         if wanted.energies {
             let potentials = self.stepper.field.potentials(volume_of(&globals.box_vectors))?;
+            let globals =
+                GlobalState { coupling_energy: globals.coupling_energy + thermostat_energy, ..globals };
             observation.energies =
-                self.thermodynamics.values(&self.stepper, &potentials, &globals, &barostat_state)?;
+                self.thermodynamics.values(&self.stepper, &potentials, &globals, &after.box_vectors)?;
         }
         Ok(observation)
     }

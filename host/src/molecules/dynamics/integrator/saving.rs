@@ -44,26 +44,34 @@ fn all_but_atoms(stepper: &Stepper, globals: &GlobalState) -> Result<Sections> {
 
 impl Dynamics {
     pub(in crate::molecules::dynamics) fn state(&mut self) -> Result<Sections> {
+        self.check_alarms()?;
+        let (Some(snapshot), Some((_, searched_at))) = (&self.snapshot, self.lists) else {
+            return self.present_state();
+        };
+        let mut sections = snapshot.rest.clone();
+        let atoms = snapshot.atoms.read(snapshot.atoms.len())?;
+        let (positions, velocities): (Vec<_>, Vec<_>) =
+            atoms.chunks(2).map(|pair| (position_of(pair[0]), position_of(pair[1]))).unzip();
+        sections.put(POSITIONS, &positions);
+        sections.put(VELOCITIES, &velocities);
+        Ok(self.with_steps(sections, searched_at))
+    }
+
+    /// The run at the start of its next step. One that goes on from this has other lists, and so other bits.
+    pub fn present_state(&mut self) -> Result<Sections> {
         let globals = self.check_alarms()?;
-        let mut steps = Steps { next: self.step, saved: self.step };
-        let mut sections;
-        if let (Some(snapshot), Some((_, searched_at))) = (&self.snapshot, self.lists) {
-            steps.saved = searched_at;
-            sections = snapshot.rest.clone();
-            let atoms = snapshot.atoms.read(snapshot.atoms.len())?;
-            let (positions, velocities): (Vec<_>, Vec<_>) =
-                atoms.chunks(2).map(|pair| (position_of(pair[0]), position_of(pair[1]))).unzip();
-            sections.put(POSITIONS, &positions);
-            sections.put(VELOCITIES, &velocities);
-        } else {
-            sections = all_but_atoms(&self.stepper, &globals)?;
-            let Stepper { field, updater, .. } = &mut self.stepper;
-            sections.put(POSITIONS, &updater.positions(field)?);
-            sections.put(VELOCITIES, &updater.velocities(field)?);
-        }
-        sections.put(STEPS, &[steps]);
+        let mut sections = all_but_atoms(&self.stepper, &globals)?;
+        let Stepper { field, updater, .. } = &mut self.stepper;
+        sections.put(POSITIONS, &updater.positions(field)?);
+        sections.put(VELOCITIES, &updater.velocities(field)?);
+        Ok(self.with_steps(sections, self.step))
+    }
+
+    /// Completes sections that are of the step `saved`.
+    fn with_steps(&self, mut sections: Sections, saved: i64) -> Sections {
+        sections.put(STEPS, &[Steps { next: self.step, saved }]);
         sections.put(LIST_CONDITIONS, &[self.scheduler.conditions()]);
-        Ok(sections)
+        sections
     }
 
     pub(super) fn restore(&mut self, sections: &Sections) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 const MAX_MULTIPLICITY: f64 = 1000.0;
 
 /// In the order of GROMACS's energies.
-pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 22] = [
+pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 28] = [
     (Bond, Form::BOND, &["Bond"]),
     (G96Bond, Form::QUARTIC_BOND, &["G96Bond"]),
     (MorseBond, Form::MORSE_BOND, &["Morse"]),
@@ -22,18 +22,24 @@ pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 22] = [
     (G96Angle, Form::COSINE_ANGLE, &["G96Angle"]),
     (RestrictedAngle, Form::RESTRICTED_ANGLE, &["Restr. Angles"]),
     (LinearAngle, Form::LINEAR_ANGLE, &["Lin. Angle"]),
+    (CrossBondBond, Form::BOND_BOND, &["Bond-Cross"]),
+    (CrossBondAngle, Form::BOND_ANGLE, &["BA-Cross"]),
     (UreyBradley, Form::UREY_BRADLEY, &["U-B"]),
     (ProperDihedral, Form::PERIODIC, &["Proper Dih."]),
     (RyckaertBellemans, Form::RYCKAERT_BELLEMANS, &["Ryckaert-Bell."]),
     (RestrictedDihedral, Form::RESTRICTED_DIHEDRAL, &["Restr. Dih."]),
+    (BendingTorsion, Form::BENDING_TORSION, &["CBT Dih."]),
     (FourierDihedral, Form::RYCKAERT_BELLEMANS, &["Fourier Dih."]),
     (HarmonicImproper, Form::HARMONIC_DIHEDRAL, &["Improper Dih."]),
     (PeriodicImproper, Form::PERIODIC, &["Per. Imp. Dih."]),
     (InteractionKind::Cmap, Form::CMAP, &["CMAP Dih."]),
     (Pair, Form::PAIR, &["LJ-14", "Coulomb-14"]),
     (ChargedPair, Form::PAIR, &["LJ-14", "Coulomb-14"]),
+    (NonbondedPair, Form::PAIR, &["LJ (SR)", "Coulomb (SR)"]),
     (PositionRestraint, Form::RESTRAINT, &["Position Rest."]),
     (FlatBottomedRestraint, Form::FLAT_RESTRAINT, &["Flat-b. P-R."]),
+    (AngleRestraint, Form::ANGLE_RESTRAINT, &["Angle Rest."]),
+    (AngleRestraintZ, Form::AXIS_RESTRAINT, &["Angle Rest. Z"]),
     (DihedralRestraint, Form::HARMONIC_DIHEDRAL, &["Dih. Rest."]),
 ];
 
@@ -46,22 +52,23 @@ pub fn rows_of(system: &MolecularSystem, parameters: &InteractionType) -> Result
     let sin = libm::sin(radians(0));
     Ok(match parameters.kind {
         Bond | G96Bond | HarmonicPotential | G96Angle | LinearAngle => rows(&parameters.values[..2]),
-        MorseBond => rows(&parameters.values[..3]),
-        RestraintPotential => rows(&parameters.values[..4]),
+        MorseBond | CrossBondBond => rows(&parameters.values[..3]),
+        RestraintPotential | CrossBondAngle => rows(&parameters.values[..4]),
         Angle => rows(&[radians(0), value(1)]),
         RestrictedAngle | RestrictedDihedral => rows(&[cos, value(1)]),
         UreyBradley => rows(&[radians(0), value(1), value(2), value(3)]),
-        ProperDihedral | PeriodicImproper => {
+        ProperDihedral | PeriodicImproper | AngleRestraint | AngleRestraintZ => {
             let multiplicity = value(4);
             require!(
                 multiplicity.abs() <= MAX_MULTIPLICITY,
-                "a dihedral has a multiplicity of {multiplicity}, and the limit is {MAX_MULTIPLICITY}"
+                "a dihedral or a restrained angle has a multiplicity of {multiplicity}, and the limit is {MAX_MULTIPLICITY}"
             );
-            // The cosine is even, so a negative multiplicity is a negative phase.
-            let sin = if multiplicity < 0.0 { -sin } else { sin };
+            // The cosine is even, so a dihedral's negative multiplicity is a negative phase.
+            let is_dihedral = matches!(parameters.kind, ProperDihedral | PeriodicImproper);
+            let sin = if multiplicity < 0.0 && is_dihedral { -sin } else { sin };
             vec![[cos as f32, sin as f32, value(1) as f32, f32::from_bits(multiplicity.abs() as u32)]]
         }
-        RyckaertBellemans | FourierDihedral => rows(&parameters.values[..6]),
+        RyckaertBellemans | FourierDihedral | BendingTorsion => rows(&parameters.values[..6]),
         HarmonicImproper => rows(&[cos, sin, 0.0, value(1)]),
         DihedralRestraint => rows(&[cos, sin, radians(1), value(2)]),
         InteractionKind::Cmap => map_rows(&force_field.cmap, value(0) as usize),
@@ -69,6 +76,9 @@ pub fn rows_of(system: &MolecularSystem, parameters: &InteractionType) -> Result
         ChargedPair => {
             let constant = system.pairs.coulomb_constant;
             rows(&[value(3), value(4), 0.0, constant * value(0) * value(1) * value(2)])
+        }
+        NonbondedPair => {
+            rows(&[value(2), value(3), 0.0, system.pairs.coulomb_constant * value(0) * value(1)])
         }
         PositionRestraint => rows(&parameters.values[3..6]),
         FlatBottomedRestraint => {

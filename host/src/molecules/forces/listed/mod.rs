@@ -8,9 +8,12 @@ mod sites;
 mod term;
 
 pub(crate) use exclusions::FlexibleExclusions;
-use kernels_gpu::molecules::listed::{FORCES, HOPPER_FORCES, ListedArgs, NO_ROW, OBSERVE, THREADS};
+use kernels_gpu::molecules::listed::{
+    FORCES, Form, HOPPER_FORCES, ListedArgs, NO_ROW, OBSERVE, RARE_FORCES, THREADS,
+};
 use kernels_gpu::molecules::places::Places;
 use kernels_gpu::molecules::virial::VIRIALS;
+use kernels_gpu::simt::WARP;
 pub use refusals::refusals;
 pub use sites::Sites;
 pub(crate) use term::TERM;
@@ -27,7 +30,10 @@ pub struct Listed {
     terms: Vec<&'static str>,
     batches: Buffer<[u32; 2]>,
     atoms: Buffer<[u32; 4]>,
+    /// The threads of rare forms have no row here.
     rows: Buffer<[u32; 2]>,
+    /// With their rows too. Empty if there are no rare forms.
+    rare_rows: Buffer<[u32; 2]>,
     table: Buffer<[f32; 4]>,
     tallies: Buffer<f64>,
     tilts: [f32; 4],
@@ -48,7 +54,13 @@ impl Listed {
         exclusions: Option<&FlexibleExclusions>,
     ) -> Result<Self> {
         refuse(refusals(system.topology))?;
-        let Batches { terms, batches, atoms, rows, table, exclusion_row } = Batches::new(system, exclusions)?;
+        let Batches { terms, batches, atoms, mut rows, table, exclusion_row } =
+            Batches::new(system, exclusions)?;
+        let is_rare = |&[form, _]: &[u32; 2]| Form(form).is_rare();
+        let rare_rows = device.upload(if batches.iter().any(is_rare) { &rows[..] } else { &[] })?;
+        for (warp, _) in rows.chunks_mut(WARP as usize).zip(&batches).filter(|(_, batch)| is_rare(batch)) {
+            warp.fill([NO_ROW, 0]);
+        }
         let mut tallies = device.buffer((VIRIALS + terms.len()) * batches.len())?;
         tallies.zero()?;
         let [a, b, c] = system.box_vectors;
@@ -58,6 +70,7 @@ impl Listed {
             batches: device.upload(&batches)?,
             atoms: device.upload(&atoms)?,
             rows: device.upload(&rows)?,
+            rare_rows,
             table: device.upload(&table)?,
             tallies,
             tilts: [b[0] / a[0], c[1] / b[1], c[0] / a[0], 0.0].map(|tilt| tilt as f32),
@@ -94,9 +107,16 @@ impl Listed {
             beta: self.beta,
             exclusion_row: self.exclusion_row.unwrap_or(NO_ROW),
         };
+        let shape = Shape::covering(self.atoms.len() as u32, THREADS);
         // SAFETY: the entries fill whole blocks, and name only the input's atoms and rows of the table. Sums are
         // atomic, and each warp has a column of the tallies to itself.
-        unsafe { self.device.launch(kernel, Shape::covering(self.atoms.len() as u32, THREADS), args) }?;
+        unsafe { self.device.launch(kernel, shape, args) }?;
+        if !self.rare_rows.is_empty() {
+            // SAFETY: as for the common forms.
+            unsafe {
+                self.device.launch(&RARE_FORCES, shape, ListedArgs { rows: self.rare_rows.span(), ..args })
+            }?;
+        }
         let Some(totals) = totals else { return Ok(()) };
         // SAFETY: the caller's promise.
         unsafe { self.device.sum_rows_to(&self.tallies, VIRIALS + self.terms.len(), totals) }

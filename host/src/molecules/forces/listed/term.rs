@@ -36,7 +36,10 @@ impl ForceTerm for Listed {
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
         for (&name, &energy) in self.terms().iter().zip(&totals[VIRIALS..]) {
             let kind = match name {
-                "Position Rest." | "Flat-b. P-R." | "Dih. Rest." => EnergyKind::Restraint,
+                "Position Rest." | "Flat-b. P-R." | "Angle Rest." | "Angle Rest. Z" | "Dih. Rest." => {
+                    EnergyKind::Restraint
+                }
+                "LJ (SR)" => EnergyKind::VanDerWaals,
                 "Coulomb (SR)" => EnergyKind::Electrostatic,
                 _ => EnergyKind::Bonded,
             };

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use kernels_gpu::fft::complex::Complex;
 use kernels_gpu::molecules::nonbonded::layout::{Cell, Point, position_of};
 use kernels_gpu::molecules::nonbonded::sums::Sums;
-use kernels_gpu::molecules::pme::GatherArgs;
 use kernels_gpu::molecules::pme::influence::{Influence, Pair, TOTALS, opposite};
-use kernels_gpu::molecules::pme::spline::{ORDER, Samples, interpolate};
+use kernels_gpu::molecules::pme::spline::{Grid, NodeShare, ORDER, Samples, Spline, interpolate};
+use kernels_gpu::molecules::pme::{GatherAnyArgs, GatherArgs};
 use kernels_gpu::simt;
 use kernels_gpu::vector::vector;
 use rayon::prelude::*;
@@ -19,7 +19,7 @@ use crate::Result;
 use crate::device::{Buffer, Device, Kernel, Shape, Span};
 
 /// Sums can only be reached from a launch. So this has one thread for each block of points.
-static GATHER: Kernel<GatherArgs> = Kernel::new("mesh_lone_gather", "", 1, gather);
+static GATHER: Kernel<GatherAnyArgs> = Kernel::new("mesh_lone_gather", "", 1, gather);
 
 const POINTS_IN_A_BLOCK: usize = 256;
 
@@ -78,7 +78,8 @@ impl Loops {
         self.transform_back();
 
         let potential = self.values.span().cast();
-        let args = GatherArgs { cell: rows, points, potential, sums, grid: self.tables.grid };
+        let gather = GatherArgs { cell: rows, points, potential, sums, grid: self.tables.grid };
+        let args = GatherAnyArgs { gather, order: self.tables.order.into() };
         let shape = Shape::row(all_points.len().div_ceil(POINTS_IN_A_BLOCK) as u32, 1);
         // SAFETY: the caller's promise, and the sums are atomic.
         unsafe { self.device.launch(&GATHER, shape, args) }?;
@@ -93,10 +94,20 @@ impl Loops {
     fn spread(&mut self, cell: &Cell, points: &[Point]) {
         let grid = &self.tables.grid;
         let scale = self.tables.fixed_scale();
+        let order = self.tables.order;
         let slab_len = (grid.counts[0].div_ceil(self.device.info().processors) * grid.strides[0]) as usize;
         self.fixed.on_host_mut().par_chunks_mut(slab_len).enumerate().for_each(|(number, slab)| {
             for &point in points.iter().filter(|point| point[3] != 0.0) {
-                let [x, y, z] = grid.splines(cell, point);
+                let splines @ [x, y, z] = grid.splines(cell, point);
+                if order != ORDER as u32 {
+                    for_each_node(grid, order, splines, |index, [x, y, z]| {
+                        if let Some(sum) = slab.get_mut(index.wrapping_sub(number * slab_len)) {
+                            *sum =
+                                sum.wrapping_add((point[3] * scale * x.weight * y.weight * z.weight) as i64);
+                        }
+                    });
+                    continue;
+                }
                 for (offset, weight) in grid.offsets(0, x).into_iter().zip(x.weights()) {
                     let start = (offset as usize).wrapping_sub(number * slab_len);
                     if start >= slab.len() {
@@ -199,18 +210,50 @@ fn copy_every(stride: usize, from: &[Complex], to: &mut [Complex]) {
     }
 }
 
-fn gather(GatherArgs { cell, points, potential, sums, grid }: GatherArgs) {
+/// Calls `visit` with the index of each node that a point touches, and with its shares along the axes.
+fn for_each_node(
+    grid: &Grid,
+    order: u32,
+    splines: [Spline; 3],
+    mut visit: impl FnMut(usize, [NodeShare; 3]),
+) {
+    let shares = splines.map(|spline| spline.shares(order));
+    let along = |axis: usize| {
+        (0..order)
+            .map(move |node| (grid.offset(axis, splines[axis].first + node), shares[axis][node as usize]))
+    };
+    for (i, x) in along(0) {
+        for (j, y) in along(1) {
+            along(2).for_each(|(k, z)| visit((i + j + k) as usize, [x, y, z]));
+        }
+    }
+}
+
+fn gather(
+    GatherAnyArgs { gather: GatherArgs { cell, points, potential, sums, grid }, order }: GatherAnyArgs,
+) {
     // SAFETY: the launch vouches for the spans, and writes to neither.
     let (points, potential) = unsafe { (points.as_slice(), potential.as_slice()) };
     let cell = Cell::load(cell);
     let first = simt::block_index()[0] as usize * POINTS_IN_A_BLOCK;
     for slot in (first..points.len()).take(POINTS_IN_A_BLOCK).filter(|&slot| points[slot][3] != 0.0) {
         let splines = grid.splines(&cell, points[slot]);
-        let [x, y, z] = vector(|axis| Samples::new(&grid, axis, splines[axis]));
         let mut slope = [0.0; 3];
-        for k in 0..ORDER {
-            let layer = interpolate(&x, &y, |offset| potential[(offset + z.offsets[k]) as usize]);
-            slope = layer.add_slope(z.weights[k], z.slopes[k], slope);
+        if order == ORDER as u64 {
+            let [x, y, z] = vector(|axis| Samples::new(&grid, axis, splines[axis]));
+            for k in 0..ORDER {
+                let layer = interpolate(&x, &y, |offset| potential[(offset + z.offsets[k]) as usize]);
+                slope = layer.add_slope(z.weights[k], z.slopes[k], slope);
+            }
+        } else {
+            for_each_node(&grid, order as u32, splines, |index, [x, y, z]| {
+                let rises = [
+                    x.slope * y.weight * z.weight,
+                    x.weight * y.slope * z.weight,
+                    x.weight * y.weight * z.slope,
+                ];
+                slope = vector(|axis| slope[axis] + potential[index] * rises[axis]);
+            });
         }
         sums.add_in_any_layout(slot as u32, grid.force(&cell, points[slot][3], slope));
     }

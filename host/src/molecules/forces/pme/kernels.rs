@@ -5,10 +5,10 @@ use kernels_gpu::fft::complex::Complex;
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::nonbonded::sums::Sums;
 use kernels_gpu::molecules::pme::influence::{Ewald, Pair, TOTALS, Wave};
-use kernels_gpu::molecules::pme::spline::Grid;
+use kernels_gpu::molecules::pme::spline::{Grid, MAX_ORDER, ORDER};
 use kernels_gpu::molecules::pme::{
-    GATHER, GATHER_LANES, GatherArgs, OBSERVE, SOLVE, SPREAD, SPREAD_FIXED, SolveArgs, SpreadArgs, THREADS,
-    TILE_UNITS, UNFIX, UnfixArgs,
+    GATHER, GATHER_ANY, GATHER_LANES, GatherAnyArgs, GatherArgs, OBSERVE, SOLVE, SPREAD, SPREAD_ANY,
+    SPREAD_FIXED, SolveArgs, SpreadAnyArgs, SpreadArgs, THREADS, TILE_UNITS, UNFIX, UnfixArgs,
 };
 use kernels_gpu::simt::WARP;
 
@@ -30,6 +30,7 @@ const SOLVE_THREADS: u32 = 256;
 pub struct Kernels {
     device: Device,
     grid: Grid,
+    order: u32,
     /// The charges, zero between evaluations. One of these two is empty.
     floating: Buffer<Complex>,
     fixed: Buffer<[i64; 2]>,
@@ -48,6 +49,7 @@ impl Kernels {
         let mut kernels = Self {
             device: device.clone(),
             grid: tables.grid,
+            order: tables.order,
             floating: device.buffer(if deterministic { 0 } else { len })?,
             fixed: device.buffer(if deterministic { len } else { 0 })?,
             scale: if deterministic {
@@ -92,22 +94,32 @@ impl Kernels {
             inverse_scale,
         };
         let gather = GatherArgs { cell, points, potential: values.cast(), sums, grid };
+        let other_order = Some(self.order.into()).filter(|_| self.order != ORDER as u32);
+        let by_nodes = Shape::covering(count * MAX_ORDER, THREADS);
         // SAFETY: the caller's promise, and the grids are whole. Splines stay in the grid wherever a point is,
         // blocks are whole warps, and all sums are atomic.
         unsafe {
+            match other_order {
+                Some(order) => device.launch(&SPREAD_ANY, by_nodes, SpreadAnyArgs { spread, order }),
+                None if fixed.is_empty() => {
+                    let threads = if count < MANY_POINTS { THREADS } else { THREADS / 2 };
+                    device.launch(&SPREAD, Shape::row(blocks, threads), spread)
+                }
+                None => device.launch(&SPREAD_FIXED, Shape::row(blocks, THREADS), spread),
+            }?;
             if fixed.is_empty() {
-                let threads = if count < MANY_POINTS { THREADS } else { THREADS / 2 };
-                device.launch(&SPREAD, Shape::row(blocks, threads), spread)?;
                 self.planes.transform(Some(floating), values)?;
             } else {
                 let unfix = UnfixArgs { fixed, floating: values.cast(), inverse_scale, padding: 0 };
-                device.launch(&SPREAD_FIXED, Shape::row(blocks, THREADS), spread)?;
                 device.launch(&UNFIX, Shape::covering(fixed.len() as u32, THREADS), unfix)?;
                 self.planes.transform(None, values)?;
             }
             self.solver.solve(device, cell, values, totals)?;
             self.planes.transform(None, values)?;
-            device.launch(&GATHER, Shape::covering(count * GATHER_LANES, THREADS), gather)
+            match other_order {
+                Some(order) => device.launch(&GATHER_ANY, by_nodes, GatherAnyArgs { gather, order }),
+                None => device.launch(&GATHER, Shape::covering(count * GATHER_LANES, THREADS), gather),
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The mesh part of smooth particle-mesh Ewald, of order 4, in any box.
+//! The mesh part of smooth particle-mesh Ewald, in any box.
 
 mod cpu;
 pub mod fft;
@@ -6,16 +6,21 @@ mod kernels;
 mod tables;
 mod term;
 
+use std::ops::RangeInclusive;
+
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::nonbonded::sums::Sums;
 use kernels_gpu::molecules::pme::influence::TOTALS;
-use kernels_gpu::molecules::pme::spline::ORDER;
+use kernels_gpu::molecules::pme::spline::MAX_ORDER;
 
 use crate::Result;
 use crate::device::{Device, DeviceKind, Span};
 use crate::error::require;
 use tables::Tables;
 pub(crate) use term::TERM;
+
+/// The orders of spline that there are.
+pub const ORDERS: RangeInclusive<u32> = 3..=MAX_ORDER;
 
 /// An odd grid has two numbers for each node, and the kernels index those in 32 bits.
 const MAX_NODES: u64 = 1 << 30;
@@ -34,12 +39,14 @@ impl Mesh {
     pub fn new(
         device: &Device,
         grid: [u32; 3],
+        order: u32,
         beta: f64,
         charges: &[f32],
         deterministic: bool,
     ) -> Result<Self> {
+        require!(ORDERS.contains(&order), "pme-order is {order}, and must be within {ORDERS:?}");
         for (count, name) in grid.into_iter().zip(["fourier-nx", "fourier-ny", "fourier-nz"]) {
-            let allowed = ORDER as u32..=fft::MAX_LEN;
+            let allowed = order.max(4)..=fft::MAX_LEN;
             require!(
                 allowed.contains(&count) && fft::radices(count).is_some(),
                 "{name} is {count}, and must be from {} to {} with no prime factor above 13: change it, or set it \
@@ -57,7 +64,7 @@ impl Mesh {
         let bad = charges.iter().position(|charge| !charge.is_finite());
         require!(bad.is_none(), "the charge of atom {} (counted from 0) is not finite", bad.unwrap_or(0));
 
-        let tables = Tables::new(grid, beta, charges);
+        let tables = Tables::new(grid, order, beta, charges);
         Ok(Self(match device.info().kind {
             DeviceKind::Cpu => Engine::Cpu(Box::new(cpu::Loops::new(device, tables)?)),
             _ => Engine::Kernels(Box::new(kernels::Kernels::new(device, &tables, deterministic)?)),

@@ -23,7 +23,14 @@ fn new(Setup { device, system, deterministic, nonbonded, .. }: &Setup) -> Result
              derivative of that energy too, and the pressure therefore differs from GROMACS's"
         );
     }
-    Ok(Some(Box::new(Mesh::new(device, system.pme_grid, beta, nonbonded.charges(), *deterministic)?)))
+    Ok(Some(Box::new(Mesh::new(
+        device,
+        system.pme_grid,
+        system.pme_order,
+        beta,
+        nonbonded.charges(),
+        *deterministic,
+    )?)))
 }
 
 impl ForceTerm for Mesh {

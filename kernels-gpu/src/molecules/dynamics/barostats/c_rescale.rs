@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::scale_box::{ScaleBoxArgs, scale_box};
-use super::{Barostat, Definition, Reading};
+use super::{Barostat, Definition, Reading, geometry};
 use crate::elementary::exponential;
 use crate::kernel;
 use crate::molecules::dynamics::{BAR, BOLTZMANN};
@@ -15,6 +15,7 @@ pub(super) static DEFINITION: Definition = Definition {
     needs_temperature: true,
     state_terms: &[],
     start: |_, _| {},
+    inertia: None,
 };
 
 /// It has no state.
@@ -23,15 +24,19 @@ pub(super) static DEFINITION: Definition = Definition {
 pub struct CRescale;
 
 impl Barostat for CRescale {
+    const SCALES_VELOCITIES: bool = true;
+
     #[inline(always)]
     fn scaling(&mut self, reading: Reading) -> Vector<f64> {
         let coupling = &reading.coupling;
         let excess = reading.excess_pressure();
         let thermal_energy = BOLTZMANN * coupling.temperature;
         let [first, second] = reading.noise.normal_f64(0);
-        let is_isotropic = coupling.is_isotropic != 0;
-        let noises = [first, first, if is_isotropic { first } else { second }];
-        let axes_together = if is_isotropic { [3.0; 3] } else { [2.0, 2.0, 1.0] };
+        let (noises, axes_together) = match coupling.geometry {
+            geometry::ISOTROPIC => ([first; 3], [3.0; 3]),
+            geometry::ANISOTROPIC => ([first, second, reading.noise.normal_f64(1)[0]], [1.0; 3]),
+            _ => ([first, first, second], [2.0, 2.0, 1.0]),
+        };
         vector(
             #[inline(always)]
             |axis| {

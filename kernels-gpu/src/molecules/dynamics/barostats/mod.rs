@@ -1,28 +1,44 @@
 //! Barostats, for a box that scales along its axes. Each is a file with a [`Barostat`] and its [`Definition`], and a
 //! line in [`BarostatMethod`].
 
+mod berendsen;
 pub mod c_rescale;
 mod parrinello_rahman;
 mod scale_box;
 
 use bytemuck::{Pod, Zeroable};
 
-pub use scale_box::{ScaleBoxArgs, VirialPart, Virials};
+pub use scale_box::{BoxScaling, Measurement, ScaleBoxArgs, VirialPart, Virials, stage};
 
+use super::Atoms;
 use super::methods::methods;
-use crate::molecules::global_state::Matrix;
+use crate::molecules::global_state::{Matrix, StepContext};
+use crate::molecules::nonbonded::layout::Point;
 use crate::random::NamedStream;
-use crate::simt::Kernel;
+use crate::simt::{Kernel, Span};
 use crate::vector::{Vector, difference};
 
 methods! {
     /// The choices of `pcoupl`.
     BarostatMethod:
+    Berendsen in berendsen = "Berendsen",
     CRescale in c_rescale = "C-rescale",
     ParrinelloRahman in parrinello_rahman = "Parrinello-Rahman",
 }
 
-/// The set point of the box, and how tightly it is held. The numbers for x and y are equal.
+/// The choices of `pcoupltype`.
+pub mod geometry {
+    /// All axes are scaled alike.
+    pub const ISOTROPIC: u64 = 0;
+    /// x and y are scaled alike.
+    pub const SEMIISOTROPIC: u64 = 1;
+    /// Each axis is scaled by itself.
+    pub const ANISOTROPIC: u64 = 2;
+    /// x and y are scaled alike, and their set point is a surface tension, in bar nm.
+    pub const SURFACE_TENSION: u64 = 3;
+}
+
+/// The set point of the box, and how tightly it is held. Axes that are scaled alike have equal numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PressureCoupling {
@@ -36,15 +52,19 @@ pub struct PressureCoupling {
     pub interval: f64,
     /// The temperature of the ensemble, in K.
     pub temperature: f64,
-    /// Zero if z is scaled apart from x and y.
-    pub is_isotropic: u64,
+    /// One of [`geometry`].
+    pub geometry: u64,
 }
 
 impl PressureCoupling {
     /// The mean over the axes that move together.
     #[inline(always)]
-    fn shared(&self, [x, y, z]: Vector<f64>) -> Vector<f64> {
-        if self.is_isotropic != 0 { [(x + y + z) / 3.0; 3] } else { [0.5 * (x + y), 0.5 * (x + y), z] }
+    pub fn shared(&self, [x, y, z]: Vector<f64>) -> Vector<f64> {
+        match self.geometry {
+            geometry::ISOTROPIC => [(x + y + z) / 3.0; 3],
+            geometry::ANISOTROPIC => [x, y, z],
+            _ => [0.5 * (x + y), 0.5 * (x + y), z],
+        }
     }
 }
 
@@ -55,6 +75,8 @@ pub struct Reading {
     pub coupling: PressureCoupling,
     /// The pressure along each axis.
     pub pressure: Vector<f64>,
+    /// What shear stress adds to each pressure over its length, in a triclinic box.
+    pub shear: Vector<f64>,
     /// The box's diagonal.
     pub lengths: Vector<f64>,
     /// Its own random numbers for this step.
@@ -65,7 +87,12 @@ impl Reading {
     /// The pressure above the set point, equal for the axes that move together.
     #[inline(always)]
     fn excess_pressure(&self) -> Vector<f64> {
-        self.coupling.shared(difference(self.pressure, self.coupling.reference_pressure))
+        let mut reference = self.coupling.reference_pressure;
+        if self.coupling.geometry == geometry::SURFACE_TENSION {
+            let lateral = reference[2] - reference[0] / self.lengths[2];
+            reference = [lateral, lateral, reference[2]];
+        }
+        self.coupling.shared(difference(self.pressure, reference))
     }
 
     #[inline(always)]
@@ -77,8 +104,20 @@ impl Reading {
 /// The physics of a barostat. The value itself is its state, in words of 8 bytes. Checkpoints store that, so its
 /// layout must last.
 pub trait Barostat: Pod {
+    /// Whether velocities are divided by what positions are multiplied by.
+    const SCALES_VELOCITIES: bool;
+
+    /// Whether its definition has an [`Inertia`].
+    const HAS_INERTIA: bool = false;
+
     /// What each axis of the box is multiplied by.
     fn scaling(&mut self, reading: Reading) -> Vector<f64>;
+
+    /// The scaling in a step before which no pressure has been measured.
+    #[inline(always)]
+    fn coasting(&self, _coupling: &PressureCoupling, _lengths: Vector<f64>) -> Vector<f64> {
+        [1.0; 3]
+    }
 }
 
 /// What the host needs of a barostat.
@@ -91,4 +130,26 @@ pub struct Definition {
     pub state_terms: &'static [(&'static str, &'static str)],
     /// Fills in those words at the start of a run, from the velocity of the box.
     pub start: fn(&Matrix, &mut [f64]),
+    /// Without it, the box is scaled at the end of the step whose pressure has been measured.
+    pub inertia: Option<Inertia>,
+}
+
+/// What a box with a velocity of its own needs. It answers to a pressure in the step after that was measured.
+pub struct Inertia {
+    /// Acts on the atoms in that step, before they move. It has exactly a thread a slot.
+    pub damp: Kernel<DampArgs>,
+    /// Its part of the conserved energy, from its state and the box's diagonal.
+    pub energy: fn(&[f64], &PressureCoupling, Vector<f64>) -> f64,
+}
+
+/// The arguments of [`Inertia::damp`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct DampArgs {
+    /// The run's global state.
+    pub context: StepContext,
+    /// The atoms.
+    pub atoms: Atoms,
+    /// One less than each factor by which the step is going to scale the box.
+    pub strain: Span<Point>,
 }

@@ -1,13 +1,18 @@
 //! Parrinello and Rahman's equation of motion for the box (1981).
+//!
+//! As in GROMACS, the pressure of one step accelerates the box in the next. That step damps the velocities before the
+//! atoms move, and scales the box after.
 
 use core::f64::consts::PI;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::scale_box::{ScaleBoxArgs, scale_box};
-use super::{Barostat, Definition, Reading};
+use super::{Barostat, DampArgs, Definition, Inertia, PressureCoupling, Reading, geometry};
 use crate::kernel;
-use crate::vector::{Vector, vector};
+use crate::molecules::dynamics::{BAR, THREADS};
+use crate::simt::global_index;
+use crate::vector::{Vector, difference, vector};
 
 pub(super) static DEFINITION: Definition = Definition {
     scale_box: kernel!(md_parrinello_rahman, max_threads = 1, scale_box::<ParrinelloRahman> => ScaleBoxArgs),
@@ -15,6 +20,10 @@ pub(super) static DEFINITION: Definition = Definition {
     // `grompp -e` takes the box's velocity from these.
     state_terms: &[("Box-Vel-XX", "nm/ps"), ("Box-Vel-YY", "nm/ps"), ("Box-Vel-ZZ", "nm/ps")],
     start: |box_velocity, state| state.copy_from_slice(&vector(|axis| box_velocity[axis][axis])),
+    inertia: Some(Inertia {
+        damp: kernel!(md_parrinello_rahman_damp, max_threads = THREADS, damp => DampArgs),
+        energy,
+    }),
 };
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,22 +33,61 @@ struct ParrinelloRahman {
     box_velocity: Vector<f64>,
 }
 
+#[inline(always)]
+fn inverse_masses(coupling: &PressureCoupling, lengths: Vector<f64>) -> Vector<f64> {
+    let period = coupling.time_constant;
+    let longest = lengths[0].max(lengths[1]).max(lengths[2]);
+    let factor = 4.0 * PI * PI / (3.0 * period * period * longest);
+    vector(|axis| factor * coupling.compressibility[axis])
+}
+
 impl Barostat for ParrinelloRahman {
+    const SCALES_VELOCITIES: bool = false;
+    const HAS_INERTIA: bool = true;
+
     #[inline(always)]
     fn scaling(&mut self, reading: Reading) -> Vector<f64> {
-        let Reading { coupling, lengths, .. } = &reading;
-        let excess = reading.excess_pressure();
-        let period = coupling.time_constant;
-        let longest = lengths[0].max(lengths[1]).max(lengths[2]);
-        // The box's inverse mass is this times the compressibility.
-        let frequency_term = 4.0 * PI * PI / (3.0 * period * period * longest);
-        let area_over_length = coupling.shared(lengths.map(|length| reading.volume() / (length * length)));
+        let Reading { coupling, lengths, pressure, .. } = &reading;
+        let mut excess = difference(*pressure, coupling.reference_pressure);
+        if coupling.geometry == geometry::SURFACE_TENSION {
+            // GROMACS divides the tension by each side's own length here, and by the height in its other barostats.
+            let anisotropy = 0.5 * (pressure[0] + pressure[1]) - pressure[2];
+            excess[0] = anisotropy + coupling.reference_pressure[0] / lengths[0];
+            excess[1] = anisotropy + coupling.reference_pressure[1] / lengths[1];
+        }
+        let stress = |axis: usize| (excess[axis] / lengths[axis] + reading.shear[axis]) / lengths[axis];
+        let stresses = coupling.shared(vector(stress));
+        let inverse_masses = inverse_masses(coupling, *lengths);
         let strain_rates = coupling.shared(vector(|axis| {
-            let inverse_mass = frequency_term * coupling.compressibility[axis];
-            let acceleration = inverse_mass * area_over_length[axis] * excess[axis];
+            let acceleration = inverse_masses[axis] * reading.volume() * stresses[axis];
             self.box_velocity[axis] / lengths[axis] + coupling.interval * acceleration
         }));
         self.box_velocity = vector(|axis| strain_rates[axis] * lengths[axis]);
         strain_rates.map(|rate| 1.0 + coupling.interval * rate)
+    }
+
+    #[inline(always)]
+    fn coasting(&self, coupling: &PressureCoupling, lengths: Vector<f64>) -> Vector<f64> {
+        coupling.shared(vector(|axis| 1.0 + coupling.interval * self.box_velocity[axis] / lengths[axis]))
+    }
+}
+
+/// The box's kinetic energy, and the work that it has done against the set point.
+fn energy(box_velocity: &[f64], coupling: &PressureCoupling, lengths: Vector<f64>) -> f64 {
+    let moving =
+        inverse_masses(coupling, lengths).into_iter().zip(box_velocity).filter(|&(inverse, _)| inverse > 0.0);
+    let kinetic: f64 = moving.map(|(inverse_mass, velocity)| 0.5 * velocity * velocity / inverse_mass).sum();
+    let pressure = coupling.reference_pressure.iter().sum::<f64>() / 3.0;
+    (kinetic + pressure * lengths.iter().product::<f64>()) / BAR
+}
+
+#[inline(always)]
+fn damp(DampArgs { context, atoms, strain }: DampArgs) {
+    let slot = global_index();
+    let velocity = atoms.velocities.get(slot);
+    if velocity[3] > 0.0 && !context.has_failed() {
+        let strain = strain.get(0);
+        let [x, y, z] = vector(|axis| velocity[axis] - strain[axis] * velocity[axis]);
+        atoms.velocities.set(slot, [x, y, z, velocity[3]]);
     }
 }

@@ -1,11 +1,11 @@
-//! At the end of some steps: works out the pressure, and scales the box as a barostat says.
+//! In some steps: works out the pressure, and scales the box as a barostat says.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{Barostat, PressureCoupling, Reading};
 use crate::molecules::dynamics::BAR;
-use crate::molecules::dynamics::classes::{ClassSums, diagonal, trace};
-use crate::molecules::global_state::{Alarm, StepContext};
+use crate::molecules::dynamics::classes::{ClassSums, diagonal, off_diagonal, trace};
+use crate::molecules::global_state::{Alarm, Matrix, StepContext};
 use crate::molecules::nonbonded::layout::{Cell, Point};
 use crate::molecules::periodic::{is_too_large, is_too_small};
 use crate::random::{NamedStream, Purpose};
@@ -16,6 +16,52 @@ use crate::vector::{Vector, scaled, sum, vector};
 
 /// The most that one coupling may stretch or shrink the box.
 const MAX_SCALING: f64 = 1.25;
+
+/// What a launch does, as bits, in this order.
+pub mod stage {
+    /// Work out the pressure of the step that has just ended.
+    pub const MEASURE: u32 = 1;
+    /// Ask the barostat for its scaling.
+    pub const DECIDE: u32 = 2;
+    /// Scale the box.
+    pub const APPLY: u32 = 4;
+}
+
+/// The last pressure that was measured. Checkpoints store it, so its layout must last.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Measurement {
+    /// xx, yy and zz.
+    pub diagonal: Vector<f64>,
+    /// xy, xz and yz.
+    pub off_diagonal: Vector<f64>,
+    /// One of the constants here.
+    pub status: u64,
+}
+
+impl Measurement {
+    /// There has been none, so a box with inertia coasts.
+    pub const NONE: u64 = 0;
+    /// The barostat is yet to answer to it.
+    pub const KNOWN: u64 = 1;
+    /// The box has been scaled for it already, as in checkpoints that lack it.
+    pub const SPENT: u64 = 2;
+}
+
+/// What a barostat has decided.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct BoxScaling {
+    /// What the box and the positions are multiplied by.
+    pub factors: Vector<f64>,
+    /// What the velocities are then divided by.
+    pub divisors: Vector<f64>,
+}
+
+impl BoxScaling {
+    /// No change.
+    pub const NONE: Self = Self { factors: [1.0; 3], divisors: [1.0; 3] };
+}
 
 /// One force term's share of the virial.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -59,10 +105,16 @@ pub struct ScaleBoxArgs {
     pub coupling: Records<PressureCoupling>,
     /// The barostat's state.
     pub state: Span<f64>,
-    /// Takes the factors by which the box has been scaled.
-    pub box_scaling: Records<Vector<f64>>,
+    /// Keeps the pressure from one stage to the next.
+    pub measurement: Records<Measurement>,
+    /// Keeps the barostat's decision.
+    pub box_scaling: Records<BoxScaling>,
+    /// Takes one less than each of its factors.
+    pub strain: Span<Point>,
     /// The cutoff, which the box must go on suiting.
     pub cutoff: f64,
+    /// Bits of [`stage`].
+    pub stages: u64,
 }
 
 /// One thread.
@@ -73,59 +125,114 @@ pub fn scale_box<B: Barostat>(args: ScaleBoxArgs) {
         return;
     }
     let vectors = context.box_vectors().get(0);
-    let lengths = vector(|axis| vectors[axis][axis]);
-    let volume = lengths[0] * lengths[1] * lengths[2];
-    let virial = args.virial(volume);
-
-    let states = Records::<B>::new(args.state);
-    let mut state = states.get(0);
-    let scaling = state.scaling(Reading {
-        coupling: args.coupling.get(0),
-        pressure: args.pressure(virial, volume),
-        lengths,
-        noise: NamedStream::new(context.seed, Purpose::Barostat, context.step(), 0),
-    });
-    let is_plausible = |factor: f64| factor < MAX_SCALING && factor > 1.0 / MAX_SCALING;
-    if !(is_plausible(scaling[0]) && is_plausible(scaling[2])) {
-        context.raise(Alarm::ExcessiveScaling, 0);
-        return args.box_scaling.set(0, [1.0; 3]);
+    let volume = vectors[0][0] * vectors[1][1] * vectors[2][2];
+    let mut virial = [0.0; 3];
+    if args.has(stage::MEASURE) {
+        virial = args.virial(diagonal, args.virials.times_volume / volume);
+        let shear_virial = args.virial(off_diagonal, 0.0);
+        let measurement = Measurement {
+            diagonal: args.pressure(diagonal, virial, volume),
+            off_diagonal: args.pressure(off_diagonal, shear_virial, volume),
+            status: Measurement::KNOWN,
+        };
+        args.measurement.set(0, measurement);
     }
-
-    let vectors = vectors.map(|old| vector(|axis| old[axis] * scaling[axis]));
-    if is_too_small(&vectors, args.cutoff) || is_too_large(&vectors, args.cutoff) {
-        context.raise(Alarm::BoxOutOfRange, 0);
+    if args.has(stage::DECIDE) {
+        args.decide::<B>(&vectors);
     }
-    let rows = Cell::rounded(vectors).rows();
-    unroll!(for row in 0..3 {
-        args.cell.set(row as u32, rows[row]);
-    });
-    context.box_vectors().set(0, vectors);
-    states.set(0, state);
-    args.box_scaling.set(0, scaling);
-    context.note_gain(trace(vector(|axis| 2.0 * (scaling[axis] - 1.0) * virial[axis])));
+    if args.has(stage::APPLY) {
+        let factors = args.box_scaling.get(0).factors;
+        args.set_box(vectors.map(|old| vector(|axis| old[axis] * factors[axis])));
+        if !B::HAS_INERTIA {
+            context.note_gain(trace(vector(|axis| 2.0 * (factors[axis] - 1.0) * virial[axis])));
+        }
+    }
 }
 
+/// Three elements of the tensor whose six start a span.
+trait Elements: Fn(Span<f64>) -> Vector<f64> {}
+impl<F: Fn(Span<f64>) -> Vector<f64>> Elements for F {}
+
 impl ScaleBoxArgs {
-    /// The diagonal of the whole virial.
     #[inline(always)]
-    fn virial(&self, volume: f64) -> Vector<f64> {
-        let Virials { totals, parts, times_volume } = self.virials;
-        let mut virial = [times_volume / volume; 3];
-        for index in 0..parts.len() as u32 {
-            let part = parts.get(index);
-            virial = sum(virial, scaled(part.factor, diagonal(totals.skip(part.start as u32))));
-        }
-        sum(virial, diagonal(self.constraint_virial))
+    fn has(&self, stage: u32) -> bool {
+        self.stages as u32 & stage != 0
     }
 
-    /// The diagonal of the pressure, with the mean kinetic energy of the two half steps.
     #[inline(always)]
-    fn pressure(&self, virial: Vector<f64>, volume: f64) -> Vector<f64> {
+    fn decide<B: Barostat>(&self, vectors: &Matrix) {
+        let context = &self.context;
+        let lengths = vector(|axis| vectors[axis][axis]);
+        let coupling = self.coupling.get(0);
+        let Measurement { diagonal: pressure, off_diagonal, status } = self.measurement.get(0);
+        let noise = NamedStream::new(context.seed, Purpose::Barostat, context.step(), 0);
+        let states = Records::<B>::new(self.state);
+        let mut state = states.get(0);
+        let mut factors = match status {
+            Measurement::KNOWN => state.scaling(Reading {
+                coupling,
+                pressure,
+                shear: shear(vectors, off_diagonal),
+                lengths,
+                noise,
+            }),
+            Measurement::NONE => state.coasting(&coupling, lengths),
+            _ => [1.0; 3],
+        };
+        let is_plausible = |factor: f64| factor < MAX_SCALING && factor > 1.0 / MAX_SCALING;
+        if is_plausible(factors[0]) && is_plausible(factors[1]) && is_plausible(factors[2]) {
+            states.set(0, state);
+        } else {
+            context.raise(Alarm::ExcessiveScaling, 0);
+            factors = [1.0; 3];
+        }
+        self.box_scaling
+            .set(0, BoxScaling { factors, divisors: if B::SCALES_VELOCITIES { factors } else { [1.0; 3] } });
+        let [x, y, z] = factors.map(|factor| (factor - 1.0) as f32);
+        self.strain.set(0, [x, y, z, 0.0]);
+    }
+
+    #[inline(always)]
+    fn set_box(&self, vectors: Matrix) {
+        if is_too_small(&vectors, self.cutoff) || is_too_large(&vectors, self.cutoff) {
+            self.context.raise(Alarm::BoxOutOfRange, 0);
+        }
+        let rows = Cell::rounded(vectors).rows();
+        unroll!(for row in 0..3 {
+            self.cell.set(row as u32, rows[row]);
+        });
+        self.context.box_vectors().set(0, vectors);
+    }
+
+    /// Elements of the whole virial. Each has `constant` besides what has been summed.
+    #[inline(always)]
+    fn virial(&self, elements: impl Elements, constant: f64) -> Vector<f64> {
+        let Virials { totals, parts, .. } = self.virials;
+        let mut virial = [constant; 3];
+        for index in 0..parts.len() as u32 {
+            let part = parts.get(index);
+            virial = sum(virial, scaled(part.factor, elements(totals.skip(part.start as u32))));
+        }
+        sum(virial, elements(self.constraint_virial))
+    }
+
+    /// Elements of the pressure, with the mean kinetic energy of the two half steps.
+    #[inline(always)]
+    fn pressure(&self, elements: impl Elements, virial: Vector<f64>, volume: f64) -> Vector<f64> {
         let mut pressure = virial.map(|part| -2.0 * BAR * part / volume);
         for class in 0..self.after.count() {
-            let kinetic = sum(self.before.kinetic(class), self.after.kinetic(class));
+            let kinetic = sum(elements(self.before.tensor(class)), elements(self.after.tensor(class)));
             pressure = vector(|axis| pressure[axis] + BAR * kinetic[axis] / volume);
         }
         pressure
     }
+}
+
+/// The off-diagonal pressure's part in the diagonal of the box's inverse, transposed, times the pressure.
+#[inline(always)]
+fn shear([a, b, c]: &Matrix, [xy, xz, yz]: Vector<f64>) -> Vector<f64> {
+    let inverse_yx = -b[0] / (a[0] * b[1]);
+    let inverse_zx = (b[0] * c[1] / b[1] - c[0]) / (a[0] * c[2]);
+    let inverse_zy = -c[1] / (b[1] * c[2]);
+    [inverse_yx * xy + inverse_zx * xz, inverse_zy * yz, 0.0]
 }

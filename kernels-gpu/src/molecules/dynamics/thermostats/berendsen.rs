@@ -16,6 +16,7 @@ pub(super) static DEFINITION: Definition = Definition {
     couple: kernel!(md_berendsen, max_threads = 1, couple::<Berendsen> => CoupleArgs),
     initial_state: &[1.0],
     before_update: Some(kernel!(md_berendsen_scale, max_threads = THREADS, scale => BeforeUpdateArgs)),
+    own_energy: None,
 };
 
 /// The most that one coupling may change the velocities by, in either direction.
@@ -30,20 +31,19 @@ struct Berendsen {
 
 impl Thermostat for Berendsen {
     #[inline(always)]
-    fn couple(&mut self, Reading { group, interval, kinetic, .. }: Reading) -> Effect {
+    fn couple(&mut self, Reading { group, target, interval, kinetic, .. }: Reading) -> Effect {
         self.lambda = 1.0;
         if group.time_constant > 0.0 && group.degrees_of_freedom > 0.0 && kinetic > 0.0 {
             let temperature = 2.0 * kinetic / (BOLTZMANN * group.degrees_of_freedom);
-            let squared =
-                1.0 + interval / group.time_constant * (group.reference_temperature / temperature - 1.0);
+            let squared = 1.0 + interval / group.time_constant * (target / temperature - 1.0);
             self.lambda = sqrt_f64(squared.max(0.0)).clamp(1.0 / MAX_LAMBDA, MAX_LAMBDA);
         }
-        Effect { factor: 1.0, later_gain: (self.lambda * self.lambda - 1.0) * kinetic }
+        Effect { factor: 1.0, later_gain: (self.lambda * self.lambda - 1.0) * kinetic, lambda: self.lambda }
     }
 }
 
 #[inline(always)]
-fn scale(BeforeUpdateArgs { context, atoms, classes, states }: BeforeUpdateArgs) {
+fn scale(BeforeUpdateArgs { context, atoms, classes, states, .. }: BeforeUpdateArgs) {
     let slot = global_index();
     let [x, y, z, inverse_mass] = atoms.velocities.get(slot);
     if inverse_mass > 0.0 && !context.has_failed() {

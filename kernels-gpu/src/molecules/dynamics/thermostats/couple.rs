@@ -2,8 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::annealing::Schedules;
 use super::{Effect, Reading, TemperatureGroup, Thermostat};
 use crate::kernel;
+use crate::molecules::dynamics::barostats::BoxScaling;
 use crate::molecules::dynamics::classes::{ClassSums, trace};
 use crate::molecules::global_state::StepContext;
 use crate::molecules::nonbonded::layout::Point;
@@ -18,8 +20,10 @@ pub mod due {
     pub const COM_REMOVAL: u32 = 1;
     /// The thermostat.
     pub const THERMOSTAT: u32 = 2;
-    /// The barostat.
+    /// Measuring the pressure for the barostat.
     pub const BAROSTAT: u32 = 4;
+    /// Scaling the box.
+    pub const BOX_SCALING: u32 = 8;
 }
 
 /// The arguments of a thermostat's kernel.
@@ -34,12 +38,18 @@ pub struct CoupleArgs {
     pub groups: Records<TemperatureGroup>,
     /// By group: the thermostat's state.
     pub states: Span<f64>,
-    /// If the barostat is due: the factors by which it has just scaled the box.
-    pub box_scaling: Records<Vector<f64>>,
+    /// Their set points, where those change with time.
+    pub schedules: Schedules,
+    /// By group: takes the factor of each coupling.
+    pub lambdas: Span<f64>,
+    /// How the box has just been scaled, if that was due.
+    pub box_scaling: Records<BoxScaling>,
     /// Takes each axis's scaling less one. Then for each class, the velocity to take off and the factors to apply.
     pub changes: Span<Point>,
     /// The time between the thermostat's couplings.
     pub interval: f64,
+    /// How many steps after the context's the coupling acts: one, or zero before a run's first step.
+    pub steps_ahead: i64,
     /// Bits of [`due`].
     pub due: u64,
 }
@@ -62,12 +72,12 @@ impl Thermostat for NoThermostat {
 /// One thread.
 #[inline(always)]
 pub fn couple<T: Thermostat>(args: CoupleArgs) {
-    let scaling = if args.is_due(due::BAROSTAT) { args.box_scaling.get(0) } else { [1.0; 3] };
+    let scaling = if args.is_due(due::BOX_SCALING) { args.box_scaling.get(0) } else { BoxScaling::NONE };
     let put = |index, [x, y, z]: Vector<f64>| args.changes.set(index, [x as f32, y as f32, z as f32, 0.0]);
-    put(0, scaling.map(|factor| factor - 1.0));
+    put(0, scaling.factors.map(|factor| factor - 1.0));
     for group in 0..args.groups.count() {
         let effect = if args.is_due(due::THERMOSTAT) { args.couple_group::<T>(group) } else { Effect::NONE };
-        let factors = scaling.map(|factor| effect.factor / factor);
+        let factors = scaling.divisors.map(|divisor| effect.factor / divisor);
         let mut gain = effect.later_gain;
         for class in 0..args.after.count() {
             if args.after.classes.get(class).temperature_group == group {
@@ -97,8 +107,11 @@ impl CoupleArgs {
 
     #[inline(always)]
     fn couple_group<T: Thermostat>(&self, group: u32) -> Effect {
+        let parameters = self.groups.get(group);
+        let next_time = self.context.clock().time_at(self.context.step() as i64 + self.steps_ahead);
         let mut reading = Reading {
-            group: self.groups.get(group),
+            group: parameters,
+            target: self.schedules.target(group, next_time, parameters.reference_temperature),
             interval: self.interval,
             kinetic: 0.0,
             kinetic_without_drift: 0.0,
@@ -114,6 +127,7 @@ impl CoupleArgs {
         let mut state = states.get(group);
         let effect = state.couple(reading);
         states.set(group, state);
+        self.lambdas.set(group, effect.lambda);
         effect
     }
 }

@@ -1,7 +1,9 @@
 //! Thermostats. Each is a file with a [`Thermostat`] and its [`Definition`], and a line in [`ThermostatMethod`].
 
+pub mod annealing;
 mod berendsen;
 mod couple;
+pub mod nose_hoover;
 pub mod v_rescale;
 
 use bytemuck::{Pod, Zeroable};
@@ -19,6 +21,7 @@ methods! {
     /// The choices of `tcoupl`.
     ThermostatMethod:
     Berendsen in berendsen = "Berendsen",
+    NoseHoover in nose_hoover = "Nose-Hoover",
     VRescale in v_rescale = "V-rescale",
 }
 
@@ -28,7 +31,7 @@ methods! {
 pub struct TemperatureGroup {
     /// Its degrees of freedom.
     pub degrees_of_freedom: f64,
-    /// `ref-t`, in K.
+    /// `ref-t`, in K. Under annealing it is the temperature at `tinit`.
     pub reference_temperature: f64,
     /// `tau-t`, in ps.
     pub time_constant: f64,
@@ -39,6 +42,8 @@ pub struct TemperatureGroup {
 pub struct Reading {
     /// The group's parameters.
     pub group: TemperatureGroup,
+    /// The temperature to hold in the next step.
+    pub target: f64,
     /// The time between couplings.
     pub interval: f64,
     /// The kinetic energy that the step has left.
@@ -56,11 +61,13 @@ pub struct Effect {
     pub factor: f64,
     /// The energy that its [`Definition::before_update`] is going to put in.
     pub later_gain: f64,
+    /// What the velocities are multiplied by in all, for the energy file.
+    pub lambda: f64,
 }
 
 impl Effect {
     /// No change.
-    pub const NONE: Self = Self { factor: 1.0, later_gain: 0.0 };
+    pub const NONE: Self = Self { factor: 1.0, later_gain: 0.0, lambda: 1.0 };
 }
 
 /// The physics of a thermostat. The value itself is its state for one group, in words of 8 bytes. Checkpoints store
@@ -78,7 +85,12 @@ pub struct Definition {
     pub initial_state: &'static [f64],
     /// Acts on the atoms in the step after each coupling, before they move. It has exactly a thread a slot.
     pub before_update: Option<Kernel<BeforeUpdateArgs>>,
+    /// A group's part of the conserved energy, if that follows from its state.
+    pub own_energy: Option<OwnEnergy>,
 }
+
+/// Takes a group's state, its parameters, and the temperature that it is held at now.
+pub type OwnEnergy = fn(&[f64], &TemperatureGroup, f64) -> f64;
 
 /// The arguments of [`Definition::before_update`].
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -92,4 +104,8 @@ pub struct BeforeUpdateArgs {
     pub classes: Span<Class>,
     /// By temperature group: the thermostat's state.
     pub states: Span<f64>,
+    /// The time between couplings.
+    pub interval: f32,
+    /// The time step.
+    pub time_step: f32,
 }

@@ -14,6 +14,7 @@ pub(super) static DEFINITION: Definition = Definition {
     couple: kernel!(md_v_rescale, max_threads = 1, couple::<VRescale> => CoupleArgs),
     initial_state: &[],
     before_update: None,
+    own_energy: None,
 };
 
 /// It has no state.
@@ -23,17 +24,20 @@ struct VRescale;
 
 impl Thermostat for VRescale {
     #[inline(always)]
-    fn couple(&mut self, Reading { group, interval, kinetic_without_drift, noise, .. }: Reading) -> Effect {
+    fn couple(
+        &mut self,
+        Reading { group, target, interval, kinetic_without_drift, noise, .. }: Reading,
+    ) -> Effect {
         if group.time_constant < 0.0 || group.degrees_of_freedom <= 0.0 || kinetic_without_drift <= 0.0 {
             return Effect::NONE;
         }
         // Each degree of freedom relaxes as in Langevin's equation. One lies along the present velocities.
         let decay = exponential(-interval / group.time_constant.abs());
-        let variance =
-            (1.0 - decay) * (0.5 * BOLTZMANN * group.reference_temperature) / kinetic_without_drift;
+        let variance = (1.0 - decay) * (0.5 * BOLTZMANN * target) / kinetic_without_drift;
         let along = sqrt_f64(decay) + sqrt_f64(variance) * noise.normal_f64(0)[0];
         let across = variance * sum_of_squares(group.degrees_of_freedom - 1.0, noise);
-        Effect { factor: sqrt_f64(along * along + across), later_gain: 0.0 }
+        let factor = sqrt_f64(along * along + across);
+        Effect { factor, later_gain: 0.0, lambda: factor }
     }
 }
 

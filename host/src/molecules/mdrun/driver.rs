@@ -1,0 +1,344 @@
+//! Starts a run, afresh or from a checkpoint, and takes it from one output to the next.
+
+use std::time::{Duration, Instant};
+
+use super::appending::can_append;
+use super::columns::Columns;
+use super::files::{Beginning, Due, Files};
+use super::handover::{Layout, take_over};
+use super::log_text;
+use super::names::{Appending, Names, Options, back_up, backup_name};
+use super::restart::{self, Restart};
+use crate::device::Interrupt;
+use crate::error::require;
+use crate::formats::cpt::Cpt;
+use crate::formats::tpr::{Integrator, RunInput};
+use crate::formats::{Frame, OutputFile, Sections, gro};
+use crate::molecules::dynamics::description::{Method, RunDescription};
+use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
+use crate::molecules::run::{Outputs, Timetable, identity, queue_length};
+use crate::run::{Background, LongRun, tidy};
+use crate::{Device, Result};
+
+enum Job {
+    Frame(Observation, Due),
+    /// It counts the frames that were sent before it.
+    Checkpoint {
+        step: i64,
+        time: f64,
+        present: Sections,
+        /// What mote goes on from.
+        own: Sections,
+    },
+    Text(String),
+    Averages,
+}
+
+pub struct Run<'a> {
+    input: RunInput,
+    options: &'a Options,
+    names: Names,
+    timetable: Timetable,
+    simulation: Simulation,
+    writer: Background<Job>,
+    frames_need_positions: bool,
+    /// The step that this process began with.
+    first_step: i64,
+    /// From when and which step the speed is measured.
+    timed_since: (Instant, i64),
+    /// The step at which that is to start again.
+    reset_at: Option<i64>,
+    /// Of a minimisation's last frame.
+    last_potential: Option<f64>,
+    /// As things stood before the last step was observed, which takes the engine past the end.
+    ending: Option<(i64, Option<Minimum>)>,
+}
+
+impl<'a> Run<'a> {
+    /// Everything that can refuse the run comes before any file changes.
+    pub fn new(device: &Device, mut input: RunInput, options: &'a Options) -> Result<Self> {
+        let kind = device.info().kind;
+        let identity = identity(&input, options.deterministic);
+        let layout = Layout::of(&input);
+        let is_minimisation = input.parameters.integrator == Integrator::Steep;
+        let path = options.earlier_checkpoint.as_ref().filter(|_| !is_minimisation);
+        require!(
+            options.appending != Appending::Required || path.is_none_or(|path| path.exists()),
+            "-append needs the checkpoint of -cpi, which is not there"
+        );
+        let path = path.filter(|path| path.exists());
+        let restart = path.map(|path| Restart::read(path, &layout, &identity, kind)).transpose()?;
+        let cpt = restart.as_ref().map(|restart| &restart.cpt);
+        let first_step = cpt.map_or(input.parameters.init_step, |cpt| cpt.step);
+        let timetable = timetable_from(first_step, &input, options)?;
+
+        let appends = cpt.map_or(Ok(false), |cpt| can_append(cpt, &options.names, options.appending))?;
+        let part = cpt.map_or(1, |cpt| cpt.part.saturating_add(1));
+        let is_a_part = options.appending == Appending::Never || (cpt.is_some() && !appends);
+        let names = if is_a_part { options.names.of_part(part) } else { options.names.clone() };
+        OutputFile::check(&names.checkpoint)?;
+        if options.writes_configuration {
+            OutputFile::check(&names.configuration)?;
+            backup_name(&names.configuration, options.most_backups)?;
+        }
+
+        let opening = log_text::opening(&options.command_line, device, &input, first_step);
+        let saved = restart.as_ref().and_then(|restart| restart.own.as_ref());
+        let inherited = cpt.filter(|_| saved.is_none()).map(|cpt| take_over(&mut input, cpt));
+        let start = Start {
+            deterministic: options.deterministic,
+            saved,
+            inherited: inherited.as_ref(),
+            ..Start::default()
+        };
+        let simulation = Simulation::start(device, &described(&input, options.deterministic)?, start)?;
+
+        let beginning = cpt
+            .filter(|_| appends)
+            .map_or(Beginning::Afresh { most_backups: options.most_backups }, Beginning::After);
+        let ever = Outputs { positions: timetable.ever().positions || is_minimisation, ..timetable.ever() };
+        let mut files = Files::open(
+            &names,
+            &input,
+            ever,
+            Columns::of(&input, simulation.terms()),
+            beginning,
+            first_step,
+        )?;
+        files.say(&opening)?;
+        let frames_need_positions = files.need_positions();
+        let own_names = names.clone();
+        let writer = Background::new(queue_length(layout.atoms), move |mut jobs| {
+            jobs.try_for_each(|job| match job {
+                Job::Frame(observation, due) => files.add(observation, due),
+                Job::Text(text) => files.say(&text),
+                Job::Averages => files.say_averages(),
+                Job::Checkpoint { step, time, present, own } => {
+                    files.say(&format!("Writing checkpoint, step {step}\n\n"))?;
+                    let (outputs, history) = files.settle(step)?;
+                    let state = layout.entries_of(&present, step)?;
+                    let Layout { atoms, temperature_groups, integrator, .. } = layout;
+                    let history = Some(history);
+                    let cpt = Cpt {
+                        is_double: false,
+                        atoms,
+                        temperature_groups,
+                        integrator,
+                        part,
+                        step,
+                        time,
+                        state,
+                        history,
+                        outputs,
+                    };
+                    restart::write(&own_names, &cpt, &identity, kind, &own)
+                }
+            })?;
+            files.sync()
+        });
+        Ok(Self {
+            reset_at: timetable
+                .last
+                .filter(|_| options.resets_half_way)
+                .map(|last| first_step.midpoint(last)),
+            input,
+            options,
+            names,
+            timetable,
+            simulation,
+            writer,
+            frames_need_positions,
+            first_step,
+            timed_since: (Instant::now(), first_step),
+            last_potential: None,
+            ending: None,
+        })
+    }
+
+    /// The steps that this process has taken, and how many it is to take at most.
+    pub fn progress(&self) -> (i64, Option<i64>) {
+        (self.step() - self.first_step, self.timetable.last.map(|last| last - self.first_step))
+    }
+
+    pub fn step(&self) -> i64 {
+        self.ending.map_or(self.simulation.step(), |(step, _)| step)
+    }
+
+    pub fn minimum(&self) -> Option<Minimum> {
+        self.ending.map_or(self.simulation.minimum(), |(_, minimum)| minimum)
+    }
+
+    /// Ends the log of a run that has finished or been stopped, and returns the lines that sum it up.
+    pub fn conclude(&mut self) -> Result<String> {
+        let parameters = &self.input.parameters;
+        let summary = match self.minimum() {
+            Some(minimum) => log_text::minimum(&minimum, parameters.emtol, self.progress().0 + 1),
+            None => {
+                self.writer.send(Job::Averages)?;
+                let (since, from) = self.timed_since;
+                log_text::performance(
+                    (self.step() - from) as f64 * parameters.dt,
+                    since.elapsed().as_secs_f64(),
+                )
+            }
+        };
+        self.writer.send(Job::Text(summary.clone() + log_text::FINISHED))?;
+        self.writer.close().map(|()| summary)
+    }
+
+    /// Ends the log of a run that has failed, if that can still be done.
+    pub fn abandon(&mut self, error: &str) -> Result<()> {
+        if self.writer.is_open() {
+            self.writer.send(Job::Text(format!("Fatal error:\n{error}\n")))?;
+        }
+        self.writer.close()
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.timetable.last == Some(self.simulation.step())
+            || self.minimum().is_some_and(|minimum| minimum.has_ended)
+    }
+
+    /// `nstlog` and `nstcalcenergy`.
+    fn intervals(&self) -> [i64; 2] {
+        let output = &self.input.parameters.output;
+        [output.nstlog, output.nstcalcenergy].map(i64::from)
+    }
+
+    fn due_at(&self, step: i64) -> Due {
+        let [is_logged, is_summed] = self.intervals().map(|interval| interval > 0 && step % interval == 0);
+        let outputs = self.timetable.at(step);
+        match self.minimum() {
+            // Only the moves that have lowered the energy are written.
+            Some(minimum) => {
+                let energies = self.last_potential != Some(minimum.potential);
+                Due { outputs: Outputs { energies, ..outputs }, is_logged: energies, is_summed: false }
+            }
+            None => Due { outputs, is_logged, is_summed },
+        }
+    }
+
+    fn next_due(&self, step: i64) -> i64 {
+        let intervals = self.intervals().into_iter().filter(|&interval| interval > 0);
+        let multiples = intervals.map(|interval| step.saturating_add((-step).rem_euclid(interval)));
+        multiples.chain(self.reset_at).fold(self.timetable.next(step), i64::min)
+    }
+
+    fn observe(&mut self, due: Due, besides: Wanted) -> Result<Observation> {
+        let Wanted { positions, velocities, forces, .. } = due.outputs.wanted();
+        let is_frame = due.outputs.energies || due.is_logged;
+        let wanted = Wanted {
+            energies: due.has_energies(),
+            positions: positions || besides.positions || (is_frame && self.frames_need_positions),
+            velocities: velocities || besides.velocities,
+            forces,
+        };
+        self.last_potential = self.minimum().map(|minimum| minimum.potential);
+        let observation = self.simulation.observe(wanted)?;
+        Ok(Observation { time: tidy(observation.time), ..observation })
+    }
+
+    fn write_configuration(&self, last: &Observation) -> Result<()> {
+        let &Observation { step, time, box_vectors, ref velocities, .. } = last;
+        let mut positions = last.positions.clone();
+        if !self.input.parameters.periodic_molecules {
+            self.input.topology.make_whole(&box_vectors, &mut positions);
+        }
+        let frame = Frame { step, time, box_vectors, positions: &positions, velocities, forces: &[] };
+        back_up(&self.names.configuration, self.options.most_backups)?;
+        gro::write(&self.names.configuration, &self.input.topology, &frame)
+    }
+}
+
+impl LongRun for Run<'_> {
+    fn advance(&mut self, patience: Duration, _: &Interrupt) -> Result<bool> {
+        let started = Instant::now();
+        self.writer.poll()?;
+        while !self.is_at_end() {
+            let step = self.simulation.step();
+            if self.reset_at.take_if(|at| *at <= step).is_some() {
+                self.timed_since = (Instant::now(), step);
+            }
+            let next = self.next_due(step);
+            if next > step {
+                self.simulation.advance(next, patience.saturating_sub(started.elapsed()))?;
+            } else {
+                let due = self.due_at(step);
+                let observation = self.observe(due, Wanted::default())?;
+                self.writer.send(Job::Frame(observation, due))?;
+            }
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(self.is_at_end())
+    }
+
+    /// The checkpoint is written in the background. As under GROMACS, a minimisation has none.
+    fn save(&mut self) -> Result<()> {
+        let step = self.simulation.step();
+        let Some(dynamics) = self.simulation.dynamics().filter(|_| self.options.writes_checkpoints) else {
+            return Ok(());
+        };
+        let present = dynamics.present_state()?;
+        let own = if self.options.deterministic { self.simulation.state()? } else { present.clone() };
+        let time = tidy(self.input.parameters.tinit + step as f64 * self.input.parameters.dt);
+        self.writer.send(Job::Checkpoint { step, time, present, own })
+    }
+
+    fn finish(&mut self, _: &Interrupt) -> Result<bool> {
+        self.save()?;
+        let step = self.simulation.step();
+        let minimum = self.minimum();
+        let mut due = self.due_at(step);
+        if minimum.is_some() {
+            due.outputs.positions = true;
+            due.outputs.forces = self.timetable.ever().forces;
+        } else {
+            due.outputs.energies = true;
+            due.is_logged = true;
+        }
+        let last = self
+            .observe(due, Wanted { positions: true, velocities: minimum.is_none(), ..Wanted::default() })?;
+        self.ending = Some((step, minimum));
+        // `grompp -t state.cpt -e ener.edr` wants the very time that it has read, in `f32`.
+        let time = f64::from(last.time as f32);
+        self.writer.send(Job::Frame(Observation { time, ..last.clone() }, due))?;
+        if self.options.writes_configuration {
+            self.write_configuration(&last)?;
+        }
+        Ok(true)
+    }
+}
+
+/// For a run whose next step is `step`.
+fn timetable_from(step: i64, input: &RunInput, options: &Options) -> Result<Timetable> {
+    let mut timetable = Timetable::of(&input.parameters);
+    if let Some(steps) = options.steps {
+        timetable.last = (steps >= 0).then(|| step.saturating_add(steps));
+    }
+    require!(
+        timetable.last.is_none_or(|last| last >= step),
+        "the checkpoint is of step {step}, which is past the end of the run input file: extend that with `gmx \
+         convert-tpr`, or give -nsteps"
+    );
+    Ok(timetable)
+}
+
+fn described(input: &RunInput, deterministic: bool) -> Result<RunDescription<'_>> {
+    let mut run = RunDescription::of(input)?;
+    if let Method::Dynamics(dynamics) = &mut run.method
+        && deterministic
+    {
+        // The steps that a resumed run takes again must sum energies wherever the first run did.
+        let output = &input.parameters.output;
+        let intervals = [output.nstenergy, output.nstcalcenergy, output.nstlog].map(i64::from);
+        dynamics.energy_interval =
+            intervals.into_iter().filter(|&steps| steps > 0).reduce(greatest_common_divisor);
+    }
+    Ok(run)
+}
+
+fn greatest_common_divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}

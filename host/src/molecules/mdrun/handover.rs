@@ -1,0 +1,147 @@
+//! The state of a run, from mote's sections to GROMACS's entries and back.
+
+use std::array;
+use std::collections::BTreeMap;
+
+use kernels_gpu::molecules::dynamics::barostats::Measurement;
+use kernels_gpu::molecules::dynamics::thermostats::nose_hoover::{Friction, NoseHoover};
+use kernels_gpu::molecules::global_state::Matrix;
+
+use crate::Result;
+use crate::formats::Sections;
+use crate::formats::cpt::{Cpt, Entry};
+use crate::formats::tpr::{
+    Integrator, PressureCoupling, PressureCouplingType, RunInput, RunParameters, TemperatureCoupling,
+};
+use crate::molecules::dynamics::state::{
+    BAROSTAT, BOX, COUPLING_ENERGY, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES,
+};
+
+/// What GROMACS must find in a checkpoint of a run.
+#[derive(Clone)]
+pub struct Layout {
+    pub atoms: usize,
+    pub temperature_groups: usize,
+    pub integrator: i32,
+    /// Ascending.
+    pub entries: Vec<Entry>,
+    /// The axes along which a barostat keeps the box's shape.
+    shaped_axes: usize,
+    thermostat_interval: i64,
+}
+
+impl Layout {
+    pub fn of(input: &RunInput) -> Self {
+        const MD: i32 = 0;
+        const SD: i32 = 9;
+        let RunParameters { integrator, thermostat, barostat, .. } = &input.parameters;
+        let mut entries = vec![Entry::Box, Entry::Positions, Entry::Velocities];
+        entries.extend_from_slice(match thermostat.tcoupl {
+            TemperatureCoupling::NoseHoover => &[Entry::NoseHooverXi, Entry::NoseHooverRate],
+            TemperatureCoupling::Berendsen | TemperatureCoupling::VRescale => &[Entry::ThermostatIntegral],
+            _ => &[],
+        });
+        entries.extend_from_slice(match barostat.pcoupl {
+            PressureCoupling::ParrinelloRahman => &[Entry::BoxVelocity, Entry::LastPressure],
+            PressureCoupling::Berendsen | PressureCoupling::CRescale => &[Entry::BarostatIntegral],
+            _ => &[],
+        });
+        let shaped_axes = match barostat.pcoupltype {
+            _ if barostat.pcoupl == PressureCoupling::No => 0,
+            PressureCouplingType::Isotropic => 3,
+            PressureCouplingType::Semiisotropic => 2,
+            _ => 0,
+        };
+        entries.extend((shaped_axes > 0).then_some(Entry::BoxShape));
+        entries.sort();
+        Self {
+            atoms: input.positions.len(),
+            temperature_groups: thermostat.groups.len(),
+            integrator: if *integrator == Integrator::Sd { SD } else { MD },
+            entries,
+            shaped_axes,
+            thermostat_interval: thermostat.nsttcouple.max(1).into(),
+        }
+    }
+
+    /// The entries of a run whose `sections` are of the start of `step`.
+    pub fn entries_of(&self, sections: &Sections, step: i64) -> Result<BTreeMap<Entry, Vec<f64>>> {
+        self.entries.iter().map(|&entry| Ok((entry, self.entry_of(entry, sections, step)?))).collect()
+    }
+
+    fn entry_of(&self, entry: Entry, sections: &Sections, step: i64) -> Result<Vec<f64>> {
+        let vectors: Matrix = sections.value(BOX)?;
+        let elements =
+            |element: &dyn Fn(usize, usize) -> f64| (0..9).map(|at| element(at / 3, at % 3)).collect();
+        let widened =
+            |name| Ok::<_, crate::Error>(sections.array::<f32>(name)?.into_iter().map(f64::from).collect());
+        let frictions = |part: fn(Friction) -> f64| -> Result<Vec<f64>> {
+            // GROMACS couples at the start of the step that mote has already coupled for.
+            let is_ahead = step.wrapping_sub(1) % self.thermostat_interval == 0;
+            let states = sections.array::<NoseHoover>(THERMOSTAT)?.into_iter();
+            Ok(states.map(|state| part(if is_ahead { state.earlier } else { state.friction })).collect())
+        };
+        Ok(match entry {
+            Entry::Box => vectors.as_flattened().to_vec(),
+            Entry::BoxShape => elements(&|row, column| {
+                if row > 0 && column < self.shaped_axes { vectors[row][column] / vectors[0][0] } else { 0.0 }
+            }),
+            Entry::BoxVelocity => {
+                let diagonal: [f64; 3] = sections.value(BAROSTAT)?;
+                elements(&|row, column| vectors[row][column] * diagonal[column] / vectors[column][column])
+            }
+            Entry::LastPressure => {
+                let Measurement { diagonal: [xx, yy, zz], off_diagonal: [xy, xz, yz], .. } =
+                    sections.value(LAST_PRESSURE)?;
+                vec![xx, xy, xz, xy, yy, yz, xz, yz, zz]
+            }
+            Entry::NoseHooverXi => frictions(|friction| friction.xi)?,
+            Entry::NoseHooverRate => frictions(|friction| friction.rate)?,
+            Entry::Positions => widened(POSITIONS)?,
+            Entry::Velocities => widened(VELOCITIES)?,
+            // Only the sum of the integrals is ever reported, and mote keeps no more.
+            Entry::ThermostatIntegral => {
+                let mut integrals = vec![0.0; self.temperature_groups];
+                integrals[0] = sections.value(COUPLING_ENERGY)?;
+                integrals
+            }
+            Entry::BarostatIntegral if self.entries.contains(&Entry::ThermostatIntegral) => vec![0.0],
+            Entry::BarostatIntegral => vec![sections.value(COUPLING_ENERGY)?],
+        })
+    }
+}
+
+/// Makes `input` start where a checkpoint with its layout stands, and returns the state of the couplings.
+pub fn take_over(input: &mut RunInput, Cpt { step, state, .. }: &Cpt) -> Sections {
+    let matrix = |values: &[f64]| -> Matrix {
+        array::from_fn(|row| array::from_fn(|column| values[3 * row + column]))
+    };
+    input.box_vectors = matrix(&state[&Entry::Box]);
+    input.positions = state[&Entry::Positions].as_chunks().0.to_vec();
+    input.velocities = Some(state[&Entry::Velocities].as_chunks().0.to_vec());
+    input.parameters.init_step = *step;
+    input.parameters.continuation = true;
+
+    let mut sections = Sections::default();
+    if let Some(velocity) = state.get(&Entry::BoxVelocity) {
+        input.box_velocity = matrix(velocity);
+        let pressure = matrix(&state[&Entry::LastPressure]);
+        let measurement = Measurement {
+            diagonal: array::from_fn(|axis| pressure[axis][axis]),
+            off_diagonal: [pressure[1][0], pressure[2][0], pressure[2][1]],
+            status: if pressure == Matrix::default() { Measurement::NONE } else { Measurement::KNOWN },
+        };
+        sections.put(LAST_PRESSURE, &[measurement]);
+    }
+    if let Some(xi) = state.get(&Entry::NoseHooverXi) {
+        let frictions =
+            xi.iter().zip(&state[&Entry::NoseHooverRate]).map(|(&xi, &rate)| Friction { xi, rate });
+        sections.put(
+            THERMOSTAT,
+            &Vec::from_iter(frictions.map(|friction| NoseHoover { friction, earlier: friction })),
+        );
+    }
+    let integrals = [Entry::ThermostatIntegral, Entry::BarostatIntegral].map(|entry| state.get(&entry));
+    sections.put(COUPLING_ENERGY, &[integrals.into_iter().flatten().flatten().sum::<f64>()]);
+    sections
+}
