@@ -15,7 +15,7 @@ const WRITTEN_VERSION: i32 = 17;
 const PULL_HISTORY: i32 = 18;
 const MODULAR_SIMULATOR: i32 = 22;
 
-/// That of GROMACS 2026.
+/// The version that GROMACS 2026 writes.
 const NEWEST_VERSION: i32 = 23;
 
 /// How an array says what its elements are.
@@ -80,7 +80,7 @@ impl Entry {
 pub struct Sums {
     /// All steps that have passed.
     pub steps: i64,
-    /// Those that are in the sums.
+    /// The steps whose energies are in the sums.
     pub samples: i64,
     pub totals: Vec<f64>,
     /// Of the squared distances from the mean. Empty if they are not kept.
