@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use kernels_gpu::molecules::global_state::Clock;
+
 use super::appending::can_append;
 use super::columns::Columns;
 use super::files::{Beginning, Due, Files};
@@ -16,7 +18,7 @@ use crate::formats::tpr::{Integrator, RunInput};
 use crate::formats::{Frame, OutputFile, Sections, gro};
 use crate::molecules::dynamics::description::{Method, RunDescription};
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
-use crate::molecules::run::{Outputs, Timetable, identity, queue_length};
+use crate::molecules::run::{Outputs, Timetable, final_positions, identity, queue_length};
 use crate::run::{Background, LongRun, tidy};
 use crate::{Device, Result};
 
@@ -239,14 +241,11 @@ impl<'a> Run<'a> {
     }
 
     fn write_configuration(&self, last: &Observation) -> Result<()> {
-        let &Observation { step, time, box_vectors, ref velocities, .. } = last;
-        let mut positions = last.positions.clone();
-        if !self.input.parameters.periodic_molecules {
-            self.input.topology.make_whole(&box_vectors, &mut positions);
-        }
-        let frame = Frame { step, time, box_vectors, positions: &positions, velocities, forces: &[] };
+        let &Observation { step, time, box_vectors, ref positions, ref velocities, .. } = last;
+        let frame = Frame { step, time, box_vectors, positions, velocities, forces: &[] };
+        let positions = &final_positions(&self.input, &frame);
         back_up(&self.names.configuration, self.options.most_backups)?;
-        gro::write(&self.names.configuration, &self.input.topology, &frame)
+        gro::write(&self.names.configuration, &self.input.topology, &Frame { positions, ..frame })
     }
 }
 
@@ -282,7 +281,8 @@ impl LongRun for Run<'_> {
         };
         let present = dynamics.present_state()?;
         let own = if self.options.deterministic { self.simulation.state()? } else { present.clone() };
-        let time = tidy(self.input.parameters.tinit + step as f64 * self.input.parameters.dt);
+        let clock = Clock { start: self.input.parameters.tinit, time_step: self.input.parameters.dt };
+        let time = tidy(clock.time_at(step));
         self.writer.send(Job::Checkpoint { step, time, present, own })
     }
 

@@ -111,6 +111,15 @@ pub fn encode_trr(observation: &Observation, outputs: Outputs) -> Vec<u8> {
     trr::encode(&Frame { step, time, box_vectors, positions, velocities, forces })
 }
 
+/// The positions of a run's last frame, with molecules made whole unless they are periodic.
+pub fn final_positions(input: &RunInput, frame: &Frame) -> Vec<[f32; 3]> {
+    let mut positions = frame.positions.to_vec();
+    if !input.parameters.periodic_molecules {
+        input.topology.make_whole(&frame.box_vectors, &mut positions);
+    }
+    positions
+}
+
 /// The files that grow frame by frame.
 pub struct Journals {
     records: Records,
@@ -186,10 +195,7 @@ impl Journals {
 
 /// Writes the state at the end, with its molecules made whole.
 pub fn write_final(folder: &Folder, input: &RunInput, frame: Frame) -> Result<()> {
-    let mut positions = frame.positions.to_vec();
-    if !input.parameters.periodic_molecules {
-        input.topology.make_whole(&frame.box_vectors, &mut positions);
-    }
+    let positions = final_positions(input, &frame);
     let frame = Frame { positions: &positions, ..frame };
     folder.create(FINAL_TRR)?.write(|file| file.write_all(&trr::encode(&frame)))?;
     gro::write_to(folder.create(FINAL_GRO)?, &input.topology, &frame)

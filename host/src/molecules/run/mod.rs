@@ -9,7 +9,7 @@ mod timetable;
 mod writer;
 
 pub use driver::{Run, Summary, check};
-pub use files::{Compression, FINAL_GRO, PLOT, encode_trr, is_output};
+pub use files::{Compression, FINAL_GRO, PLOT, encode_trr, final_positions, is_output};
 pub use history::{Bin, Curve};
 pub use identity::identity;
 pub use timetable::{Outputs, Timetable};
