@@ -29,11 +29,11 @@ fn a_file_that_cannot_be_read_gives_the_system_s_error_and_a_bad_one_its_fault()
 fn unsupported_options_are_listed() {
     let mut input = RunInput::open(in_checkout("tests/md/fixtures/rods.tpr")).unwrap();
     input.check_supported().unwrap();
-    input.parameters.pbc = Pbc::Xy;
+    input.parameters.pbc = Pbc::Screw;
     input.parameters.thermostat.tcoupl = TemperatureCoupling::Andersen;
     let Err(Error::Unsupported { options }) = input.check_supported() else { panic!("another result") };
-    assert_eq!(options, ["pbc = xy", "tcoupl = Andersen"]);
-    assert!(matches!(from_run_input(&input), Err(Error::Invalid(text)) if text.ends_with("pbc = xy")));
+    assert_eq!(options, ["pbc = screw", "tcoupl = Andersen"]);
+    assert!(matches!(from_run_input(&input), Err(Error::Invalid(text)) if text.ends_with("pbc = screw")));
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::kernel;
 use crate::simt::{self, Kernel, Shared, Span, WARP, sum_over_warp};
+use crate::{kernel, unroll};
 
 /// Sums each row with a block.
 pub static TOTAL: Kernel<TotalArgs> =
@@ -22,6 +22,27 @@ pub struct TotalArgs {
     pub totals: Span<f64>,
     /// The length of a row.
     pub len: u64,
+}
+
+/// Fills `N` rows of `tallies` for each row of blocks: `add` takes each of `count` items into one thread's sums, and
+/// each warp writes its own. A block is whole warps, or on the `cpu` device one thread.
+#[inline(always)]
+pub fn tally<const N: usize>(count: u64, tallies: Span<f64>, mut add: impl FnMut(u32, &mut [f64; N])) {
+    let threads = simt::grid_size()[0] * simt::block_size();
+    let mut item = simt::global_index();
+    let mut sums = [0.0; N];
+    while u64::from(item) < count {
+        add(item, &mut sums);
+        item += threads;
+    }
+    let lanes = simt::block_size().min(WARP);
+    unroll!(for which in 0..N {
+        let sum = if lanes == WARP { sum_over_warp(sums[which]) } else { sums[which] };
+        if simt::lane() == 0 {
+            let row = simt::block_index()[1] * N as u32 + which as u32;
+            tallies.set(row * (threads / lanes) + simt::global_index() / lanes, sum);
+        }
+    });
 }
 
 /// The block of `total`.

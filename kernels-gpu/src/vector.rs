@@ -60,6 +60,18 @@ pub fn cross<T: Real>([ax, ay, az]: Vector<T>, [bx, by, bz]: Vector<T>) -> Vecto
     [ay.mul_add(bz, -(az * by)), az.mul_add(bx, -(ax * bz)), ax.mul_add(by, -(ay * bx))]
 }
 
+/// The `x` with `dot(rows[i], x) = right[i]`, by Cramer's rule.
+#[inline(always)]
+pub fn solution<T: Real + core::ops::Div<Output = T>>(
+    [a, b, c]: [Vector<T>; 3],
+    right: Vector<T>,
+) -> Vector<T> {
+    let across = cross(b, c);
+    let determinant = dot(a, across);
+    let times = scale_add(right[2], cross(a, b), scale_add(right[1], cross(c, a), scaled(right[0], across)));
+    vector(|axis| times[axis] / determinant)
+}
+
 /// `a . a`. It is not fused, since on the host that would be a call into the maths library.
 #[inline(always)]
 pub fn squared_length([x, y, z]: Vector<f64>) -> f64 {

@@ -11,9 +11,8 @@ use crate::common::{assert_mentions, devices, in_checkout, message};
 fn each_unsupported_kind_is_named_once() {
     let mut zoo = tpr::read(in_checkout("tests/tpr/fixtures/zoo_2026.tpr")).unwrap();
     let refused = refusals(&zoo.topology);
-    assert_eq!(refused.len(), 14, "{refused:#?}");
-    let parts =
-        ["FENE bonds ([ bonds ] function 7)", "[ dihedrals ] function 8", "shell particles (ptype S)"];
+    assert_eq!(refused.len(), 9, "{refused:#?}");
+    let parts = ["FENE bonds ([ bonds ] function 7)", "[ angles ] function 6", "shell particles (ptype S)"];
     assert_mentions(&message(MolecularSystem::of(&zoo)), &parts);
 
     // A kind of molecule that the system does not use stands in no one's way.

@@ -7,7 +7,9 @@ use kernels_gpu::molecules::dynamics::barostats::{self, Barostat, Reading};
 use kernels_gpu::molecules::dynamics::thermostats::v_rescale::sum_of_squares;
 use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
 use kernels_gpu::random::{NamedStream, Purpose};
-use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, RunInput};
+use mote::formats::tpr::{
+    CommMode, CoulombType, Integrator, PressureCoupling, RunInput, TemperatureCoupling,
+};
 
 use super::{Series, couple_pressure, couple_temperature, input};
 
@@ -100,6 +102,8 @@ fn so_does_rescaling_only_the_area_or_only_the_height() {
         let coupling = barostats::PressureCoupling {
             reference_pressure: [1.0; 3],
             compressibility,
+            reference_shear: [0.0; 3],
+            shear_compressibility: [0.0; 3],
             time_constant: 1.0,
             interval: 0.03,
             temperature: (BAR * BOLTZMANN).recip(),
@@ -113,7 +117,8 @@ fn so_does_rescaling_only_the_area_or_only_the_height() {
             let stretches = CRescale.scaling(Reading {
                 coupling,
                 pressure: [12.0 / volume; 3],
-                shear: [0.0; 3],
+                shear_pressure: [0.0; 3],
+                vectors: Default::default(),
                 lengths,
                 noise,
             });
@@ -125,14 +130,14 @@ fn so_does_rescaling_only_the_area_or_only_the_height() {
     }
 }
 
-#[test]
-#[ignore = "takes 12,000 steps"]
-fn nose_hoover_conserves_its_energy_and_gives_the_canonical_variance() {
+fn assert_nose_hoover_is_canonical(integrator: Integrator, links: i32) {
     let mut input = input("rods");
     couple_temperature(&mut input, 300.0, 0.2);
-    input.parameters.thermostat.tcoupl = mote::formats::tpr::TemperatureCoupling::NoseHoover;
+    input.parameters.integrator = integrator;
+    input.parameters.rare.nh_chain_length = links;
+    input.parameters.thermostat.tcoupl = TemperatureCoupling::NoseHoover;
     input.parameters.thermostat.nsttcouple = 1;
-    input.parameters.nonbonded.coulombtype = mote::formats::tpr::CoulombType::ReactionField;
+    input.parameters.nonbonded.coulombtype = CoulombType::ReactionField;
     let freedom: f64 = input.parameters.thermostat.groups.iter().map(|group| group.degrees_of_freedom).sum();
     let mut series = Series::of(&input, 1200, 10);
     series.rows.drain(..200);
@@ -142,4 +147,16 @@ fn nose_hoover_conserves_its_energy_and_gives_the_canonical_variance() {
     // So short a cutoff heats the system, in GROMACS too. The thermostat's far larger swings must not show.
     let swing = |name| series.column(name).windows(3).map(|rows| (rows[2] - rows[0]).abs()).sum::<f64>();
     assert!(swing("Conserved En.") < 0.05 * swing("Total Energy"));
+}
+
+#[test]
+#[ignore = "takes 12,000 steps"]
+fn nose_hoover_conserves_its_energy_and_gives_the_canonical_variance() {
+    assert_nose_hoover_is_canonical(Integrator::Md, 1);
+}
+
+#[test]
+#[ignore = "takes 12,000 steps"]
+fn so_does_a_chain_under_velocity_verlet() {
+    assert_nose_hoover_is_canonical(Integrator::MdVv, 3);
 }

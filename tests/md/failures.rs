@@ -3,10 +3,7 @@
 use std::time::Duration;
 
 use mote::Error;
-use mote::formats::tpr::{
-    CommMode, ConstraintAlgorithm, EwaldGeometry, Integrator, PressureCoupling, PressureCouplingType,
-    RunInput, TemperatureCoupling,
-};
+use mote::formats::tpr::{CommMode, Integrator, PressureCoupling, RunInput, TemperatureCoupling};
 use mote::formats::{Frame, gro};
 use mote::md::{self, Simulation};
 
@@ -30,25 +27,22 @@ fn every_unsupported_option_is_named_in_one_message() {
     let mut input = input("rods");
     couple_pressure(&mut input, PressureCoupling::Mttk, 1.0, 1e-5, 1.0);
     let parameters = &mut input.parameters;
-    parameters.integrator = Integrator::MdVv;
-    parameters.comm_mode = CommMode::Angular;
+    parameters.integrator = Integrator::MdVvAvek;
+    parameters.comm_mode = CommMode::LinearAccelerationCorrection;
     parameters.thermostat.tcoupl = TemperatureCoupling::Andersen;
-    parameters.barostat.pcoupltype = PressureCouplingType::Anisotropic;
     parameters.barostat.compressibility[1][0] = 1e-5;
-    parameters.constraint_algorithm = ConstraintAlgorithm::Shake;
+    parameters.lincs_order = 101;
     parameters.nonbonded.pme_order = 9;
-    parameters.nonbonded.ewald_geometry = EwaldGeometry::Slab;
-    parameters.nonbonded.epsilon_surface = 2.0;
-    let options = "integrator = md-vv; comm-mode = Angular; tcoupl = Andersen; pcoupl = MTTK; compressibility off the \
-                   diagonal; constraint-algorithm = Shake; pme-order = 9; ewald-geometry = 3dc; epsilon-surface = 2";
+    parameters.nonbonded.epsilon_surface = -2.0;
+    let options = "integrator = md-vv-avek; comm-mode = Linear-acceleration-correction; tcoupl = Andersen; pcoupl = MTTK; \
+                   compressibility off the diagonal; lincs-order = 101; pme-order = 9; epsilon-surface = -2";
     assert_mentions(&message(input.check_supported()), &options.split("; ").collect::<Vec<_>>());
 
     for (name, options) in [
-        ("driven_2026", &["pull", "awh", "rotation", "freezegrps", "acc-grps", "swapcoords"][..]),
+        ("driven_2026", &["pull", "awh", "rotation", "swapcoords"][..]),
         ("tempered_2019", &["free-energy", "simulated-tempering"]),
         ("mts", &["mts", "deform"]),
-        ("walls", &["nwall", "pbc = xy"]),
-        ("zoo_2026", &["[ bonds ] function 7", "[ distance_restraints ]"]),
+        ("zoo_2026", &["[ bonds ] function 7", "[ orientation_restraints ]", "-tableb"]),
     ] {
         assert_mentions(&message(Simulation::new(quickest_device(), &read(fixture(name)), false)), options);
     }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
+use mote::formats::tpr::Integrator;
 use mote::md::{self, Simulation};
 
-use super::{ENERGIES, awkward, input, term};
+use super::{ENERGIES, EVERYTHING, awkward, input, observe_at, quickest_device, term};
 use crate::common::devices;
 
 #[test]
@@ -34,7 +35,7 @@ fn fixed_point_takes_any_force_that_floating_point_does_and_keeps_the_small_ones
             );
         }
         for deterministic in [false, true] {
-            let mut simulation = Simulation::new(super::quickest_device(), &input, deterministic).unwrap();
+            let mut simulation = Simulation::new(quickest_device(), &input, deterministic).unwrap();
             simulation.advance(80, Duration::MAX).unwrap();
             assert!(simulation.minimum().unwrap().potential < -5000.0);
         }
@@ -62,5 +63,25 @@ fn the_pressure_counts_the_forces_of_constraints() {
         {
             assert_relative_eq!(term(&simulation, &first, name), truth, max_relative = 2e-3);
         }
+    }
+}
+
+#[test]
+fn every_minimiser_goes_on_with_the_same_bits() {
+    for integrator in [Integrator::Steep, Integrator::Cg, Integrator::LBfgs] {
+        let mut input = input("descent");
+        input.parameters.integrator = integrator;
+        input.parameters.rare.nbfgscorr = 3;
+        let start = || Simulation::new(quickest_device(), &input, true).unwrap();
+        let first = start().minimum().unwrap().potential;
+        let truth = observe_at(&mut start(), 12, EVERYTHING);
+        let mut simulation = start();
+        for stop in [1, 5, 9] {
+            simulation.advance(stop, Duration::MAX).unwrap();
+            simulation =
+                Simulation::resume(quickest_device(), &input, true, &simulation.state().unwrap()).unwrap();
+        }
+        assert!(observe_at(&mut simulation, 12, EVERYTHING) == truth, "{integrator}");
+        assert!(term(&simulation, &truth, "Potential") < first - 100.0, "{integrator}");
     }
 }

@@ -132,8 +132,8 @@ fn a_minimisation_says_whether_it_has_converged() {
 #[test]
 fn what_cannot_be_run_is_refused_before_a_folder_is_made() {
     let scratch = with_argon();
-    fs::copy(crate::common::in_checkout("tests/tpr/fixtures/walls.tpr"), scratch.path("walls.tpr")).unwrap();
-    assert_mentions(&md(&scratch, "walls.tpr -o run", 1), &["walls.tpr", "pbc = xy"]);
+    fs::copy(crate::common::in_checkout("tests/tpr/fixtures/mts.tpr"), scratch.path("mts.tpr")).unwrap();
+    assert_mentions(&md(&scratch, "mts.tpr -o run", 1), &["mts.tpr", "deform"]);
     assert_mentions(&md(&scratch, "in.toml --steps -2 -o run", 2), &["--steps"]);
     assert_mentions(&md(&scratch, "in.gro -o run", 1), &["in.gro"]);
     edit(&scratch, "in.toml", &[("xtc = 4", "xtc = 4\nxtc-precision = 1e7")]);

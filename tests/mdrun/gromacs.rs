@@ -7,7 +7,8 @@ use crate::common::Scratch;
 const OUTPUTS: &str = "nsteps=60; nstenergy=20; nstcalcenergy=5; nstxout=10; nstxout-compressed=10; nstlog=20; \
     DispCorr=EnerPres; ref-p=100; compressibility=4.5e-5";
 
-const GMX: &str = "gmx mdrun -nt 1 -s topol";
+/// mote's checkpoints of md-vv are those of the older of its two programs.
+const GMX: &str = "GMX_DISABLE_MODULAR_SIMULATOR=ON gmx mdrun -nt 1 -s topol";
 
 /// The mean and the RMSD of the pressure, which `gmx energy` takes from the sums, and the samples that it has.
 fn statistics(scratch: &Scratch, file: &str) -> ([f64; 2], String) {
@@ -26,6 +27,7 @@ fn a_run_moves_over_and_back_with_its_state_and_its_sums() {
         "tcoupl=Nose-Hoover; pcoupl=Parrinello-Rahman",
         "tcoupl=Nose-Hoover; nsttcouple=1; pcoupl=Berendsen",
         "tcoupl=Berendsen; constraints=all-bonds; lincs-iter=2",
+        "integrator=md-vv; tcoupl=Nose-Hoover; energygrps=First Second",
     ] {
         let scratch = Scratch::new();
         grompp(&scratch, "gmx", &format!("{OUTPUTS}; {couplings}"));
@@ -50,14 +52,32 @@ fn a_run_moves_over_and_back_with_its_state_and_its_sums() {
 
 #[test]
 #[ignore = "needs GROMACS"]
+fn velocity_verlet_goes_on_from_the_modular_simulator() {
+    for couplings in ["tcoupl=Nose-Hoover", "pcoupl=Parrinello-Rahman", "pcoupl=Berendsen"] {
+        for steps in [10, 11, 13] {
+            let scratch = Scratch::new();
+            let options = format!("integrator=md-vv; {OUTPUTS}; {couplings}");
+            grompp(&scratch, "gmx", &options);
+            let gmx = "gmx mdrun -nt 1 -s topol";
+            shell(&scratch, &format!("{gmx} -deffnm truth && {gmx} -deffnm run -nsteps {steps}"));
+            mdrun(&scratch, "-s topol -deffnm run -cpi -append", 0);
+            assert_same_energies(&scratch, ["run.edr", "truth.edr"], &format!("{options}, after {steps}"));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs GROMACS"]
 fn annealing_and_each_coupling_go_on_with_the_same_bits() {
-    for barostat in ["Berendsen", "Parrinello-Rahman"] {
+    for options in [
+        format!("{ANNEALING}; tcoupl=Nose-Hoover; pcoupl=Berendsen; {}", GEOMETRIES[1]),
+        format!("{ANNEALING}; tcoupl=Nose-Hoover; pcoupl=Parrinello-Rahman; {}", GEOMETRIES[1]),
+        format!("{ANNEALING}; integrator=sd; freezegrps=Heads; freezedim=Y Y Y; constraints=all-bonds"),
+        "integrator=md-vv; tcoupl=Nose-Hoover; comm-mode=Angular; nstcomm=5; energygrps=First Second".into(),
+        format!("integrator=md-vv; tcoupl=V-rescale; pcoupl=Parrinello-Rahman; {}", GEOMETRIES[2]),
+    ] {
         let scratch = Scratch::new();
-        grompp(
-            &scratch,
-            "gmx",
-            &format!("{ANNEALING}; tcoupl=Nose-Hoover; pcoupl={barostat}; {}", GEOMETRIES[1]),
-        );
+        grompp(&scratch, "gmx", &options);
         mdrun(&scratch, "-s topol -deffnm whole -reprod", 0);
         for stage in ["-nsteps 5", "-nsteps 6", "-nsteps 11", ""] {
             mdrun(&scratch, &format!("-s topol -deffnm run -reprod -cpi {stage}"), 0);
@@ -96,7 +116,7 @@ fn gromacs_goes_on_from_files_that_mote_began() {
 #[ignore = "needs GROMACS"]
 fn a_rerun_of_any_format_has_gromacs_s_energies() {
     let scratch = Scratch::new();
-    grompp(&scratch, "gmx", &format!("{OUTPUTS}; pcoupl=Berendsen"));
+    grompp(&scratch, "gmx", &format!("{OUTPUTS}; pcoupl=Berendsen; energygrps=First Second"));
     shell(&scratch, "gmx_d mdrun -nt 1 -s topol -deffnm run && echo 0 | gmx trjconv -f run.trr -o run.gro");
     for frames in ["run.xtc", "run.trr", "run.gro"] {
         shell(&scratch, &format!("gmx_d mdrun -nt 1 -s topol -deffnm truth -rerun {frames}"));

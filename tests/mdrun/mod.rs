@@ -4,6 +4,7 @@ mod command;
 mod gromacs;
 #[cfg(unix)]
 mod interruptions;
+mod options;
 mod stepwise;
 
 use std::fs;
@@ -42,8 +43,8 @@ fn listing(scratch: &Scratch) -> String {
 fn shell(scratch: &Scratch, script: &str) -> String {
     let mut command = Command::new("sh");
     command.args(["-c", script]).current_dir(scratch.path(""));
-    let output =
-        command.envs([("GMX_MAXBACKUP", "-1"), ("GMX_NBNXN_EWALD_ANALYTICAL", "1")]).output().unwrap();
+    command.envs([("GMX_MAXBACKUP", "-1"), ("GMX_NBNXN_EWALD_ANALYTICAL", "1"), ("GMX_DD_SINGLE_RANK", "0")]);
+    let output = command.output().unwrap();
     assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
@@ -60,8 +61,8 @@ fn grompp(scratch: &Scratch, program: &str, options: &str) {
         }
     }
     let numbers = |atoms: std::ops::Range<u32>| String::from_iter(atoms.map(|atom| format!("{atom}\n")));
-    let [all, first, second] = [1..537, 1..121, 121..537].map(numbers);
-    scratch.write("index.ndx", format!("[ System ]\n{all}[ First ]\n{first}[ Second ]\n{second}"));
+    let [all, first, second, chains] = [1..537, 1..121, 121..537, 1..25].map(numbers);
+    scratch.write("index.ndx", format!("[ System ]\n{all}[ First ]\n{first}[ Second ]\n{second}[ Chains ]\n{chains}[ Heads ]\n1 7 13 19\n"));
     let pairs = USUAL.split(';').chain(options.split(';')).filter_map(|option| option.trim().split_once('='));
     let lines = std::collections::BTreeMap::from_iter(pairs)
         .into_iter()
@@ -72,7 +73,7 @@ fn grompp(scratch: &Scratch, program: &str, options: &str) {
 
 /// Each term of an energy file with its values, as `gmx energy` reads them.
 fn energies(scratch: &Scratch, file: &str) -> Vec<(String, Vec<f64>)> {
-    shell(scratch, &format!("seq 99 | gmx_d energy -dp -f {file} -o energy.xvg"));
+    shell(scratch, &format!("seq 199 | gmx_d energy -dp -f {file} -o energy.xvg"));
     let table = text(scratch, "energy.xvg");
     let names =
         table.lines().filter(|line| line.starts_with("@ s")).map(|line| line.split('"').nth(1).unwrap());
@@ -89,6 +90,7 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
     let [found, truth] = [found, truth].map(|file| energies(scratch, file));
     let names = |terms: &[(String, Vec<f64>)]| Vec::from_iter(terms.iter().map(|(name, _)| name.clone()));
     assert_eq!(names(&found), names(&truth), "{case}");
+    let mut misses = Vec::new();
     for ((name, found), (_, truth)) in found.iter().zip(&truth) {
         let bound = match name.as_str() {
             // GROMACS counts the work of a weakly coupled box one step sooner.
@@ -97,16 +99,24 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
             "Constr. rmsd" if case.contains("pcoupl=") && !case.contains("pcoupl=No") => 1e-3,
             // Under an outside torque GROMACS's virial is not symmetric, and mote has its upper triangle.
             "Vir-ZX" | "Vir-ZY" | "Pres-ZX" | "Pres-ZY" if case.contains("TORQUE") => continue,
-            "Box-X" | "Box-Y" | "Box-Z" => 2e-6,
+            // Along a periodic axis, the dipole depends on where the box cuts its molecules.
+            "Mu-X" | "Mu-Y" if case.contains("3dc") => continue,
+            // Under md-vv GROMACS reports the box's velocity one step sooner.
+            _ if name.starts_with("Box-Vel") && case.contains("md-vv") => continue,
             "Constr. rmsd" | "Volume" => 2e-5,
             "#Surf*SurfTen" => 3.0,
             _ if name.starts_with("Box-Vel") || name.starts_with("Lamb") => 2e-5,
+            _ if name.starts_with("Box-") => 2e-6,
+            // The later links of a chain reach 90 /ps.
+            _ if name.starts_with("vXi-") && case.contains("md-vv") => 5e-3,
+            _ if name.contains("Xi-") || name.starts_with("D.R.Viol") => 1e-3,
             _ if name.starts_with("Pres") => 2.0,
             _ if name.starts_with("Vir") => 0.4,
             _ => 0.1,
         };
         assert_eq!(found.len(), truth.len(), "{case}");
         let miss = found.iter().zip(truth).map(|(found, truth)| (found - truth).abs()).fold(0.0, f64::max);
-        assert!(miss < bound, "{case}: {name} misses by {miss}");
+        misses.extend((miss >= bound || miss.is_nan()).then(|| format!("{name} by {miss:.1e}")));
     }
+    assert!(misses.is_empty(), "{case}: {misses:?}");
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{assert_same_energies, grompp, mdrun, shell, text};
-use crate::common::{Scratch, assert_mentions, in_checkout, seeded};
+use crate::common::{Scratch, assert_mentions, seeded};
 
 const THERMOSTATS: [&str; 3] = ["tcoupl=No", "tcoupl=Berendsen", "tcoupl=Nose-Hoover"];
 
@@ -19,19 +19,31 @@ pub const GEOMETRIES: [&str; 4] = [
     "pcoupltype=surface-tension; ref-p=-200 300; compressibility=4.5e-5 2e-5",
 ];
 
-const FORCES: [&str; 5] = [
+const FORCES: [&str; 9] = [
     "pme-order=5",
     "pme-order=6; fourierspacing=0.15",
     "DispCorr=EnerPres",
+    "fourier-nx=17; fourier-ny=19; fourier-nz=34",
+    "vdwtype=PME; DispCorr=EnerPres",
+    "vdwtype=PME; lj-pme-comb-rule=Lorentz-Berthelot; constraints=all-bonds; lincs-iter=2",
+    "energygrps=First Second; vdw-modifier=Force-switch; rvdw-switch=0.6",
     "coulombtype=Reaction-Field",
     "constraints=all-bonds; lincs-iter=2",
 ];
 
+const GROUPS: [&str; 3] =
+    ["", "acc-grps=First; accelerate=30 -20 10", "freezegrps=First; freezedim=N Y N; constraints=none"];
+
+pub const TABLES: &str = "-tableb table_b0.xvg table_b1 table_a2.xvg table_d0.xvg";
+
 #[track_caller]
-fn assert_steps_as_gromacs(scratch: &Scratch, options: &str) {
+pub fn assert_steps_as_gromacs(scratch: &Scratch, options: &str) {
     grompp(scratch, "gmx_d", options);
-    shell(scratch, "gmx_d mdrun -nt 1 -s topol -deffnm truth");
-    mdrun(scratch, "", 0);
+    let flags = if scratch.path("table_b0.xvg").exists() { TABLES } else { "" };
+    // GROMACS has two programs for md-vv. Only the newer has Parrinello-Rahman, and only the older all other options.
+    let program = if options.contains("Rahman") { "" } else { "GMX_DISABLE_MODULAR_SIMULATOR=ON" };
+    shell(scratch, &format!("{program} gmx_d mdrun -nt 1 -s topol -deffnm truth {flags}"));
+    mdrun(scratch, flags, 0);
     assert_same_energies(scratch, ["ener.edr", "truth.edr"], options);
 }
 
@@ -65,11 +77,11 @@ fn cross_terms_bending_with_torsion_and_angle_restraints() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(32) })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(40) })]
 
     #[test]
     #[ignore = "needs GROMACS"]
-    fn couplings_work_together(
+    fn options_work_together(
         thermostat in select(&THERMOSTATS),
         is_annealed: bool,
         barostat in select(&BAROSTATS),
@@ -77,16 +89,11 @@ proptest! {
         intervals in [1..6, 1..6],
         first_step in 0..3,
         forces in select(&FORCES),
+        groups in select(&GROUPS),
     ) {
         let scratch = Scratch::new();
-        if geometry > 1 && barostat.contains("Rahman") {
-            std::fs::copy(in_checkout("tests/tpr/fixtures/solution.gro"), scratch.path("solution.gro")).unwrap();
-            let triclinic = text(&scratch, "solution.gro");
-            let (atoms, _) = triclinic.trim_end().rsplit_once('\n').unwrap();
-            scratch.write("solution.gro", format!("{atoms}\n2.2 2.3 2.1\n"));
-        }
         let annealing = if is_annealed && thermostat != THERMOSTATS[0] { ANNEALING } else { "" };
         let timing = format!("nsttcouple={}; nstpcouple={}; init-step={first_step}", intervals[0], intervals[1]);
-        assert_steps_as_gromacs(&scratch, &[thermostat, annealing, barostat, GEOMETRIES[geometry], &timing, forces].join("; "));
+        assert_steps_as_gromacs(&scratch, &[thermostat, annealing, barostat, GEOMETRIES[geometry], &timing, forces, groups].join("; "));
     }
 }

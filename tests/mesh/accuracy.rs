@@ -48,6 +48,13 @@ fn even_and_odd_grids_in_a_tilted_box_with_a_net_charge() {
 }
 
 #[test]
+fn lengths_with_large_prime_factors() {
+    for grid in [[17, 8, 6], [6, 19, 9], [5, 4, 34], [8, 6, 23]] {
+        assert_matches_oracle(&Case::scattered(TILTED, grid, 64), &[Layout::Vectors, Layout::Fixed]);
+    }
+}
+
+#[test]
 fn splines_of_other_orders() {
     for order in [3, 5, 6, 7, 8] {
         for grid in [[8, 10, 12], [15, 14, 9]] {

@@ -55,9 +55,8 @@ fn without_charges_everything_is_zero() {
 fn bad_settings_are_refused_by_name() {
     for device in devices() {
         let refusal = |grid, beta, charge| message(Mesh::new(device, grid, 4, beta, &[1.0, charge], false));
-        assert_mentions(&refusal([34, 32, 32], 3.0, 1.0), &["fourier-nx is 34", "prime factor"]);
         assert_mentions(&refusal([32, 0, 32], 3.0, 1.0), &["fourier-ny is 0"]);
-        assert_mentions(&refusal([32, 32, 2048], 3.0, 1.0), &["fourier-nz is 2048", "1536"]);
+        assert_mentions(&refusal([32, 32, 70000], 3.0, 1.0), &["fourier-nz is 70000", "65536"]);
         assert_mentions(&refusal([1536; 3], 3.0, 1.0), &["fourier-nx", "grid points"]);
         assert_mentions(&refusal([32; 3], f64::NAN, 1.0), &["Ewald coefficient"]);
         assert_mentions(&refusal([32; 3], 3.0, f32::NAN), &["charge of atom 1"]);

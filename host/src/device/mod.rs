@@ -36,6 +36,7 @@ pub use kernels_gpu::simt::{Kernel, Shape, Span};
 pub(crate) use mapped::{Mapped, Traffic};
 #[doc(hidden)]
 pub use replay::Replay;
+pub(crate) use totals::Tallies;
 pub(crate) use watchdog::{Cost, pieces};
 
 use crate::tune::{Key, Stopwatch};

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use kernels_gpu::simt::WARP;
 use kernels_gpu::total::{SERIAL_TOTAL, TOTAL, TotalArgs};
 
 use super::{Buffer, Device, DeviceKind, Shape, Span};
@@ -39,5 +40,29 @@ impl Device {
             if self.info().kind == DeviceKind::Cpu { (&SERIAL_TOTAL, 1) } else { (&TOTAL, rows) };
         // SAFETY: there is a total for each row, and one block takes it.
         unsafe { self.launch(kernel, Shape::row(blocks as u32, kernel.max_threads), args) }
+    }
+}
+
+/// The shape of a kernel that sums items as `tally` does, and the rows that it fills.
+pub(crate) struct Tallies {
+    pub shape: Shape,
+    pub rows: Buffer<f64>,
+}
+
+impl Tallies {
+    /// Items that a thread sums, unless that would take more blocks than this.
+    const ITEMS_A_THREAD: u32 = 4;
+    const MOST_BLOCKS: u32 = 512;
+
+    /// For `sums` sums over so many `items`, for each of so many `groups`, in blocks of `threads`.
+    pub fn new(device: &Device, items: usize, threads: u32, sums: usize, groups: usize) -> Result<Self> {
+        let blocks = (items as u32).div_ceil(Self::ITEMS_A_THREAD * threads).clamp(1, Self::MOST_BLOCKS);
+        let row = if device.info().kind == DeviceKind::Cpu {
+            Shape::row(1, 1)
+        } else {
+            Shape::row(blocks, threads)
+        };
+        let warps = row.blocks[0] * row.threads.div_ceil(WARP);
+        Ok(Self { shape: row.with_rows(groups as u32), rows: device.buffer(groups * sums * warps as usize)? })
     }
 }

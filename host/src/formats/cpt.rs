@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::cpt_modular;
 use super::xdr::{Xdr, XdrReader};
 use super::{Parsed, fault};
 
@@ -65,10 +66,11 @@ impl Entry {
         )
     }
 
-    fn len(self, atoms: usize, temperature_groups: usize) -> usize {
+    fn len(self, atoms: usize, temperature_groups: usize, chain_length: usize) -> usize {
         match self {
             Self::Box | Self::BoxShape | Self::BoxVelocity | Self::LastPressure => 9,
-            Self::NoseHooverXi | Self::NoseHooverRate | Self::ThermostatIntegral => temperature_groups,
+            Self::NoseHooverXi | Self::NoseHooverRate => temperature_groups * chain_length,
+            Self::ThermostatIntegral => temperature_groups,
             Self::Positions | Self::Velocities => 3 * atoms,
             Self::BarostatIntegral => 1,
         }
@@ -108,8 +110,12 @@ pub struct OutputMark {
 #[derive(Debug, Default)]
 pub struct Cpt {
     pub is_double: bool,
+    /// Whether the modular simulator wrote it, whose velocities are half a step behind under `md-vv` too.
+    pub is_modular: bool,
     pub atoms: usize,
     pub temperature_groups: usize,
+    /// The links of each one's Nosé-Hoover chain.
+    pub chain_length: usize,
     /// As a `.tpr` file numbers it.
     pub integrator: i32,
     /// Counts the run's starts, from 1.
@@ -140,13 +146,12 @@ impl Cpt {
     /// In single precision. GROMACS measures the kinetic energy again, since it is left out.
     pub fn encode(&self) -> Vec<u8> {
         let program = concat!("mote ", env!("CARGO_PKG_VERSION"));
-        let chain_length = self.state.contains_key(&Entry::NoseHooverXi).into();
         let state_bits = self.state.keys().map(|entry| entry.bit()).sum();
         let history_bits = if self.history.is_some() { history::ALL } else { 0 };
         let mut xdr = Xdr::default();
         xdr.ints(&[HEADER_MAGIC]).string(program).string("").string("").string("").string(program).string("");
         xdr.ints(&[WRITTEN_VERSION, 0]).string("");
-        xdr.ints(&[self.atoms as i32, self.temperature_groups as i32, chain_length, 0, 0]);
+        xdr.ints(&[self.atoms as i32, self.temperature_groups as i32, self.chain_length as i32, 0, 0]);
         xdr.ints(&[self.integrator, self.part]).long(self.step).double(self.time);
         // One rank with one domain, and then the bits of each kind of history.
         xdr.ints(&[1, 1, 1, 1, 0]).ints(&[state_bits, 0, history_bits, 0, 0, 0, 0]);
@@ -176,7 +181,7 @@ impl Cpt {
         xdr.0
     }
 
-    /// Whatever follows the list of outputs is left unread.
+    /// Whatever follows the state and the list of outputs is left unread.
     pub fn parse(bytes: &[u8]) -> Parsed<Self> {
         let input = &mut XdrReader(bytes);
         if input.int().ok() != Some(HEADER_MAGIC) {
@@ -191,37 +196,46 @@ impl Cpt {
         }
         let is_double = input.int()? == 1;
         input.string()?;
-        let [atoms, temperature_groups] = [input.count()?, input.count()?];
-        let [_chain_length, _barostat_chains, _lambda_states, integrator, part] = input.ints()?;
+        let [atoms, temperature_groups, chain_length] = [input.count()?, input.count()?, input.count()?];
+        let [_barostat_chains, _lambda_states, integrator, part] = input.ints()?;
         let step = input.long()?;
         let time = input.double()?;
         input.ints::<5>()?; // the ranks and their domains
         let [state_bits, kinetic_bits, history_bits] = input.ints()?;
-        // Expanded ensembles, essential dynamics, swapping and AWH, and then pulling and the modular simulator.
-        let further = 4 + usize::from(version >= PULL_HISTORY) + usize::from(version >= MODULAR_SIMULATOR);
+        // Expanded ensembles, essential dynamics, swapping and AWH, and then pulling.
+        let further = 4 + usize::from(version >= PULL_HISTORY);
         let has_further = (0..further).try_fold(false, |any, _| input.int().map(|bits| any || bits != 0))?;
+        let is_modular = version >= MODULAR_SIMULATOR && input.int()? != 0;
         let known_bits: i32 = Entry::ALL.iter().map(|entry| entry.bit()).sum();
         if has_further || state_bits & !known_bits != 0 || history_bits & !history::ALL != 0 {
-            fault!("it holds the state of a method that mote lacks, such as md-vv, free energy or pulling");
+            fault!("it holds the state of a method that mote lacks, such as AWH or an expanded ensemble");
         }
 
         let mut state = BTreeMap::new();
         for entry in Entry::ALL.into_iter().filter(|entry| state_bits & entry.bit() != 0) {
-            let values = array(input)?;
-            if values.len() != entry.len(atoms, temperature_groups)
-                || !values.iter().all(|value| value.is_finite())
-            {
-                fault!("the checkpoint is damaged: its {entry:?} has the wrong length, or is not finite");
-            }
-            state.insert(entry, values);
+            state.insert(entry, array(input)?);
         }
         skip_kinetic_energies(input, kinetic_bits)?;
         let history = (history_bits != 0).then(|| read_history(input, history_bits)).transpose()?;
         let outputs = (0..input.count()?).map(|_| read_output(input)).collect::<Parsed<_>>()?;
+        if is_modular {
+            // The entries so far say what the run has, but their values are stale.
+            let mut present = cpt_modular::read_state(input)?;
+            state.iter_mut().for_each(|(entry, values)| *values = present.remove(entry).unwrap_or_default());
+        }
+        for (entry, values) in &state {
+            if values.len() != entry.len(atoms, temperature_groups, chain_length)
+                || !values.iter().all(|value| value.is_finite())
+            {
+                fault!("the checkpoint is damaged: its {entry:?} has the wrong length, or is not finite");
+            }
+        }
         Ok(Self {
             is_double,
+            is_modular,
             atoms,
             temperature_groups,
+            chain_length,
             integrator,
             part,
             step,

@@ -2,6 +2,7 @@
 
 mod columns;
 pub(crate) mod cpt;
+mod cpt_modular;
 mod description;
 #[doc(hidden)]
 pub mod edr;
@@ -37,6 +38,7 @@ pub mod trr;
 mod xdr;
 #[doc(hidden)]
 pub mod xtc;
+pub(crate) mod xvg;
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};

@@ -1,7 +1,10 @@
 //! Kernels for atoms in a periodic box.
 
+pub mod dipole;
+pub mod distance_restraints;
 pub mod dynamics;
 pub mod electric_field;
+pub mod energy_groups;
 pub mod global_state;
 pub mod listed;
 pub mod nonbonded;
@@ -9,3 +12,4 @@ pub mod periodic;
 pub mod places;
 pub mod pme;
 pub mod virial;
+pub mod walls;

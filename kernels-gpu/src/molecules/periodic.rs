@@ -162,6 +162,19 @@ pub fn longest_cutoff(vectors: &[Vector<f64>; 3]) -> f64 {
     shortest_side(vectors).min(0.5 * sqrt_f64(least))
 }
 
+/// The periodic cell of a box that is not periodic along z: `factor` times as tall, with the rest left empty.
+#[inline(always)]
+pub fn heightened([a, b, c]: [Vector<f64>; 3], factor: f64) -> [Vector<f64>; 3] {
+    [a, b, [c[0], c[1], factor * c[2]]]
+}
+
+/// The true height of an atom that a search has wrapped into such a cell. Above the part `ceiling` of the cell's
+/// height, which is the middle of the empty space, it has come from below the box.
+#[inline(always)]
+pub fn true_height(z: f32, cell_height: f32, ceiling: f32) -> f32 {
+    if z > ceiling * cell_height { z - cell_height } else { z }
+}
+
 /// Whether an atom could meet two images of another within the cutoff.
 #[inline(always)]
 pub fn is_too_small(vectors: &[Vector<f64>; 3], cutoff: f64) -> bool {

@@ -14,11 +14,15 @@ pub fn opening_line(input: &RunInput, device: &Device) -> String {
     let steps = parameters.nsteps;
     let dt = parameters.dt;
     let tolerance = parameters.emtol as f32;
-    let task = match (parameters.integrator, steps >= 0) {
-        (Integrator::Steep, true) => {
-            format!("steepest descent to Fmax < {tolerance}, in at most {steps} steps")
-        }
-        (Integrator::Steep, false) => format!("steepest descent to Fmax < {tolerance}"),
+    let minimiser = match parameters.integrator {
+        Integrator::Steep => Some("steepest descent"),
+        Integrator::Cg => Some("conjugate gradients"),
+        Integrator::LBfgs => Some("L-BFGS"),
+        _ => None,
+    };
+    let task = match (minimiser, steps >= 0) {
+        (Some(method), true) => format!("{method} to Fmax < {tolerance}, in at most {steps} steps"),
+        (Some(method), false) => format!("{method} to Fmax < {tolerance}"),
         (_, true) => format!("{steps} steps of {} ps, {} ps in all", dt as f32, (steps as f64 * dt) as f32),
         (_, false) => format!("steps of {} ps until the run is stopped", dt as f32),
     };

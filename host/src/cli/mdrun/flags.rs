@@ -60,6 +60,8 @@ pub struct Flags {
     /// The value of a file's flag may be left out.
     values: BTreeMap<&'static str, Option<OsString>>,
     switches: BTreeMap<&'static str, bool>,
+    /// The files of `-tableb`.
+    pub tables: Vec<PathBuf>,
     /// The flags that have no effect, as they were given.
     pub placing: Vec<String>,
 }
@@ -97,6 +99,12 @@ impl Flags {
             || PLACING_SWITCHES.contains(&negated)
         {
             self.placing.push(format!("-{name}"));
+            true
+        } else if name == "tableb" {
+            let with_extension = |path: PathBuf| {
+                if path.extension() == Some("xvg".as_ref()) { path } else { path.with_added_extension("xvg") }
+            };
+            self.tables.extend(values.iter().map(PathBuf::from).map(with_extension));
             true
         } else if let Some(switch) = known(&SWITCHES, name).or(known(&SWITCHES, negated)) {
             let is_on = match values {

@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::long_run::{Status, drive, note};
 use super::signals;
 use crate::formats::tpr::RunInput;
+use crate::formats::xvg;
 use crate::molecules::mdrun::{Appending, Names, Options, Run, rerun};
 use crate::molecules::run::check;
 use crate::run::{Stop, Supervisor};
@@ -27,6 +28,7 @@ Files, with their default names:
   -deffnm NAME      one default name for them all
   -cpi state.cpt    go on from this checkpoint of mote or GROMACS, if it is there
   -rerun FILE       the energies of each frame of an xtc, trr or gro file; -rerunvsite places virtual sites anew
+  -tableb FILES     the tables of tabulated terms, whose names end as _b0.xvg, _a0.xvg and _d0.xvg do
 
   -append, -noappend    add to the checkpoint's outputs, or start files named .partNNNN
   -cpt MINUTES      between checkpoints, or negative for none [default: 15]
@@ -78,7 +80,8 @@ pub fn run(Arguments { words }: &Arguments, choice: DeviceChoice) -> Result<()> 
     }
 
     let file = flags.file("s")?;
-    let input = RunInput::open(&file)?;
+    let mut input = RunInput::open(&file)?;
+    xvg::add_tables(&mut input, &flags.tables)?;
     if let Some(frames) = flags.given_file("rerun")? {
         ensure!(
             options.earlier_checkpoint.is_none(),

@@ -8,8 +8,8 @@ use super::schema::{BarostatMethod, Description, Electrostatics, Forces, Integra
 use crate::formats::grid::{self, PME_ORDER};
 use crate::formats::tpr::{
     self, Barostat, CommMode, ConstraintAlgorithm, CoulombType, CutoffScheme, DispersionCorrection,
-    EwaldGeometry, Modifier, Nonbonded, Output, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling,
-    RunParameters, TemperatureCoupling, TemperatureGroup, Thermostat, VdwType,
+    EwaldGeometry, Modifier, Nonbonded, Output, Pbc, PressureCoupling, PressureCouplingType, RareOptions,
+    RefcoordScaling, RunParameters, TemperatureCoupling, TemperatureGroup, Thermostat, VdwType,
 };
 use crate::formats::{Parsed, fault};
 
@@ -58,6 +58,7 @@ pub fn build(description: &Description, box_vectors: [[f64; 3]; 3], freedom: f64
         },
         features: Vec::new(),
         module_options: Default::default(),
+        rare: RareOptions { nstcgsteep: 1000, nbfgscorr: 10, shake_tol: 1e-4, ..RareOptions::default() },
     })
 }
 

@@ -54,7 +54,14 @@ pub fn build(description: &Description, atoms: usize) -> (Topology, f64) {
         blocks: vec![MoleculeBlock { molecule_type: 0, count, restraint_positions: Vec::new() }],
         intermolecular_interactions: Vec::new(),
         exclusion_group: Vec::new(),
-        groups: Groups { temperature: all(), energy: all(), centre_of_mass: all(), compressed_output: all() },
+        groups: Groups {
+            temperature: all(),
+            energy: all(),
+            centre_of_mass: all(),
+            compressed_output: all(),
+            acceleration: all(),
+            freeze: all(),
+        },
     };
     (topology, (freedom * count) as f64 - 3.0)
 }

@@ -125,3 +125,24 @@ choices! {
     /// The solver for constraints other than SETTLE's.
     ConstraintAlgorithm, "constraint-algorithm": Lincs = "Lincs", Shake = "Shake",
 }
+
+choices! {
+    /// How the mesh of LJ-PME combines two atoms' dispersion.
+    MeshRule, "lj-pme-comb-rule": Geometric = "Geometric", LorentzBerthelot = "Lorentz-Berthelot",
+}
+
+choices! {
+    /// The potential of walls.
+    WallType, "wall-type": NineThree = "9-3", TenFour = "10-4", Table = "table", TwelveSix = "12-6",
+}
+
+choices! {
+    /// How a distance restraint shares its force among its pairs.
+    RestraintWeighting, "disre-weighting": Conservative = "Conservative", Equal = "Equal",
+}
+
+impl Integrator {
+    pub(crate) fn is_minimiser(self) -> bool {
+        matches!(self, Self::Steep | Self::Cg | Self::LBfgs)
+    }
+}

@@ -1,4 +1,4 @@
-//! The parts of the run parameters of which only one thing is kept: whether they are switched on.
+//! The parts of the run parameters that are switched on and off. Of those that mote lacks, no more is kept.
 //!
 //! The file gives them no length, so each is walked through. A run of fixed fields is skipped by type, whatever
 //! its order.
@@ -8,6 +8,7 @@ use std::fmt;
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Long, Real};
 use super::parameters::{Annealing, TemperatureGroup};
+use super::rare::{RareOptions, Walls};
 use super::version;
 use crate::formats::{Parsed, fault};
 
@@ -172,12 +173,16 @@ impl Switches {
     }
 
     /// The temperature groups' values stand among the options that are set by group.
-    pub fn read_group_options(&mut self, input: &mut Cursor) -> Parsed<Vec<TemperatureGroup>> {
+    pub fn read_group_options(
+        &mut self,
+        input: &mut Cursor,
+        rare: &mut RareOptions,
+    ) -> Parsed<Vec<TemperatureGroup>> {
         const EXCLUDED: i32 = 1;
         const TABULATED: i32 = 2;
         const PERIODIC: i32 = 2;
         let coupled = input.count("temperature groups")?;
-        input.skip(Int, 1)?; // nh-chain-length
+        rare.nh_chain_length = input.int()?;
         let has_acceleration = !version::WITHOUT_ACCELERATION.contains(&input.encoding.version);
         let accelerated = if has_acceleration { input.count("acceleration groups")? } else { 0 };
         let frozen = input.count("freeze groups")?;
@@ -190,11 +195,14 @@ impl Switches {
             annealing: None,
         };
 
-        self.note(Feature::Freezing, any_set(input, 3 * frozen)? != 0);
-        self.note(
-            Feature::Acceleration,
-            input.vectors(accelerated)?.iter().any(|&vector| vector != [0.0; 3]),
-        );
+        let freezedim = input.list(frozen, |input| Ok(input.array(Cursor::int)?.map(|flag| flag != 0)))?;
+        if self.note(Feature::Freezing, freezedim.as_flattened().contains(&true)) {
+            rare.freezedim = freezedim;
+        }
+        let accelerate = input.vectors(accelerated)?;
+        if self.note(Feature::Acceleration, accelerate.iter().any(|&vector| vector != [0.0; 3])) {
+            rare.accelerate = accelerate;
+        }
         let pair_flags = any_set(input, energy_groups.saturating_pow(2))?;
         self.note(Feature::EnergyGroupExclusions, pair_flags & EXCLUDED != 0);
         self.note(Feature::EnergyGroupTables, pair_flags & TABULATED != 0);
@@ -212,9 +220,9 @@ impl Switches {
         Ok(groups)
     }
 
-    pub fn read_up_to_modules(mut self, input: &mut Cursor) -> Parsed<Vec<Feature>> {
-        self.note(Feature::Walls, input.int()? != 0);
-        input.skip(Int, 3)?.skip(Real, 4)?;
+    pub fn read_up_to_modules(mut self, input: &mut Cursor, rare: &mut RareOptions) -> Parsed<Vec<Feature>> {
+        rare.walls = Walls::read(input)?;
+        self.note(Feature::Walls, rare.walls.is_some());
         if !input.since(version::MODULE_OPTIONS) {
             (0..3).try_for_each(|_| skip_old_field(input))?;
         }

@@ -10,6 +10,8 @@ use crate::formats::Parsed;
 const GROUPINGS: usize = 10;
 const TEMPERATURE: usize = 0;
 const ENERGY: usize = 1;
+const ACCELERATION: usize = 2;
+const FREEZE: usize = 3;
 const CENTRE_OF_MASS: usize = 6;
 const COMPRESSED_OUTPUT: usize = 7;
 
@@ -52,6 +54,8 @@ impl Groups {
             energy: grouping(ENERGY)?,
             centre_of_mass: grouping(CENTRE_OF_MASS)?,
             compressed_output: grouping(COMPRESSED_OUTPUT)?,
+            acceleration: grouping(ACCELERATION)?,
+            freeze: grouping(FREEZE)?,
         })
     }
 }

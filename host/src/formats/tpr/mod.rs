@@ -20,6 +20,7 @@ mod interactions;
 mod modules;
 mod molecules;
 mod parameters;
+mod rare;
 mod topology;
 mod version;
 
@@ -36,8 +37,10 @@ pub use choices::{
     Integrator, Modifier, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling, TemperatureCoupling,
     VdwType,
 };
+pub(crate) use choices::{MeshRule, RestraintWeighting, WallType};
 pub use features::Feature;
 pub use parameters::{Annealing, Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
+pub(crate) use rare::RareOptions;
 
 use super::{Fault, Parsed, fault};
 use crate::{Error, Result};

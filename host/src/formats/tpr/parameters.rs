@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use super::choices::{
     CommMode, ConstraintAlgorithm, CoulombType, CutoffScheme, DispersionCorrection, EwaldGeometry,
-    Integrator, Modifier, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling, TemperatureCoupling,
-    VdwType,
+    Integrator, MeshRule, Modifier, Pbc, PressureCoupling, PressureCouplingType, RefcoordScaling,
+    TemperatureCoupling, VdwType,
 };
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Real};
 use super::features::{Feature, Switches};
 use super::modules::Modules;
+use super::rare::{DistanceRestraints, RareOptions};
 use super::version;
 use crate::formats::{Parsed, fault};
 
@@ -65,6 +66,9 @@ pub struct RunParameters {
     /// The real numbers among the options of the modules that are switched on, by names such as `electric-field-x-E0`.
     #[doc(hidden)]
     pub module_options: BTreeMap<String, f64>,
+    /// The options of methods that few runs use.
+    #[doc(hidden)]
+    pub rare: RareOptions,
 }
 
 /// Cutoffs, pair lists and long-range sums.
@@ -202,6 +206,7 @@ pub struct Output {
 impl RunParameters {
     pub(super) fn read(input: &mut Cursor) -> Parsed<Self> {
         let mut switches = Switches::default();
+        let mut rare = RareOptions::default();
         let pbc = Pbc::read(input)?;
         let periodic_molecules = input.flag()?;
         let integrator = Integrator::read(input)?;
@@ -219,7 +224,7 @@ impl RunParameters {
         let nstcomm = input.skip(Int, 1)?.skip(Real, 1)?.int()?; // after an unused value and rtpi
         let comm_mode = CommMode::read(input)?;
         input.skip_before(version::FEWER_OPTIONS, Int, 1)?; // nstcheckpoint
-        input.skip(Int, 2)?; // nstcgsteep, nbfgscorr
+        [rare.nstcgsteep, rare.nbfgscorr] = input.array(Cursor::int)?;
         let [nstlog, nstxout, nstvout, nstfout, nstenergy, nstxout_compressed] = input.array(Cursor::int)?;
         let [tinit, dt] = input.array(|input| input.number(Double))?;
         let output = Output {
@@ -232,14 +237,15 @@ impl RunParameters {
             nstxout_compressed,
             compressed_x_precision: input.real()?,
         };
-        let nonbonded = Nonbonded::read(input, cutoff_scheme, nstlist)?;
+        let nonbonded = Nonbonded::read(input, cutoff_scheme, nstlist, &mut rare)?;
         let continuation = input.flag()?;
         let tcoupl = TemperatureCoupling::read(input)?;
-        let nsttcouple = input.skip(Byte, 1)?.int()?; // after print-nose-hoover-chain-variables
+        rare.print_nose_hoover_chain_variables = input.flag()?;
+        let nsttcouple = input.int()?;
         let barostat = Barostat::read(input)?;
-        input.skip(Real, 1)?; // shake-tol
+        rare.shake_tol = input.real()?;
         switches.read_free_energy(input)?;
-        input.skip(Int, 4)?.skip(Byte, 1)?.skip(Real, 4)?; // options of distance and orientation restraints
+        rare.disre = DistanceRestraints::read(input)?;
         let [emstep, emtol] = input.array(Cursor::real)?;
         input.skip(Byte, 1)?.skip(Int, 1)?.skip(Real, 1)?; // shake-sor, and the relaxation of shells
         let constraint_algorithm = ConstraintAlgorithm::read(input)?;
@@ -249,8 +255,8 @@ impl RunParameters {
         input.skip(Real, 1)?; // bd-fric
         let ld_seed = if input.since(version::LONG_SEED) { input.long()? } else { input.int()?.into() };
         switches.read_driving_forces(input)?;
-        let groups = switches.read_group_options(input)?;
-        let mut features = switches.read_up_to_modules(input)?;
+        let groups = switches.read_group_options(input, &mut rare)?;
+        let mut features = switches.read_up_to_modules(input, &mut rare)?;
         let modules = Modules::read(input)?;
         features.extend(modules.features());
 
@@ -285,6 +291,7 @@ impl RunParameters {
             output,
             features,
             module_options: modules.active_options(),
+            rare,
         })
     }
 }
@@ -317,7 +324,13 @@ fn read_ensemble_temperature(input: &mut Cursor) -> Parsed<Option<f64>> {
 }
 
 impl Nonbonded {
-    fn read(input: &mut Cursor, cutoff_scheme: CutoffScheme, nstlist: i32) -> Parsed<Self> {
+    fn read(
+        input: &mut Cursor,
+        cutoff_scheme: CutoffScheme,
+        nstlist: i32,
+        rare: &mut RareOptions,
+    ) -> Parsed<Self> {
+        let ewald_rtol_lj;
         let has_pressure_tolerance = input.since(version::PRESSURE_TOLERANCE);
         let nonbonded = Self {
             cutoff_scheme,
@@ -341,11 +354,15 @@ impl Nonbonded {
             fourier_grid: skip_to_the_mesh(input)?.array(Cursor::int)?,
             pme_order: input.int()?,
             ewald_rtol: input.real()?,
-            ewald_geometry: EwaldGeometry::read(input.skip_since(version::LJ_PME, Real, 1)?)?, // after ewald-rtol-lj
+            ewald_geometry: {
+                ewald_rtol_lj = input.since(version::LJ_PME).then(|| input.real()).transpose()?;
+                EwaldGeometry::read(input)?
+            },
             epsilon_surface: input.real()?,
         };
         input.skip_before(version::FEWER_OPTIONS, Byte, 1)?; // optimize-fft
-        input.skip_since(version::LJ_PME, Int, 1)?; // lj-pme-comb-rule
+        let rule = input.since(version::LJ_PME).then(|| MeshRule::read(input)).transpose()?;
+        rare.lj_pme = ewald_rtol_lj.zip(rule).filter(|_| nonbonded.vdwtype == VdwType::Pme);
         Ok(nonbonded)
     }
 }

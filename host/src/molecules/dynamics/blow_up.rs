@@ -31,7 +31,10 @@ pub fn check(field: &ForceField, updater: &Updater) -> Result<GlobalState> {
             )
         }
         Alarm::ConstraintFailure | Alarm::ConstraintRotation => {
-            format!("the constraints of {name} cannot be met")
+            let tolerance = updater.constraints.tolerance();
+            let bound = tolerance
+                .map_or(String::new(), |tolerance| format!(" to a shake-tol of {:e}", tolerance as f32));
+            format!("the constraints of {name} cannot be met{bound}")
         }
         Alarm::ExcessiveScaling | Alarm::BoxOutOfRange => {
             let reason = "the barostat would stretch or shrink the box by more than a quarter at once. The pressure \
@@ -46,11 +49,11 @@ pub fn check(field: &ForceField, updater: &Updater) -> Result<GlobalState> {
             "The likely causes are a time step that is too long, a start that was not minimised, or a wrong topology"
         }
     };
-    Err(Error::BlowUp { step, reason: format!("{what}{neighbour}. {cause}") })
+    Err(Error::BlowUp { step, reason: format!("{what}{neighbour}. {cause}{}", field.limits()) })
 }
 
-/// Takes the box that a barostat has made for `step`, or says what is wrong with it.
-pub fn set_box(field: &mut ForceField, step: i64, vectors: Matrix) -> Result<()> {
+/// Takes the box that a barostat has made for `step` as [`ForceField::set_box`] does, or says what is wrong with it.
+pub fn set_box(field: &mut ForceField, step: i64, vectors: Matrix) -> Result<Matrix> {
     let change = if is_too_large(&vectors, field.cutoff) { "stretched" } else { "shrunk" };
     let explain =
         |error| Error::Invalid(format!("at step {step} the barostat has {change} the box: {error}"));

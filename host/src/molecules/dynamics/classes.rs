@@ -4,9 +4,8 @@ use kernels_gpu::molecules::dynamics::classes::{Class, ClassSums, NO_GROUP};
 use kernels_gpu::molecules::dynamics::motion::{MotionArgs, SUMS};
 use kernels_gpu::molecules::dynamics::{Atoms, MOTION, THREADS};
 use kernels_gpu::molecules::global_state::Matrix;
-use kernels_gpu::simt::WARP;
 
-use crate::device::{Buffer, DeviceKind, Shape, Span};
+use crate::device::{Buffer, Span, Tallies};
 use crate::error::require;
 use crate::molecules::forces::nonbonded::tensor;
 use crate::molecules::system::topology::Groups;
@@ -14,10 +13,6 @@ use crate::{Device, Result};
 
 /// The work of a coupling grows with the square of this, in one thread.
 const MAX_CLASSES: usize = 64;
-
-/// Atoms that a thread of `motion` sums, unless that would take more blocks than this.
-const ATOMS_A_THREAD: u32 = 4;
-const MOST_BLOCKS: u32 = 512;
 
 /// Which of a step's two velocities.
 #[derive(Clone, Copy)]
@@ -32,11 +27,9 @@ pub struct Classes {
     pub by_atom: Vec<u32>,
     temperature_groups: usize,
     on_device: Buffer<Class>,
-    tallies: Buffer<f64>,
+    tallies: Tallies,
     /// By [`HalfStep`] and class: the sums of `motion`.
     sums: Buffer<f64>,
-    /// The shape of `motion`.
-    shape: Shape,
 }
 
 impl Classes {
@@ -48,29 +41,26 @@ impl Classes {
         removes_drift: bool,
     ) -> Result<Self> {
         let (list, by_atom) = divide(groups, inverse_masses, removes_drift)?;
-        let blocks = (inverse_masses.len() as u32).div_ceil(ATOMS_A_THREAD * THREADS).clamp(1, MOST_BLOCKS);
-        let row = if device.info().kind == DeviceKind::Cpu {
-            Shape::row(1, 1)
-        } else {
-            Shape::row(blocks, THREADS)
-        };
-        let warps = row.blocks[0] * row.threads.div_ceil(WARP);
         Ok(Self {
             device: device.clone(),
             temperature_groups: groups.temperature.names.len(),
             on_device: device.upload(&list)?,
-            tallies: device.buffer(list.len() * SUMS * warps as usize)?,
+            tallies: Tallies::new(device, by_atom.len(), THREADS, SUMS, list.len())?,
             sums: device.upload(&vec![0.0; 2 * list.len() * SUMS])?,
-            shape: row.with_rows(list.len() as u32),
             list,
             by_atom,
         })
     }
 
-    /// Takes each group's drift out of the velocities that a run starts with.
-    pub fn remove_drift(&self, velocities: &mut [[f64; 3]], inverse_masses: &[f32]) {
+    /// One more than the highest number of a group whose centre of mass is held.
+    pub fn com_groups(&self) -> usize {
         let groups = self.list.iter().filter(|class| class.com_group != NO_GROUP);
-        let mut sums = vec![[0.0; 4]; groups.map(|class| class.com_group as usize + 1).max().unwrap_or(0)];
+        groups.map(|class| class.com_group as usize + 1).max().unwrap_or(0)
+    }
+
+    /// Takes each group's drift along the first `axes` out of the velocities that a run starts with.
+    pub fn remove_drift(&self, velocities: &mut [[f64; 3]], inverse_masses: &[f32], axes: usize) {
+        let mut sums = vec![[0.0; 4]; self.com_groups()];
         let group_of = |atom: usize| self.list[self.by_atom[atom] as usize].com_group as usize;
         let held: Vec<usize> = (0..velocities.len())
             .filter(|&atom| inverse_masses[atom] > 0.0 && group_of(atom) < sums.len())
@@ -82,17 +72,17 @@ impl Classes {
         }
         for &atom in &held {
             let sum = sums[group_of(atom)];
-            (0..3).for_each(|axis| velocities[atom][axis] -= sum[axis] / sum[3]);
+            (0..axes).for_each(|axis| velocities[atom][axis] -= sum[axis] / sum[3]);
         }
     }
 
     /// Queues the sums of the velocities as they are. `atoms` must be this system's.
     pub fn measure(&mut self, atoms: Atoms, half: HalfStep) -> Result<()> {
-        let args = MotionArgs { atoms, tallies: self.tallies.span() };
+        let args = MotionArgs { atoms, tallies: self.tallies.rows.span() };
         // SAFETY: each warp has a place of its own in each of its class's rows.
-        unsafe { self.device.launch(&MOTION, self.shape, args) }?;
+        unsafe { self.device.launch(&MOTION, self.tallies.shape, args) }?;
         let start = self.start_of(half);
-        self.device.sum_rows(&self.tallies, &mut self.sums, start..start + self.list.len() * SUMS)
+        self.device.sum_rows(&self.tallies.rows, &mut self.sums, start..start + self.list.len() * SUMS)
     }
 
     /// For a kernel.

@@ -1,26 +1,22 @@
 //! Divides the atoms among the three ways to move them: as rigid waters, under LINCS, and alone.
 
+use kernels_gpu::molecules::dynamics::frozen::IMMOBILE;
 use kernels_gpu::molecules::dynamics::lincs::{Batch, Constraint, Lincs};
 use kernels_gpu::molecules::dynamics::settle::Triangle;
 use kernels_gpu::molecules::dynamics::{Role, THREADS};
 use kernels_gpu::molecules::nonbonded::layout::Point;
 
-use super::description::LincsOptions;
+use super::description::ConstraintOptions;
 use crate::device::Buffer;
 use crate::error::require;
 use crate::molecules::system::topology::{InteractionKind, Topology};
 use crate::{Device, Result};
 
-/// How constraints are solved.
-#[derive(Clone, Copy)]
-pub struct SolverOptions {
-    pub lincs: LincsOptions,
-    /// Whether waters have SETTLE. It cannot project forces.
-    pub settles: bool,
-}
+/// A constraint that is off by this part of its length has not been solved, whatever the options.
+const FAILED: f64 = 0.25;
 
 /// Two atoms, and the distance that they keep.
-type FixedDistance = ([u32; 2], f64);
+pub type FixedDistance = ([u32; 2], f64);
 
 pub struct Constraints {
     /// By atom.
@@ -31,8 +27,12 @@ pub struct Constraints {
     members: Buffer<u32>,
     incidence_starts: Buffer<u32>,
     incidences: Buffer<u32>,
+    /// Those that no step has to solve, since their atoms cannot move.
+    pub among_immobile: Vec<FixedDistance>,
+    /// By member.
+    pub remainders: Buffer<Point>,
     scratch: [Buffer<Point>; 3],
-    warning_cosine_squared: f32,
+    options: ConstraintOptions,
 }
 
 impl Constraints {
@@ -42,9 +42,12 @@ impl Constraints {
         topology: &Topology,
         inverse_masses: &[f32],
         classes: &[u32],
-        options: SolverOptions,
+        options: ConstraintOptions,
     ) -> Result<Self> {
-        let (mut distances, rigid) = listed_in(topology);
+        let (mut distances, mut rigid) = listed_in(topology);
+        let is_immobile = |atom: &u32| inverse_masses[*atom as usize] == IMMOBILE;
+        distances.extend(rigid.extract_if(.., |(atoms, _)| atoms.iter().any(is_immobile)).flat_map(sides_of));
+        let among_immobile = distances.extract_if(.., |(atoms, _)| atoms.iter().all(is_immobile)).collect();
         let mut uses = vec![0_u32; inverse_masses.len()];
         let in_waters = rigid.iter().flat_map(|(atoms, _)| atoms);
         for &atom in distances.iter().flat_map(|(atoms, _)| atoms).chain(in_waters) {
@@ -72,11 +75,8 @@ impl Constraints {
                 oxygen + 1
             );
             let weights = atoms.map(|atom| f64::from(inverse_masses[atom as usize]));
-            if !options.settles
-                || weights[1] != weights[2]
-                || atoms.iter().any(|&atom| uses[atom as usize] > 1)
-            {
-                distances.extend([([oxygen, first], arm), ([oxygen, second], arm), ([first, second], base)]);
+            if weights[1] != weights[2] || atoms.iter().any(|&atom| uses[atom as usize] > 1) {
+                distances.extend(sides_of((atoms, [arm, base])));
                 continue;
             }
             let triangle = triangle(arm, base, 1.0 / (2.0 + weights[1] / weights[0]));
@@ -93,6 +93,8 @@ impl Constraints {
         Ok(Self {
             roles: device.upload(&roles)?,
             triangles: device.upload(&triangles)?,
+            among_immobile,
+            remainders: device.upload(&vec![[0.0; 4]; members.len()])?,
             scratch: [
                 device.buffer(members.len())?,
                 device.buffer(constraints.len())?,
@@ -103,7 +105,7 @@ impl Constraints {
             members: device.upload(&members)?,
             incidence_starts: device.upload(&incidence_starts)?,
             incidences: device.upload(&incidences)?,
-            warning_cosine_squared: options.lincs.warning_angle.to_radians().cos().powi(2) as f32,
+            options,
         })
     }
 
@@ -111,11 +113,19 @@ impl Constraints {
         self.triangles.is_empty() && self.constraints.is_empty()
     }
 
+    /// The part of its length by which no step may leave a constraint off, if there is such a demand.
+    pub fn tolerance(&self) -> Option<f64> {
+        self.options.tolerance
+    }
+
     pub fn batch_count(&self) -> u32 {
         self.batches.len() as u32 - 1
     }
 
-    pub fn lincs(&self, projects: bool) -> Lincs {
+    /// Only a launch that `is_strict` must meet any tolerance.
+    pub fn lincs(&self, is_strict: bool) -> Lincs {
+        let allowed =
+            self.options.tolerance.filter(|_| is_strict).map_or(FAILED, |tolerance| tolerance.min(FAILED));
         let [moves, axes, corrections] = self.scratch.each_ref().map(Buffer::span);
         Lincs {
             batches: self.batches.span(),
@@ -123,11 +133,13 @@ impl Constraints {
             members: self.members.span(),
             incidence_starts: self.incidence_starts.span(),
             incidences: self.incidences.span(),
+            remainders: self.remainders.span(),
             moves,
             axes,
             corrections,
-            warning_cosine_squared: self.warning_cosine_squared,
-            projects: projects.into(),
+            warning_cosine_squared: self.options.warning_angle.to_radians().cos().powi(2) as f32,
+            allowed_squares: [1.0 - allowed, 1.0 + allowed].map(|part| (part * part) as f32),
+            padding: 0,
         }
     }
 }
@@ -135,25 +147,24 @@ impl Constraints {
 /// A rigid water's atoms, and its distances from oxygen to hydrogen and between the hydrogens.
 type Water = ([u32; 3], [f64; 2]);
 
+fn sides_of(([oxygen, first, second], [arm, base]): Water) -> [FixedDistance; 3] {
+    [([oxygen, first], arm), ([oxygen, second], arm), ([first, second], base)]
+}
+
 fn listed_in(topology: &Topology) -> (Vec<FixedDistance>, Vec<Water>) {
     let mut distances = Vec::new();
     let mut waters = Vec::new();
-    let in_molecules = topology.molecules().map(|(first, molecule)| (first, &molecule.interactions));
-    for (first, lists) in in_molecules.chain([(0, &topology.intermolecular_interactions)]) {
-        for list in lists {
-            let entries =
-                list.iter().map(|(index, atoms)| (&topology.force_field.types[index].values, atoms));
-            match list.kind() {
-                InteractionKind::Constraint | InteractionKind::UnconnectedConstraint => {
-                    distances.extend(
-                        entries.map(|(values, atoms)| ([first + atoms[0], first + atoms[1]], values[0])),
-                    );
-                }
-                InteractionKind::Settle => waters.extend(entries.map(|(values, atoms)| {
-                    ([0, 1, 2].map(|which| first + atoms[which]), [values[0], values[1]])
-                })),
-                _ => {}
+    for (first, list) in topology.all_lists() {
+        let entries = list.iter().map(|(index, atoms)| (&topology.force_field.types[index].values, atoms));
+        match list.kind() {
+            InteractionKind::Constraint | InteractionKind::UnconnectedConstraint => {
+                distances
+                    .extend(entries.map(|(values, atoms)| ([first + atoms[0], first + atoms[1]], values[0])));
             }
+            InteractionKind::Settle => waters.extend(entries.map(|(values, atoms)| {
+                ([0, 1, 2].map(|which| first + atoms[which]), [values[0], values[1]])
+            })),
+            _ => {}
         }
     }
     (distances, waters)
@@ -178,7 +189,7 @@ struct Network {
 }
 
 impl Network {
-    fn new(distances: Vec<FixedDistance>, inverse_masses: &[f32], options: SolverOptions) -> Self {
+    fn new(distances: Vec<FixedDistance>, inverse_masses: &[f32], options: ConstraintOptions) -> Self {
         const UNSEEN: u32 = u32::MAX;
         let mut ends: Vec<[u32; 2]> =
             (0..).zip(&distances).flat_map(|(number, (atoms, _))| atoms.map(|atom| [atom, number])).collect();
@@ -231,15 +242,22 @@ impl Network {
     }
 
     /// Puts the last group into the last batch if a block then still has a thread for each member, or starts one.
-    fn batch_group(&mut self, constraint: u32, member: u32, options: SolverOptions) {
+    fn batch_group(&mut self, constraint: u32, member: u32, options: ConstraintOptions) {
         let constraints = self.constraints.len() as u32 - constraint;
         let members = self.members.len() as u32 - member;
         let order = match constraints {
             // A single constraint is met at once.
             1 => 0,
-            _ if constraints < members => options.lincs.order,
+            _ if constraints < members => options.order,
+            // Whole corrections overshoot where angles are constrained too, and halves take that much longer.
+            _ if options.tolerance.is_some() => {
+                self.constraints[constraint as usize..]
+                    .iter_mut()
+                    .for_each(|constraint| constraint.mass *= 0.5);
+                12 * options.order
+            }
             // There is a ring, such as a triangle, in which the series converges half as fast.
-            _ => 2 * options.lincs.order,
+            _ => 2 * options.order,
         };
         match self.batches.last_mut() {
             Some(batch) if member + members - batch.member <= THREADS => {
@@ -249,7 +267,7 @@ impl Network {
                 constraint,
                 member,
                 sweeps: order + 1,
-                iterations: options.lincs.iterations,
+                iterations: options.iterations,
             }),
         }
     }

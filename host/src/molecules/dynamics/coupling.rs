@@ -10,9 +10,10 @@ use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::records::Records;
 
 use super::classes::{Classes, HalfStep};
-use super::description::DynamicsOptions;
+use super::description::{ComRemoval, DynamicsOptions, Integrator};
 use super::pressure::Barostat;
-use super::temperature::{Method, TemperatureControl};
+use super::rotation::RotationRemoval;
+use super::temperature::{Method, TemperatureControl, Thermostat};
 use super::updater::Updater;
 use crate::device::{Buffer, Shape, Span};
 use crate::error::require;
@@ -34,7 +35,10 @@ pub struct Coupling {
     pub classes: Classes,
     pub temperature: TemperatureControl,
     pub barostat: Option<Barostat>,
-    com_removal_interval: Option<i64>,
+    com_removal: Option<ComRemoval>,
+    rotation: Option<RotationRemoval>,
+    /// Whether velocities are coupled and measured at whole steps, as under velocity Verlet.
+    pub is_at_whole_steps: bool,
     /// The set points that have been changed since the start.
     changed: Sections,
     time_step: f64,
@@ -48,25 +52,27 @@ impl Coupling {
         options: &DynamicsOptions,
         inverse_masses: &[f32],
     ) -> Result<Self> {
-        let com_removal_interval = options.com_removal_interval;
-        let classes =
-            Classes::new(device, &system.topology.groups, inverse_masses, com_removal_interval.is_some())?;
+        let com_removal = options.com_removal;
+        let classes = Classes::new(device, &system.topology.groups, inverse_masses, com_removal.is_some())?;
+        let is_angular = com_removal.is_some_and(|removal| removal.is_angular);
         Ok(Self {
             device: device.clone(),
             temperature: TemperatureControl::new(device, options, system.clock.time_step, &classes.list)?,
             barostat: options.barostat.map(|barostat| Barostat::new(device, &barostat)).transpose()?,
-            com_removal_interval,
+            com_removal,
+            rotation: is_angular.then(|| RotationRemoval::new(device, &classes)).transpose()?,
+            is_at_whole_steps: options.integrator == Integrator::VelocityVerlet,
             changed: Sections::default(),
             time_step: system.clock.time_step,
-            changes: device.buffer(1 + 2 * classes.list.len())?,
+            changes: device.buffer(2 + 2 * classes.list.len())?,
             classes,
         })
     }
 
-    /// The bits of [`due`] at the end of a step.
+    /// The bits of [`due`] in a step.
     pub fn due_at(&self, step: i64) -> u32 {
         let intervals = [
-            (due::COM_REMOVAL, self.com_removal_interval),
+            (due::COM_REMOVAL, self.com_removal.map(|removal| removal.interval)),
             (due::THERMOSTAT, self.temperature.thermostat().map(|thermostat| thermostat.interval)),
             (due::BAROSTAT, self.barostat.as_ref().map(|barostat| barostat.interval)),
         ];
@@ -77,18 +83,30 @@ impl Coupling {
         if scales_box { bits | due::BOX_SCALING } else { bits }
     }
 
-    /// Whether the thermostat acts on the atoms in this step before they move.
-    pub fn acts_before_update(&self, step: i64) -> bool {
-        self.temperature.thermostat().is_some_and(|thermostat| {
-            thermostat.definition.before_update.is_some() && step.wrapping_sub(1) % thermostat.interval == 0
+    /// Whether the thermostat has yet to finish, in this step, the coupling that the step before has begun.
+    pub fn goes_on_in(&self, step: i64) -> bool {
+        self.temperature.thermostat().is_some_and(|&Thermostat { definition, interval, .. }| {
+            let takes_two_steps =
+                if self.is_at_whole_steps { definition.is_split } else { definition.before_update.is_some() };
+            takes_two_steps && step.wrapping_sub(1) % interval == 0
         })
     }
 
-    /// Waits for the device. By group, what the thermostat multiplies the velocities by between a step and the one before.
+    /// The velocities that a step's kinetic energy is the mean over.
+    pub fn halves(&self) -> [HalfStep; 2] {
+        [if self.is_at_whole_steps { HalfStep::After } else { HalfStep::Before }, HalfStep::After]
+    }
+
+    /// The axes along which drift is removed.
+    pub fn drifting_axes(&self) -> u32 {
+        self.com_removal.map_or(0, |removal| removal.axes)
+    }
+
+    /// Waits for the device. By group, what the thermostat has multiplied the velocities by for a step to move the atoms.
     pub fn lambdas_at(&self, step: i64) -> Result<Vec<f64>> {
         let Some(thermostat) = self.temperature.thermostat() else { return Ok(Vec::new()) };
         let groups = thermostat.lambdas.len();
-        if step.wrapping_sub(1) % thermostat.interval == 0 {
+        if step.wrapping_sub((!self.is_at_whole_steps).into()) % thermostat.interval == 0 {
             thermostat.lambdas.read(groups)
         } else {
             Ok(vec![1.0; groups])
@@ -125,7 +143,7 @@ impl Coupling {
         unsafe { self.device.launch(kernel, updater.every_slot(), args) }
     }
 
-    /// Queues what is [`due`] at the end of a step, after all that it needs has been measured.
+    /// Queues what is [`due`], after all that it needs has been measured.
     pub fn couple(&self, field: &ForceField, updater: &Updater, age: u32, due: u32) -> Result<()> {
         if let Some(barostat) = &self.barostat {
             let applies = if barostat.definition.inertia.is_some() {
@@ -139,12 +157,24 @@ impl Coupling {
                 self.scale_box(barostat, field, updater, age, stages)?;
             }
         }
-        if due == due::BAROSTAT { Ok(()) } else { self.change_atoms(field, updater, age, due, 1) }
+        if due == due::BAROSTAT {
+            return Ok(());
+        }
+        self.change_atoms(field, updater, age, due, (!self.is_at_whole_steps).into())?;
+        if due & due::COM_REMOVAL != 0 {
+            self.stop_rotation(field, updater, age)?;
+        }
+        if due == due::THERMOSTAT { Ok(()) } else { updater.frozen.reset(updater.atoms(field)) }
     }
 
     /// Queues the coupling that a run's first step acts on, which would have ended the step before.
     pub fn couple_before_start(&self, field: &ForceField, updater: &Updater) -> Result<()> {
         self.change_atoms(field, updater, 0, due::THERMOSTAT, 0)
+    }
+
+    /// Queues the removal of rotation, if the run has that.
+    pub fn stop_rotation(&self, field: &ForceField, updater: &Updater, age: u32) -> Result<()> {
+        self.rotation.as_ref().map_or(Ok(()), |rotation| rotation.queue(field, updater, &self.classes, age))
     }
 
     fn change_atoms(
@@ -170,7 +200,8 @@ impl Coupling {
             steps_ahead,
             changes,
             interval: self.temperature.coupling_time(),
-            due: due.into(),
+            due,
+            drifting_axes: self.drifting_axes(),
         };
         let offsets = barostat.map_or(Span::zeroed(), |_| field.nonbonded.offsets());
         let rescale = RescaleArgs { atoms: updater.atoms(field), changes, offsets };
@@ -192,7 +223,7 @@ impl Coupling {
         let args = ScaleBoxArgs {
             context: field.globals.context(age),
             cell: field.places().cell,
-            before: self.classes.sums(HalfStep::Before),
+            before: self.classes.sums(self.halves()[0]),
             after: self.classes.sums(HalfStep::After),
             virials: field.virials(),
             constraint_virial: updater.virial.span(),
@@ -202,6 +233,7 @@ impl Coupling {
             box_scaling: Records::new(barostat.scaling.span()),
             strain: barostat.strain.span(),
             cutoff: field.cutoff,
+            height_factor: field.height_factor(),
             stages: stages.into(),
         };
         // SAFETY: one thread, and the force field's parts of the virial lie within its totals.

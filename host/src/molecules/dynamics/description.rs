@@ -14,7 +14,9 @@ pub struct RunDescription<'a> {
     /// What moves them.
     pub method: Method<'a>,
     /// How exactly constraints are met.
-    pub lincs: LincsOptions,
+    pub constraints: ConstraintOptions,
+    /// The atoms that are held still, each with the axes along which it is.
+    pub frozen: Vec<(u32, [bool; 3])>,
     /// Whether the start is taken as it is. Otherwise it is constrained, and its drift is removed.
     pub is_continuation: bool,
 }
@@ -23,28 +25,70 @@ pub struct RunDescription<'a> {
 pub enum Method<'a> {
     /// Their equations of motion.
     Dynamics(Box<DynamicsOptions<'a>>),
-    /// A minimisation along the forces.
-    SteepestDescent(DescentOptions),
+    /// A search for the nearest minimum.
+    Minimisation(MinimisationOptions),
 }
 
 /// The options of LINCS.
 #[derive(Clone, Copy)]
-pub struct LincsOptions {
+pub struct ConstraintOptions {
     /// The order of its series.
     pub order: u32,
     /// Its corrections for rotation.
     pub iterations: u32,
     /// The rotation in one step that it warns of, in degrees.
     pub warning_angle: f64,
+    /// The part of its length by which no step may leave a constraint off, if there is such a demand.
+    pub tolerance: Option<f64>,
 }
 
-/// The options of steepest descent.
+impl ConstraintOptions {
+    /// In place of SHAKE with this `shake-tol`.
+    pub fn to_tolerance(tolerance: f64) -> Self {
+        /// Single precision can tell no less.
+        const LEAST: f64 = 2e-6;
+        let iterations = if tolerance < 5e-5 { 5 } else { 3 };
+        Self { order: 8, iterations, warning_angle: 90.0, tolerance: Some(tolerance.max(LEAST)) }
+    }
+}
+
+/// The options of a minimisation.
 #[derive(Clone, Copy)]
-pub struct DescentOptions {
-    /// How far the atom with the greatest force moves at first, in nm.
-    pub first_step_size: f64,
+pub struct MinimisationOptions {
+    /// How it chooses its directions.
+    pub method: MinimisationMethod,
+    /// `emstep`, in nm.
+    pub step_size: f64,
     /// The greatest force at which it has converged.
     pub tolerance: f64,
+}
+
+/// How a minimisation chooses its directions.
+#[derive(Clone, Copy)]
+pub enum MinimisationMethod {
+    /// Along the forces.
+    SteepestDescent,
+    /// Polak and Ribière's.
+    ConjugateGradients {
+        /// The steps between returns to the forces, if there are any.
+        restart_interval: Option<i64>,
+    },
+    /// BFGS with a limited memory.
+    Lbfgs {
+        /// How many steps it remembers.
+        corrections: usize,
+    },
+}
+
+/// The removal of the motion of centres of mass.
+#[derive(Clone, Copy)]
+pub struct ComRemoval {
+    /// The steps between removals.
+    pub interval: i64,
+    /// It acts along so many axes, from x on.
+    pub axes: u32,
+    /// Whether it stops the rotation about them too.
+    pub is_angular: bool,
 }
 
 /// The options of a run in time. Intervals are in steps, and count from step 0.
@@ -53,7 +97,7 @@ pub struct DynamicsOptions<'a> {
     pub integrator: Integrator,
     /// The seed of all noise.
     pub seed: u64,
-    /// By atom, half a step before the start. Without them the atoms are at rest.
+    /// By atom, at the start under velocity Verlet and otherwise half a step before. Without them the atoms are at rest.
     pub velocities: Option<&'a [[f64; 3]]>,
     /// One for each of the topology's temperature groups.
     pub temperature_groups: Vec<TemperatureGroup>,
@@ -63,8 +107,10 @@ pub struct DynamicsOptions<'a> {
     pub thermostat: Option<ThermostatOptions>,
     /// What holds the pressure.
     pub barostat: Option<BarostatOptions>,
-    /// Between removals of the motion of centres of mass, if there are any.
-    pub com_removal_interval: Option<i64>,
+    /// What stops the centres of mass.
+    pub com_removal: Option<ComRemoval>,
+    /// The atoms that have a constant acceleration, each with that.
+    pub accelerations: Vec<(u32, [f64; 3])>,
     /// Between the steps that sum energies whether anybody looks or not, if there are any.
     pub energy_interval: Option<i64>,
     /// What the pair lists may miss.
@@ -76,6 +122,8 @@ pub struct DynamicsOptions<'a> {
 pub enum Integrator {
     /// Newton's.
     Leapfrog,
+    /// Newton's, with velocities at whole steps.
+    VelocityVerlet,
     /// With friction and noise.
     Langevin,
 }
@@ -87,6 +135,10 @@ pub struct ThermostatOptions {
     pub method: ThermostatMethod,
     /// The steps between couplings.
     pub interval: i64,
+    /// The links of each group's chain. One for a thermostat that has none.
+    pub chain_length: usize,
+    /// Whether each link's friction stands among the energies.
+    pub reports_frictions: bool,
 }
 
 /// A barostat.

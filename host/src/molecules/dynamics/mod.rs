@@ -1,5 +1,6 @@
 //! Molecular dynamics and minimisation. `docs/molecules/dynamics.md` has the methods.
 
+mod acceleration;
 mod annealing;
 mod blow_up;
 mod classes;
@@ -7,12 +8,14 @@ mod constraints;
 mod coupling;
 pub mod description;
 mod drift;
+mod frozen;
 mod integrator;
 mod list_conditions;
 mod list_schedule;
+mod minimiser;
 mod pressure;
+mod rotation;
 pub(crate) mod state;
-mod steepest_descent;
 mod stepper;
 mod temperature;
 mod thermodynamics;
@@ -29,7 +32,7 @@ use super::system::topology::{Atom, ParticleKind, Topology};
 use crate::formats::Sections;
 use crate::{Device, Result};
 use description::{Method, RunDescription};
-use steepest_descent::SteepestDescent;
+use minimiser::Minimiser;
 
 /// A column of a run's energies.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +68,7 @@ pub struct Observation {
     pub thermostat_factors: Vec<f64>,
     /// Each atom is in or near the box, so molecules are not whole.
     pub positions: Vec<[f32; 3]>,
-    /// The velocities of half a step before. A minimisation has none.
+    /// The velocities of half a step before, or under velocity Verlet of the step itself. A minimisation has none.
     pub velocities: Vec<[f32; 3]>,
     /// Without those of the constraints in a run, and with them in a minimisation.
     pub forces: Vec<[f32; 3]>,
@@ -78,12 +81,14 @@ pub struct Minimum {
     pub has_ended: bool,
     /// Whether the largest force is below `emtol`.
     pub converged: bool,
-    /// The lowest energy so far.
+    /// The energy that it has reached.
     pub potential: f64,
     /// The largest force there.
     pub largest_force: f64,
     /// The atom that feels it, counted from 0.
     pub atom: usize,
+    /// The root of the mean square of all atoms' forces.
+    pub rms_force: f64,
 }
 
 /// How a simulation starts.
@@ -104,19 +109,16 @@ pub struct Simulation(Engine);
 
 enum Engine {
     Dynamics(Box<Dynamics>),
-    SteepestDescent(Box<SteepestDescent>),
+    Minimiser(Box<Minimiser>),
 }
 
 impl Simulation {
     /// At the run's first step, or where it was saved.
     pub fn start(device: &Device, run: &RunDescription, start: Start) -> Result<Self> {
-        if run.system.topology.groups.energy.names.len() > 1 {
-            log::warn!("energygrps changes no force, and mote reports no energies between groups");
-        }
         Ok(Self(match &run.method {
             Method::Dynamics(options) => Engine::Dynamics(Dynamics::new(device, run, options, start)?.into()),
-            Method::SteepestDescent(options) => {
-                Engine::SteepestDescent(SteepestDescent::new(device, run, *options, start)?.into())
+            Method::Minimisation(options) => {
+                Engine::Minimiser(Minimiser::new(device, run, *options, start)?.into())
             }
         }))
     }
@@ -125,7 +127,7 @@ impl Simulation {
     pub fn state(&mut self) -> Result<Sections> {
         match &mut self.0 {
             Engine::Dynamics(dynamics) => dynamics.state(),
-            Engine::SteepestDescent(descent) => descent.state(),
+            Engine::Minimiser(minimiser) => minimiser.state(),
         }
     }
 
@@ -133,7 +135,7 @@ impl Simulation {
     pub fn dynamics(&mut self) -> Option<&mut Dynamics> {
         match &mut self.0 {
             Engine::Dynamics(dynamics) => Some(dynamics),
-            Engine::SteepestDescent(_) => None,
+            Engine::Minimiser(_) => None,
         }
     }
 
@@ -141,7 +143,7 @@ impl Simulation {
     pub fn step(&self) -> i64 {
         match &self.0 {
             Engine::Dynamics(dynamics) => dynamics.step,
-            Engine::SteepestDescent(descent) => descent.step,
+            Engine::Minimiser(minimiser) => minimiser.step,
         }
     }
 
@@ -149,7 +151,7 @@ impl Simulation {
     pub fn terms(&self) -> &[Term] {
         match &self.0 {
             Engine::Dynamics(dynamics) => dynamics.terms(),
-            Engine::SteepestDescent(descent) => &descent.terms,
+            Engine::Minimiser(minimiser) => &minimiser.terms,
         }
     }
 
@@ -158,7 +160,7 @@ impl Simulation {
     pub fn advance(&mut self, until: i64, patience: Duration) -> Result<bool> {
         match &mut self.0 {
             Engine::Dynamics(dynamics) => dynamics.advance(until, patience),
-            Engine::SteepestDescent(descent) => descent.advance(until, patience),
+            Engine::Minimiser(minimiser) => minimiser.advance(until, patience),
         }
     }
 
@@ -166,7 +168,7 @@ impl Simulation {
     pub fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
         match &mut self.0 {
             Engine::Dynamics(dynamics) => dynamics.observe(wanted),
-            Engine::SteepestDescent(descent) => descent.observe(wanted),
+            Engine::Minimiser(minimiser) => minimiser.observe(wanted),
         }
     }
 
@@ -174,7 +176,7 @@ impl Simulation {
     pub fn minimum(&self) -> Option<Minimum> {
         match &self.0 {
             Engine::Dynamics(_) => None,
-            Engine::SteepestDescent(descent) => Some(descent.minimum()),
+            Engine::Minimiser(minimiser) => Some(minimiser.minimum()),
         }
     }
 
@@ -187,7 +189,7 @@ impl Simulation {
                     schedule.search.buffer, schedule.prune.buffer
                 )
             })),
-            Engine::SteepestDescent(_) => Ok(Some(String::new())),
+            Engine::Minimiser(_) => Ok(Some(String::new())),
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use bytemuck::Zeroable;
 use kernels_gpu::molecules::dynamics::barostats::{BoxScaling, Definition, Measurement, PressureCoupling};
+use kernels_gpu::molecules::global_state::Matrix;
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::records::Records;
+use kernels_gpu::vector::{solution, vector, weighted_sum};
 
 use super::description::BarostatOptions;
 use crate::device::Buffer;
@@ -33,7 +35,7 @@ impl Barostat {
             state: device.upload(&state)?,
             measurement: device.upload(bytemuck::cast_slice(&[Measurement::zeroed()]))?,
             scaling: device.upload(bytemuck::cast_slice(&[BoxScaling::NONE]))?,
-            strain: device.buffer(1)?,
+            strain: device.buffer(2)?,
             coupling: options.coupling,
             on_device: device.upload(bytemuck::cast_slice(&[options.coupling]))?,
         })
@@ -41,6 +43,28 @@ impl Barostat {
 
     pub fn coupling(&self) -> PressureCoupling {
         self.coupling
+    }
+
+    /// Whether the box's tilts have a compressibility. Only then do they stand among the energies.
+    pub fn shears(&self) -> bool {
+        self.coupling.shear_compressibility != [0.0; 3]
+    }
+
+    /// Whether `ref-p` has elements off its diagonal.
+    pub fn has_shear_stress(&self) -> bool {
+        self.coupling.reference_shear != [0.0; 3]
+    }
+
+    /// Carries the box's velocity over from the vectors of `earlier` to those of `later`, which have the same images.
+    pub fn change_vectors(&mut self, earlier: &Matrix, later: &Matrix) -> Result<()> {
+        let [xx, yy, zz, yx, zx, zy] = self.state.read(self.state.len())?[..] else { return Ok(()) };
+        let velocity = [[xx, 0.0, 0.0], [yx, yy, 0.0], [zx, zy, zz]];
+        let transposed = vector(|axis| vector(|row| earlier[row][axis]));
+        let turned = later
+            .map(|row| weighted_sum(solution(transposed, row).map(f64::round).into_iter().zip(velocity)));
+        let mut state = [0.0; 6];
+        (self.definition.start)(&turned, &mut state);
+        self.state.write(0, &state)
     }
 
     /// Whether a step scales the box.

@@ -9,7 +9,7 @@ use super::list_schedule::ListSchedule;
 use super::updater::{UpdateOptions, Updater};
 use crate::Result;
 use crate::device::{Cost, DeviceKind, Replay, Span};
-use crate::molecules::forces::ForceField;
+use crate::molecules::forces::{ForceField, Measure};
 
 /// The most runs of steps that are remembered. Any more are launched one by one.
 const MOST_GRAPHS: usize = 48;
@@ -22,12 +22,13 @@ const ATOM_STEP_COST: Cost = Cost { other: 1 << 16, fp64: 64 };
 pub struct Step {
     /// Steps since the last search.
     age: u32,
-    /// Whether it sums energies and virials.
-    measures: bool,
-    /// Whether the thermostat acts before the atoms move.
-    acts_before_update: bool,
-    /// Bits of [`due`], for its end.
+    measure: Measure,
+    /// Whether the thermostat finishes a coupling that the step before has begun.
+    thermostat_goes_on: bool,
+    /// Bits of [`due`].
     due: u32,
+    /// Under velocity Verlet: whether the velocities are already those of the step itself.
+    pub has_whole_step_velocities: bool,
 }
 
 /// The parts of a system that a step goes through.
@@ -47,8 +48,18 @@ impl Stepper {
     /// What a step must do, given whether its energies are wanted.
     pub fn plan(&self, number: i64, age: u32, wants_energies: bool) -> Step {
         let due = self.coupling.due_at(number);
-        let measures = wants_energies || due & due::BAROSTAT != 0;
-        Step { age, measures, acts_before_update: self.coupling.acts_before_update(number), due }
+        let measure = match wants_energies {
+            true => Measure::Everything,
+            false if due & due::BAROSTAT != 0 => Measure::Virial,
+            false => Measure::Nothing,
+        };
+        Step {
+            age,
+            measure,
+            thermostat_goes_on: self.coupling.goes_on_in(number),
+            due,
+            has_whole_step_velocities: false,
+        }
     }
 
     /// Queues the pruning of the lists, if the step of that age begins with one.
@@ -65,30 +76,87 @@ impl Stepper {
         self.coupling.classes.measure(self.updater.atoms(&self.field), half)
     }
 
-    /// Queues a step. `forces` takes a copy of its forces.
-    pub fn queue(&mut self, schedule: &ListSchedule, step: Step, forces: Option<Span<Point>>) -> Result<()> {
-        let Step { age, measures, acts_before_update, due } = step;
+    /// Queues a step.
+    pub fn queue(&mut self, schedule: &ListSchedule, step: Step) -> Result<()> {
+        self.open(schedule, step)?;
+        self.close(step, None)
+    }
+
+    /// Queues a step's forces, and under velocity Verlet brings the velocities up to it.
+    pub fn open(&mut self, schedule: &ListSchedule, step: Step) -> Result<()> {
+        let Step { age, measure, thermostat_goes_on, due, has_whole_step_velocities } = step;
         self.prune_if_due(schedule, age)?;
-        self.field.add_forces(age, measures)?;
-        if measures {
+        self.field.add_forces(age, measure)?;
+        if !self.coupling.is_at_whole_steps || has_whole_step_velocities {
+            return Ok(());
+        }
+        if due & due::BOX_SCALING != 0 {
+            self.coupling.accelerate_box(&self.field, &self.updater, age)?;
+        }
+        let half = 0.5 * self.time_step;
+        let kick =
+            UpdateOptions { age, projects: true, ..UpdateOptions::new(half, half, self.longest_move()) };
+        self.updater.queue(&self.field, kick)?;
+        let due = due & due::COM_REMOVAL | if thermostat_goes_on { due::THERMOSTAT } else { 0 };
+        if due != 0 {
+            self.measure_motion(HalfStep::After)?;
+            self.coupling.couple(&self.field, &self.updater, age, due)?;
+        }
+        Ok(())
+    }
+
+    /// Queues the rest of a step, which moves the atoms. `forces` takes a copy of its forces.
+    pub fn close(&mut self, step: Step, forces: Option<Span<Point>>) -> Result<()> {
+        let is_verlet = self.coupling.is_at_whole_steps;
+        let kick = if is_verlet { 0.5 * self.time_step } else { self.time_step };
+        let update = UpdateOptions {
+            age: step.age,
+            measures: step.measure != Measure::Nothing,
+            forces,
+            frictions: self.coupling.temperature.frictions(),
+            ..UpdateOptions::new(kick, self.time_step, self.longest_move())
+        };
+        let left_due = if is_verlet { self.move_by_verlet(step, update) } else { self.leap(step, update) }?;
+        if left_due != 0 {
+            self.coupling.couple(&self.field, &self.updater, step.age, left_due)?;
+        }
+        self.field.place_sites()
+    }
+
+    /// Returns what is still due.
+    fn leap(
+        &mut self,
+        Step { age, thermostat_goes_on, due, .. }: Step,
+        update: UpdateOptions,
+    ) -> Result<u32> {
+        if update.measures {
             self.measure_motion(HalfStep::Before)?;
         }
         if due & due::BOX_SCALING != 0 {
             self.coupling.accelerate_box(&self.field, &self.updater, age)?;
         }
-        if acts_before_update {
+        if thermostat_goes_on {
             self.coupling.before_update(&self.field, &self.updater, age)?;
         }
-        let plain = UpdateOptions::new(self.time_step, self.time_step, self.longest_move());
-        let frictions = self.coupling.temperature.frictions();
-        self.updater.queue(&self.field, UpdateOptions { age, measures, forces, frictions, ..plain })?;
-        if measures || due & !due::BOX_SCALING != 0 {
+        self.coupling.temperature.anneal_noise(&self.field, self.coupling.classes.span(), age)?;
+        self.updater.queue(&self.field, update)?;
+        if update.measures || due & !due::BOX_SCALING != 0 {
             self.measure_motion(HalfStep::After)?;
         }
-        if due != 0 {
-            self.coupling.couple(&self.field, &self.updater, age, due)?;
+        Ok(due)
+    }
+
+    /// Returns what is still due.
+    fn move_by_verlet(&mut self, Step { age, due, .. }: Step, update: UpdateOptions) -> Result<u32> {
+        if update.measures || due & due::THERMOSTAT != 0 {
+            self.measure_motion(HalfStep::After)?;
         }
-        self.field.place_sites()
+        if due & due::THERMOSTAT != 0 {
+            self.coupling.couple(&self.field, &self.updater, age, due::THERMOSTAT)?;
+            self.coupling.before_update(&self.field, &self.updater, age)?;
+        }
+        self.updater.queue(&self.field, update)?;
+        Ok(due & (due::BAROSTAT | due::BOX_SCALING))
     }
 }
 
@@ -115,7 +183,7 @@ impl Graphs {
         // A watchdog may take a graph for one launch. Steps that long gain nothing from a graph anyway.
         let atom_steps = (stepper.field.nonbonded.points().len() * steps.len()) as u64;
         let is_too_long = device.items_a_launch(ATOM_STEP_COST).is_some_and(|most| atom_steps > most);
-        let mut one_by_one = || steps.iter().try_for_each(|&step| stepper.queue(schedule, step, None));
+        let mut one_by_one = || steps.iter().try_for_each(|&step| stepper.queue(schedule, step));
         if device.info().kind == DeviceKind::Cpu || !is_tuned || is_too_long {
             return one_by_one();
         }

@@ -1,13 +1,14 @@
 //! What holds a run's temperatures: the groups' set points, and a thermostat or Langevin's friction.
 
-use kernels_gpu::molecules::dynamics::BOLTZMANN;
 use kernels_gpu::molecules::dynamics::classes::Class;
+use kernels_gpu::molecules::dynamics::thermostats::langevin::{ANNEAL, AnnealArgs, spread};
 use kernels_gpu::molecules::dynamics::thermostats::{Definition, TemperatureGroup};
 use kernels_gpu::records::Records;
 
 use super::annealing::{Annealing, ScheduleBuffers};
 use super::description::{DynamicsOptions, Integrator, ThermostatOptions};
-use crate::device::{Buffer, Span};
+use crate::device::{Buffer, Shape, Span};
+use crate::molecules::forces::ForceField;
 use crate::{Device, Result};
 
 pub struct TemperatureControl {
@@ -29,6 +30,8 @@ pub enum Method {
 pub struct Thermostat {
     pub definition: &'static Definition,
     pub interval: i64,
+    /// How many links of each group's chain stand among the energies.
+    pub reported_links: usize,
     /// By group.
     pub states: Buffer<f64>,
     /// By group: the factor on the velocities from the last coupling.
@@ -47,12 +50,18 @@ impl TemperatureControl {
             (Integrator::Langevin, _) => {
                 Method::Langevin(device.upload(&frictions(&groups, classes, time_step))?)
             }
-            (Integrator::Leapfrog, None) => Method::None,
-            (Integrator::Leapfrog, Some(ThermostatOptions { method, interval })) => {
+            (_, None) => Method::None,
+            (_, Some(ThermostatOptions { method, interval, chain_length, reports_frictions })) => {
                 let definition = method.definition();
-                let states = device.upload(&definition.initial_state.repeat(groups.len()))?;
+                let states = device.upload(&definition.initial_state.repeat(chain_length * groups.len()))?;
                 let lambdas = device.upload(&vec![1.0; groups.len()])?;
-                Method::Thermostat(Thermostat { definition, interval, states, lambdas })
+                Method::Thermostat(Thermostat {
+                    definition,
+                    interval,
+                    reported_links: if reports_frictions { chain_length } else { 0 },
+                    states,
+                    lambdas,
+                })
             }
         };
         Ok(Self {
@@ -94,6 +103,20 @@ impl TemperatureControl {
         }
     }
 
+    /// Queues the setting of Langevin's noise for the step of that age, if annealing changes it.
+    pub fn anneal_noise(&self, field: &ForceField, classes: Span<Class>, age: u32) -> Result<()> {
+        let Some(frictions) = self.frictions().filter(|_| self.is_annealed()) else { return Ok(()) };
+        let args = AnnealArgs {
+            context: field.globals.context(age),
+            classes,
+            groups: self.records(),
+            schedules: self.schedules.spans(),
+            frictions,
+        };
+        // SAFETY: a thread a class, and their groups are in range.
+        unsafe { field.device.launch(&ANNEAL, Shape::row(1, frictions.len() as u32), args) }
+    }
+
     /// The highest temperature that is held, or zero.
     pub fn highest(&self) -> f64 {
         let is_coupled = !matches!(self.method, Method::None);
@@ -113,17 +136,23 @@ impl TemperatureControl {
         self.annealing.iter().any(Option::is_some)
     }
 
-    /// The thermostat's own part of the conserved energy at a `time`. It waits for the device if there is one.
-    pub fn own_energy(&self, time: f64) -> Result<f64> {
-        let Some(Thermostat { definition, states, .. }) = self.thermostat() else { return Ok(0.0) };
-        let Some(energy) = definition.own_energy else { return Ok(0.0) };
-        let states = states.read(states.len())?;
+    /// The thermostat's state for each group in turn. It waits for the device if that has a part in the energies.
+    pub fn reported_states(&self) -> Result<Vec<f64>> {
+        let thermostat = self.thermostat().filter(|thermostat| thermostat.definition.own_energy.is_some());
+        thermostat.map_or(Ok(Vec::new()), |thermostat| thermostat.states.read(thermostat.states.len()))
+    }
+
+    /// The thermostat's own part of the conserved energy at a `time`, from such `states`.
+    pub fn own_energy(&self, states: &[f64], time: f64) -> f64 {
+        let Some(energy) = self.thermostat().and_then(|thermostat| thermostat.definition.own_energy) else {
+            return 0.0;
+        };
         let of_group = |(index, state): (usize, &[f64])| {
             let group = &self.groups[index];
             let annealed = self.annealing[index].as_ref().map(|schedule| schedule.at(time));
             energy(state, group, annealed.unwrap_or(group.reference_temperature))
         };
-        Ok(states.chunks(definition.initial_state.len()).enumerate().map(of_group).sum())
+        states.chunks(states.len() / self.groups.len()).enumerate().map(of_group).sum()
     }
 
     /// Sets each group's temperature to hold.
@@ -142,7 +171,7 @@ fn frictions(groups: &[TemperatureGroup], classes: &[Class], time_step: f64) -> 
     let of_class = |class: &Class| {
         let group = &groups[class.temperature_group as usize];
         let kept = if group.time_constant > 0.0 { (-time_step / group.time_constant).exp() } else { 1.0 };
-        [kept as f32, (BOLTZMANN * group.reference_temperature * (1.0 - kept * kept)).sqrt() as f32]
+        [kept as f32, spread(group.reference_temperature, kept)]
     };
     classes.iter().map(of_class).collect()
 }

@@ -6,24 +6,19 @@ use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
 use kernels_gpu::molecules::global_state::GlobalState;
 
 use super::Term;
-use super::classes::HalfStep;
 use super::coupling::Coupling;
+use super::pressure::Barostat;
 use super::stepper::Stepper;
 use crate::Result;
-use crate::molecules::forces::Potentials;
 use crate::molecules::forces::nonbonded::tensor;
+use crate::molecules::forces::{ENERGY, Potentials, Put};
 use crate::molecules::system::topology::Topology;
 use crate::molecules::system::volume_of;
-
-pub const ENERGY: &str = "kJ/mol";
 
 /// One u/nm^3, in kg/m^3.
 const DENSITY: f64 = 1.660_539_066_6;
 
 type Tensor = [[f64; 3]; 3];
-
-/// Takes a term's name, unit and value.
-pub type Put<'a> = &'a mut dyn FnMut(&str, &'static str, f64);
 
 /// The virial and the pressure of a state.
 pub struct Pressure {
@@ -74,14 +69,23 @@ pub struct Thermodynamics {
     group_names: Vec<String>,
 }
 
+/// How things stood when a step's velocities were taken.
+pub struct Found {
+    pub globals: GlobalState,
+    pub time: f64,
+    /// Those of the thermostat that have a part in the energies.
+    pub thermostat_states: Vec<f64>,
+}
+
 /// The sums of a step.
 struct Sums<'a> {
     potentials: &'a Potentials,
     constraint_virial: Tensor,
     /// By temperature group: the mean of the two half steps.
     kinetic: Vec<Tensor>,
-    /// As the step found it.
-    globals: &'a GlobalState,
+    found: &'a Found,
+    /// The thermostat's, once it has acted on the step's move.
+    frictions: &'a [f64],
     /// As the step has left it.
     barostat_state: &'a [f64],
     /// The box that the step has left.
@@ -96,7 +100,12 @@ impl Thermodynamics {
             potentials: &field.blank_potentials(),
             constraint_virial: Tensor::default(),
             kinetic: vec![Tensor::default(); thermodynamics.group_names.len()],
-            globals: &field.globals.read()?,
+            found: &Found {
+                globals: field.globals.read()?,
+                time: 0.0,
+                thermostat_states: coupling.temperature.reported_states()?,
+            },
+            frictions: &coupling.temperature.reported_states()?,
             barostat_state: &vec![0.0; coupling.barostat.as_ref().map_or(0, |barostat| barostat.state.len())],
             next_box: &Tensor::default(),
         };
@@ -107,12 +116,12 @@ impl Thermodynamics {
         Ok(thermodynamics)
     }
 
-    /// One for each term, of the step that was last measured. `globals` are as it found them.
+    /// One for each term, of the step that was last measured.
     pub fn values(
         &self,
         Stepper { updater, coupling, .. }: &Stepper,
         potentials: &Potentials,
-        globals: &GlobalState,
+        found: &Found,
         next_box: &Tensor,
     ) -> Result<Vec<f64>> {
         let state =
@@ -122,8 +131,13 @@ impl Thermodynamics {
         let sums = Sums {
             potentials,
             constraint_virial: tensor(|element| virial[element]),
-            kinetic: coupling.classes.kinetic_tensors(&[HalfStep::Before, HalfStep::After])?,
-            globals,
+            kinetic: coupling.classes.kinetic_tensors(&coupling.halves())?,
+            found,
+            frictions: &if coupling.is_at_whole_steps {
+                coupling.temperature.reported_states()?
+            } else {
+                found.thermostat_states.clone()
+            },
             barostat_state,
             next_box,
         };
@@ -134,19 +148,30 @@ impl Thermodynamics {
 
     /// Calls `put` with each term's name, unit and value.
     fn list(&self, coupling: &Coupling, sums: &Sums, put: Put) {
-        let Sums { potentials, constraint_virial, kinetic: by_group, globals, barostat_state, next_box } =
-            sums;
+        let Sums {
+            potentials,
+            constraint_virial,
+            kinetic: by_group,
+            found,
+            frictions,
+            barostat_state,
+            next_box,
+        } = sums;
+        let Found { globals, time, thermostat_states } = found;
         let vectors = &globals.box_vectors;
         let groups = coupling.temperature.groups();
         let kinetic = elements(|row, column| by_group.iter().map(|group| group[row][column]).sum());
         let pressure = Pressure::new(potentials, constraint_virial, &kinetic, vectors);
         let total = potentials.total() + trace(&kinetic);
 
-        potentials.energies.iter().for_each(|&(name, energy)| put(name, ENERGY, energy));
+        potentials.list_energies(put);
         put("Kinetic En.", ENERGY, trace(&kinetic));
         put("Total Energy", ENERGY, total);
-        // Langevin's friction and noise are not counted.
-        if coupling.temperature.frictions().is_none() {
+        // Langevin's friction and noise are not counted, and neither is the work of a shear stress on a box with inertia.
+        let is_stressed =
+            |barostat: &Barostat| barostat.definition.inertia.is_some() && barostat.has_shear_stress();
+        if coupling.temperature.frictions().is_none() && !coupling.barostat.as_ref().is_some_and(is_stressed)
+        {
             let of_box = coupling.barostat.as_ref().and_then(|barostat| {
                 let lengths = array::from_fn(|axis| next_box[axis][axis]);
                 Some((barostat.definition.inertia.as_ref()?.energy)(
@@ -155,7 +180,12 @@ impl Thermodynamics {
                     lengths,
                 ))
             });
-            put("Conserved En.", ENERGY, total + globals.coupling_energy + of_box.unwrap_or(0.0));
+            let of_thermostat = coupling.temperature.own_energy(thermostat_states, *time);
+            put(
+                "Conserved En.",
+                ENERGY,
+                total + (globals.coupling_energy + of_thermostat) + of_box.unwrap_or(0.0),
+            );
         }
         put(
             "Temperature",
@@ -164,25 +194,55 @@ impl Thermodynamics {
         );
         pressure.list_scalars(put);
         if let Some(barostat) = &coupling.barostat {
-            let volume = volume_of(vectors);
-            let mass: f64 = coupling.classes.list.iter().map(|class| class.mass).sum();
-            let work = barostat.coupling().reference_pressure.iter().sum::<f64>() / 3.0 * volume / BAR;
-            for (axis, name) in ["Box-X", "Box-Y", "Box-Z"].into_iter().enumerate() {
-                put(name, "nm", vectors[axis][axis]);
-            }
-            put("Volume", "nm^3", volume);
-            put("Density", "kg/m^3", DENSITY * mass / volume);
-            put("pV", ENERGY, work);
-            put("Enthalpy", ENERGY, total + work);
+            list_box(
+                barostat,
+                vectors,
+                coupling.classes.list.iter().map(|class| class.mass).sum(),
+                total,
+                put,
+            );
         }
         pressure.list_tensors(put);
-        let state_terms = coupling.barostat.iter().flat_map(|barostat| barostat.definition.state_terms);
-        for (&(name, unit), &value) in state_terms.zip(*barostat_state) {
-            put(name, unit, value);
+        if let Some(barostat) = &coupling.barostat {
+            let terms = barostat.definition.state_terms.iter().take(if barostat.shears() { 6 } else { 3 });
+            terms.zip(*barostat_state).for_each(|(&(name, unit), &value)| put(name, unit, value));
         }
+        potentials.list_observables(put);
         for ((name, group), kinetic) in self.group_names.iter().zip(groups).zip(by_group) {
             put(&format!("T-{name}"), "K", temperature(kinetic, group.degrees_of_freedom));
         }
+        if let Some(thermostat) =
+            coupling.temperature.thermostat().filter(|thermostat| thermostat.reported_links > 0)
+        {
+            for (name, state) in self.group_names.iter().zip(frictions.chunks(frictions.len() / groups.len()))
+            {
+                for (link, friction) in state.chunks(2).take(thermostat.reported_links).enumerate() {
+                    let label =
+                        if thermostat.definition.is_split { format!("{link}-{name}") } else { name.clone() };
+                    put(&format!("Xi-{label}"), "1/ps", friction[0]);
+                    put(&format!("vXi-{label}"), "1/ps", friction[1]);
+                }
+            }
+        }
+    }
+}
+
+/// The terms of a box that holds this `mass` and `total` energy.
+fn list_box(barostat: &Barostat, vectors: &Tensor, mass: f64, total: f64, put: Put) {
+    let [a, b, c] = vectors;
+    let names: &[&str] = match barostat.shears() {
+        true => &["Box-XX", "Box-YY", "Box-ZZ", "Box-YX", "Box-ZX", "Box-ZY"],
+        false => &["Box-X", "Box-Y", "Box-Z"],
+    };
+    names.iter().zip([a[0], b[1], c[2], b[0], c[0], c[1]]).for_each(|(name, value)| put(name, "nm", value));
+    let volume = volume_of(vectors);
+    put("Volume", "nm^3", volume);
+    put("Density", "kg/m^3", DENSITY * mass / volume);
+    // Under a shear stress the work depends on the way that the box has taken.
+    if !barostat.has_shear_stress() {
+        let work = barostat.coupling().reference_pressure.iter().sum::<f64>() / 3.0 * volume / BAR;
+        put("pV", ENERGY, work);
+        put("Enthalpy", ENERGY, total + work);
     }
 }
 

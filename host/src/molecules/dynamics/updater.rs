@@ -2,15 +2,19 @@
 
 use bytemuck::Zeroable;
 use kernels_gpu::molecules::dynamics::{
-    Atoms, MOVE_IN, MoveInArgs, Role, Step, StepSize, THREADS, UPDATE, UpdateArgs,
+    Atoms, MOVE_IN, MoveInArgs, PROJECT, Role, Step, StepSize, THREADS, UPDATE, UpdateArgs,
 };
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
 
-use super::constraints::{Constraints, SolverOptions};
+use super::acceleration::Acceleration;
+use super::constraints::Constraints;
+use super::description::{ConstraintOptions, Method, RunDescription};
+use super::frozen::{Frozen, shake};
 use crate::device::{Buffer, DeviceKind, Shape, Span};
 use crate::molecules::forces::ForceField;
-use crate::molecules::system::topology::Topology;
+use crate::molecules::system::MolecularSystem;
+use crate::molecules::system::topology::Atom;
 use crate::{Device, Result};
 
 /// One launch of the update.
@@ -25,16 +29,18 @@ pub struct UpdateOptions {
     pub measures: bool,
     /// Takes the forces.
     pub forces: Option<Span<Point>>,
-    /// Whether constraints only take away what lies along them.
+    /// Whether the atoms are only kicked, and lose their velocities along the constraints. They then keep their forces.
     pub projects: bool,
 }
 
 impl UpdateOptions {
     /// Forces act for `kick`, and velocities for `drift`. No atom may go further than `limit`.
     pub fn new(kick: f64, drift: f64, limit: f64) -> Self {
+        // The constraints' forces act for as long as the others.
+        let virial_factor = (-0.5 / (drift * if kick == 0.0 { drift } else { kick })) as f32;
         let [kick, inverse_drift, drift, limit_squared] =
             [kick, drift.recip(), drift, limit * limit].map(|value| value as f32);
-        let size = StepSize { kick, drift, inverse_drift, limit_squared, moves: 1, padding: 0 };
+        let size = StepSize { kick, drift, inverse_drift, limit_squared, moves: 1, virial_factor };
         Self { size, age: 0, frictions: None, measures: false, forces: None, projects: false }
     }
 
@@ -46,7 +52,7 @@ impl UpdateOptions {
 
 pub struct Updater {
     device: Device,
-    pub inverse_masses: Vec<f32>,
+    inverse_masses: Vec<f32>,
     /// By atom: the velocity, and one over the mass.
     velocities: Buffer<Point>,
     slot_velocities: Buffer<Point>,
@@ -55,7 +61,9 @@ pub struct Updater {
     in_slots: bool,
     /// The constraints' virial, from the last update that measured it.
     pub virial: Buffer<f64>,
-    constraints: Constraints,
+    pub constraints: Constraints,
+    pub frozen: Frozen,
+    acceleration: Acceleration,
     tallies: Buffer<f64>,
 }
 
@@ -63,13 +71,19 @@ impl Updater {
     /// With all atoms at rest. An atom whose inverse mass is zero is a virtual site.
     pub fn new(
         field: &ForceField,
-        topology: &Topology,
-        inverse_masses: Vec<f32>,
+        run: &RunDescription,
+        constraints: ConstraintOptions,
+        mut inverse_masses: Vec<f32>,
         classes: &[u32],
-        options: SolverOptions,
     ) -> Result<Self> {
         let device = &field.device;
         let slots = field.nonbonded.atom_of().len() as usize;
+        let frozen = Frozen::new(device, &run.frozen)?;
+        frozen.weigh_down(&mut inverse_masses);
+        let accelerations = match &run.method {
+            Method::Dynamics(options) => &options.accelerations[..],
+            Method::Minimisation(_) => &[],
+        };
         let mut updater = Self {
             device: device.clone(),
             velocities: device
@@ -78,14 +92,24 @@ impl Updater {
             slot_roles: device.buffer(slots)?,
             in_slots: false,
             virial: device.upload(&[0.0; 6])?,
-            constraints: Constraints::new(device, topology, &inverse_masses, classes, options)?,
+            constraints: Constraints::new(
+                device,
+                run.system.topology,
+                &inverse_masses,
+                classes,
+                constraints,
+            )?,
+            frozen,
+            acceleration: Acceleration::new(device, accelerations)?,
             tallies: device.buffer(0)?,
             inverse_masses,
         };
-        if updater.is_constrained() {
-            updater.tallies = device.buffer(6 * (updater.blocks() * (THREADS / WARP)) as usize)?;
-        }
+        updater.tallies = device.buffer(6 * (updater.blocks() * (THREADS / WARP)) as usize)?;
         Ok(updater)
+    }
+
+    pub fn atom_count(&self) -> usize {
+        self.inverse_masses.len()
     }
 
     pub fn is_constrained(&self) -> bool {
@@ -117,6 +141,11 @@ impl Updater {
         read_vectors(&self.velocities)
     }
 
+    /// Copies the velocities, by atom, after a search.
+    pub fn copy_velocities(&self, field: &ForceField, to: &Buffer<Point>) -> Result<()> {
+        field.nonbonded.unsort(&self.slot_velocities, to)
+    }
+
     /// The velocities for an output, in which virtual sites have those that their atoms give them.
     pub fn velocities_with_sites(&mut self, field: &ForceField) -> Result<Vec<[f32; 3]>> {
         assert!(self.in_slots);
@@ -128,12 +157,15 @@ impl Updater {
     /// They must be finite. A search must follow.
     pub fn set_positions(&mut self, field: &mut ForceField, positions: &[[f32; 3]]) -> Result<()> {
         self.move_out(field)?;
+        self.constraints.remainders.zero()?;
         let points = with_fourths(positions, field.nonbonded.charges());
         field.nonbonded.points().write(0, &points)
     }
 
     pub fn set_velocities(&mut self, field: &mut ForceField, velocities: &[[f32; 3]]) -> Result<()> {
-        self.velocities.write(0, &with_fourths(velocities, &self.inverse_masses))?;
+        let mut velocities = with_fourths(velocities, &self.inverse_masses);
+        self.frozen.stop(&mut velocities);
+        self.velocities.write(0, &velocities)?;
         if self.in_slots { self.move_in(field, None) } else { Ok(()) }
     }
 
@@ -176,8 +208,39 @@ impl Updater {
         Shape::covering(self.slot_roles.len() as u32, THREADS)
     }
 
-    /// Queues an update, which uses up the forces. The spans in `options` must be for this system's atoms and classes.
+    /// Moves the atoms that a run starts with to meet the constraints. As in GROMACS, frozen atoms move for that too.
+    pub fn constrain_start(
+        &mut self,
+        field: &mut ForceField,
+        system: &MolecularSystem,
+        mass_of: fn(&Atom) -> f64,
+    ) -> Result<()> {
+        if !self.constraints.among_immobile.is_empty() {
+            let mut positions = self.positions(field)?;
+            let masses = Vec::from_iter(system.topology.atoms().map(mass_of));
+            shake(&mut positions, &masses, &self.constraints.among_immobile, &field.nonbonded.box_vectors());
+            self.set_positions(field, &positions)?;
+        } else if !self.is_constrained() {
+            return Ok(());
+        }
+        self.search(field, [0.0; 2], None)?;
+        self.launch(field, UpdateOptions::new(0.0, 1.0, 0.5 * field.cutoff))?;
+        field.place_sites()
+    }
+
+    /// Queues an update, which uses up the forces unless it projects. The spans in `options` must be for this system's atoms and classes.
     pub fn queue(&mut self, field: &ForceField, options: UpdateOptions) -> Result<()> {
+        let atoms = self.atoms(field);
+        let kick = options.size.kick;
+        if kick != 0.0 {
+            self.acceleration.queue(atoms, kick)?;
+        }
+        self.frozen.hold(atoms, kick)?;
+        self.launch(field, options)?;
+        self.frozen.reset(atoms)
+    }
+
+    fn launch(&mut self, field: &ForceField, options: UpdateOptions) -> Result<()> {
         let step = Step {
             atoms: self.atoms(field),
             forces: options.forces.unwrap_or(Span::zeroed()),
@@ -185,11 +248,15 @@ impl Updater {
             context: field.globals.context(options.age),
             size: options.size,
         };
-        let lincs = self.constraints.lincs(options.projects);
+        let lincs = self.constraints.lincs(options.size.kick != 0.0);
         let triangles = self.constraints.triangles.span();
         let args = UpdateArgs { step, lincs, triangles, tallies: self.tallies.span() };
         let measures = options.measures && self.is_constrained();
-        let update = &UPDATE[usize::from(options.frictions.is_some())][usize::from(measures)];
+        let update = if options.projects {
+            &PROJECT
+        } else {
+            &UPDATE[usize::from(options.frictions.is_some())][usize::from(measures)]
+        };
         let kernel = if self.device.info().kind == DeviceKind::Cpu { &update.serial } else { &update.shared };
         // SAFETY: one thread moves each atom with a mass: its own, its oxygen's, or one of the block that has all
         // the constraints that it is coupled to.

@@ -36,9 +36,13 @@ impl DispersionCorrection {
         let topology = system.topology;
         let powers = if with_repulsion { 2 } else { 1 };
         let PairTable::LennardJones { c6, c12 } = &topology.force_field.pair_table else { return None };
+        let mut c6 = c6.clone();
+        if let Some(mesh) = system.pairs.dispersion_mesh {
+            c6.iter_mut().zip(mesh.table(&topology.force_field)).for_each(|(c6, on_mesh)| *c6 -= on_mesh);
+        }
         let atoms = system.positions.len() as f64;
         let mut correction = Self::default();
-        for (n, sign, table) in [(6, -1.0, c6), (12, 1.0, c12)].into_iter().take(powers) {
+        for (n, sign, table) in [(6, -1.0, &c6), (12, 1.0, c12)].into_iter().take(powers) {
             let power = Power::new(n, &system.pairs);
             let strength = 0.5 * atoms * sign * pair_mean(topology, table);
             let tail = 4.0 * PI * power.cutoff.powi(3 - n) / f64::from(n - 3);

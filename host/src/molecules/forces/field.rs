@@ -6,6 +6,7 @@ use kernels_gpu::molecules::dynamics::barostats::{VirialPart, Virials};
 use kernels_gpu::molecules::global_state::Matrix;
 use kernels_gpu::molecules::nonbonded::layout::{Cell, Point};
 use kernels_gpu::molecules::nonbonded::sums::FIXED_RANGE;
+use kernels_gpu::molecules::periodic::heightened;
 use kernels_gpu::molecules::places::Places;
 use kernels_gpu::molecules::virial::VIRIALS;
 
@@ -17,6 +18,7 @@ use super::{Potentials, TERMS};
 use crate::device::Buffer;
 use crate::error::require;
 use crate::formats::Sections;
+use crate::molecules::system::slab::Slab;
 use crate::molecules::system::{AtomNames, MolecularSystem};
 use crate::{Device, Result};
 
@@ -28,6 +30,15 @@ const fn power_of_two(exponent: i32) -> f32 {
     f32::from_bits(((127 + exponent) as u32) << 23)
 }
 
+/// What an evaluation sums besides the forces.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Nothing,
+    /// The virial, for a barostat.
+    Virial,
+    Everything,
+}
+
 pub struct ForceField {
     pub device: Device,
     /// It has the atoms' slots and the sums of their forces, which all terms share.
@@ -35,6 +46,7 @@ pub struct ForceField {
     pub globals: Globals,
     pub names: AtomNames,
     pub cutoff: f64,
+    pub slab: Option<Slab>,
     /// Each with its part of `totals`.
     terms: Vec<(Box<dyn ForceTerm>, Range<usize>)>,
     sites: Sites,
@@ -57,15 +69,15 @@ impl VirialLayout {
         let of_sites = VirialPart { start: 0, factor: 1.0 };
         let mut layout = Self { parts: vec![of_sites], times_volume: 0.0 };
         for (term, totals) in terms {
+            let mut add = |start: usize, factor| {
+                assert!(start + VIRIALS <= totals.len(), "the virial of {} is past its totals", term.name());
+                layout.parts.push(VirialPart { start: (totals.start + start) as u64, factor });
+            };
             match term.virial() {
                 VirialShare::None => {}
-                VirialShare::Summed { start, factor } => {
-                    assert!(
-                        start + VIRIALS <= totals.len(),
-                        "the virial of {} is past its totals",
-                        term.name()
-                    );
-                    layout.parts.push(VirialPart { start: (totals.start + start) as u64, factor });
+                VirialShare::Summed { start, factor } => add(start, factor),
+                VirialShare::Repeated { start, stride } => {
+                    (start..totals.len()).step_by(stride).for_each(|start| add(start, 1.0));
                 }
                 VirialShare::TimesVolume(share) => layout.times_volume += share,
             }
@@ -91,7 +103,16 @@ impl ForceField {
         further: Vec<Box<dyn ForceTerm>>,
     ) -> Result<Self> {
         let settings = Settings { deterministic, ..system.pairs };
-        let atoms = System::of(system.topology, system.box_vectors, system.positions)?;
+        let mut cell = system.box_vectors;
+        if let Some(slab) = &system.slab {
+            slab.check_heights(
+                cell[2][2],
+                settings.cutoff,
+                system.positions.iter().map(|position| position[2]),
+            )?;
+            cell = heightened(cell, slab.height_factor);
+        }
+        let atoms = System::of(system.topology, cell, system.positions)?;
         let flexible = match settings.coulomb {
             Coulomb::Ewald { beta, .. } => Some(FlexibleExclusions::new(system, beta, settings.cutoff)?),
             _ => None,
@@ -99,7 +120,7 @@ impl ForceField {
         let omitted = flexible.as_ref().map(|flexible| flexible.flags(system.topology)).unwrap_or_default();
         let mut nonbonded = Nonbonded::omitting(device, settings, &atoms, &omitted)?;
         nonbonded.set_fixed_scale(FIXED_SCALES[0]);
-        check_skew(&nonbonded, &system.box_vectors)?;
+        check_skew(&nonbonded, &cell)?;
 
         let setup = Setup {
             device,
@@ -123,9 +144,10 @@ impl ForceField {
             globals: Globals::new(device, system)?,
             names: AtomNames::new(system.topology),
             cutoff: settings.cutoff,
+            slab: system.slab.clone(),
             sites: Sites::new(device, system)?,
             deterministic,
-            cell: device.upload(&Cell::rounded(system.box_vectors).rows())?,
+            cell: device.upload(&Cell::rounded(cell).rows())?,
             totals: device.upload(&vec![0.0; total_count])?,
             virial_parts: device.upload(&virial.parts)?,
             virial,
@@ -144,16 +166,50 @@ impl ForceField {
         self.nonbonded.places(self.cell.span())
     }
 
-    /// Takes another box. A search must follow.
-    pub fn set_box(&mut self, vectors: Matrix) -> Result<()> {
-        self.nonbonded.set_box(vectors)?;
-        self.cell.write(0, &Cell::rounded(vectors).rows())
+    /// How many times as tall as the box its periodic cell is.
+    pub fn height_factor(&self) -> f64 {
+        self.slab.as_ref().map_or(1.0, |slab| slab.height_factor)
     }
 
-    /// Takes a box that no barostat has made from an earlier one, or keeps the `present` one. A search must follow.
-    pub fn replace_box(&mut self, vectors: Matrix, present: Matrix) -> Result<()> {
+    /// Makes positions that have come from the slots true, in a box of these vectors.
+    pub fn unwrapped(&self, vectors: &Matrix, mut positions: Vec<[f32; 3]>) -> Vec<[f32; 3]> {
+        if let Some(slab) = &self.slab {
+            slab.unwrap(vectors[2][2], &mut positions);
+        }
+        positions
+    }
+
+    /// Takes another box, and returns it with the least tilts that give the same images. A search must follow.
+    pub fn set_box(&mut self, vectors: Matrix) -> Result<Matrix> {
+        self.nonbonded.set_box(heightened(vectors, self.height_factor()))?;
+        let mut upright = self.nonbonded.box_vectors();
+        self.cell.write(0, &Cell::rounded(upright).rows())?;
+        upright[2][2] = vectors[2][2];
+        Ok(upright)
+    }
+
+    /// Takes the box of other `positions`, or else keeps the `present` one. A search must follow.
+    pub fn replace_box(&mut self, vectors: Matrix, positions: &[[f32; 3]], present: Matrix) -> Result<()> {
+        if let Some(slab) = &self.slab {
+            slab.check_heights(
+                vectors[2][2],
+                self.cutoff,
+                positions.iter().map(|position| position[2].into()),
+            )?;
+        }
         self.set_box(vectors)?;
-        check_skew(&self.nonbonded, &vectors).or_else(|error| self.set_box(present).and(Err(error)))
+        let cell = heightened(vectors, self.height_factor());
+        check_skew(&self.nonbonded, &cell).or_else(|error| self.set_box(present).and(Err(error)))
+    }
+
+    /// A further sentence for a message, on where this system's terms have no finite force. Empty if they have no limits.
+    pub fn limits(&self) -> String {
+        let limits = Vec::from_iter(self.terms.iter().filter_map(|(term, _)| term.limit()));
+        if limits.is_empty() {
+            String::new()
+        } else {
+            format!(". A force is also not finite where {}", limits.join(", or "))
+        }
     }
 
     /// Puts the virtual sites where their atoms now say.
@@ -178,14 +234,14 @@ impl ForceField {
     /// summed again at a coarser scale, so only one that is not finite in floating point either stays so.
     pub fn forces(&mut self, age: u32) -> Result<Vec<[f64; 3]>> {
         let is_finite = |force: &[f64; 3]| force.iter().all(|part| part.is_finite());
-        self.add_forces(age, true)?;
+        self.add_forces(age, Measure::Everything)?;
         let mut forces = self.nonbonded.take_sums()?;
         for &scale in &FIXED_SCALES[1..] {
             if !self.deterministic || forces.iter().all(is_finite) {
                 break;
             }
             self.nonbonded.set_fixed_scale(scale);
-            let coarse = self.add_forces(age, true).and_then(|()| self.nonbonded.take_sums());
+            let coarse = self.add_forces(age, Measure::Everything).and_then(|()| self.nonbonded.take_sums());
             self.nonbonded.set_fixed_scale(FIXED_SCALES[0]);
             for (force, coarse) in forces.iter_mut().zip(coarse?).filter(|(force, _)| !is_finite(force)) {
                 *force = coarse;
@@ -200,19 +256,19 @@ impl ForceField {
         Ok(output == Output::Everything || self.nonbonded.tuner(output)?.is_complete())
     }
 
-    /// Queues all forces of the step of that age into the slots' sums, which are zero, and if they are `measured`,
-    /// the totals.
-    pub fn add_forces(&mut self, age: u32, measured: bool) -> Result<()> {
+    /// Queues all forces of the step of that age into the slots' sums, which are zero, and any totals.
+    pub fn add_forces(&mut self, age: u32, measure: Measure) -> Result<()> {
         let fork = self.device.fork()?;
         let totals = self.totals.span();
         let part = |range: &Range<usize>| {
-            measured.then(|| totals.skip(range.start as u32).first(range.len() as u32))
+            (measure != Measure::Nothing).then(|| totals.skip(range.start as u32).first(range.len() as u32))
         };
         for (term, range) in &mut self.terms {
             let launches = term.launches();
             let mut step = ForceStep {
                 context: self.globals.context(age),
                 totals: part(range),
+                is_reported: measure == Measure::Everything,
                 nonbonded: &mut self.nonbonded,
                 cell: self.cell.span(),
             };

@@ -32,7 +32,10 @@ impl Globals {
 
     /// Counts the ages of steps from `step`, with no alarms, and with the other numbers of `state`.
     pub fn restart(&mut self, step: i64, state: GlobalState) -> Result<()> {
-        let state = GlobalState { alarms: Default::default(), searched_at: step, ..state };
+        self.write(GlobalState { alarms: Default::default(), searched_at: step, ..state })
+    }
+
+    pub fn write(&mut self, state: GlobalState) -> Result<()> {
         self.words.write(0, bytemuck::cast_slice(&[state]))
     }
 

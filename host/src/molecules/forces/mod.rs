@@ -1,7 +1,10 @@
 //! The forces on atoms. Each is a [`ForceTerm`](term::ForceTerm), with a line in [`TERMS`].
 
+mod dipole;
 mod dispersion;
+mod distance_restraints;
 mod electric_field;
+mod energy_groups;
 mod field;
 mod global_state;
 pub mod listed;
@@ -12,16 +15,27 @@ mod potentials;
 pub mod power;
 mod single_point;
 pub mod term;
+mod walls;
 
 pub use dispersion::DispersionCorrection;
-pub use field::ForceField;
-pub use potentials::Potentials;
+pub use field::{ForceField, Measure};
+pub use potentials::{ENERGY, Potentials, Put};
 pub use single_point::single_point;
 use term::Registration;
 
 /// Every term that a system may have. The pairs come first, since their kernel decides how the sums lie.
-const TERMS: &[Registration] =
-    &[pairs::TERM, pme::TERM, listed::TERM, dispersion::TERM, electric_field::TERM];
+const TERMS: &[Registration] = &[
+    pairs::TERM,
+    pme::TERM,
+    pme::DISPERSION_TERM,
+    listed::TERM,
+    dispersion::TERM,
+    electric_field::TERM,
+    distance_restraints::TERM,
+    dipole::TERM,
+    energy_groups::TERM,
+    walls::TERM,
+];
 
 /// Whether some term does what an optional feature of a run, such as `electric-field`, asks for.
 pub fn implements(feature: &str) -> bool {

@@ -8,11 +8,12 @@ use crate::Result;
 
 pub const TERM: Registration = Registration {
     feature: None,
-    new: |setup| Ok(Some(Box::new(Pairs { self_energy: setup.nonbonded.self_energy() }))),
+    new: |setup| Ok(Some(Box::new(Pairs { self_energies: setup.nonbonded.self_energies() }))),
 };
 
 struct Pairs {
-    self_energy: f64,
+    /// Electrostatic, and of dispersion.
+    self_energies: [f64; 2],
 }
 
 impl ForceTerm for Pairs {
@@ -43,7 +44,15 @@ impl ForceTerm for Pairs {
     }
 
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
-        energies.add(EnergyKind::VanDerWaals, "LJ (SR)", totals[tally::LENNARD_JONES]);
-        energies.add(EnergyKind::Electrostatic, "Coulomb (SR)", totals[tally::COULOMB] + self.self_energy);
+        energies.add(
+            EnergyKind::VanDerWaals,
+            "LJ (SR)",
+            totals[tally::LENNARD_JONES] + self.self_energies[1],
+        );
+        energies.add(
+            EnergyKind::Electrostatic,
+            "Coulomb (SR)",
+            totals[tally::COULOMB] + self.self_energies[0],
+        );
     }
 }

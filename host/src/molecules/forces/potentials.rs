@@ -1,5 +1,21 @@
 //! The energies of all terms, by GROMACS's names and in its order.
 
+/// The unit of energy.
+pub const ENERGY: &str = "kJ/mol";
+
+/// Takes a term's name, unit and value.
+pub type Put<'a> = &'a mut dyn FnMut(&str, &'static str, f64);
+
+/// Something that a term reports, and that is no further part of the potential energy.
+#[derive(Clone, Debug, PartialEq)]
+struct Observable {
+    name: String,
+    unit: &'static str,
+    value: f64,
+    /// The energy that it follows in GROMACS's list, unless it comes after the tensors.
+    follows: Option<&'static str>,
+}
+
 /// What the forces of one state amount to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Potentials {
@@ -9,9 +25,28 @@ pub struct Potentials {
     pub virial: [[f64; 3]; 3],
     /// The dispersion correction's part of the pressure, in bar, if the input asks for a correction.
     pub dispersion_pressure: Option<f64>,
+    observables: Vec<Observable>,
 }
 
 impl Potentials {
+    /// Calls `put` with the energies, and with the observables that stand among them.
+    pub fn list_energies(&self, put: Put) {
+        for &(name, energy) in &self.energies {
+            put(name, ENERGY, energy);
+            self.list_after(Some(name), put);
+        }
+    }
+
+    /// Calls `put` with the other observables.
+    pub fn list_observables(&self, put: Put) {
+        self.list_after(None, put);
+    }
+
+    fn list_after(&self, energy: Option<&str>, put: Put) {
+        let following = self.observables.iter().filter(|observable| observable.follows == energy);
+        following.for_each(|Observable { name, unit, value, .. }| put(name, unit, *value));
+    }
+
     /// The whole potential energy.
     pub fn total(&self) -> f64 {
         self.energies.last().expect("there is always a sum").1
@@ -25,6 +60,9 @@ pub enum EnergyKind {
     Bonded,
     VanDerWaals,
     Electrostatic,
+    MeshDispersion,
+    PositionRestraint,
+    DistanceRestraint,
     Restraint,
 }
 
@@ -32,6 +70,7 @@ pub enum EnergyKind {
 #[derive(Default)]
 pub struct Energies {
     list: Vec<(EnergyKind, &'static str, f64)>,
+    observables: Vec<Observable>,
     /// `Pres. DC`, in bar.
     pub dispersion_pressure: Option<f64>,
 }
@@ -45,10 +84,27 @@ impl Energies {
         }
     }
 
+    /// Reports an observable. It stands after the energy that it `follows`, or else after the tensors.
+    pub fn observe(&mut self, name: String, unit: &'static str, value: f64, follows: Option<&'static str>) {
+        self.observables.push(Observable { name, unit, value, follows });
+    }
+
+    /// Adds to an observable that an earlier term has reported.
+    pub fn add_to_observable(&mut self, name: &str, value: f64) {
+        if let Some(observable) = self.observables.iter_mut().find(|observable| observable.name == name) {
+            observable.value += value;
+        }
+    }
+
     pub(super) fn with_virial(mut self, virial: [[f64; 3]; 3]) -> Potentials {
         self.list.sort_by_key(|(kind, ..)| *kind);
         let mut energies: Vec<_> = self.list.into_iter().map(|(_, name, energy)| (name, energy)).collect();
         energies.push(("Potential", energies.iter().map(|(_, energy)| energy).sum()));
-        Potentials { energies, virial, dispersion_pressure: self.dispersion_pressure }
+        Potentials {
+            energies,
+            virial,
+            dispersion_pressure: self.dispersion_pressure,
+            observables: self.observables,
+        }
     }
 }

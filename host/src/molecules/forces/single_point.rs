@@ -27,7 +27,7 @@ impl ForceField {
         places_sites: bool,
     ) -> Result<(Potentials, Vec<[f64; 3]>)> {
         let earlier = self.globals.read()?;
-        self.replace_box(box_vectors, earlier.box_vectors)?;
+        self.replace_box(box_vectors, positions, earlier.box_vectors)?;
         let clock = Clock { start: time, time_step: 0.0 };
         self.globals.restart(0, GlobalState { box_vectors, clock, ..earlier })?;
         let charges = self.nonbonded.charges();
@@ -58,7 +58,8 @@ impl ForceField {
         let (neighbour, _) = self.nearest_neighbour(atom)?;
         let name = self.names.of(atom);
         Ok(Error::Invalid(format!(
-            "the force on {name} is not finite{neighbour}: move atoms that overlap apart"
+            "the force on {name} is not finite{neighbour}: move atoms that overlap apart{}",
+            self.limits()
         )))
     }
 

@@ -26,6 +26,11 @@ pub trait ForceTerm: Send {
         0
     }
 
+    /// Where it makes a force NaN on purpose, as words that can follow "a force is not finite where".
+    fn limit(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Its share of the virial.
     fn virial(&self) -> VirialShare {
         VirialShare::None
@@ -75,6 +80,13 @@ pub enum VirialShare {
         /// What they are multiplied by.
         factor: f64,
     },
+    /// Such sixes, at the same place in each of several runs of its totals.
+    Repeated {
+        /// The first of the first run's.
+        start: usize,
+        /// The length of a run.
+        stride: usize,
+    },
     /// Each diagonal element is this over the volume.
     TimesVolume(f64),
 }
@@ -85,6 +97,8 @@ pub struct ForceStep<'a> {
     pub context: StepContext,
     /// In a step that is measured: where its totals go.
     pub totals: Option<Span<f64>>,
+    /// Whether those are to be reported. Otherwise only the virial among them counts.
+    pub is_reported: bool,
     pub(super) nonbonded: &'a mut Nonbonded,
     pub(super) cell: Span<Point>,
 }

@@ -3,7 +3,9 @@
 use kernels_gpu::molecules::periodic::shortest_image;
 use kernels_gpu::vector::{length, vector};
 
-use crate::formats::tpr::{Integrator, InteractionKind, PressureCoupling, RunInput, TemperatureCoupling};
+use crate::formats::tpr::{
+    ConstraintAlgorithm, Integrator, InteractionKind, PressureCoupling, RunInput, TemperatureCoupling,
+};
 use crate::molecules::dynamics::{Observation, Term};
 
 const RMSD: &str = "Constr. rmsd";
@@ -40,7 +42,9 @@ impl Columns {
 
     pub fn of(input: &RunInput, terms: &[Term]) -> Self {
         let mut columns = Self { constraints: constraints_of(input), ..Self::plain(terms.to_vec()) };
-        if !columns.constraints.is_empty() {
+        if !columns.constraints.is_empty()
+            && input.parameters.constraint_algorithm == ConstraintAlgorithm::Lincs
+        {
             let pressure =
                 terms.iter().position(|term| term.name == "Pressure").expect("every run has a pressure");
             columns.insert(pressure + 1, RMSD.into(), Source::ConstraintDeviation);
@@ -57,7 +61,7 @@ impl Columns {
             parameters.thermostat.tcoupl,
             TemperatureCoupling::Berendsen | TemperatureCoupling::VRescale
         );
-        if scales && parameters.integrator == Integrator::Md {
+        if scales && matches!(parameters.integrator, Integrator::Md | Integrator::MdVv) {
             for (group, name) in input.topology.groups.temperature.names.iter().enumerate() {
                 columns.insert(columns.terms.len(), format!("Lamb-{name}"), Source::ThermostatFactor(group));
             }

@@ -7,14 +7,14 @@ use kernels_gpu::molecules::global_state::Clock;
 use super::appending::can_append;
 use super::columns::Columns;
 use super::files::{Beginning, Due, Files};
-use super::handover::{Layout, take_over};
+use super::handover::Layout;
 use super::log_text;
 use super::names::{Appending, Names, Options, back_up, backup_name};
 use super::restart::{self, Restart};
 use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::cpt::Cpt;
-use crate::formats::tpr::{Integrator, RunInput};
+use crate::formats::tpr::RunInput;
 use crate::formats::{Frame, OutputFile, Sections, gro};
 use crate::molecules::dynamics::description::{Method, RunDescription};
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
         let kind = device.info().kind;
         let identity = identity(&input, options.deterministic);
         let layout = Layout::of(&input);
-        let is_minimisation = input.parameters.integrator == Integrator::Steep;
+        let is_minimisation = input.parameters.integrator.is_minimiser();
         let path = options.earlier_checkpoint.as_ref().filter(|_| !is_minimisation);
         require!(
             options.appending != Appending::Required || path.is_none_or(|path| path.exists()),
@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
 
         let opening = log_text::opening(&options.command_line, device, &input, first_step);
         let saved = restart.as_ref().and_then(|restart| restart.own.as_ref());
-        let inherited = cpt.filter(|_| saved.is_none()).map(|cpt| take_over(&mut input, cpt));
+        let inherited = cpt.filter(|_| saved.is_none()).map(|cpt| layout.take_over(&mut input, cpt));
         let start = Start {
             deterministic: options.deterministic,
             saved,
@@ -119,12 +119,14 @@ impl<'a> Run<'a> {
                     files.say(&format!("Writing checkpoint, step {step}\n\n"))?;
                     let (outputs, history) = files.settle(step)?;
                     let state = layout.entries_of(&present, step)?;
-                    let Layout { atoms, temperature_groups, integrator, .. } = layout;
+                    let Layout { atoms, temperature_groups, chain_length, integrator, .. } = layout;
                     let history = Some(history);
                     let cpt = Cpt {
                         is_double: false,
+                        is_modular: false,
                         atoms,
                         temperature_groups,
+                        chain_length,
                         integrator,
                         part,
                         step,
@@ -174,7 +176,7 @@ impl<'a> Run<'a> {
     pub fn conclude(&mut self) -> Result<String> {
         let parameters = &self.input.parameters;
         let summary = match self.minimum() {
-            Some(minimum) => log_text::minimum(&minimum, parameters.emtol, self.progress().0 + 1),
+            Some(minimum) => log_text::minimum(&minimum, parameters, self.progress().0 + 1),
             None => {
                 self.writer.send(Job::Averages)?;
                 let (since, from) = self.timed_since;
@@ -276,11 +278,11 @@ impl LongRun for Run<'_> {
     /// The checkpoint is written in the background. As under GROMACS, a minimisation has none.
     fn save(&mut self) -> Result<()> {
         let step = self.simulation.step();
-        let Some(dynamics) = self.simulation.dynamics().filter(|_| self.options.writes_checkpoints) else {
+        if !self.options.writes_checkpoints || self.minimum().is_some() {
             return Ok(());
-        };
-        let present = dynamics.present_state()?;
-        let own = if self.options.deterministic { self.simulation.state()? } else { present.clone() };
+        }
+        let own = self.simulation.state()?;
+        let present = self.simulation.dynamics().expect("it is no minimisation").outward_state()?;
         let clock = Clock { start: self.input.parameters.tinit, time_step: self.input.parameters.dt };
         let time = tidy(clock.time_at(step));
         self.writer.send(Job::Checkpoint { step, time, present, own })

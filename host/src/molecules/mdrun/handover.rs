@@ -14,7 +14,7 @@ use crate::formats::tpr::{
     Integrator, PressureCoupling, PressureCouplingType, RunInput, RunParameters, TemperatureCoupling,
 };
 use crate::molecules::dynamics::state::{
-    BAROSTAT, BOX, COUPLING_ENERGY, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES,
+    BAROSTAT, BOX, COUPLING_ENERGY, HALF_STEP, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES,
 };
 
 /// What GROMACS must find in a checkpoint of a run.
@@ -22,6 +22,8 @@ use crate::molecules::dynamics::state::{
 pub struct Layout {
     pub atoms: usize,
     pub temperature_groups: usize,
+    /// Zero without Nosé-Hoover's thermostat.
+    pub chain_length: usize,
     pub integrator: i32,
     /// Ascending.
     pub entries: Vec<Entry>,
@@ -32,9 +34,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(input: &RunInput) -> Self {
-        const MD: i32 = 0;
-        const SD: i32 = 9;
-        let RunParameters { integrator, thermostat, barostat, .. } = &input.parameters;
+        let RunParameters { integrator, thermostat, barostat, rare, .. } = &input.parameters;
         let mut entries = vec![Entry::Box, Entry::Positions, Entry::Velocities];
         entries.extend_from_slice(match thermostat.tcoupl {
             TemperatureCoupling::NoseHoover => &[Entry::NoseHooverXi, Entry::NoseHooverRate],
@@ -42,6 +42,7 @@ impl Layout {
             _ => &[],
         });
         entries.extend_from_slice(match barostat.pcoupl {
+            PressureCoupling::ParrinelloRahman if *integrator == Integrator::MdVv => &[Entry::BoxVelocity],
             PressureCoupling::ParrinelloRahman => &[Entry::BoxVelocity, Entry::LastPressure],
             PressureCoupling::Berendsen | PressureCoupling::CRescale => &[Entry::BarostatIntegral],
             _ => &[],
@@ -57,11 +58,19 @@ impl Layout {
         Self {
             atoms: input.positions.len(),
             temperature_groups: thermostat.groups.len(),
-            integrator: if *integrator == Integrator::Sd { SD } else { MD },
+            chain_length: match (thermostat.tcoupl, integrator) {
+                (TemperatureCoupling::NoseHoover, Integrator::MdVv) => rare.nh_chain_length as usize,
+                (tcoupl, _) => (tcoupl == TemperatureCoupling::NoseHoover).into(),
+            },
+            integrator: *integrator as i32,
             entries,
             shaped_axes,
             thermostat_interval: thermostat.nsttcouple.max(1).into(),
         }
+    }
+
+    fn is_verlet(&self) -> bool {
+        self.integrator == Integrator::MdVv as i32
     }
 
     /// The entries of a run whose `sections` are of the start of `step`.
@@ -76,6 +85,9 @@ impl Layout {
         let widened =
             |name| Ok::<_, crate::Error>(sections.array::<f32>(name)?.into_iter().map(f64::from).collect());
         let frictions = |part: fn(Friction) -> f64| -> Result<Vec<f64>> {
+            if self.is_verlet() {
+                return Ok(sections.array(THERMOSTAT)?.into_iter().map(part).collect());
+            }
             // GROMACS couples at the start of the step that mote has already coupled for.
             let is_ahead = step.wrapping_sub(1) % self.thermostat_interval == 0;
             let states = sections.array::<NoseHoover>(THERMOSTAT)?.into_iter();
@@ -86,10 +98,12 @@ impl Layout {
             Entry::BoxShape => elements(&|row, column| {
                 if row > 0 && column < self.shaped_axes { vectors[row][column] / vectors[0][0] } else { 0.0 }
             }),
-            Entry::BoxVelocity => {
-                let diagonal: [f64; 3] = sections.value(BAROSTAT)?;
-                elements(&|row, column| vectors[row][column] * diagonal[column] / vectors[column][column])
-            }
+            Entry::BoxVelocity => match &sections.array(BAROSTAT)?[..] {
+                &[xx, yy, zz, yx, zx, zy] => vec![xx, 0.0, 0.0, yx, yy, 0.0, zx, zy, zz],
+                diagonal => {
+                    elements(&|row, column| vectors[row][column] * diagonal[column] / vectors[column][column])
+                }
+            },
             Entry::LastPressure => {
                 let Measurement { diagonal: [xx, yy, zz], off_diagonal: [xy, xz, yz], .. } =
                     sections.value(LAST_PRESSURE)?;
@@ -109,39 +123,48 @@ impl Layout {
             Entry::BarostatIntegral => vec![sections.value(COUPLING_ENERGY)?],
         })
     }
-}
 
-/// Makes `input` start where a checkpoint with its layout stands, and returns the state of the couplings.
-pub fn take_over(input: &mut RunInput, Cpt { step, state, .. }: &Cpt) -> Sections {
-    let matrix = |values: &[f64]| -> Matrix {
-        array::from_fn(|row| array::from_fn(|column| values[3 * row + column]))
-    };
-    input.box_vectors = matrix(&state[&Entry::Box]);
-    input.positions = state[&Entry::Positions].as_chunks().0.to_vec();
-    input.velocities = Some(state[&Entry::Velocities].as_chunks().0.to_vec());
-    input.parameters.init_step = *step;
-    input.parameters.continuation = true;
-
-    let mut sections = Sections::default();
-    if let Some(velocity) = state.get(&Entry::BoxVelocity) {
-        input.box_velocity = matrix(velocity);
-        let pressure = matrix(&state[&Entry::LastPressure]);
-        let measurement = Measurement {
-            diagonal: array::from_fn(|axis| pressure[axis][axis]),
-            off_diagonal: [pressure[1][0], pressure[2][0], pressure[2][1]],
-            status: if pressure == Matrix::default() { Measurement::NONE } else { Measurement::KNOWN },
+    /// Makes `input` start where a checkpoint with this layout stands, and returns the state of the couplings.
+    pub fn take_over(&self, input: &mut RunInput, Cpt { step, state, is_modular, .. }: &Cpt) -> Sections {
+        let matrix = |values: &[f64]| -> Matrix {
+            array::from_fn(|row| array::from_fn(|column| values[3 * row + column]))
         };
-        sections.put(LAST_PRESSURE, &[measurement]);
+        input.box_vectors = matrix(&state[&Entry::Box]);
+        input.positions = state[&Entry::Positions].as_chunks().0.to_vec();
+        input.velocities = Some(state[&Entry::Velocities].as_chunks().0.to_vec());
+        input.parameters.init_step = *step;
+        input.parameters.continuation = true;
+
+        let mut sections = Sections::default();
+        if *is_modular {
+            sections.put::<u8>(HALF_STEP, &[]);
+        }
+        if let Some(velocity) = state.get(&Entry::BoxVelocity) {
+            input.box_velocity = matrix(velocity);
+        }
+        if let Some(pressure) = state.get(&Entry::LastPressure) {
+            let pressure = matrix(pressure);
+            let measurement = Measurement {
+                diagonal: array::from_fn(|axis| pressure[axis][axis]),
+                off_diagonal: [pressure[1][0], pressure[2][0], pressure[2][1]],
+                status: if pressure == Matrix::default() { Measurement::NONE } else { Measurement::KNOWN },
+            };
+            sections.put(LAST_PRESSURE, &[measurement]);
+        }
+        if let Some(xi) = state.get(&Entry::NoseHooverXi) {
+            let frictions =
+                xi.iter().zip(&state[&Entry::NoseHooverRate]).map(|(&xi, &rate)| Friction { xi, rate });
+            if self.is_verlet() {
+                sections.put(THERMOSTAT, &Vec::from_iter(frictions));
+            } else {
+                sections.put(
+                    THERMOSTAT,
+                    &Vec::from_iter(frictions.map(|friction| NoseHoover { friction, earlier: friction })),
+                );
+            }
+        }
+        let integrals = [Entry::ThermostatIntegral, Entry::BarostatIntegral].map(|entry| state.get(&entry));
+        sections.put(COUPLING_ENERGY, &[integrals.into_iter().flatten().flatten().sum::<f64>()]);
+        sections
     }
-    if let Some(xi) = state.get(&Entry::NoseHooverXi) {
-        let frictions =
-            xi.iter().zip(&state[&Entry::NoseHooverRate]).map(|(&xi, &rate)| Friction { xi, rate });
-        sections.put(
-            THERMOSTAT,
-            &Vec::from_iter(frictions.map(|friction| NoseHoover { friction, earlier: friction })),
-        );
-    }
-    let integrals = [Entry::ThermostatIntegral, Entry::BarostatIntegral].map(|entry| state.get(&entry));
-    sections.put(COUPLING_ENERGY, &[integrals.into_iter().flatten().flatten().sum::<f64>()]);
-    sections
 }

@@ -2,7 +2,7 @@
 
 use crate::Device;
 use crate::formats::cpt::Sums;
-use crate::formats::tpr::{RunInput, RunParameters};
+use crate::formats::tpr::{Integrator, RunInput, RunParameters};
 use crate::molecules::dynamics::{Minimum, Term};
 
 const TERMS_A_ROW: usize = 5;
@@ -105,7 +105,7 @@ fn table(terms: &[Term], values: &[f64]) -> String {
     for (terms, values) in terms.chunks(TERMS_A_ROW).zip(values.chunks(TERMS_A_ROW)) {
         let label =
             |Term { name, unit }: &Term| if *unit == "bar" { format!("{name} (bar)") } else { name.clone() };
-        text.extend(terms.iter().map(|term| format!("{:>15}", label(term))));
+        text.extend(terms.iter().map(|term| format!(" {:>14}", label(term))));
         text += "\n";
         text.extend(values[..terms.len()].iter().map(|&value| format!("{:>15}", scientific(value, 5))));
         text += "\n";
@@ -122,8 +122,13 @@ fn scientific(value: f64, decimals: usize) -> String {
     }
 }
 
-pub fn minimum(minimum: &Minimum, tolerance: f64, steps: i64) -> String {
-    let goal = format!("Fmax < {}", tolerance as f32);
+pub fn minimum(minimum: &Minimum, parameters: &RunParameters, steps: i64) -> String {
+    let method = match parameters.integrator {
+        Integrator::Cg => "Polak-Ribiere Conjugate Gradients",
+        Integrator::LBfgs => "Low-Memory BFGS Minimizer",
+        _ => "Steepest Descents",
+    };
+    let goal = format!("Fmax < {}", parameters.emtol as f32);
     let verdict = match minimum {
         Minimum { converged: true, .. } => format!("converged to {goal} in {steps} steps"),
         Minimum { has_ended: true, .. } => {
@@ -134,9 +139,10 @@ pub fn minimum(minimum: &Minimum, tolerance: f64, steps: i64) -> String {
         _ => format!("did not converge to {goal} in {steps} steps."),
     };
     let potential = scientific(minimum.potential, 7);
+    let norm = scientific(minimum.rms_force, 7);
     let force = scientific(minimum.largest_force, 7);
     format!(
-        "Steepest Descents {verdict}\nPotential Energy  = {potential:>14}\nMaximum force     = {force:>14} on atom {}\n",
+        "{method} {verdict}\nPotential Energy  = {potential:>14}\nMaximum force     = {force:>14} on atom {}\nNorm of force     = {norm:>14}\n",
         minimum.atom + 1
     )
 }

@@ -10,7 +10,7 @@ use crate::error::require;
 use crate::formats::tpr::RunInput;
 use crate::formats::{Trajectory, single};
 use crate::molecules::dynamics::{Observation, Term};
-use crate::molecules::forces::ForceField;
+use crate::molecules::forces::{ForceField, Potentials, Put};
 use crate::molecules::run::{Outputs, Timetable};
 use crate::molecules::system::MolecularSystem;
 use crate::{Device, Error, Result};
@@ -40,14 +40,11 @@ pub fn rerun(
     );
 
     let mut field = ForceField::new(device, &system, options.deterministic, Vec::new())?;
-    let terms = field
-        .blank_potentials()
-        .energies
-        .into_iter()
-        .map(|(name, _)| Term { name: name.into(), unit: "kJ/mol" });
+    let mut terms = Vec::new();
+    list(&field.blank_potentials(), &mut |name, unit, _| terms.push(Term { name: name.into(), unit }));
     let first = input.parameters.init_step;
     let beginning = Beginning::Afresh { most_backups: *most_backups };
-    let mut files = Files::open(names, input, ever, Columns::plain(terms.collect()), beginning, first)?;
+    let mut files = Files::open(names, input, ever, Columns::plain(terms), beginning, first)?;
     files.say(&log_text::opening(&options.command_line, device, input, first))?;
     let mut count = 0;
     while let Some(frame) = next {
@@ -57,11 +54,13 @@ pub fn rerun(
             |error| Error::File { path: frames.into(), reason: format!("frame {}: {error}", count + 1) };
         let (potentials, forces) =
             field.evaluate_at(time, frame.box_vectors, &frame.positions, places_sites).map_err(in_frame)?;
+        let mut energies = Vec::new();
+        list(&potentials, &mut |_, _, value| energies.push(value));
         let observation = Observation {
             step,
             time,
             box_vectors: frame.box_vectors,
-            energies: potentials.energies.iter().map(|&(_, energy)| energy).collect(),
+            energies,
             positions: frame.positions,
             forces: single(&forces),
             ..Observation::default()
@@ -76,4 +75,9 @@ pub fn rerun(
     files.say_averages()?;
     files.say(log_text::FINISHED)?;
     files.sync().map(|()| count)
+}
+
+fn list(potentials: &Potentials, put: Put) {
+    potentials.list_energies(put);
+    potentials.list_observables(put);
 }

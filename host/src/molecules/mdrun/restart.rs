@@ -85,7 +85,10 @@ impl Restart {
                 "this checkpoint has {found} {what}, and the run input file has {wanted}"
             )));
         }
-        if cpt.integrator != layout.integrator || !cpt.state.keys().eq(&layout.entries) {
+        if cpt.integrator != layout.integrator
+            || !cpt.state.keys().eq(&layout.entries)
+            || (layout.chain_length > 0 && cpt.chain_length != layout.chain_length)
+        {
             let reason = "this checkpoint is of another integrator, thermostat or barostat: start a new run from it with \
                           `gmx grompp -t`";
             return Err(fault(reason.into()));

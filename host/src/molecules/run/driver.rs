@@ -12,7 +12,7 @@ use super::writer::{Job, Progress, Writer};
 use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::Frame;
-use crate::formats::tpr::{Integrator, RunInput};
+use crate::formats::tpr::RunInput;
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Wanted, upgrade_state};
 use crate::run::{Folder, LongRun, tidy, warn_of_another_device};
 use crate::{Device, Result};
@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
         let columns = records.adopt(&folder, simulation.terms())?;
         let terms: &Vec<_> = &columns.iter().map(|&column| simulation.terms()[column].clone()).collect();
         let journals = Journals::open(&folder, input, terms, timetable.ever(), records)?;
-        let mut curves = Curve::all(terms, input.parameters.integrator == Integrator::Steep);
+        let mut curves = Curve::all(terms, input.parameters.integrator.is_minimiser());
         table::read_back(&folder.file(CSV), |time, energies| {
             curves.iter_mut().for_each(|curve| curve.add(time, energies));
         })?;

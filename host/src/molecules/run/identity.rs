@@ -1,9 +1,16 @@
 //! What makes two molecular runs the same: everything that their inputs say, but for the number of steps.
 
+use std::fmt::Debug;
+
 use bytemuck::cast_slice;
 
-use crate::formats::tpr::{Barostat, Nonbonded, Output, RunInput, RunParameters, Thermostat};
-use crate::molecules::system::topology::{Groups, InteractionList, PairTable, Topology};
+use crate::formats::tpr::{
+    Barostat, ConstraintAlgorithm, Integrator, Nonbonded, Output, RareOptions, RunInput, RunParameters,
+    Thermostat,
+};
+use crate::molecules::system::topology::{
+    Grouping, Groups, InteractionKind, InteractionList, PairTable, Topology,
+};
 use crate::run::Identity;
 
 /// The name, the value and the default of each of a struct's fields, without those after the semicolon. A new field
@@ -31,13 +38,14 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
         })
         .collect();
     let options = [
+        rare_options(input),
         vec![("annealing", format!("{annealing:?}"), "[]")],
         options!(&input.parameters, RunParameters {
             integrator = "Md", init_step = "0", tinit = "0.0", dt = "0.001", ld_seed = "0", pbc = "Xyz",
             periodic_molecules = "false", comm_mode = "Linear", nstcomm = "100", emstep = "0.01", emtol = "10.0",
             continuation = "false", constraint_algorithm = "Lincs", lincs_order = "4", lincs_iter = "1",
             lincs_warnangle = "30.0", features = "[]";
-            nsteps nonbonded thermostat barostat output module_options
+            nsteps nonbonded thermostat barostat output module_options rare
         }),
         options!(nonbonded, Nonbonded {
             cutoff_scheme = "Verlet", nstlist = "10", verlet_buffer_tolerance = "0.005",
@@ -61,6 +69,17 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     ];
     let mut system = topology_values(&input.topology, input.positions.len());
     system.extend(thermostat.groups.iter().map(|group| group.degrees_of_freedom));
+    let RareOptions { freezedim, accelerate, bonded_tables, .. } = &input.parameters.rare;
+    let Groups { freeze, acceleration, .. } = &input.topology.groups;
+    for (grouping, _) in [(freeze, freezedim.len()), (acceleration, accelerate.len())]
+        .into_iter()
+        .filter(|(_, groups)| *groups > 0)
+    {
+        add_groups(&mut system, grouping, input.positions.len());
+    }
+    for table in bonded_tables.values() {
+        system.extend([table.spacing].iter().chain(table.points.as_flattened()));
+    }
     let velocities = input.velocities.as_deref().unwrap_or_default();
     let state = [&input.box_vectors, &input.box_velocity, &input.positions[..], velocities].map(cast_slice);
     let identity = Identity::new("md", &[&state[..], &[cast_slice(&system)]].concat());
@@ -72,6 +91,44 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
         identity = identity.with_default(name, format!("{value:?}"), "0.0");
     }
     identity
+}
+
+/// Those of the methods that the run uses. Each has an empty default.
+fn rare_options(
+    RunInput { parameters, topology, .. }: &RunInput,
+) -> Vec<(&'static str, String, &'static str)> {
+    let RareOptions {
+        nstcgsteep,
+        nbfgscorr,
+        shake_tol,
+        nh_chain_length,
+        print_nose_hoover_chain_variables: _,
+        lj_pme,
+        freezedim,
+        accelerate,
+        walls,
+        disre,
+        bonded_tables: _,
+    } = &parameters.rare;
+    let is_shaken = parameters.constraint_algorithm == ConstraintAlgorithm::Shake
+        && (topology.has(InteractionKind::Constraint)
+            || topology.has(InteractionKind::UnconnectedConstraint));
+    let options: [(_, bool, &dyn Debug); _] = [
+        ("nstcgsteep", parameters.integrator == Integrator::Cg, nstcgsteep),
+        ("nbfgscorr", parameters.integrator == Integrator::LBfgs, nbfgscorr),
+        ("shake_tol", is_shaken, shake_tol),
+        ("nh_chain_length", parameters.integrator == Integrator::MdVv, nh_chain_length),
+        ("lj_pme", lj_pme.is_some(), lj_pme),
+        ("freezedim", !freezedim.is_empty(), freezedim),
+        ("accelerate", !accelerate.is_empty(), accelerate),
+        ("walls", walls.is_some(), walls),
+        ("disre", topology.has(InteractionKind::DistanceRestraint), disre),
+    ];
+    options
+        .into_iter()
+        .filter(|(_, is_used, _)| *is_used)
+        .map(|(name, _, value)| (name, format!("{value:?}"), ""))
+        .collect()
 }
 
 /// Every number of the topology. Names do not change a run.
@@ -97,14 +154,18 @@ fn topology_values(topology: &Topology, atoms: usize) -> Vec<f64> {
     }
     add_interactions(&mut values, &topology.intermolecular_interactions);
     values.extend(topology.exclusion_group.iter().map(|&atom| f64::from(atom)));
-    let Groups { temperature, energy, centre_of_mass, compressed_output } = &topology.groups;
+    let Groups { temperature, energy, centre_of_mass, compressed_output, .. } = &topology.groups;
     for grouping in [temperature, energy, centre_of_mass, compressed_output] {
-        // The atoms at which the group changes.
-        let group = |atom| grouping.group_of(atom).map_or(-1.0, |group| group as f64);
-        let starts = (0..atoms).filter(|&atom| atom == 0 || group(atom) != group(atom - 1));
-        values.extend(starts.flat_map(|atom| [atom as f64, group(atom)]));
+        add_groups(&mut values, grouping, atoms);
     }
     values
+}
+
+/// The atoms at which the group changes.
+fn add_groups(values: &mut Vec<f64>, grouping: &Grouping, atoms: usize) {
+    let group = |atom| grouping.group_of(atom).map_or(-1.0, |group| group as f64);
+    let starts = (0..atoms).filter(|&atom| atom == 0 || group(atom) != group(atom - 1));
+    values.extend(starts.flat_map(|atom| [atom as f64, group(atom)]));
 }
 
 fn add_interactions(values: &mut Vec<f64>, lists: &[InteractionList]) {

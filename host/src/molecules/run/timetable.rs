@@ -1,6 +1,6 @@
 //! Which outputs are due at which step. As in GROMACS, intervals count from step 0, wherever the run starts.
 
-use crate::formats::tpr::{Integrator, RunParameters};
+use crate::formats::tpr::RunParameters;
 use crate::molecules::dynamics::Wanted;
 
 /// A run without end or output still has somewhere to go next.
@@ -38,7 +38,7 @@ impl Timetable {
     pub fn of(RunParameters { integrator, init_step, nsteps, output, .. }: &RunParameters) -> Self {
         // A minimisation is short, and its whole course is of interest.
         let (energies, velocities) =
-            if *integrator == Integrator::Steep { (1, 0) } else { (output.nstenergy, output.nstvout) };
+            if integrator.is_minimiser() { (1, 0) } else { (output.nstenergy, output.nstvout) };
         let intervals = [energies, output.nstxout_compressed, output.nstxout, velocities, output.nstfout];
         Self {
             last: (*nsteps >= 0).then(|| init_step.saturating_add(*nsteps)),

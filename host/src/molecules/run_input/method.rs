@@ -8,29 +8,31 @@ use crate::formats::tpr::{
     self, CommMode, ConstraintAlgorithm, PressureCouplingType, RunInput, RunParameters,
 };
 use crate::molecules::dynamics::description::{
-    Annealing, BarostatOptions, DescentOptions, DynamicsOptions, Integrator, LincsOptions, ListOptions,
-    Method, ThermostatOptions,
+    Annealing, BarostatOptions, ComRemoval, ConstraintOptions, DynamicsOptions, Integrator, ListOptions,
+    Method, MinimisationMethod, MinimisationOptions, ThermostatOptions,
 };
-use crate::molecules::system::topology::{InteractionKind, ParticleKind, Topology};
+use crate::molecules::system::topology::{Grouping, InteractionKind, ParticleKind, Topology};
+
+/// Limits on what takes memory or time in proportion: `nbfgscorr` and `nh-chain-length`.
+const MOST_CORRECTIONS: i32 = 100;
+const LONGEST_CHAIN: i32 = 100;
 
 /// `None` if it cannot even be described.
 pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Method<'a>> {
     let parameters = &input.parameters;
     let integrator = match parameters.integrator {
         // A minimisation has no couplings, whatever the file says.
-        tpr::Integrator::Steep => {
-            refused.unless(parameters.emstep > 0.0, "emstep", parameters.emstep as f32);
-            let options = DescentOptions { first_step_size: parameters.emstep, tolerance: parameters.emtol };
-            return Some(Method::SteepestDescent(options));
+        minimiser if minimiser.is_minimiser() => {
+            return Some(Method::Minimisation(minimisation(parameters, refused)));
         }
         tpr::Integrator::Md => Some(Integrator::Leapfrog),
+        tpr::Integrator::MdVv => Some(Integrator::VelocityVerlet),
         tpr::Integrator::Sd => Some(Integrator::Langevin),
         _ => None,
     };
     let integrator = refused.if_none(integrator, "integrator", parameters.integrator);
     refused.unless((1e-12..=1e12).contains(&parameters.dt), "dt", parameters.dt as f32);
-    let comm_mode = parameters.comm_mode;
-    refused.unless(matches!(comm_mode, CommMode::Linear | CommMode::None), "comm-mode", comm_mode);
+    let com_removal = com_removal(parameters, refused);
     let thermostat = thermostat(parameters, refused);
     let barostat = barostat(input, refused);
 
@@ -39,9 +41,6 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
         let tpr::Annealing { points, is_periodic } = group.annealing.clone()?;
         Some(Annealing { points, is_periodic })
     };
-    if integrator == Some(Integrator::Langevin) && groups.iter().any(|group| group.annealing.is_some()) {
-        refused.add(["annealing with integrator = sd".into()]);
-    }
     let group = |group: &tpr::TemperatureGroup| TemperatureGroup {
         degrees_of_freedom: group.degrees_of_freedom,
         reference_temperature: annealing(group).map_or(group.ref_t, |schedule| schedule.at(parameters.tinit)),
@@ -54,12 +53,54 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
         temperature_groups: groups.iter().map(group).collect(),
         annealing: groups.iter().map(annealing).collect(),
         // Langevin's friction and noise take a thermostat's place.
-        thermostat: thermostat.filter(|_| integrator == Some(Integrator::Leapfrog)),
+        thermostat: thermostat.filter(|_| integrator != Some(Integrator::Langevin)),
         barostat,
-        com_removal_interval: every(parameters.nstcomm).filter(|_| comm_mode == CommMode::Linear),
+        com_removal,
+        accelerations: by_atom(input, &input.topology.groups.acceleration, &parameters.rare.accelerate),
         energy_interval: every(parameters.output.nstenergy),
         lists: ListOptions::of(input),
     })))
+}
+
+/// Each atom with a mass whose group has a value other than the default, and that value.
+pub fn by_atom<T: Copy + Default + PartialEq>(
+    input: &RunInput,
+    groups: &Grouping,
+    values: &[T],
+) -> Vec<(u32, T)> {
+    if values.is_empty() {
+        return Vec::new();
+    }
+    let atoms = (0..).zip(input.topology.atoms()).filter(|(_, atom)| atom.kind == ParticleKind::Atom);
+    let all = atoms.filter_map(|(index, _)| Some((index, *values.get(groups.group_of(index as usize)?)?)));
+    all.filter(|(_, value)| *value != T::default()).collect()
+}
+
+fn minimisation(parameters: &RunParameters, refused: &mut Refusals) -> MinimisationOptions {
+    refused.unless(parameters.emstep > 0.0, "emstep", parameters.emstep as f32);
+    let rare = &parameters.rare;
+    let method = match parameters.integrator {
+        tpr::Integrator::Cg => {
+            MinimisationMethod::ConjugateGradients { restart_interval: every(rare.nstcgsteep) }
+        }
+        tpr::Integrator::LBfgs => {
+            refused.unless((1..=MOST_CORRECTIONS).contains(&rare.nbfgscorr), "nbfgscorr", rare.nbfgscorr);
+            MinimisationMethod::Lbfgs { corrections: rare.nbfgscorr as usize }
+        }
+        _ => MinimisationMethod::SteepestDescent,
+    };
+    MinimisationOptions { method, step_size: parameters.emstep, tolerance: parameters.emtol }
+}
+
+fn com_removal(parameters: &RunParameters, refused: &mut Refusals) -> Option<ComRemoval> {
+    let mode = parameters.comm_mode;
+    // Walls push the centre of mass along z.
+    let has_walls = parameters.rare.walls.is_some();
+    let is_angular = mode == CommMode::Angular;
+    refused.unless(mode != CommMode::LinearAccelerationCorrection, "comm-mode", mode);
+    refused.add((is_angular && has_walls).then(|| format!("comm-mode = {mode} with walls")));
+    let interval = every(parameters.nstcomm).filter(|_| mode != CommMode::None)?;
+    Some(ComRemoval { interval, axes: if has_walls { 2 } else { 3 }, is_angular })
 }
 
 /// An interval of steps, of which zero means never.
@@ -72,8 +113,20 @@ fn thermostat(parameters: &RunParameters, refused: &mut Refusals) -> Option<Ther
     if tcoupl == tpr::TemperatureCoupling::No {
         return None;
     }
-    let method = refused.if_none(ThermostatMethod::named(&tcoupl.to_string()), "tcoupl", tcoupl)?;
-    Some(ThermostatOptions { method, interval: nsttcouple.max(1).into() })
+    let mut method = refused.if_none(ThermostatMethod::named(&tcoupl.to_string()), "tcoupl", tcoupl)?;
+    let mut chain_length = 1;
+    if method == ThermostatMethod::NoseHoover && parameters.integrator == tpr::Integrator::MdVv {
+        method = ThermostatMethod::NoseHooverChains;
+        chain_length = parameters.rare.nh_chain_length;
+        refused.unless((1..=LONGEST_CHAIN).contains(&chain_length), "nh-chain-length", chain_length);
+    }
+    let has_frictions = tcoupl == tpr::TemperatureCoupling::NoseHoover;
+    Some(ThermostatOptions {
+        method,
+        interval: nsttcouple.max(1).into(),
+        chain_length: chain_length as usize,
+        reports_frictions: has_frictions && parameters.rare.print_nose_hoover_chain_variables,
+    })
 }
 
 fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions> {
@@ -83,7 +136,7 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
     if pcoupl == tpr::PressureCoupling::No {
         return None;
     }
-    let method = refused.if_none(BarostatMethod::named(&pcoupl.to_string()), "pcoupl", pcoupl);
+    let mut method = refused.if_none(BarostatMethod::named(&pcoupl.to_string()), "pcoupl", pcoupl);
     let temperature = parameters.thermostat.ensemble_temperature;
     if temperature.is_none() && method.is_some_and(|method| method.definition().needs_temperature) {
         refused.add([format!("pcoupl = {pcoupl} without one ensemble temperature")]);
@@ -94,15 +147,23 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
         PressureCouplingType::Anisotropic => (geometry::ANISOTROPIC, [0, 1, 2]),
         PressureCouplingType::SurfaceTension => (geometry::SURFACE_TENSION, [0, 0, 2]),
     };
-    // The box is only ever scaled along its axes.
-    let is_diagonal = |matrix: [[f64; 3]; 3]| [matrix[1][0], matrix[2][0], matrix[2][1]] == [0.0; 3];
-    if !is_diagonal(compressibility) {
-        refused.add(["compressibility off the diagonal".into()]);
-    }
-    let has_inertia = method.is_some_and(|method| method.definition().inertia.is_some());
+    let below_diagonal = |matrix: [[f64; 3]; 3]| [matrix[1][0], matrix[2][0], matrix[2][1]];
+    let is_compressed_by_shear = below_diagonal(compressibility) != [0.0; 3];
     let keeps_shape = matches!(geometry, geometry::ISOTROPIC | geometry::SEMIISOTROPIC);
-    if has_inertia && !keeps_shape && !is_diagonal(input.box_vectors) {
-        refused.add([format!("pcoupltype = {pcoupltype} under {pcoupl} in a triclinic box")]);
+    if is_compressed_by_shear
+        && (geometry != geometry::ANISOTROPIC || method == Some(BarostatMethod::CRescale))
+    {
+        refused.add([format!(
+            "compressibility off the diagonal with pcoupl = {pcoupl} and pcoupltype = {pcoupltype}"
+        )]);
+    }
+    let changes_angles =
+        is_compressed_by_shear || (!keeps_shape && below_diagonal(input.box_vectors) != [0.0; 3]);
+    if method == Some(BarostatMethod::ParrinelloRahman) && changes_angles {
+        method = Some(BarostatMethod::ParrinelloRahmanShear);
+    }
+    if parameters.rare.walls.is_some() && below_diagonal(compressibility)[1..] != [0.0; 2] {
+        refused.add(["a shear of the third vector between walls".into()]);
     }
     refused.unless(tau_p > 0.0, "tau-p", tau_p as f32);
 
@@ -111,6 +172,8 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
     let coupling = PressureCoupling {
         reference_pressure: along_axes(ref_p),
         compressibility: along_axes(compressibility),
+        reference_shear: below_diagonal(ref_p),
+        shear_compressibility: below_diagonal(compressibility),
         time_constant: tau_p,
         interval: parameters.dt * f64::from(interval),
         temperature: temperature.unwrap_or(0.0),
@@ -124,17 +187,23 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
     })
 }
 
-pub fn lincs(input: &RunInput, refused: &mut Refusals) -> LincsOptions {
+pub fn constraints(input: &RunInput, refused: &mut Refusals) -> ConstraintOptions {
     let RunParameters { constraint_algorithm, lincs_order, lincs_iter, lincs_warnangle, .. } =
         input.parameters;
     let topology = &input.topology;
     if topology.has(InteractionKind::Constraint) || topology.has(InteractionKind::UnconnectedConstraint) {
-        let is_lincs = constraint_algorithm == ConstraintAlgorithm::Lincs;
-        refused.unless(is_lincs, "constraint-algorithm", constraint_algorithm);
+        if constraint_algorithm == ConstraintAlgorithm::Shake {
+            return ConstraintOptions::to_tolerance(input.parameters.rare.shake_tol);
+        }
         refused.unless((0..=100).contains(&lincs_order), "lincs-order", lincs_order);
         refused.unless((0..=100).contains(&lincs_iter), "lincs-iter", lincs_iter);
     }
-    LincsOptions { order: lincs_order as u32, iterations: lincs_iter as u32, warning_angle: lincs_warnangle }
+    ConstraintOptions {
+        order: lincs_order as u32,
+        iterations: lincs_iter as u32,
+        warning_angle: lincs_warnangle,
+        tolerance: None,
+    }
 }
 
 /// Refuses what no integrator of mote's can move.

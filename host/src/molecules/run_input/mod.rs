@@ -3,6 +3,7 @@
 mod method;
 mod refusals;
 mod short_range;
+mod slab;
 mod system;
 
 pub use short_range::{from_run_input, warn_of_sites};
@@ -41,10 +42,11 @@ impl<'a> RunDescription<'a> {
         let system = system::describe(input, &mut refused);
         refused.add(system::missing_features(input).map(Feature::to_string));
         let method = method::describe(input, &mut refused);
-        let lincs = method::lincs(input, &mut refused);
+        let constraints = method::constraints(input, &mut refused);
         method::check_atoms(&input.topology, &mut refused);
         let (system, method) = refused.or(system.zip(method))?;
-        Ok(Self { system, method, lincs, is_continuation: input.parameters.continuation })
+        let frozen = method::by_atom(input, &input.topology.groups.freeze, &input.parameters.rare.freezedim);
+        Ok(Self { system, method, constraints, frozen, is_continuation: input.parameters.continuation })
     }
 }
 

@@ -1,11 +1,15 @@
 //! What a GROMACS run input file asks of the short-range forces.
 
 use kernels_gpu::molecules::nonbonded::coulomb::Ewald;
+use kernels_gpu::molecules::nonbonded::mesh_dispersion;
 
-use crate::formats::tpr::{self, CoulombType, CutoffScheme, Feature, Integrator, Pbc, RunInput, VdwType};
+use crate::formats::tpr::{
+    self, CoulombType, CutoffScheme, Feature, Integrator, MeshRule, Pbc, RunInput, VdwType,
+};
 use crate::molecules::forces::nonbonded::System;
+use crate::molecules::system::dispersion_mesh::{DispersionMesh, short_range_part};
 use crate::molecules::system::pair_settings::{
-    COULOMB_CONSTANT, CUTOFFS, Coulomb, Modifier, Settings, ewald_beta,
+    COULOMB_CONSTANT, CUTOFFS, Coulomb, Modifier, Settings, ewald_beta, splitting,
 };
 use crate::molecules::system::topology::{InteractionKind, ParticleKind};
 use crate::{Error, Result};
@@ -20,11 +24,19 @@ const TPX_VERSION_OF_2019: u32 = 116;
 /// by their names.
 pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
     let mut settings = settings(input);
+    let parameters = &input.parameters;
     // GROMACS counts these among the short-range terms, but only the whole force field computes them.
-    if input.topology.has(InteractionKind::NonbondedPair) {
-        let mut refused = settings.err().unwrap_or_default();
-        refused.push("listed nonbonded pairs ([ pairs_nb ] function 1)".into());
-        settings = Err(refused);
+    let of_whole_field = [
+        (parameters.pbc == Pbc::Xy, "pbc = xy"),
+        (parameters.rare.walls.is_some(), "nwall"),
+        (parameters.rare.lj_pme.is_some(), "vdwtype = PME"),
+        (
+            input.topology.has(InteractionKind::NonbondedPair),
+            "listed nonbonded pairs ([ pairs_nb ] function 1)",
+        ),
+    ];
+    for (_, option) in of_whole_field.into_iter().filter(|(is_there, _)| *is_there) {
+        settings = Err([settings.err().unwrap_or_default(), vec![option.into()]].concat());
     }
     let settings = settings.map_err(|options| Error::Unsupported { options }.without_detail())?;
     Ok((settings, System::of(&input.topology, input.box_vectors, &input.positions)?))
@@ -46,9 +58,11 @@ pub fn settings(input: &RunInput) -> std::result::Result<Settings, Vec<String>> 
     let options = &input.parameters.nonbonded;
     let mut refused = other_physics(input);
     let coulomb = electrostatics(options).map_err(|option| refused.push(option));
-    let modifier = modifier(options).map_err(|option| refused.push(option));
+    let mesh = dispersion_mesh(&input.parameters).map_err(|option| refused.push(option));
+    let modifier =
+        modifier(options, input.parameters.rare.lj_pme.is_some()).map_err(|option| refused.push(option));
     refused.extend(other_repulsion(&input.topology.force_field));
-    let (Ok(coulomb), Ok(modifier), true) = (coulomb, modifier, refused.is_empty()) else {
+    let (Ok(coulomb), Ok(mesh), Ok(modifier), true) = (coulomb, mesh, modifier, refused.is_empty()) else {
         return Err(refused);
     };
 
@@ -57,6 +71,7 @@ pub fn settings(input: &RunInput) -> std::result::Result<Settings, Vec<String>> 
     let mut settings = Settings::new(options.rcoulomb, coulomb, modifier);
     settings.coulomb_constant = constant / zero_as_infinity(options.epsilon_r);
     settings.lennard_jones_cutoff = Some(options.rvdw);
+    settings.dispersion_mesh = mesh;
     Ok(settings)
 }
 
@@ -71,7 +86,7 @@ fn other_physics(input: &RunInput) -> Vec<String> {
     use Feature::*;
     let parameters = &input.parameters;
     let mut refused = Vec::new();
-    if parameters.pbc != Pbc::Xyz {
+    if !matches!(parameters.pbc, Pbc::Xyz | Pbc::Xy) {
         refused.push(format!("pbc = {}", parameters.pbc));
     }
     if parameters.nonbonded.cutoff_scheme != CutoffScheme::Verlet {
@@ -93,8 +108,7 @@ fn other_physics(input: &RunInput) -> Vec<String> {
         input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms).any(|atom| atom.perturbed);
     let matters = |feature: &&Feature| match feature {
         FreeEnergy | ExpandedEnsemble => perturbed,
-        Walls
-        | EnergyGroupExclusions
+        EnergyGroupExclusions
         | EnergyGroupTables
         | Qmmm
         | Cp2k
@@ -104,7 +118,7 @@ fn other_physics(input: &RunInput) -> Vec<String> {
         // These add terms of their own, or only steer the run.
         MultipleTimeSteps | SimulatedTempering | Deformation | CosineAcceleration | Pull | Awh | Rotation
         | Interactive | Freezing | Acceleration | Annealing | IonSwapping | ElectricField | DensityGuided
-        | Colvars => false,
+        | Colvars | Walls => false,
     };
     refused.extend(parameters.features.iter().filter(matters).map(Feature::to_string));
     refused
@@ -140,9 +154,25 @@ fn electrostatics(options: &tpr::Nonbonded) -> Supported<Coulomb> {
     }
 }
 
-fn modifier(options: &tpr::Nonbonded) -> Supported<Modifier> {
+fn dispersion_mesh(parameters: &tpr::RunParameters) -> Supported<Option<DispersionMesh>> {
+    let Some((tolerance, rule)) = parameters.rare.lj_pme else { return Ok(None) };
+    if parameters.nonbonded.rvdw != parameters.nonbonded.rcoulomb {
+        return Err("vdwtype = PME with rvdw other than rcoulomb".into());
+    }
+    let least = short_range_part(mesh_dispersion::REACH);
+    if tolerance < least || tolerance >= 1.0 {
+        return Err(format!("ewald-rtol-lj = {:e}, which is not from {least:.0e} to 1", tolerance as f32));
+    }
+    let beta = splitting(short_range_part, parameters.nonbonded.rvdw, tolerance);
+    Ok(Some(DispersionMesh { beta, averages_sigmas: rule == MeshRule::LorentzBerthelot }))
+}
+
+fn modifier(options: &tpr::Nonbonded, has_mesh: bool) -> Supported<Modifier> {
     let from = options.rvdw_switch;
     match (options.vdwtype, options.vdw_modifier) {
+        (_, tpr::Modifier::None | tpr::Modifier::ExactCutoff) if has_mesh => Ok(Modifier::None),
+        (_, tpr::Modifier::PotentialShift) if has_mesh => Ok(Modifier::PotentialShift),
+        (_, other) if has_mesh => Err(format!("vdw-modifier = {other} with vdwtype = PME")),
         (VdwType::CutOff, tpr::Modifier::None | tpr::Modifier::ExactCutoff) => Ok(Modifier::None),
         (VdwType::CutOff, tpr::Modifier::PotentialShift) => Ok(Modifier::PotentialShift),
         (VdwType::CutOff, tpr::Modifier::ForceSwitch) => Ok(Modifier::ForceSwitch { from }),

@@ -1,8 +1,11 @@
 //! What is simulated, whichever file it came from. It can say only what the engine can do.
 
 mod atom_names;
+pub mod curve_table;
+pub mod dispersion_mesh;
 pub mod pair_settings;
 pub mod site_definitions;
+pub mod slab;
 pub mod topology;
 
 use std::collections::BTreeMap;
@@ -10,7 +13,9 @@ use std::collections::BTreeMap;
 use kernels_gpu::molecules::global_state::{Clock, Matrix};
 
 pub use atom_names::AtomNames;
+pub use curve_table::CurveTable;
 use pair_settings::Settings;
+use slab::Slab;
 use topology::Topology;
 
 /// Atoms at the start of a run, and the forces on them.
@@ -22,22 +27,48 @@ pub struct MolecularSystem<'a> {
     pub box_vectors: Matrix,
     /// By atom.
     pub positions: &'a [[f64; 3]],
-    /// The step that those are of.
+    /// What is particular to a box that is not periodic along z, if this is one.
+    pub slab: Option<Slab>,
+    /// The step that the positions are of.
     pub first_step: i64,
     /// The time at each step.
     pub clock: Clock,
     /// The forms and cutoffs of the pair forces.
     pub pairs: Settings,
-    /// The points of PME's grid along each vector of the box, if `pairs` are those of an Ewald sum.
+    /// The points of PME's grid along each vector of the box, if `pairs` are those of any Ewald sum.
     pub pme_grid: [u32; 3],
     /// The order of its splines.
     pub pme_order: u32,
+    /// The energy of the box's dipole, if the Ewald sum has one.
+    pub dipole: Option<DipoleCorrection>,
     /// What is corrected for beyond the Lennard-Jones cutoff, if anything is.
     pub dispersion: Option<DispersionOptions>,
     /// How the reference positions of restraints follow the box.
     pub restraint_scaling: RestraintScaling<'a>,
+    /// How the topology's distance restraints act.
+    pub distance_restraints: DistanceRestraintOptions,
+    /// The tables that the topology refers to, by their names.
+    pub tables: &'a BTreeMap<String, CurveTable>,
     /// The options of further force terms, by names such as `electric-field-x-E0`. Each term reads its own.
     pub module_options: &'a BTreeMap<String, f64>,
+}
+
+/// What surrounds the images of an Ewald sum. Each has the energy over the squared dipole, times the volume.
+#[derive(Clone, Copy)]
+pub enum DipoleCorrection {
+    /// A dielectric, around a sphere of them.
+    Sphere(f64),
+    /// Nothing, above and below a sheet of them.
+    Sheet(f64),
+}
+
+/// The options of distance restraints.
+#[derive(Clone, Copy, Default)]
+pub struct DistanceRestraintOptions {
+    /// `disre-fc`.
+    pub force_constant: f64,
+    /// Whether the force on several pairs is the energy's gradient. Otherwise each gets an equal share.
+    pub is_conservative: bool,
 }
 
 /// `DispCorr`.

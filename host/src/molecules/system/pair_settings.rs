@@ -2,6 +2,7 @@
 
 use kernels_gpu::molecules::nonbonded::coulomb::Ewald;
 
+use super::dispersion_mesh::DispersionMesh;
 use crate::Result;
 use crate::error::require;
 
@@ -74,6 +75,8 @@ pub struct Settings {
     pub prune_buffer: f64,
     /// Whether the same calls must give the same bits on the same kind of device.
     pub deterministic: bool,
+    /// The mesh that has the smooth part of the dispersion, if there is one. There is then one cutoff, and no switch.
+    pub(crate) dispersion_mesh: Option<DispersionMesh>,
 }
 
 /// Past these, powers of a distance leave the range of an `f32`.
@@ -91,6 +94,7 @@ impl Settings {
             search_buffer: 0.2 * cutoff,
             prune_buffer: 0.045 * cutoff,
             deterministic: false,
+            dispersion_mesh: None,
         }
     }
 
@@ -147,11 +151,16 @@ impl Settings {
 
 /// The `beta` at which `erfc(beta * cutoff)` equals `tolerance`, GROMACS's `ewald-rtol`.
 pub fn ewald_beta(cutoff: f64, tolerance: f64) -> f64 {
+    splitting(libm::erfc, cutoff, tolerance)
+}
+
+/// The `beta` at which a `short_range_part` of `beta * cutoff` has fallen to `tolerance`.
+pub(crate) fn splitting(short_range_part: fn(f64) -> f64, cutoff: f64, tolerance: f64) -> f64 {
     let mut low = 0.0;
     let mut high = 32.0;
     for _ in 0..64 {
         let middle = 0.5 * (low + high);
-        *(if libm::erfc(middle) > tolerance { &mut low } else { &mut high }) = middle;
+        *(if short_range_part(middle) > tolerance { &mut low } else { &mut high }) = middle;
     }
     low / cutoff
 }

@@ -12,9 +12,38 @@ use crate::random::{NamedStream, Purpose};
 use crate::simt::Span;
 use crate::simt::maths::ordinary_sqrt_f32;
 use crate::unroll;
-use crate::vector::{Vector, dot, scale_add, vector};
+use crate::vector::{Vector, difference, dot, scale_add, sum, vector};
 
-/// How far a launch takes the atoms. In a run `kick` and `drift` are both the time step.
+/// What a launch of the update does.
+pub trait Mode {
+    /// Whether there are friction and noise.
+    const LANGEVIN: bool = false;
+
+    /// Whether the velocities only lose their parts along the constraints, however long those are. The atoms then
+    /// stay where they are, and keep their forces.
+    const PROJECTS: bool = false;
+}
+
+/// Newton's equations.
+pub struct Leapfrog;
+
+impl Mode for Leapfrog {}
+
+/// With friction and noise.
+pub struct Langevin;
+
+impl Mode for Langevin {
+    const LANGEVIN: bool = true;
+}
+
+/// A kick under the constraints, without a drift.
+pub struct Projection;
+
+impl Mode for Projection {
+    const PROJECTS: bool = true;
+}
+
+/// How far a launch takes the atoms. Under leapfrog `kick` and `drift` are both the time step.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct StepSize {
@@ -28,16 +57,8 @@ pub struct StepSize {
     pub limit_squared: f32,
     /// Zero if only the velocities are wanted.
     pub moves: u32,
-    /// Zero.
-    pub padding: u32,
-}
-
-impl StepSize {
     /// Turns an arm times a mass times a displacement into a virial.
-    #[inline(always)]
-    pub(super) fn virial_factor(&self) -> f32 {
-        -0.5 * self.inverse_drift * self.inverse_drift
-    }
+    pub virial_factor: f32,
 }
 
 /// What a slot's thread moves.
@@ -95,6 +116,9 @@ pub struct Step {
     pub size: StepSize,
 }
 
+/// For an atom whose remainder is not kept. Adding minus zero is no instruction.
+pub const NO_REMAINDER: Vector<f32> = [-0.0; 3];
+
 /// An atom in the middle of a step.
 #[derive(Clone, Copy)]
 pub struct Atom {
@@ -116,7 +140,7 @@ impl Atom {
 
     /// The atoms in some slots, with the displacements that their forces and velocities would give them.
     #[inline(always)]
-    pub fn kicked<const N: usize>(step: &Step, slots: [u32; N]) -> [Self; N] {
+    pub fn kicked<M: Mode, const N: usize>(step: &Step, slots: [u32; N]) -> [Self; N] {
         let sums = &step.atoms.places.sums;
         let size = &step.size;
         // All loads come first, so that they are in flight together.
@@ -129,7 +153,9 @@ impl Atom {
         unroll!(for which in 0..N {
             let atom = &mut atoms[which];
             let force = forces[which];
-            sums.clear(atom.slot);
+            if !M::PROJECTS {
+                sums.clear(atom.slot);
+            }
             if !step.forces.is_empty() {
                 step.forces.set(atom.index(step), [force[0], force[1], force[2], 0.0]);
             }
@@ -175,19 +201,25 @@ impl Atom {
     }
 
     /// Ends the step. An atom that has failed stays where it was, so that positions are always finite.
+    ///
+    /// `remainder` is what the position has lost by rounding so far. It returns what that has lost now.
     #[inline(always)]
-    pub fn finish<const LANGEVIN: bool>(mut self, step: &Step) {
+    pub fn finish<M: Mode>(mut self, step: &Step, remainder: Vector<f32>) -> Vector<f32> {
         if !self.check(step, Alarm::ConstraintFailure) {
-            return;
+            return remainder;
         }
         // Friction and noise have changed the velocity for only half of the step.
         let mean = self.constrained_velocity(&step.size);
-        self.velocity = if LANGEVIN { vector(|axis| 2.0 * mean[axis] - self.velocity[axis]) } else { mean };
+        self.velocity =
+            if M::LANGEVIN { vector(|axis| 2.0 * mean[axis] - self.velocity[axis]) } else { mean };
         self.store_velocity(step);
-        if step.size.moves != 0 {
-            let [x, y, z] = vector(|axis| self.point[axis] + self.displacement[axis]);
-            step.atoms.places.points.set(self.slot, [x, y, z, self.point[3]]);
+        if M::PROJECTS || step.size.moves == 0 {
+            return remainder;
         }
+        let whole = sum(self.displacement, remainder);
+        let position @ [x, y, z] = sum(position_of(self.point), whole);
+        step.atoms.places.points.set(self.slot, [x, y, z, self.point[3]]);
+        difference(whole, difference(position, position_of(self.point)))
     }
 
     #[inline(always)]

@@ -7,14 +7,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::atom::{Atom, Step};
+use super::atom::{Atom, Mode, Step};
 use super::update::ConstraintVirial;
 use crate::molecules::global_state::Alarm;
 use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
 use crate::real::Real;
 use crate::simt::maths::ordinary_sqrt_f32;
 use crate::simt::{self, Span};
-use crate::vector::{Vector, difference, dot, scale_add};
+use crate::vector::{Vector, difference, dot, scale_add, sum};
 
 /// A constraint.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,7 +24,7 @@ pub struct Constraint {
     pub ends: [u32; 2],
     /// Its length.
     pub length: f32,
-    /// Their reduced mass.
+    /// Their reduced mass, or a part of it where whole corrections would overshoot.
     pub mass: f32,
 }
 
@@ -56,6 +56,9 @@ pub struct Lincs {
     pub incidence_starts: Span<u32>,
     /// Twice a constraint's number, plus which of its ends the member is.
     pub incidences: Span<u32>,
+    /// By member: what its position has lost by rounding. Without it, the constraints would take that for a stretch,
+    /// and the force that undoes it within a step would blur the virial.
+    pub remainders: Span<Point>,
     /// Scratch, by member: its displacement, and one over its mass.
     pub moves: Span<Point>,
     /// Scratch, by constraint: its direction, and by how much it is too long along that if its ends do not move.
@@ -64,8 +67,10 @@ pub struct Lincs {
     pub corrections: Span<Point>,
     /// The square of the cosine of `lincs-warnangle`.
     pub warning_cosine_squared: f32,
-    /// Unless zero, displacements only lose their parts along the constraints, however long those are.
-    pub projects: u32,
+    /// The least and the greatest square of a length that counts as met, over the square of the true one.
+    pub allowed_squares: [f32; 2],
+    /// Zero.
+    pub padding: u32,
 }
 
 /// A block's work, shared among its first `LANES` threads: all of them, or one.
@@ -97,12 +102,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
 
     /// Takes the members of a batch through a step.
     #[inline(always)]
-    pub fn step<const LANGEVIN: bool>(
-        lincs: &'a Lincs,
-        step: &'a Step,
-        batch: u32,
-        virial: &mut impl ConstraintVirial,
-    ) {
+    pub fn step<M: Mode>(lincs: &'a Lincs, step: &'a Step, batch: u32, virial: &mut impl ConstraintVirial) {
         if LANES == 1 && simt::thread_index() > 0 {
             return;
         }
@@ -115,10 +115,10 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
 
         solver.each_member(
             #[inline(always)]
-            |member| keep(member, Atom::kicked(step, [solver.slot_of(member)])[0]),
+            |member| keep(member, Atom::kicked::<M, 1>(step, [solver.slot_of(member)])[0]),
         );
-        solver.solve(virial);
-        if LANGEVIN {
+        solver.solve::<M>(virial);
+        if M::LANGEVIN {
             solver.each_member(
                 #[inline(always)]
                 |member| {
@@ -127,9 +127,15 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                     keep(member, atom);
                 },
             );
-            solver.solve(&mut ());
+            solver.solve::<M>(&mut ());
         }
-        solver.each_member(|member| resume(member).finish::<LANGEVIN>(step));
+        solver.each_member(
+            #[inline(always)]
+            |member| {
+                let remainder = position_of(lincs.remainders.get(member));
+                lincs.remainders.set(member, with_fourth(resume(member).finish::<M>(step, remainder), 0.0));
+            },
+        );
     }
 
     #[inline(always)]
@@ -143,8 +149,8 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     }
 
     #[inline(always)]
-    fn solve(&self, virial: &mut impl ConstraintVirial) {
-        let iterations = if self.lincs.projects == 0 { self.first.iterations } else { 0 };
+    fn solve<M: Mode>(&self, virial: &mut impl ConstraintVirial) {
+        let iterations = if M::PROJECTS { 0 } else { self.first.iterations };
         for iteration in 0..iterations + 1 {
             for sweep in 0..self.first.sweeps {
                 Self::together(
@@ -155,7 +161,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                         let constraint = self.lincs.constraints.get(number);
                         let stretch = self.stretch(&constraint);
                         let (axis, length) = match (sweep, iteration) {
-                            (0, 0) => self.first_axis(number, &constraint),
+                            (0, 0) => self.first_axis::<M>(number, &constraint),
                             (0, _) => self.corrected_axis(number, &constraint, stretch),
                             _ => (self.lincs.axes.get(number), self.lincs.corrections.get(number)[3]),
                         };
@@ -163,13 +169,13 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                         let strength = -constraint.mass * (axis[3] + dot(direction, stretch));
                         let correction = direction.map(|part| part * strength);
                         self.lincs.corrections.set(number, with_fourth(correction, length));
-                        virial.add(self.step.size.virial_factor() * length, direction, correction);
+                        virial.add(self.step.size.virial_factor * length, direction, correction);
                     },
                 );
                 self.each_member(|member| self.apply_corrections(member));
             }
         }
-        if self.lincs.projects == 0 {
+        if !M::PROJECTS {
             Self::together(self.first.constraint, self.end.constraint, |number| self.check(number));
         }
     }
@@ -183,14 +189,16 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
 
     /// A constraint's axis and its length, before the step.
     #[inline(always)]
-    fn first_axis(&self, number: u32, constraint: &Constraint) -> (Point, f32) {
+    fn first_axis<M: Mode>(&self, number: u32, constraint: &Constraint) -> (Point, f32) {
         let places = &self.step.atoms.places;
         let [head, tail] = constraint.ends.map(|member| places.points.get(self.slot_of(member)));
-        let separation = Cell::load(places.cell).separation(tail, head);
+        let remainders = constraint.ends.map(|member| position_of(self.lincs.remainders.get(member)));
+        let separation =
+            sum(Cell::load(places.cell).separation(tail, head), difference(remainders[0], remainders[1]));
         let squared = dot(separation, separation);
         let length = ordinary_sqrt_f32(squared);
         let inverse = squared.rsqrt();
-        let excess = if self.lincs.projects == 0 { length - constraint.length } else { 0.0 };
+        let excess = if M::PROJECTS { 0.0 } else { length - constraint.length };
         let axis = with_fourth(separation.map(|part| part * inverse), excess);
         self.lincs.axes.set(number, axis);
         (axis, length)
@@ -233,13 +241,14 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
         lincs.moves.set(member, with_fourth(displacement, state[3]));
     }
 
-    /// A constraint that is off by a quarter of its length has not been solved.
+    /// Raises an alarm for a constraint that has not been met.
     #[inline(always)]
     fn check(&self, number: u32) {
         let constraint = self.lincs.constraints.get(number);
         let (.., squared) = self.turned(number, self.stretch(&constraint));
         let full = constraint.length * constraint.length;
-        let holds = squared > 0.75 * 0.75 * full && squared < 1.25 * 1.25 * full;
+        let [least, greatest] = self.lincs.allowed_squares;
+        let holds = squared > least * full && squared < greatest * full;
         if !holds {
             self.raise(Alarm::ConstraintFailure, &constraint);
         }

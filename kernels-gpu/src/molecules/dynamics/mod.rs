@@ -4,14 +4,18 @@
 //! kinetic energy, `barostats` and `thermostats` decide how the box and the velocities change, and `rescale` does it.
 //! `reorder` carries the atoms from one sort to the next.
 
+pub mod acceleration;
 mod atom;
 pub mod barostats;
 pub mod classes;
+pub mod frozen;
 pub mod lincs;
 mod methods;
+pub mod minimiser;
 pub mod motion;
 mod reorder;
 mod rescale;
+pub mod rotation;
 pub mod settle;
 pub mod thermostats;
 mod update;
@@ -23,6 +27,7 @@ pub use update::UpdateArgs;
 
 use crate::kernel;
 use crate::simt::Kernel;
+use atom::{Langevin, Leapfrog, Projection};
 use motion::MotionArgs;
 
 /// The block of every kernel here that has more than one thread. The number of slots is a multiple of it.
@@ -43,15 +48,15 @@ pub struct Update {
 }
 
 macro_rules! update {
-    ($name:ident, langevin = $langevin:literal, virial = $virial:literal, $registers:literal) => {
+    ($name:ident, $mode:ty, virial = $virial:literal, $registers:literal) => {
         Update {
             shared: kernel!(
                 $name,
                 max_threads = THREADS,
-                update::update::<$langevin, $virial, THREADS> => UpdateArgs,
+                update::update::<$mode, $virial, THREADS> => UpdateArgs,
                 max_registers = $registers
             ),
-            serial: Kernel::new(stringify!($name), "", THREADS, update::update::<$langevin, $virial, 1>),
+            serial: Kernel::new(stringify!($name), "", THREADS, update::update::<$mode, $virial, 1>),
         }
     };
 }
@@ -59,14 +64,16 @@ macro_rules! update {
 /// By whether it is with friction and noise, and then by whether it sums the constraints' virial.
 pub static UPDATE: [[Update; 2]; 2] = [
     [
-        update!(md_leapfrog, langevin = false, virial = false, 80),
-        update!(md_leapfrog_virial, langevin = false, virial = true, 96),
+        update!(md_leapfrog, Leapfrog, virial = false, 80),
+        update!(md_leapfrog_virial, Leapfrog, virial = true, 96),
     ],
     [
-        update!(md_langevin, langevin = true, virial = false, 96),
-        update!(md_langevin_virial, langevin = true, virial = true, 96),
+        update!(md_langevin, Langevin, virial = false, 96),
+        update!(md_langevin_virial, Langevin, virial = true, 96),
     ],
 ];
+/// Kicks the atoms and projects their velocities on the constraints, with the virial of that.
+pub static PROJECT: Update = update!(md_project, Projection, virial = true, 96);
 /// Sums kinetic energy and momentum.
 pub static MOTION: Kernel<MotionArgs> =
     kernel!(md_motion, max_threads = THREADS, motion::motion => MotionArgs);

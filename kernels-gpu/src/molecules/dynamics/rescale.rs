@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Atoms;
-use crate::molecules::nonbonded::layout::{Cell, Image, NO_ATOM, Point};
+use super::barostats::sheared;
+use crate::molecules::nonbonded::layout::{Cell, Image, NO_ATOM, Point, position_of};
 use crate::simt::{self, Span};
 use crate::vector::vector;
 
@@ -32,15 +33,16 @@ pub fn rescale(RescaleArgs { atoms, changes, offsets }: RescaleArgs) {
     let velocity = atoms.velocities.get(slot);
     let class = atoms.roles.get(slot).class;
     if velocity[3] > 0.0 {
-        let drift = changes.get(1 + 2 * class);
-        let factors = changes.get(2 + 2 * class);
+        let drift = changes.get(2 + 2 * class);
+        let factors = changes.get(3 + 2 * class);
         let [x, y, z] = vector(|axis| (velocity[axis] - drift[axis]) * factors[axis]);
         atoms.velocities.set(slot, [x, y, z, velocity[3]]);
     }
     if !offsets.is_empty() && atoms.atom_of.get(slot) != NO_ATOM {
         let point = places.points.get(slot);
         let strain = changes.get(0);
-        let [x, y, z] = vector(|axis| point[axis] + point[axis] * strain[axis]);
+        let sheared = sheared(position_of(point), position_of(changes.get(1)));
+        let [x, y, z] = vector(|axis| point[axis] + (point[axis] * strain[axis] + sheared[axis]));
         places.points.set(slot, [x, y, z, point[3]]);
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::real::{Cuttable, Real};
 use crate::simt::maths::ordinary_sqrt_f32 as sqrt;
-use crate::vector::{Vector, cross, dot, scale_add, vector};
+use crate::vector::{Vector, cross, difference, dot, scale_add, scaled, solution, vector};
 
 /// An isosceles triangle about its centre of mass. The apex is the oxygen.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -61,6 +61,30 @@ impl Triangle {
             scale_add(x, across, along.map(|part| part * y))
         };
         [correction(side, b_y, b), correction(-side, c_y, c)]
+    }
+
+    /// What must be added to the hydrogens' displacements for no side to change its length to first order.
+    ///
+    /// `stretches` are those displacements less the oxygen's. As in GROMACS, the sides are coupled as if the water had
+    /// its true shape, though a barostat may just have scaled it.
+    #[inline(always)]
+    pub fn projections(&self, [a, b]: [Vector<f32>; 2], stretches: [Vector<f32>; 2]) -> [Vector<f32>; 2] {
+        let mass_ratio = self.hydrogen_part / (1.0 - 2.0 * self.hydrogen_part);
+        let height_squared = (self.above + self.below) * (self.above + self.below);
+        let half_base_squared = self.half_base * self.half_base;
+        let of_arm = (1.0 + mass_ratio) * (height_squared + half_base_squared);
+        let at_oxygen = mass_ratio * (height_squared - half_base_squared);
+        let at_hydrogen = 2.0 * half_base_squared;
+        let couplings = [
+            [of_arm, at_oxygen, at_hydrogen],
+            [at_oxygen, of_arm, at_hydrogen],
+            [at_hydrogen, at_hydrogen, 4.0 * at_hydrogen],
+        ];
+        let base = difference(b, a);
+        let growths =
+            [dot(a, stretches[0]), dot(b, stretches[1]), dot(base, difference(stretches[1], stretches[0]))];
+        let [along_a, along_b, along_base] = solution(couplings, growths);
+        [scale_add(-along_a, a, scaled(along_base, base)), scale_add(-along_b, b, scaled(-along_base, base))]
     }
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::THREADS;
-use super::atom::{Atom, Role, Step};
+use super::atom::{Atom, Mode, NO_REMAINDER, Role, Step};
 use super::lincs::{Lincs, Solver};
 use super::settle::Triangle;
 use crate::molecules::nonbonded::layout::Cell;
@@ -46,17 +46,17 @@ impl ConstraintVirial for Virial {
 
 /// A block a batch of LINCS, since those take longest, and then exactly a thread a slot.
 #[inline(always)]
-pub fn update<const LANGEVIN: bool, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
+pub fn update<M: Mode, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
     if !VIRIAL {
-        return take_part::<LANGEVIN, LANES>(&args, &mut ());
+        return take_part::<M, LANES>(&args, &mut ());
     }
     let mut virial = Virial::default();
-    take_part::<LANGEVIN, LANES>(&args, &mut virial);
+    take_part::<M, LANES>(&args, &mut virial);
     virial.write_warp_sums(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
 }
 
 #[inline(always)]
-fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: &mut impl ConstraintVirial) {
+fn take_part<M: Mode, const LANES: u32>(args: &UpdateArgs, virial: &mut impl ConstraintVirial) {
     let step = &args.step;
     let block = simt::block_index()[0];
     let batches = args.lincs.batches.len() as u32 - 1;
@@ -66,43 +66,38 @@ fn take_part<const LANGEVIN: bool, const LANES: u32>(args: &UpdateArgs, virial: 
         return;
     }
     if block < batches {
-        Solver::<LANES>::step::<LANGEVIN>(&args.lincs, step, block, virial);
+        Solver::<LANES>::step::<M>(&args.lincs, step, block, virial);
     } else if role.shape == Role::UNCONSTRAINED {
-        let [mut atom] = Atom::kicked(step, [slot]);
-        if LANGEVIN {
+        let [mut atom] = Atom::kicked::<M, 1>(step, [slot]);
+        if M::LANGEVIN {
             atom.add_friction_and_noise(step);
         }
-        atom.finish::<LANGEVIN>(step);
+        atom.finish::<M>(step, NO_REMAINDER);
     } else if role.shape != Role::IDLE {
         let slots = [slot, role.hydrogens[0], role.hydrogens[1]];
-        step_water::<LANGEVIN>(step, args.triangles.get(role.shape), slots, virial);
+        step_water::<M>(step, args.triangles.get(role.shape), slots, virial);
     }
 }
 
 #[inline(always)]
-fn step_water<const LANGEVIN: bool>(
-    step: &Step,
-    triangle: Triangle,
-    slots: [u32; 3],
-    virial: &mut impl ConstraintVirial,
-) {
+fn step_water<M: Mode>(step: &Step, triangle: Triangle, slots: [u32; 3], virial: &mut impl ConstraintVirial) {
     let cell = Cell::load(step.atoms.places.cell);
-    let mut molecule = Atom::kicked(step, slots);
+    let mut molecule = Atom::kicked::<M, 3>(step, slots);
     let arms = [1, 2].map(|hydrogen| cell.separation(molecule[0].point, molecule[hydrogen].point));
-    settle(&triangle, step.size.virial_factor(), arms, &mut molecule, virial);
-    if LANGEVIN {
+    settle::<M>(&triangle, step.size.virial_factor, arms, &mut molecule, virial);
+    if M::LANGEVIN {
         unroll!(for which in 0..3 {
             molecule[which].add_friction_and_noise(step);
         });
-        settle(&triangle, 0.0, arms, &mut molecule, &mut ());
+        settle::<M>(&triangle, 0.0, arms, &mut molecule, &mut ());
     }
     unroll!(for which in 0..3 {
-        molecule[which].finish::<LANGEVIN>(step);
+        molecule[which].finish::<M>(step, NO_REMAINDER);
     });
 }
 
 #[inline(always)]
-fn settle(
+fn settle<M: Mode>(
     triangle: &Triangle,
     virial_factor: f32,
     arms: [Vector<f32>; 2],
@@ -113,7 +108,11 @@ fn settle(
     let free = |arm: Vector<f32>, hydrogen: &Atom| {
         vector(|axis| arm[axis] + (hydrogen.displacement[axis] - oxygen.displacement[axis]))
     };
-    let shifts = triangle.corrections(arms, [free(arms[0], first), free(arms[1], second)]);
+    let shifts = if M::PROJECTS {
+        triangle.projections(arms, [free([0.0; 3], first), free([0.0; 3], second)])
+    } else {
+        triangle.corrections(arms, [free(arms[0], first), free(arms[1], second)])
+    };
     let mass = first.inverse_mass.reciprocal();
     let hydrogens = [first, second];
     unroll!(for which in 0..2 {

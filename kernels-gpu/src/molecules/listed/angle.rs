@@ -32,13 +32,19 @@ impl<T: Number> Bend<T> {
     }
 }
 
-/// `k (angle - rest)^2 / 2`. A straight angle feels no force.
+/// A straight angle feels no force.
 #[inline(always)]
-pub fn harmonic<T: Number>(links: [Vector<T>; 2], rest: T, k: T) -> Term<T, 2> {
+pub(super) fn by_angle<T: Number>(links: [Vector<T>; 2], curve: impl Fn(T) -> Curve<T>) -> Term<T, 2> {
     let Bend { cosine, sine_squared, gradients } = Bend::new(links);
     let over_sine = if sine_squared > of(STRAIGHT) { sine_squared.rsqrt() } else { T::ZERO };
-    let Curve { energy, slope } = Curve::harmonic(k, atan2(sine_squared * over_sine, cosine) - rest);
+    let Curve { energy, slope } = curve(atan2(sine_squared * over_sine, cosine));
     Curve { energy, slope: -slope * over_sine }.along(gradients)
+}
+
+/// `k (angle - rest)^2 / 2`.
+#[inline(always)]
+pub fn harmonic<T: Number>(links: [Vector<T>; 2], rest: T, k: T) -> Term<T, 2> {
+    by_angle(links, |angle| Curve::harmonic(k, angle - rest))
 }
 
 /// `k (cos angle - rest_cosine)^2 / 2`.

@@ -3,10 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::dihedral::Wave;
-use super::term::Term;
+use super::tabulated::Table;
+use super::term::{Curve, Term};
 use super::{angle, bond, cmap, dihedral, rare, restraint};
 use crate::molecules::nonbonded::coulomb::Ewald;
 use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
+use crate::molecules::nonbonded::mesh_dispersion;
 use crate::molecules::periodic::nearest_images;
 use crate::molecules::places::Places;
 use crate::molecules::virial::{self, Virial};
@@ -71,6 +73,14 @@ impl Form {
     pub const ANGLE_RESTRAINT: Self = Self(21);
     /// As for [`Self::ANGLE_RESTRAINT`]. The angle is between one link and the z axis.
     pub const AXIS_RESTRAINT: Self = Self(22);
+    /// The rows of a table of a length.
+    pub const TABULATED_BOND: Self = Self(23);
+    /// The rows of a table of an angle.
+    pub const TABULATED_ANGLE: Self = Self(24);
+    /// The rows of a table of a torsion.
+    pub const TABULATED_DIHEDRAL: Self = Self(25);
+    /// The mesh strength and the square of beta: an excluded pair, which it takes out of LJ-PME's sum.
+    pub const DISPERSION_EXCLUSION: Self = Self(26);
 
     /// Whether it has a kernel apart, so that the common forms do not pay for its registers.
     #[inline(always)]
@@ -181,30 +191,49 @@ impl<'a, const SM_90: bool> Thread<'a, SM_90> {
     #[inline(always)]
     fn interact_rarely(&mut self, form: Form, atoms: [u32; 5], table: Span<[f32; 4]>) {
         let values @ [a, b, c, d] = table.get(0);
-        if form == Form::AXIS_RESTRAINT {
-            let chain = self.chain::<1>(atoms);
-            let Term { energy, gradients: [gradient, _] } =
-                rare::angle_restraint([chain.links[0], [0.0, 0.0, 1.0]], [a, b], c, d.to_bits());
-            self.apply(&chain, Term { energy, gradients: [gradient] }, NO_GRADIENT);
-        } else if form.0 <= Form::BOND_ANGLE.0 {
-            let chain = self.chain(atoms);
-            let term = if form == Form::BOND_BOND {
-                rare::bond_bond(chain.links, [a, b, c])
-            } else {
-                rare::bond_angle(chain.links, values)
-            };
-            self.apply(&chain, term, NO_GRADIENT);
-        } else {
-            let chain = self.chain::<3>(atoms);
-            let term = if form == Form::BENDING_TORSION {
-                let [e, f, ..] = table.get(1);
-                rare::bending_torsion(chain.links, a, [b, c, d, e, f])
-            } else {
-                let Term { energy, gradients: [first, last] } =
-                    rare::angle_restraint([chain.links[0], chain.links[2]], [a, b], c, d.to_bits());
-                Term { energy, gradients: [first, [0.0; 3], last] }
-            };
-            self.apply(&chain, term, NO_GRADIENT);
+        match form {
+            Form::AXIS_RESTRAINT | Form::TABULATED_BOND | Form::DISPERSION_EXCLUSION => {
+                let chain = self.chain::<1>(atoms);
+                let [link] = chain.links;
+                let term = match form {
+                    Form::TABULATED_BOND => Table(table).bond(chain.links),
+                    Form::DISPERSION_EXCLUSION => {
+                        let [energy, repulsion] = mesh_dispersion::exclusion(b, dot(link, link));
+                        Curve { energy: a * energy, slope: -a * repulsion }.along(chain.links)
+                    }
+                    _ => {
+                        let Term { energy, gradients: [gradient, _] } =
+                            rare::angle_restraint([link, [0.0, 0.0, 1.0]], [a, b], c, d.to_bits());
+                        Term { energy, gradients: [gradient] }
+                    }
+                };
+                self.apply(&chain, term, NO_GRADIENT);
+            }
+            Form::BOND_BOND | Form::BOND_ANGLE | Form::TABULATED_ANGLE => {
+                let chain = self.chain(atoms);
+                let term = match form {
+                    Form::BOND_BOND => rare::bond_bond(chain.links, [a, b, c]),
+                    Form::BOND_ANGLE => rare::bond_angle(chain.links, values),
+                    _ => Table(table).angle(chain.links),
+                };
+                self.apply(&chain, term, NO_GRADIENT);
+            }
+            _ => {
+                let chain = self.chain::<3>(atoms);
+                let term = match form {
+                    Form::TABULATED_DIHEDRAL => Table(table).dihedral(chain.links),
+                    Form::BENDING_TORSION => {
+                        let [e, f, ..] = table.get(1);
+                        rare::bending_torsion(chain.links, a, [b, c, d, e, f])
+                    }
+                    _ => {
+                        let Term { energy, gradients: [first, last] } =
+                            rare::angle_restraint([chain.links[0], chain.links[2]], [a, b], c, d.to_bits());
+                        Term { energy, gradients: [first, [0.0; 3], last] }
+                    }
+                };
+                self.apply(&chain, term, NO_GRADIENT);
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Interactions between listed atoms, and virtual sites.
 //!
-//! `bond`, `angle`, `dihedral`, `cmap`, `restraint`, `rare` and `construction` are the physics, as pure functions.
+//! `bond`, `angle`, `dihedral`, `cmap`, `restraint`, `rare`, `tabulated` and `construction` are the physics, as pure functions.
 //! `forces` and `sites` are the kernels around them.
 
 pub mod angle;
@@ -13,6 +13,7 @@ pub mod maths;
 pub mod rare;
 pub mod restraint;
 mod sites;
+mod tabulated;
 pub mod term;
 
 pub use forces::{Form, ListedArgs, NO_ROW};

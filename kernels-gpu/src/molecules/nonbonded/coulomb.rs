@@ -80,7 +80,7 @@ impl Coulomb for QuickEwald {
     }
 }
 
-/// A ratio of polynomials in `z = (beta r)^2`, in rising powers. The denominator's next coefficient is one.
+/// A ratio of polynomials, most often in `z = (beta r)^2`, in rising powers. The denominator's next coefficient is one.
 ///
 /// Each minimises the largest relative error up to `beta r = reach`, by Lawson's reweighted least squares.
 pub struct Fit<const ABOVE: usize, const BELOW: usize> {
@@ -138,8 +138,9 @@ const ENERGY_FIT: Fit<7, 6> = Fit {
 };
 
 impl<const ABOVE: usize, const BELOW: usize> Fit<ABOVE, BELOW> {
+    /// Its value.
     #[inline(always)]
-    fn at<T: Cuttable>(&self, z: T) -> T {
+    pub fn at<T: Cuttable>(&self, z: T) -> T {
         polynomial(&self.numerator, z) * monic_polynomial(&self.denominator, z).reciprocal()
     }
 }

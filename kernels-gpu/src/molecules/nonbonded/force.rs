@@ -73,7 +73,7 @@ impl<const HOISTED: bool> PairTest for BranchFree<HOISTED> {
         let cutoff_squared = args.constants.cutoff_squared;
         let mut total = [0.0; 3];
         unroll!(for member in 0..MEMBERS {
-            let (separation, pair) = members.pair(args, member, other, member < dispersive);
+            let (separation, pair) = members.pair_for::<L>(args, member, other, member < dispersive);
             let force = pair.force::<C, L>(&args.constants);
             // The first term starts the total, and for that one select is less than three predicated moves.
             let add_to = |sum: Vector<f32>| match member {
@@ -104,7 +104,7 @@ impl PairTest for Branching {
     ) -> Vector<f32> {
         let mut total = [0.0; 3];
         unroll!(for member in 0..MEMBERS {
-            let (separation, pair) = members.pair(args, member, other, member < dispersive);
+            let (separation, pair) = members.pair_for::<L>(args, member, other, member < dispersive);
             if pair.squared < args.constants.cutoff_squared {
                 let force = pair.force::<C, L>(&args.constants);
                 total = scale_add(force, separation, total);

@@ -24,12 +24,19 @@ pub struct LennardJonesConstants {
     pub quadratic: [f32; 2],
     /// What the force gains, over the cube of the distance past the start.
     pub cubic: [f32; 2],
+    /// The square of LJ-PME's splitting parameter.
+    pub beta_squared: f32,
+    /// What is subtracted from LJ-PME's correction, at unit mesh strength.
+    pub mesh_shift: f32,
 }
 
 /// A form of the potential.
 pub trait LennardJones {
     /// Whether it needs `r` itself, and not only even powers.
     const SWITCHED: bool = true;
+
+    /// Whether a mesh has the smooth part of the dispersion.
+    const HAS_MESH: bool = false;
 
     /// Adds the repulsion over the distance to `force`. An excluded pair adds nothing.
     fn add_force<T: Cuttable>(

@@ -7,6 +7,7 @@ pub mod coulomb;
 mod force;
 pub mod layout;
 pub mod lennard_jones;
+pub mod mesh_dispersion;
 mod observe;
 pub mod own;
 mod prune;
@@ -31,6 +32,7 @@ use crate::simt::{Kernel, WARP};
 use coulomb::{Ewald, QuickEwald, ReactionField, Uncharged};
 use force::{BranchFree, Branching};
 use lennard_jones::{ForceSwitch, PotentialSwitch, Truncated};
+use mesh_dispersion::BesideMesh;
 use walk::{Geometric, Tabulated};
 
 /// The block of the kernels that have a thread an atom or a slot.
@@ -114,6 +116,10 @@ pub static FORCES: [[ForceKernels; 4]; 3] = [
     force_kernels!(ewald, QuickEwald),
 ];
 
+/// For Ewald sums of both the charges and the dispersion.
+pub static FORCES_BESIDE_MESHES: ForceKernels =
+    force_kernels!(ewald, QuickEwald, mesh, BesideMesh, Tabulated);
+
 /// The reaction field's geometric kernel for sm_90 without its optimisations, to measure what they win.
 pub static BASELINES: [(&str, Kernel<ForceArgs>); 2] = [
     (
@@ -146,10 +152,10 @@ macro_rules! observe_kernels {
         )),*])
     };
     ($name:ident, $coulomb:ty) => {
-        observe_kernels!($name, $coulomb, table: Truncated, force_switch: ForceSwitch, potential_switch: PotentialSwitch)
+        observe_kernels!($name, $coulomb, table: Truncated, force_switch: ForceSwitch, potential_switch: PotentialSwitch, mesh: BesideMesh)
     };
 }
 
-/// By electrostatics: reaction field or none, Ewald. Then by Lennard-Jones: truncated, force switch, potential switch.
-pub static OBSERVERS: [[Kernel<ForceArgs>; 3]; 2] =
+/// By electrostatics: reaction field or none, Ewald. Then by Lennard-Jones: truncated, force switch, potential switch, LJ-PME.
+pub static OBSERVERS: [[Kernel<ForceArgs>; 4]; 2] =
     [observe_kernels!(field, ReactionField), observe_kernels!(ewald, Ewald)];

@@ -31,7 +31,7 @@ impl<C: CoulombEnergy, L: LennardJones> Observed for (C, L) {
         other: &Neighbour<Tabulated>,
         tallies: &mut [f32; TALLIES],
     ) -> (Vector<f32>, f32) {
-        let (separation, pair) = members.pair(args, member, other, true);
+        let (separation, pair) = members.pair_for::<L>(args, member, other, true);
         (separation, pair.observe::<C, L>(&args.constants, separation, tallies))
     }
 }

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::coulomb::{Coulomb, CoulombConstants, CoulombEnergy};
 use super::lennard_jones::{LennardJones, LennardJonesConstants, Strength};
+use super::mesh_dispersion;
 use crate::real::Cuttable;
 use crate::unroll;
 use crate::vector::{Vector, dot};
@@ -59,6 +60,8 @@ pub struct Pair<T> {
     pub charges: T,
     /// Their Lennard-Jones strength, unless it is known to be zero.
     pub strength: Option<Strength<T>>,
+    /// Their mesh strength, under LJ-PME.
+    pub mesh_strength: T,
 }
 
 /// What is summed besides forces. The virial's elements are of `r (x) F`, without the factor of -1/2.
@@ -99,9 +102,12 @@ impl<T: Cuttable> Pair<T> {
         // Adding minus zero is no instruction.
         let coulomb =
             if C::CHARGED { self.charges * C::force(&constants.coulomb, &r) } else { r.squared.like(-0.0) };
-        match self.strength {
-            Some(strength) => L::add_force(&constants.lennard_jones, &r, strength, coulomb),
-            None => coulomb,
+        let Some(strength) = self.strength else { return coulomb };
+        let force = L::add_force(&constants.lennard_jones, &r, strength, coulomb);
+        if L::HAS_MESH {
+            self.mesh_strength.mul_add(mesh_dispersion::force(&constants.lennard_jones, r.squared), force)
+        } else {
+            force
         }
     }
 
@@ -141,6 +147,12 @@ impl<T: Cuttable> Pair<T> {
             tally::COULOMB,
             (self.charges * C::energy(&constants.coulomb, &r, included)).if_below(squared, cutoff, zero),
         );
+        if L::HAS_MESH {
+            add(
+                tally::LENNARD_JONES,
+                self.mesh_strength * mesh_dispersion::energy(&constants.lennard_jones, squared, included),
+            );
+        }
         add(tally::PAIRS, one.if_below(squared, cutoff, zero));
         add(tally::INCLUDED, included);
         add(tally::LENNARD_JONES_PAIRS, one.if_below(direct_squared, short_cutoff, zero));
@@ -152,6 +164,6 @@ impl<T: Cuttable> Pair<T> {
     #[inline(always)]
     pub fn new(separation: Vector<T>, charges: T, strength: Option<Strength<T>>) -> Self {
         let squared = dot(separation, separation);
-        Self { squared, direct_squared: squared, charges, strength }
+        Self { squared, direct_squared: squared, charges, strength, mesh_strength: squared.like(0.0) }
     }
 }

@@ -7,7 +7,7 @@ use core::hint::select_unpredictable;
 use bytemuck::{Pod, Zeroable};
 
 use super::layout::{CLUSTER, Entry, Header, Lists, Mask, Point, Slots, position_of};
-use super::lennard_jones::Strength;
+use super::lennard_jones::{LennardJones, Strength};
 use super::sums::Sums;
 use super::term::{Constants, Pair};
 use crate::simt::{self, Span, WARP};
@@ -26,7 +26,7 @@ pub struct ForceArgs {
     pub slots: Slots,
     /// By an image's code: its offset.
     pub offsets: Span<Point>,
-    /// The strength of each pair of types.
+    /// The strength of each pair of types. Under LJ-PME a second such table follows, with the mesh strength first in each.
     pub table: Span<Strength<f32>>,
     /// Takes the forces.
     pub sums: Sums,
@@ -58,6 +58,12 @@ pub trait Mixing {
 
     /// The strength.
     fn mix(args: &ForceArgs, member: Self::Atom, entry: Self::Atom) -> Strength<f32>;
+
+    /// The mesh strength, which only a table has.
+    #[inline(always)]
+    fn mix_on_mesh(_args: &ForceArgs, _member: Self::Atom, _entry: Self::Atom) -> f32 {
+        0.0
+    }
 }
 
 /// A product of the two atoms' factors.
@@ -97,6 +103,11 @@ impl Mixing for Tabulated {
     #[inline(always)]
     fn mix(args: &ForceArgs, member: u32, entry: u32) -> Strength<f32> {
         args.table.at(entry).at(member).get(0)
+    }
+
+    #[inline(always)]
+    fn mix_on_mesh(args: &ForceArgs, member: u32, entry: u32) -> f32 {
+        args.table.skip_rows(args.type_count, args.type_count).at(entry).at(member).cast::<f32>().get(0)
     }
 }
 
@@ -181,6 +192,22 @@ impl<M: Mixing> Members<M> {
         // Two selects do for cutoff, exclusion and self-pair. Under a plain mask they compile to nothing.
         pair.direct_squared = if other.mask.includes(member) { pair.squared } else { f32::INFINITY };
         pair.squared = if other.mask.pairs(member) { pair.squared } else { f32::INFINITY };
+        (separation, pair)
+    }
+
+    /// As [`pair`](Self::pair), with all that a form of the Lennard-Jones potential needs.
+    #[inline(always)]
+    pub fn pair_for<L: LennardJones>(
+        &self,
+        args: &ForceArgs,
+        member: usize,
+        other: &Neighbour<M>,
+        dispersive: bool,
+    ) -> (Vector<f32>, Pair<f32>) {
+        let (separation, mut pair) = self.pair(args, member, other, dispersive);
+        if L::HAS_MESH && dispersive {
+            pair.mesh_strength = M::mix_on_mesh(args, self.mixing[member], other.mixing);
+        }
         (separation, pair)
     }
 

@@ -3,14 +3,16 @@
 //! The real grid is transformed as a complex one, so each wave is mixed up with its opposite. Lines along x
 //! therefore come in mirrored pairs, and the two are parted, weighted and mixed again in one step.
 
-use core::f32::consts::{FRAC_1_PI, LOG2_E};
+use core::f32::consts::{FRAC_1_PI, LOG2_E, PI};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::spline::{Grid, reciprocal};
 use crate::fft::complex::Complex;
+use crate::molecules::nonbonded::coulomb::Fit;
 use crate::molecules::nonbonded::layout::Cell;
 use crate::molecules::nonbonded::term::tally::VIRIAL_AXES;
+use crate::simt::float::sqrt_f32;
 use crate::simt::{self, multiply_and_add_f32 as mul_add};
 use crate::unroll;
 
@@ -46,6 +48,7 @@ pub struct Pair {
 
 impl Pair {
     /// The lines that [`new`](Self::new) must be tried on, for every pair to come up once.
+    #[inline(always)]
     pub fn candidates(grid: &Grid) -> u32 {
         (grid.counts[1] / 2 + 1) * grid.complex_counts()[2]
     }
@@ -108,9 +111,20 @@ pub struct Ewald {
     pub decay: f32,
     /// The energy of the even background that makes the box neutral, times the volume.
     pub background: f32,
+    /// Zero for charges. For dispersion it is `pi^(3/2) beta^3 / 3`, negative where like weights attract.
+    pub dispersion: f32,
+    /// Zero.
+    pub padding: u32,
 }
 
-/// The influence function in one box.
+/// `1 - sqrt(pi) b exp(b^2) erfc(b)`, within 5e-9, in powers of `b`.
+const TAIL_FIT: Fit<5, 6> = Fit {
+    reach: 10.0,
+    numerator: [30.031106063, 28.910607061, 14.214774183, 3.8507699719, 0.5000130893],
+    denominator: [30.031106196, 82.13934148, 99.741043563, 69.585075038, 29.909671422, 7.7026316948],
+};
+
+/// The influence function in one box. That of dispersion is had only together with the totals.
 pub struct Influence {
     cell: Cell,
     ewald: Ewald,
@@ -175,7 +189,7 @@ impl Influence {
         [even.conjugate() + odd.conjugate().times_i(), even + odd.times_i()]
     }
 
-    /// `exp(-(pi m / beta)^2) / (pi V m^2)` times the gains, for the wave vector `m`.
+    /// `exp(-(pi m / beta)^2) / (pi V m^2)` times the gains, for the wave vector `m`, or its counterpart for dispersion.
     #[inline(always)]
     fn factor<const OBSERVE: bool>(
         &self,
@@ -187,15 +201,24 @@ impl Influence {
         let squared = mul_add(m[0], m[0], mul_add(m[1], m[1], m[2] * m[2]));
         let inverse = if squared == 0.0 { 0.0 } else { simt::reciprocal_f32(squared) };
         let gain = FRAC_1_PI * self.inverse_volume * z.gain * y.gain * x.gain;
-        let factor = gain * inverse * simt::exp2_f32(-LOG2_E * self.ewald.decay * squared);
+        let exponent = self.ewald.decay * squared;
+        let gaussian = simt::exp2_f32(-LOG2_E * self.ewald.decay * squared);
+        let mut factor = gain * inverse * gaussian;
         if OBSERVE {
-            let energy = factor * power;
-            let stretch = self.ewald.decay + inverse;
-            totals[0] += f64::from(energy);
+            // Minus the factor's derivative by `m^2`.
+            let mut fall = factor * (self.ewald.decay + inverse);
+            if self.ewald.dispersion != 0.0 {
+                let tail = TAIL_FIT.at(sqrt_f32(exponent).min(TAIL_FIT.reach as f32));
+                let height = PI * gain * self.ewald.dispersion * gaussian;
+                factor = height * mul_add(-2.0 * exponent, tail, 1.0);
+                fall = height * 3.0 * self.ewald.decay * tail;
+            }
+            totals[0] += f64::from(factor * power);
             unroll!(for element in 0..6 {
                 let [row, column] = VIRIAL_AXES[element];
-                let shape = mul_add(stretch * m[row], m[column], if row == column { -0.5 } else { 0.0 });
-                totals[1 + element] += f64::from(energy * shape);
+                let shape =
+                    mul_add(fall * m[row], m[column], if row == column { -0.5 * factor } else { 0.0 });
+                totals[1 + element] += f64::from(power * shape);
             });
         }
         factor

@@ -14,8 +14,8 @@ mod tile;
 
 pub use any_order::{GatherAnyArgs, SpreadAnyArgs};
 pub use gather::{GATHER_LANES, GatherArgs};
-pub use solve::SolveArgs;
-pub use spread::{SpreadArgs, UnfixArgs};
+pub use solve::{ConvolveArgs, SolveArgs};
+pub use spread::{SpreadArgs, UnfixArgs, WeighArgs};
 pub use tile::TILE_UNITS;
 
 use crate::simt::{Kernel, WARP};
@@ -37,6 +37,11 @@ pub static SOLVE: Kernel<SolveArgs> = kernel!(mesh_solve, max_threads = fft::MAX
 /// Solves along x, and sums each warp's energy and virial.
 pub static OBSERVE: Kernel<SolveArgs> =
     kernel!(mesh_observe, max_threads = fft::MAX_THREADS, solve::solve::<true> => SolveArgs);
+/// Applies the influence function to a grid that has been transformed along all axes.
+pub static CONVOLVE: Kernel<ConvolveArgs> =
+    kernel!(mesh_convolve, max_threads = THREADS, solve::convolve => ConvolveArgs);
+/// Makes the points of a mesh for dispersion.
+pub static WEIGH: Kernel<WeighArgs> = kernel!(mesh_weigh, max_threads = THREADS, spread::weigh => WeighArgs);
 /// Adds the forces to their sums.
 pub static GATHER: Kernel<GatherArgs> =
     kernel!(mesh_gather, max_threads = THREADS, gather::gather => GatherArgs, max_registers = 64);

@@ -114,6 +114,40 @@ pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
     }
 }
 
+/// The arguments of [`CONVOLVE`](super::CONVOLVE).
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct ConvolveArgs {
+    /// Its values have been transformed along x too, and its axis does not count.
+    pub solve: SolveArgs,
+    /// Takes what must be transformed back.
+    pub potentials: Span<Complex>,
+}
+
+/// The influence function alone, with the totals: a thread for each x of each line that may start a pair.
+#[inline(always)]
+pub fn convolve(ConvolveArgs { solve: args, potentials }: ConvolveArgs) {
+    let [len, rows, columns] = args.grid.complex_counts();
+    let candidates = Pair::candidates(&args.grid).max(1);
+    let x = simt::global_index() / candidates;
+    let influence = Influence::new(Cell::load(args.cell), args.ewald);
+    let mut totals = if simt::global_index() == 0 { influence.background() } else { [0.0; TOTALS] };
+    if let Some(pair) = Pair::new(&args.grid, simt::global_index() % candidates).filter(|_| x < len) {
+        let back = opposite(x, len);
+        let places = [x * rows * columns + pair.lines[0], back * rows * columns + pair.lines[1]];
+        let waves =
+            pair.waves(&args.grid, |y| args.along_y.get(y), |z| args.along_z.get(z), |z| args.turns.get(z));
+        let along_x = [cast(args.along_x.get(len + x)), cast(args.along_x.get(len + back))];
+        let charges = [args.values.get(places[0]), args.values.get(places[1])];
+        let found = influence.convolve::<true>(&waves, along_x, charges, &mut totals);
+        potentials.set(places[0], found[0]);
+        if !pair.is_single() {
+            potentials.set(places[1], found[1]);
+        }
+    }
+    write_warp_sums(args.tallies, totals);
+}
+
 #[inline(always)]
 fn write_warp_sums(tallies: Span<f64>, mut totals: [f64; TOTALS]) {
     let warps = simt::grid_size()[0] * simt::block_size() / WARP;

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::spline::{Grid, ORDER, pick};
-use crate::molecules::nonbonded::layout::{Cell, Point};
+use crate::molecules::nonbonded::layout::{Cell, NO_ATOM, Point};
 use crate::simt::{self, Span, WARP};
 use crate::unroll;
 
@@ -93,4 +93,27 @@ pub fn unfix(UnfixArgs { fixed, floating, inverse_scale, .. }: UnfixArgs) {
         fixed.set(index, [0; 2]);
         floating.set(index, [even as f32 * inverse_scale, odd as f32 * inverse_scale]);
     }
+}
+
+/// The arguments of [`WEIGH`](super::WEIGH).
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct WeighArgs {
+    /// By slot: the position.
+    pub points: Span<Point>,
+    /// By slot: its atom, if it has one.
+    pub atom_of: Span<u32>,
+    /// By atom.
+    pub weights: Span<f32>,
+    /// By slot: takes the position, with the weight in place of the charge.
+    pub weighted: Span<Point>,
+}
+
+/// Exactly a thread a slot.
+#[inline(always)]
+pub fn weigh(WeighArgs { points, atom_of, weights, weighted }: WeighArgs) {
+    let slot = simt::global_index();
+    let [x, y, z, _] = points.get(slot);
+    let atom = atom_of.get(slot);
+    weighted.set(slot, [x, y, z, if atom == NO_ATOM { 0.0 } else { weights.get(atom) }]);
 }

@@ -1,4 +1,4 @@
-//! Leapfrog and Langevin dynamics: the start, the searches between runs of steps, and what is read back.
+//! A run in time: the start, the searches between runs of steps, and what is read back.
 
 mod saving;
 mod steering;
@@ -8,14 +8,13 @@ use std::time::{Duration, Instant};
 use kernels_gpu::molecules::global_state::{Alarm, GlobalState};
 
 use super::classes::HalfStep;
-use super::constraints::SolverOptions;
 use super::coupling::Coupling;
 use super::description::{DynamicsOptions, RunDescription};
 use super::list_conditions::{GroupEnergy, ListConditions};
 use super::list_schedule::{ListSchedule, ListScheduler};
-use super::state::{COUPLING_ENERGY, LIST_CONDITIONS};
-use super::stepper::{Graphs, Stepper};
-use super::thermodynamics::{Thermodynamics, trace};
+use super::state::{COUPLING_ENERGY, HALF_STEP, LIST_CONDITIONS};
+use super::stepper::{Graphs, Step, Stepper};
+use super::thermodynamics::{Found, Thermodynamics, trace};
 use super::updater::{UpdateOptions, Updater, read_vectors};
 use super::{Observation, Start, Term, Wanted, blow_up, inverse_masses};
 use crate::device::DeviceKind;
@@ -37,6 +36,8 @@ pub struct Dynamics {
     lists: Option<(ListSchedule, i64)>,
     /// The next step to take.
     pub(super) step: i64,
+    /// Under velocity Verlet: whether the velocities are already those of that step, as they are at the start.
+    has_whole_step_velocities: bool,
     energy_interval: Option<i64>,
     /// In deterministic mode: the run as the last search found it.
     snapshot: Option<Snapshot>,
@@ -56,15 +57,16 @@ impl Dynamics {
         field.globals.seed = options.seed;
         let inverse_masses = inverse_masses(system.topology, |atom| atom.mass);
         let mut coupling = Coupling::new(device, system, options, &inverse_masses)?;
+        let mut is_behind = false;
         if let Some(sections) = inherited {
+            is_behind = sections.optional::<u8>(HALF_STEP)?.is_some();
             coupling.adopt(sections)?;
             let coupling_energy = sections.optional_value(COUPLING_ENERGY)?.unwrap_or(0.0);
             let globals = GlobalState { coupling_energy, ..field.globals.read()? };
             field.globals.restart(system.first_step, globals)?;
         }
-        let solver = SolverOptions { lincs: run.lincs, settles: true };
         let updater =
-            Updater::new(&field, system.topology, inverse_masses, &coupling.classes.by_atom, solver)?;
+            Updater::new(&field, run, run.constraints, inverse_masses.clone(), &coupling.classes.by_atom)?;
         let conditions = match saved {
             Some(sections) => sections.value(LIST_CONDITIONS)?,
             None => ListConditions::at_start(
@@ -76,6 +78,7 @@ impl Dynamics {
         let stepper = Stepper { field, updater, coupling, time_step: system.clock.time_step };
         let mut dynamics = Self {
             thermodynamics: Thermodynamics::new(system.topology, &stepper)?,
+            has_whole_step_velocities: stepper.coupling.is_at_whole_steps && !is_behind,
             stepper,
             graphs: Graphs::default(),
             scheduler: ListScheduler::new(device, system, options.lists, deterministic, conditions)?,
@@ -87,36 +90,48 @@ impl Dynamics {
         };
         match saved {
             Some(sections) => dynamics.restore(sections)?,
-            None => dynamics.begin(options.velocities, run.is_continuation)?,
+            None => dynamics.begin(run, options.velocities, &inverse_masses)?,
         }
         Ok(dynamics)
     }
 
     /// Unless the run goes on from another, makes it meet the constraints and takes out its drift.
-    fn begin(&mut self, velocities: Option<&[[f64; 3]]>, is_continuation: bool) -> Result<()> {
+    fn begin(
+        &mut self,
+        run: &RunDescription,
+        velocities: Option<&[[f64; 3]]>,
+        inverse_masses: &[f32],
+    ) -> Result<()> {
+        let is_continuation = run.is_continuation;
         let limit = self.stepper.longest_move();
         let Stepper { field, updater, coupling, time_step } = &mut self.stepper;
-        let mut velocities =
-            velocities.map_or_else(|| vec![[0.0; 3]; updater.inverse_masses.len()], <[_]>::to_vec);
+        let mut velocities = velocities.map_or_else(|| vec![[0.0; 3]; inverse_masses.len()], <[_]>::to_vec);
+        updater.frozen.stop(&mut velocities);
         if !is_continuation {
-            coupling.classes.remove_drift(&mut velocities, &updater.inverse_masses);
+            coupling.classes.remove_drift(&mut velocities, inverse_masses, coupling.drifting_axes() as usize);
         }
         let velocities: Vec<_> =
             velocities.into_iter().map(|velocity| velocity.map(|part| part as f32)).collect();
 
-        let is_constrained_now = !is_continuation && updater.is_constrained();
-        if is_constrained_now {
-            updater.search(field, [0.0; 2], None)?;
-            updater.queue(field, UpdateOptions::new(0.0, *time_step, limit))?;
-            field.place_sites()?;
+        if !is_continuation {
+            updater.constrain_start(field, &run.system, |atom| atom.mass)?;
         }
         updater.set_velocities(field, &velocities)?;
         updater.search(field, [0.0; 2], None)?;
-        if is_constrained_now {
+        if !is_continuation && updater.is_constrained() {
             // Leapfrog's velocities are those of the step that led here.
-            updater.queue(field, UpdateOptions::new(0.0, -*time_step, limit).in_place())?;
+            let back = UpdateOptions::new(0.0, -*time_step, limit).in_place();
+            updater.queue(field, UpdateOptions { projects: coupling.is_at_whole_steps, ..back })?;
         }
-        if coupling.acts_before_update(self.step) {
+        if !is_continuation {
+            // What the start loses is no part of the conserved energy.
+            let globals = blow_up::check(field, updater)?;
+            updater.frozen.hold(updater.atoms(field), 0.0)?;
+            coupling.stop_rotation(field, updater, 0)?;
+            updater.frozen.reset(updater.atoms(field))?;
+            field.globals.write(globals)?;
+        }
+        if coupling.goes_on_in(self.step) && !coupling.is_at_whole_steps {
             coupling.classes.measure(updater.atoms(field), HalfStep::After)?;
             coupling.couple_before_start(field, updater)?;
         }
@@ -182,13 +197,10 @@ impl Dynamics {
             if self.lists.take().is_some() { self.update_list_conditions() } else { self.check_alarms() }?;
         self.warn_of_rotation(&globals);
         if let Some(snapshot) = &mut self.snapshot {
-            snapshot.take(&self.stepper, &globals)?;
+            snapshot.take(&self.stepper, &globals, self.has_whole_step_velocities)?;
         }
-        let Stepper { field, updater, coupling, .. } = &mut self.stepper;
-        if coupling.barostat.is_some() {
-            blow_up::set_box(field, self.step, globals.box_vectors)?;
-        }
-        field.globals.restart(self.step, globals)?;
+        self.restart(globals)?;
+        let Stepper { field, updater, .. } = &mut self.stepper;
 
         // The kernels are tuned first, since that would blur the times of whole steps.
         let schedule = self.scheduler.begin(self.step, field.is_tuned()?);
@@ -198,6 +210,19 @@ impl Dynamics {
         }
         self.lists = Some((schedule, self.step));
         Ok(schedule)
+    }
+
+    /// Counts ages from the next step, and has the forces take the box that any barostat has made. A search must follow.
+    fn restart(&mut self, mut globals: GlobalState) -> Result<()> {
+        let Stepper { field, coupling, .. } = &mut self.stepper;
+        if let Some(barostat) = &mut coupling.barostat {
+            let upright = blow_up::set_box(field, self.step, globals.box_vectors)?;
+            if upright != globals.box_vectors {
+                barostat.change_vectors(&globals.box_vectors, &upright)?;
+                globals.box_vectors = upright;
+            }
+        }
+        field.globals.restart(self.step, globals)
     }
 
     fn warn_of_rotation(&mut self, globals: &GlobalState) {
@@ -219,6 +244,24 @@ impl Dynamics {
         self.energy_interval.is_some_and(|interval| step % interval == 0)
     }
 
+    /// What a step from the next on must do.
+    fn plan(&self, number: i64, age: u32, wants_energies: bool) -> Step {
+        let mut plan = self.stepper.plan(number, age, wants_energies || self.has_energies(number));
+        plan.has_whole_step_velocities = self.has_whole_step_velocities && number == self.step;
+        plan
+    }
+
+    /// Under velocity Verlet, brings the velocities up to the next step. That changes no bit of what follows.
+    fn reach_whole_step(&mut self) -> Result<()> {
+        if !self.stepper.coupling.is_at_whole_steps || self.has_whole_step_velocities {
+            return Ok(());
+        }
+        let (schedule, age) = self.lists()?;
+        self.stepper.open(&schedule, self.plan(self.step, age, false))?;
+        self.has_whole_step_velocities = true;
+        self.stepper.field.nonbonded.take_sums().map(drop)
+    }
+
     /// On a card only the schedule that has won comes up often enough to repay a recording. The emulator replays
     /// all that it can, so that short tests find an argument that has gone stale.
     fn is_worth_recording(&self, schedule: ListSchedule) -> bool {
@@ -232,15 +275,14 @@ impl Dynamics {
             let (schedule, age) = self.lists()?;
             let count = i64::from(schedule.search.steps - age).min(until.saturating_sub(self.step));
             let numbers = (self.step..self.step + count).zip(age..);
-            let steps: Vec<_> = numbers
-                .map(|(number, age)| self.stepper.plan(number, age, self.has_energies(number)))
-                .collect();
+            let steps: Vec<_> = numbers.map(|(number, age)| self.plan(number, age, false)).collect();
             if self.is_worth_recording(schedule) {
                 self.graphs.queue(&mut self.stepper, &schedule, &steps)?;
             } else {
-                steps.iter().try_for_each(|&step| self.stepper.queue(&schedule, step, None))?;
+                steps.iter().try_for_each(|&step| self.stepper.queue(&schedule, step))?;
             }
             self.step += count;
+            self.has_whole_step_velocities = false;
             if started.elapsed() >= patience {
                 break;
             }
@@ -251,27 +293,41 @@ impl Dynamics {
     pub(super) fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
         let (schedule, age) = self.lists()?;
         let step = self.step;
-        let globals = self.check_alarms()?;
+        let plan = self.plan(step, age, wanted.energies);
+        let mut globals = self.check_alarms()?;
+        let is_verlet = self.stepper.coupling.is_at_whole_steps;
+        if is_verlet {
+            self.stepper.open(&schedule, plan)?;
+            globals = self.check_alarms()?;
+        }
         let Stepper { field, updater, coupling, .. } = &mut self.stepper;
         let time = globals.clock.time_at(step);
-        let thermostat_energy = if wanted.energies { coupling.temperature.own_energy(time)? } else { 0.0 };
+        let thermostat_states =
+            if wanted.energies { coupling.temperature.reported_states()? } else { Vec::new() };
+        let positions = if wanted.positions { updater.positions(field)? } else { Vec::new() };
         let mut observation = Observation {
             step,
             time,
-            thermostat_factors: if wanted.energies { coupling.lambdas_at(step)? } else { Vec::new() },
+            thermostat_factors: if wanted.energies && !is_verlet {
+                coupling.lambdas_at(step)?
+            } else {
+                Vec::new()
+            },
             box_vectors: globals.box_vectors,
-            positions: if wanted.positions { updater.positions(field)? } else { Vec::new() },
+            positions: field.unwrapped(&globals.box_vectors, positions),
             velocities: if wanted.velocities { updater.velocities_with_sites(field)? } else { Vec::new() },
             ..Observation::default()
         };
         // Virtual sites are left at zero.
-        let mut forces =
-            field.device.buffer(if wanted.forces { field.nonbonded.points().len() } else { 0 })?;
+        let mut forces = field.device.buffer(if wanted.forces { updater.atom_count() } else { 0 })?;
         forces.zero()?;
 
-        let plan = self.stepper.plan(step, age, wanted.energies || self.has_energies(step));
-        self.stepper.queue(&schedule, plan, Some(forces.span()))?;
+        if !is_verlet {
+            self.stepper.open(&schedule, plan)?;
+        }
+        self.stepper.close(plan, Some(forces.span()))?;
         self.step += 1;
+        self.has_whole_step_velocities = false;
         if !(wanted.energies || wanted.forces) {
             return Ok(observation);
         }
@@ -279,11 +335,13 @@ impl Dynamics {
         let after = blow_up::check(&self.stepper.field, &self.stepper.updater)?;
         observation.forces = read_vectors(&forces)?;
         if wanted.energies {
+            if is_verlet {
+                observation.thermostat_factors = self.stepper.coupling.lambdas_at(step)?;
+            }
             let potentials = self.stepper.field.potentials(volume_of(&globals.box_vectors))?;
-            let globals =
-                GlobalState { coupling_energy: globals.coupling_energy + thermostat_energy, ..globals };
+            let found = Found { globals, time, thermostat_states };
             observation.energies =
-                self.thermodynamics.values(&self.stepper, &potentials, &globals, &after.box_vectors)?;
+                self.thermodynamics.values(&self.stepper, &potentials, &found, &after.box_vectors)?;
         }
         Ok(observation)
     }

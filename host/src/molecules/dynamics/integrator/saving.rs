@@ -11,7 +11,9 @@ use kernels_gpu::molecules::nonbonded::layout::{Point, position_of};
 use super::Dynamics;
 use crate::device::Buffer;
 use crate::formats::Sections;
-use crate::molecules::dynamics::state::{self, LIST_CONDITIONS, POSITIONS, STEPS, Steps, VELOCITIES};
+use crate::molecules::dynamics::state::{
+    self, LIST_CONDITIONS, POSITIONS, REMAINDERS, STEPS, Steps, VELOCITIES, WHOLE_STEP,
+};
 use crate::molecules::dynamics::stepper::Stepper;
 use crate::{Device, Result};
 
@@ -28,15 +30,31 @@ impl Snapshot {
     }
 
     /// Keeps all but the atoms.
-    pub fn take(&mut self, stepper: &Stepper, globals: &GlobalState) -> Result<()> {
-        self.rest = all_but_atoms(stepper, globals)?;
+    pub fn take(
+        &mut self,
+        stepper: &Stepper,
+        globals: &GlobalState,
+        has_whole_step_velocities: bool,
+    ) -> Result<()> {
+        self.rest = all_but_atoms(stepper, globals, has_whole_step_velocities)?;
         Ok(())
     }
 }
 
-fn all_but_atoms(stepper: &Stepper, globals: &GlobalState) -> Result<Sections> {
+fn all_but_atoms(
+    stepper: &Stepper,
+    globals: &GlobalState,
+    has_whole_step_velocities: bool,
+) -> Result<Sections> {
     let mut sections = Sections::default();
     state::save_globals(globals, &mut sections);
+    if has_whole_step_velocities {
+        sections.put::<u8>(WHOLE_STEP, &[]);
+    }
+    let remainders = &stepper.updater.constraints.remainders;
+    if !remainders.is_empty() {
+        sections.put(REMAINDERS, &remainders.read(remainders.len())?);
+    }
     stepper.coupling.save(&mut sections)?;
     stepper.field.save(&mut sections)?;
     Ok(sections)
@@ -58,13 +76,25 @@ impl Dynamics {
     }
 
     /// The run at the start of its next step. One that goes on from this has other lists, and so other bits.
-    pub fn present_state(&mut self) -> Result<Sections> {
+    fn present_state(&mut self) -> Result<Sections> {
         let globals = self.check_alarms()?;
-        let mut sections = all_but_atoms(&self.stepper, &globals)?;
+        let mut sections = all_but_atoms(&self.stepper, &globals, self.has_whole_step_velocities)?;
         let Stepper { field, updater, .. } = &mut self.stepper;
         sections.put(POSITIONS, &updater.positions(field)?);
         sections.put(VELOCITIES, &updater.velocities(field)?);
         Ok(self.with_steps(sections, self.step))
+    }
+
+    /// The run at the start of its next step, for another program: with true positions, and under velocity Verlet with
+    /// the velocities of the step itself.
+    pub fn outward_state(&mut self) -> Result<Sections> {
+        self.reach_whole_step()?;
+        let mut sections = self.present_state()?;
+        sections.put(
+            POSITIONS,
+            &self.stepper.field.unwrapped(&sections.value(state::BOX)?, sections.array(POSITIONS)?),
+        );
+        Ok(sections)
     }
 
     /// Completes sections that are of the step `saved`.
@@ -77,7 +107,7 @@ impl Dynamics {
     pub(super) fn restore(&mut self, sections: &Sections) -> Result<()> {
         let steps = Steps::of(sections)?;
         let Stepper { field, updater, coupling, .. } = &mut self.stepper;
-        let atoms = updater.inverse_masses.len();
+        let atoms = updater.atom_count();
         let globals = state::restored_globals(field.globals.read()?, sections)?;
         field.globals.restart(steps.saved, globals)?;
         field.set_box(globals.box_vectors)?;
@@ -85,6 +115,11 @@ impl Dynamics {
         coupling.restore(sections)?;
         updater.set_positions(field, &state::vectors(sections, POSITIONS, atoms)?)?;
         updater.set_velocities(field, &state::vectors(sections, VELOCITIES, atoms)?)?;
+        let remainders = &mut updater.constraints.remainders;
+        if sections.optional::<Point>(REMAINDERS)?.is_some() {
+            remainders.write(0, &sections.array_of_len(REMAINDERS, remainders.len())?)?;
+        }
+        self.has_whole_step_velocities = sections.optional::<u8>(WHOLE_STEP)?.is_some();
         self.step = steps.saved;
         self.advance(steps.next, Duration::MAX).map(drop)
     }

@@ -23,18 +23,20 @@ impl Dynamics {
 
     /// Moves the atoms and the box. Virtual sites are placed again, and constraints are taken to be met.
     pub fn set_positions(&mut self, box_vectors: Matrix, positions: &[[f32; 3]]) -> Result<()> {
-        check_vectors(positions, "the positions", self.stepper.updater.inverse_masses.len())?;
+        check_vectors(positions, "the positions", self.stepper.updater.atom_count())?;
         self.change(|Stepper { field, updater, .. }, globals| {
-            field.replace_box(box_vectors, globals.box_vectors)?;
+            field.replace_box(box_vectors, positions, globals.box_vectors)?;
             globals.box_vectors = box_vectors;
             updater.set_positions(field, positions)
         })
     }
 
-    /// Sets the velocities of half a step before the next.
+    /// Sets the velocities of half a step before the next, or under velocity Verlet those of that step.
     pub fn set_velocities(&mut self, velocities: &[[f32; 3]]) -> Result<()> {
-        check_vectors(velocities, "the velocities", self.stepper.updater.inverse_masses.len())?;
-        self.change(|Stepper { field, updater, .. }, _| updater.set_velocities(field, velocities))
+        check_vectors(velocities, "the velocities", self.stepper.updater.atom_count())?;
+        self.change(|Stepper { field, updater, .. }, _| updater.set_velocities(field, velocities))?;
+        self.has_whole_step_velocities = self.stepper.coupling.is_at_whole_steps;
+        Ok(())
     }
 
     /// Sets the temperature to hold in each group, in K.
@@ -64,9 +66,8 @@ impl Dynamics {
         self.lists = None;
         let changed = change(&mut self.stepper, &mut globals);
 
+        self.restart(globals)?;
         let Stepper { field, updater, .. } = &mut self.stepper;
-        field.globals.restart(self.step, globals)?;
-        field.set_box(globals.box_vectors)?;
         if updater.search(field, [0.0; 2], None)? {
             self.graphs.forget();
         }

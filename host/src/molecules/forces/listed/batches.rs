@@ -10,6 +10,7 @@ use kernels_gpu::simt::WARP;
 use super::FlexibleExclusions;
 use super::kinds::{SUPPORTED, rows, rows_of};
 use crate::error::require;
+use crate::molecules::system::dispersion_mesh::DispersionMesh;
 use crate::molecules::system::topology::{InteractionKind, InteractionList};
 use crate::molecules::system::{MolecularSystem, RestraintScaling};
 use crate::{Error, Result};
@@ -57,6 +58,7 @@ impl Batches {
         let mut all = Self::default();
         let mut runs = runs(system, exclusions);
         let has_exclusions = runs.iter().any(|run| !run.exclusions.is_empty());
+        let flexible = Vec::from_iter(runs.iter().map(|run| run.exclusions.clone()));
         for (kind, form, names) in SUPPORTED {
             let start = all.atoms.len();
             all.add_kind(system, &mut runs, kind, form)?;
@@ -67,6 +69,9 @@ impl Batches {
                 all.fill_up(WARP, [form.0, (VIRIALS + all.terms.len() - names.len()) as u32]);
             }
         }
+        if let Some(mesh) = system.pairs.dispersion_mesh {
+            all.add_dispersion_exclusions(system, mesh, &runs, &flexible);
+        }
         if has_exclusions {
             all.add_exclusions(&runs);
         }
@@ -76,6 +81,38 @@ impl Batches {
         let most = all.atoms.len().max(all.table.len());
         require!(most <= i32::MAX as usize, "{most} listed interactions are more than mote can count");
         Ok(all)
+    }
+
+    /// Takes each run's `flexible` exclusions out of LJ-PME's sum, since the pair kernel never sees them.
+    fn add_dispersion_exclusions(
+        &mut self,
+        system: &MolecularSystem,
+        mesh: DispersionMesh,
+        runs: &[Run],
+        flexible: &[BTreeSet<[u32; 2]>],
+    ) {
+        let force_field = &system.topology.force_field;
+        let types = Vec::from_iter(system.topology.atoms().map(|atom| atom.type_index as usize));
+        let table = mesh.table(force_field);
+        let first_row = self.table.len();
+        self.table.extend(table.iter().map(|&c6| [mesh.strength(c6), mesh.beta.powi(2) as f32, 0.0, 0.0]));
+        let start = self.atoms.len();
+        for (run, pairs) in runs.iter().zip(flexible) {
+            for [a, b] in run
+                .first_atoms()
+                .flat_map(|first| pairs.iter().map(move |pair| pair.map(|atom| first + atom)))
+            {
+                let place = types[a as usize] * force_field.atom_type_count + types[b as usize];
+                if table[place] != 0.0 {
+                    self.atoms.push([a, b, 0, 0]);
+                    self.rows.push([(first_row + place) as u32, 0]);
+                }
+            }
+        }
+        if self.atoms.len() > start {
+            self.fill_up(WARP, [Form::DISPERSION_EXCLUSION.0, (VIRIALS + self.terms.len()) as u32]);
+            self.terms.push("LJ (SR)");
+        }
     }
 
     /// Gives the excluded pairs that are left a thread each.
@@ -164,6 +201,10 @@ impl Batches {
         let stored = *stored.ok_or_else(missing)?;
         let parts = match system.restraint_scaling {
             RestraintScaling::None => [[0.0; 3], stored],
+            // Only the periodic axes have fractions.
+            RestraintScaling::All if system.slab.is_some() => {
+                [[stored[0], stored[1], 0.0], [0.0, 0.0, stored[2]]]
+            }
             RestraintScaling::All => [stored, [0.0; 3]],
             RestraintScaling::Centres(centres) => {
                 let groups = &system.topology.groups.centre_of_mass;

@@ -55,6 +55,16 @@ impl FlexibleExclusions {
         Ok(Self { beta, pairs })
     }
 
+    /// All of them, over the system's atoms.
+    pub fn all<'a>(&'a self, topology: &'a Topology) -> impl Iterator<Item = [u32; 2]> + 'a {
+        let sets = topology
+            .blocks
+            .iter()
+            .flat_map(|block| std::iter::repeat_n(&self.pairs[block.molecule_type], block.count));
+        let molecules = topology.molecules().zip(sets);
+        molecules.flat_map(|((first, _), pairs)| pairs.iter().map(move |pair| pair.map(|atom| first + atom)))
+    }
+
     /// For each of the exclusions within the topology's molecules, in its order, whether it is one of these.
     pub fn flags(&self, topology: &Topology) -> Vec<bool> {
         let mut flags = Vec::new();

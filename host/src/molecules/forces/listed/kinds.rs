@@ -4,6 +4,7 @@ use kernels_gpu::molecules::listed::Form;
 
 use crate::error::require;
 use crate::molecules::system::MolecularSystem;
+use crate::molecules::system::curve_table::table_of;
 use crate::molecules::system::topology::InteractionKind::{self, *};
 use crate::molecules::system::topology::{Cmap, InteractionType};
 use crate::{Error, Result};
@@ -12,11 +13,13 @@ use crate::{Error, Result};
 const MAX_MULTIPLICITY: f64 = 1000.0;
 
 /// In the order of GROMACS's energies.
-pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 28] = [
+pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 32] = [
     (Bond, Form::BOND, &["Bond"]),
     (G96Bond, Form::QUARTIC_BOND, &["G96Bond"]),
     (MorseBond, Form::MORSE_BOND, &["Morse"]),
     (HarmonicPotential, Form::BOND, &["Harmonic Pot."]),
+    (TabulatedBond, Form::TABULATED_BOND, &["Tab. Bonds"]),
+    (TabulatedPotential, Form::TABULATED_BOND, &["Tab. Bonds NC"]),
     (RestraintPotential, Form::FLAT_BOND, &["Restraint Pot."]),
     (Angle, Form::ANGLE, &["Angle"]),
     (G96Angle, Form::COSINE_ANGLE, &["G96Angle"]),
@@ -25,6 +28,7 @@ pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 28] = [
     (CrossBondBond, Form::BOND_BOND, &["Bond-Cross"]),
     (CrossBondAngle, Form::BOND_ANGLE, &["BA-Cross"]),
     (UreyBradley, Form::UREY_BRADLEY, &["U-B"]),
+    (TabulatedAngle, Form::TABULATED_ANGLE, &["Tab. Angles"]),
     (ProperDihedral, Form::PERIODIC, &["Proper Dih."]),
     (RyckaertBellemans, Form::RYCKAERT_BELLEMANS, &["Ryckaert-Bell."]),
     (RestrictedDihedral, Form::RESTRICTED_DIHEDRAL, &["Restr. Dih."]),
@@ -32,6 +36,7 @@ pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 28] = [
     (FourierDihedral, Form::RYCKAERT_BELLEMANS, &["Fourier Dih."]),
     (HarmonicImproper, Form::HARMONIC_DIHEDRAL, &["Improper Dih."]),
     (PeriodicImproper, Form::PERIODIC, &["Per. Imp. Dih."]),
+    (TabulatedDihedral, Form::TABULATED_DIHEDRAL, &["Tab. Dih."]),
     (InteractionKind::Cmap, Form::CMAP, &["CMAP Dih."]),
     (Pair, Form::PAIR, &["LJ-14", "Coulomb-14"]),
     (ChargedPair, Form::PAIR, &["LJ-14", "Coulomb-14"]),
@@ -72,6 +77,10 @@ pub fn rows_of(system: &MolecularSystem, parameters: &InteractionType) -> Result
         HarmonicImproper => rows(&[cos, sin, 0.0, value(1)]),
         DihedralRestraint => rows(&[cos, sin, radians(1), value(2)]),
         InteractionKind::Cmap => map_rows(&force_field.cmap, value(0) as usize),
+        TabulatedBond | TabulatedPotential | TabulatedAngle | TabulatedDihedral => {
+            let (name, _) = table_of(parameters).expect("a tabulated kind");
+            system.tables[&name].rows(value(0))
+        }
         Pair => rows(&[value(0), value(1), force_field.fudge_qq]),
         ChargedPair => {
             let constant = system.pairs.coulomb_constant;

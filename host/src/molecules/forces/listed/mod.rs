@@ -14,6 +14,8 @@ use kernels_gpu::molecules::listed::{
 use kernels_gpu::molecules::places::Places;
 use kernels_gpu::molecules::virial::VIRIALS;
 use kernels_gpu::simt::WARP;
+pub(crate) use kinds::rows_of;
+pub(crate) use refusals::missing_tables;
 pub use refusals::refusals;
 pub use sites::Sites;
 pub(crate) use term::TERM;
@@ -53,7 +55,7 @@ impl Listed {
         system: &MolecularSystem,
         exclusions: Option<&FlexibleExclusions>,
     ) -> Result<Self> {
-        refuse(refusals(system.topology))?;
+        refuse([refusals(system.topology), missing_tables(system.topology, system.tables)].concat())?;
         let Batches { terms, batches, atoms, mut rows, table, exclusion_row } =
             Batches::new(system, exclusions)?;
         let is_rare = |&[form, _]: &[u32; 2]| Form(form).is_rare();

@@ -24,6 +24,13 @@ impl ForceTerm for Listed {
         VIRIALS + self.terms().len()
     }
 
+    fn limit(&self) -> Option<&'static str> {
+        self.terms()
+            .iter()
+            .any(|name| name.starts_with("Tab. Bonds"))
+            .then_some("a bond is longer than its table")
+    }
+
     fn virial(&self) -> VirialShare {
         VirialShare::Summed { start: 0, factor: 1.0 }
     }
@@ -36,9 +43,8 @@ impl ForceTerm for Listed {
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
         for (&name, &energy) in self.terms().iter().zip(&totals[VIRIALS..]) {
             let kind = match name {
-                "Position Rest." | "Flat-b. P-R." | "Angle Rest." | "Angle Rest. Z" | "Dih. Rest." => {
-                    EnergyKind::Restraint
-                }
+                "Position Rest." | "Flat-b. P-R." => EnergyKind::PositionRestraint,
+                "Angle Rest." | "Angle Rest. Z" | "Dih. Rest." => EnergyKind::Restraint,
                 "LJ (SR)" => EnergyKind::VanDerWaals,
                 "Coulomb (SR)" => EnergyKind::Electrostatic,
                 _ => EnergyKind::Bonded,

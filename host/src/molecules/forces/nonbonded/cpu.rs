@@ -11,6 +11,7 @@ use kernels_gpu::molecules::nonbonded::layout::{CLUSTER, Entry, Header, Lists, M
 use kernels_gpu::molecules::nonbonded::lennard_jones::{
     ForceSwitch, LennardJones, PotentialSwitch, Truncated,
 };
+use kernels_gpu::molecules::nonbonded::mesh_dispersion::BesideMesh;
 use kernels_gpu::molecules::nonbonded::sums::to_fixed;
 use kernels_gpu::molecules::nonbonded::term::{Constants, Pair, tally};
 use kernels_gpu::real::Cuttable;
@@ -37,6 +38,7 @@ pub type Tallies<T> = [T; tally::COUNT];
 /// What is worked out for eight pairs at a time.
 trait Term {
     const HAS_TALLIES: bool;
+    const HAS_MESH: bool;
 
     /// The repulsion over the distance, or zero beyond the cutoff.
     fn force<T: Cuttable>(
@@ -51,6 +53,7 @@ struct ForceAlone<C, L>(C, L);
 
 impl<C: Coulomb, L: LennardJones> Term for ForceAlone<C, L> {
     const HAS_TALLIES: bool = false;
+    const HAS_MESH: bool = L::HAS_MESH;
 
     #[inline(always)]
     fn force<T: Cuttable>(pair: Pair<T>, constants: &Constants, _: Vector<T>, _: &mut Tallies<T>) -> T {
@@ -67,6 +70,7 @@ struct Observed<C, L>(C, L);
 
 impl<C: CoulombEnergy, L: LennardJones> Term for Observed<C, L> {
     const HAS_TALLIES: bool = true;
+    const HAS_MESH: bool = L::HAS_MESH;
 
     #[inline(always)]
     fn force<T: Cuttable>(
@@ -195,6 +199,11 @@ impl<'a> Scene<'a> {
             }
             LennardJonesForm::ForceSwitch => self.chunk_loop_with::<ForceSwitch>(output),
             LennardJonesForm::PotentialSwitch => self.chunk_loop_with::<PotentialSwitch>(output),
+            LennardJonesForm::BesideMesh => match (output, self.potential.observed_forms()[0]) {
+                (Output::Forces, _) => Self::chunk::<ForceAlone<QuickEwald, BesideMesh>>,
+                (Output::Everything, 0) => Self::chunk::<Observed<ReactionField, BesideMesh>>,
+                (Output::Everything, _) => Self::chunk::<Observed<Ewald, BesideMesh>>,
+            },
         }
     }
 
@@ -239,6 +248,7 @@ impl<'a> Scene<'a> {
         let mut totals = [0.0; tally::COUNT];
         // Entries in a row mostly have one type.
         let mut strength_with = (usize::MAX, [zero; 2]);
+        let mut mesh_strength = zero;
         for (batch, entries) in entries.chunks(TALLY_BATCH).enumerate() {
             let mut tallies = [zero; tally::COUNT];
             for (place, &entry) in (batch * TALLY_BATCH..).zip(entries) {
@@ -262,8 +272,13 @@ impl<'a> Scene<'a> {
                             |power| Eight::from_fn(simd, |member| row[types[member] as usize][power]),
                         );
                         strength_with = (entry_type, strength);
+                        if T::HAS_MESH {
+                            let row = &row[type_count * type_count..];
+                            mesh_strength = Eight::from_fn(simd, |member| row[types[member] as usize][0]);
+                        }
                     }
                     pair.strength = Some(strength_with.1);
+                    pair.mesh_strength = mesh_strength;
                 }
                 if let Some(&mask) = masks.get(place) {
                     let lacks = |has: fn(Mask, usize) -> bool| {

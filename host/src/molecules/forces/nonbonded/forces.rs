@@ -68,7 +68,15 @@ impl Forces {
             }
         };
         self.in_vectors = plan.needs_sm_90();
-        let args = ForceArgs {
+        let args = self.args(atoms, lists, lanes);
+        // SAFETY: exactly `lanes` threads a cluster. Entries name slots and images that exist, the rows have room
+        // to be read ahead, and all sums are atomic.
+        unsafe { atoms.device.launch(kernel, Shape::covering(atoms.clusters() * lanes, threads), args) }
+    }
+
+    /// For a kernel with so many threads for each cluster.
+    pub fn args(&self, atoms: &Atoms, lists: &PairLists, lanes: u32) -> ForceArgs {
+        ForceArgs {
             lists: lists.for_forces(),
             slots: atoms.slots(),
             offsets: lists.offsets.span(),
@@ -79,10 +87,7 @@ impl Forces {
             type_count: self.potential.type_count as u32,
             lane_bits: lanes.ilog2(),
             sentinel: Entry::new(atoms.atom_of.len() as u32, 0).0,
-        };
-        // SAFETY: exactly `lanes` threads a cluster. Entries name slots and images that exist, the rows have room
-        // to be read ahead, and all sums are atomic.
-        unsafe { atoms.device.launch(kernel, Shape::covering(atoms.clusters() * lanes, threads), args) }
+        }
     }
 
     /// Moves the sums to `results`, and notes in `status` if one is suspect.

@@ -208,11 +208,7 @@ impl Nonbonded {
     }
 
     pub(crate) fn output_for_forces(&self) -> Output {
-        if self.forces.potential.coulomb == CoulombForm::FarEwald {
-            Output::Everything
-        } else {
-            Output::Forces
-        }
+        if self.forces.potential.has_force_kernel() { Output::Forces } else { Output::Everything }
     }
 
     pub(crate) fn tuner(&mut self, output: Output) -> Result<&mut Autotuner<Plan>> {

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use kernels_gpu::molecules::nonbonded::layout::{CLUSTER, MAX_LANES};
-use kernels_gpu::molecules::nonbonded::{BASELINES, FORCES, ForceArgs, OBSERVERS};
+use kernels_gpu::molecules::nonbonded::{BASELINES, FORCES, FORCES_BESIDE_MESHES, ForceArgs, OBSERVERS};
 use kernels_gpu::simt::WARP;
 
 use super::atoms::Atoms;
-use super::potential::{CoulombForm, LennardJonesForm, Potential};
+use super::potential::{LennardJonesForm, Potential};
 use crate::Result;
 use crate::device::{DeviceKind, Kernel};
 use crate::tune::{Autotuner, Cache, size_bucket};
@@ -79,7 +79,10 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
     let (kernel, mut all_lanes) = match output {
         Output::Everything => (observer(potential), vec![WARP]),
         Output::Forces => {
-            let kernels = &FORCES[potential.coulomb as usize][potential.lennard_jones as usize];
+            let kernels = match potential.lennard_jones {
+                LennardJonesForm::BesideMesh => &FORCES_BESIDE_MESHES,
+                form => &FORCES[potential.coulomb as usize][form as usize],
+            };
             let kernel = if info.runs_sm_90 && !deterministic { &kernels.hopper } else { &kernels.baseline };
             (kernel, (CLUSTER.ilog2()..=MAX_LANES.ilog2()).map(|bits| 1 << bits).collect())
         }
@@ -96,13 +99,8 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
 }
 
 fn observer(potential: &Potential) -> &'static Kernel<ForceArgs> {
-    let is_ewald = matches!(potential.coulomb, CoulombForm::Ewald | CoulombForm::FarEwald);
-    let form = match potential.lennard_jones {
-        LennardJonesForm::Geometric | LennardJonesForm::Table => 0,
-        LennardJonesForm::ForceSwitch => 1,
-        LennardJonesForm::PotentialSwitch => 2,
-    };
-    &OBSERVERS[usize::from(is_ewald)][form]
+    let [coulomb, lennard_jones] = potential.observed_forms();
+    &OBSERVERS[coulomb as usize][lennard_jones as usize]
 }
 
 pub fn tuner(

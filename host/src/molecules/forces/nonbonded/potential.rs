@@ -9,6 +9,7 @@ use kernels_gpu::molecules::nonbonded::lennard_jones::{LennardJonesConstants, St
 use kernels_gpu::molecules::nonbonded::term::Constants;
 
 use super::{Coulomb, Modifier, PairTable, Settings, System};
+use crate::molecules::system::dispersion_mesh::short_range_part;
 
 /// Atoms overlap if they are nearer than this part of the cutoff.
 const OVERLAP: f64 = 1e-4;
@@ -18,7 +19,7 @@ pub enum CoulombForm {
     Uncharged,
     ReactionField,
     Ewald,
-    /// The quick fits do not reach the cutoff, so even forces alone take the kernel that has energies.
+    /// The quick fits do not reach the cutoff.
     FarEwald,
 }
 
@@ -28,6 +29,8 @@ pub enum LennardJonesForm {
     Table,
     ForceSwitch,
     PotentialSwitch,
+    /// Under LJ-PME.
+    BesideMesh,
 }
 
 pub struct Potential {
@@ -36,9 +39,14 @@ pub struct Potential {
     pub constants: Constants,
     /// By atom: the charge, times the root of Coulomb's constant.
     pub charges: Vec<f32>,
-    /// The energy of all atoms with themselves.
+    /// The electrostatic energy of all atoms with themselves.
     pub self_energy: f64,
+    /// Their energy with themselves on the mesh of LJ-PME.
+    pub dispersion_self_energy: f64,
+    /// The electrostatic energy of one atom with itself, over the square of its charge.
+    pub self_potential: f64,
     pub type_count: usize,
+    /// As `ForceArgs::table` has it.
     pub table: Vec<Strength<f32>>,
     /// By type: see `Slots::factors`.
     pub factors: Vec<[f32; 2]>,
@@ -61,6 +69,7 @@ impl Potential {
 
         let geometric = geometric_factors(table);
         let lennard_jones = match settings.modifier {
+            _ if settings.dispersion_mesh.is_some() => LennardJonesForm::BesideMesh,
             Modifier::PotentialSwitch { .. } => LennardJonesForm::PotentialSwitch,
             Modifier::ForceSwitch { .. } => LennardJonesForm::ForceSwitch,
             _ if settings.short_cutoff() < cutoff => LennardJonesForm::ForceSwitch,
@@ -72,8 +81,17 @@ impl Potential {
         let pairs = || types.clone().flat_map(|a| types.clone().map(move |b| table.get(a, b)));
         let weak_force =
             pairs().map(|pair| tail_force(pair, settings.short_cutoff())).fold(charge_force, f64::max);
+        let mut strengths =
+            Vec::from_iter(pairs().map(|[c6, c12]| [(-6.0 * c6) as f32, (12.0 * c12) as f32]));
+        if let Some(mesh) = settings.dispersion_mesh {
+            for a in types.clone() {
+                let c6 = types.clone().map(|b| mesh.combine(table.get(a, a), table.get(b, b)));
+                strengths.extend(c6.map(|c6| [mesh.strength(c6), 0.0]));
+            }
+        }
 
-        Self {
+        let mut potential = Self {
+            dispersion_self_energy: 0.0,
             coulomb: if charge_force > 0.0 { coulomb } else { CoulombForm::Uncharged },
             lennard_jones,
             constants: Constants {
@@ -83,8 +101,9 @@ impl Potential {
                 lennard_jones: lennard_jones_constants(settings),
             },
             self_energy: 0.5 * self_potential * squares().sum::<f64>(),
+            self_potential: 0.5 * self_potential,
             type_count: table.types(),
-            table: pairs().map(|[c6, c12]| [(-6.0 * c6) as f32, (12.0 * c12) as f32]).collect(),
+            table: strengths,
             factors: geometric
                 .unwrap_or_else(|| types.clone().map(|a| [f32::from(u8::from(has_terms(a))); 2]).collect()),
             suspect_force: if charge_force > 0.0 {
@@ -95,6 +114,34 @@ impl Potential {
             // Even a force from far away keeps all the bits of an `f32`.
             fixed_scale: (24.0 - weak_force.log2().floor()).clamp(-100.0, 100.0).exp2() as f32,
             charges,
+        };
+        potential.dispersion_self_energy =
+            system.types.iter().map(|&own| potential.own_dispersion(own)).sum();
+        potential
+    }
+
+    /// Under LJ-PME, the energy of an atom of this type with itself. Otherwise zero.
+    pub fn own_dispersion(&self, atom_type: u32) -> f64 {
+        let place = self.type_count.pow(2) + atom_type as usize * (self.type_count + 1);
+        self.table.get(place).map_or(0.0, |&[mesh_strength, _]| f64::from(mesh_strength) / 12.0)
+    }
+
+    /// Its place in `OBSERVERS`.
+    pub fn observed_forms(&self) -> [u32; 2] {
+        let lennard_jones = match self.lennard_jones {
+            LennardJonesForm::Geometric | LennardJonesForm::Table => 0,
+            LennardJonesForm::ForceSwitch => 1,
+            LennardJonesForm::PotentialSwitch => 2,
+            LennardJonesForm::BesideMesh => 3,
+        };
+        [matches!(self.coulomb, CoulombForm::Ewald | CoulombForm::FarEwald).into(), lennard_jones]
+    }
+
+    /// Whether there is a kernel for forces alone. Otherwise they take the one that has energies.
+    pub fn has_force_kernel(&self) -> bool {
+        match self.lennard_jones {
+            LennardJonesForm::BesideMesh => self.coulomb == CoulombForm::Ewald,
+            _ => self.coulomb != CoulombForm::FarEwald,
         }
     }
 
@@ -102,7 +149,7 @@ impl Potential {
     pub fn name(&self) -> String {
         let coulomb = ["uncharged", "reaction-field", "ewald", "far-ewald"][self.coulomb as usize];
         let lennard_jones =
-            ["geometric", "table", "force-switch", "potential-switch"][self.lennard_jones as usize];
+            ["geometric", "table", "force-switch", "potential-switch", "mesh"][self.lennard_jones as usize];
         format!("{coulomb}/{lennard_jones}")
     }
 }
@@ -173,7 +220,13 @@ fn lennard_jones_constants(settings: &Settings) -> LennardJonesConstants {
         }
     });
     let [shift, quadratic, cubic] = array::from_fn(|which| [sixth[which] as f32, twelfth[which] as f32]);
+    let beta = settings.dispersion_mesh.map_or(0.0, |mesh| mesh.beta);
+    let is_shifted = beta > 0.0 && settings.modifier == Modifier::PotentialShift;
+    let mesh_shift =
+        if is_shifted { (1.0 - short_range_part(beta * cutoff)) / (beta * cutoff).powi(6) } else { 0.0 };
     LennardJonesConstants {
+        beta_squared: (beta * beta) as f32,
+        mesh_shift: mesh_shift as f32,
         cutoff_squared: (cutoff * cutoff) as f32,
         switch_start: start as f32,
         inverse_width: width.recip() as f32,

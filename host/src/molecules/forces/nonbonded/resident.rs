@@ -3,6 +3,7 @@
 //! It moves the slots, and copies them back to the atoms before a search or an output.
 
 use kernels_gpu::molecules::dynamics::{THREADS, UNSORT, UnsortArgs};
+use kernels_gpu::molecules::nonbonded::ForceArgs;
 use kernels_gpu::molecules::nonbonded::layout::{Point, position_of};
 use kernels_gpu::molecules::nonbonded::term::tally;
 use kernels_gpu::molecules::places::Places;
@@ -23,8 +24,23 @@ impl Nonbonded {
         &self.forces.potential.charges
     }
 
-    pub(crate) fn self_energy(&self) -> f64 {
-        self.forces.potential.self_energy
+    /// The energy of all atoms with themselves: electrostatic, and of dispersion.
+    pub(crate) fn self_energies(&self) -> [f64; 2] {
+        [self.forces.potential.self_energy, self.forces.potential.dispersion_self_energy]
+    }
+
+    /// One atom's share of those.
+    pub(crate) fn self_energies_of(&self, atom: usize, atom_type: u32) -> [f64; 2] {
+        let potential = &self.forces.potential;
+        [
+            potential.self_potential * f64::from(potential.charges[atom]).powi(2),
+            potential.own_dispersion(atom_type),
+        ]
+    }
+
+    /// For another kernel that walks the lists with so many threads a cluster: its arguments, and the potential's forms.
+    pub(crate) fn walk_with(&self, lanes: u32) -> (ForceArgs, [u32; 2]) {
+        (self.forces.args(&self.atoms, &self.lists, lanes), self.forces.potential.observed_forms())
     }
 
     /// Sets what a unit of force is in fixed point, while no sums are pending.

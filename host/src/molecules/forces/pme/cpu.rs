@@ -74,7 +74,10 @@ impl Loops {
         };
         self.spread(&cell, all_points);
         self.transform_charges();
-        let found = self.solve(&Influence::new(cell, self.tables.ewald), totals.is_some());
+        let found = self.solve(
+            &Influence::new(cell, self.tables.ewald),
+            totals.is_some() || self.tables.ewald.dispersion != 0.0,
+        );
         self.transform_back();
 
         let potential = self.values.span().cast();

@@ -23,7 +23,7 @@ const WINDOW_THREADS: u32 = 256;
 const SECTOR: u32 = 4;
 
 /// The stages of a length, or none if it has a factor that no stage takes.
-pub(super) fn radices(mut len: u32) -> Option<Vec<u32>> {
+fn radices(mut len: u32) -> Option<Vec<u32>> {
     let mut radices = Vec::new();
     while len > 1 {
         // Sixteen is better as two fours.
@@ -32,6 +32,11 @@ pub(super) fn radices(mut len: u32) -> Option<Vec<u32>> {
         len /= radices.last()?;
     }
     Some(radices)
+}
+
+/// Whether a length can be transformed in stages.
+pub(super) fn has_stages(len: u32) -> bool {
+    len <= MAX_LEN && radices(len).is_some()
 }
 
 /// `exp(-2 pi i index / len)`.

@@ -1,8 +1,10 @@
 //! The mesh part of smooth particle-mesh Ewald, in any box.
 
 mod cpu;
+mod dispersion;
 pub mod fft;
 mod kernels;
+mod solver;
 mod tables;
 mod term;
 
@@ -16,7 +18,8 @@ use kernels_gpu::molecules::pme::spline::MAX_ORDER;
 use crate::Result;
 use crate::device::{Device, DeviceKind, Span};
 use crate::error::require;
-use tables::Tables;
+pub(crate) use dispersion::TERM as DISPERSION_TERM;
+use tables::{Interaction, Tables};
 pub(crate) use term::TERM;
 
 /// The orders of spline that there are.
@@ -24,6 +27,9 @@ pub const ORDERS: RangeInclusive<u32> = 3..=MAX_ORDER;
 
 /// An odd grid has two numbers for each node, and the kernels index those in 32 bits.
 const MAX_NODES: u64 = 1 << 30;
+
+/// Along a longer axis, `f32` would place an atom no better than to a hundredth of a cell.
+const MAX_LEN: u32 = 1 << 16;
 
 /// The grids and tables for one set of charges.
 pub struct Mesh(Engine);
@@ -44,12 +50,25 @@ impl Mesh {
         charges: &[f32],
         deterministic: bool,
     ) -> Result<Self> {
+        Self::of(device, Interaction::Coulomb, grid, order, beta, charges, deterministic)
+    }
+
+    /// For any interaction, whose weights take the place of the charges.
+    fn of(
+        device: &Device,
+        interaction: Interaction,
+        grid: [u32; 3],
+        order: u32,
+        beta: f64,
+        charges: &[f32],
+        deterministic: bool,
+    ) -> Result<Self> {
         require!(ORDERS.contains(&order), "pme-order is {order}, and must be within {ORDERS:?}");
         for (count, name) in grid.into_iter().zip(["fourier-nx", "fourier-ny", "fourier-nz"]) {
-            let allowed = order.max(4)..=fft::MAX_LEN;
+            let allowed = order.max(4)..=MAX_LEN;
             require!(
-                allowed.contains(&count) && fft::radices(count).is_some(),
-                "{name} is {count}, and must be from {} to {} with no prime factor above 13: change it, or set it \
+                allowed.contains(&count),
+                "{name} is {count}, and must be from {} to {}: change it, or set it \
                  to 0 and let grompp choose from fourierspacing",
                 allowed.start(),
                 allowed.end()
@@ -64,7 +83,7 @@ impl Mesh {
         let bad = charges.iter().position(|charge| !charge.is_finite());
         require!(bad.is_none(), "the charge of atom {} (counted from 0) is not finite", bad.unwrap_or(0));
 
-        let tables = Tables::new(grid, order, beta, charges);
+        let tables = Tables::new(interaction, grid, order, beta, charges);
         Ok(Self(match device.info().kind {
             DeviceKind::Cpu => Engine::Cpu(Box::new(cpu::Loops::new(device, tables)?)),
             _ => Engine::Kernels(Box::new(kernels::Kernels::new(device, &tables, deterministic)?)),

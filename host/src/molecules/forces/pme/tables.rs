@@ -8,6 +8,15 @@ use kernels_gpu::molecules::pme::spline::{Grid, Spline};
 
 use super::fft::root;
 
+/// What a mesh sums.
+#[derive(Clone, Copy)]
+pub enum Interaction {
+    /// `1/r` between charges.
+    Coulomb,
+    /// `-1/r^6` between weights, times this sign.
+    Dispersion(f64),
+}
+
 pub struct Tables {
     pub grid: Grid,
     pub order: u32,
@@ -22,7 +31,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn new(counts: [u32; 3], order: u32, beta: f64, charges: &[f32]) -> Self {
+    pub fn new(interaction: Interaction, counts: [u32; 3], order: u32, beta: f64, charges: &[f32]) -> Self {
         let grid = Grid::new(counts);
         let count = counts[2];
         let columns = grid.complex_counts()[2];
@@ -38,12 +47,18 @@ impl Tables {
         };
         let turn = |index| if columns < count { root(index, count) } else { Complex::ZERO };
         let net_charge: f64 = charges.iter().copied().map(f64::from).sum();
+        let (background, dispersion) = match interaction {
+            Interaction::Coulomb => (-0.5 * PI * (net_charge / beta).powi(2), 0.0),
+            Interaction::Dispersion(sign) => (0.0, -sign * PI.powf(1.5) * beta.powi(3) / 3.0),
+        };
         Self {
             grid,
             order,
             ewald: Ewald {
                 decay: (PI / beta).powi(2) as f32,
-                background: (-0.5 * PI * (net_charge / beta).powi(2)) as f32,
+                background: background as f32,
+                dispersion: dispersion as f32,
+                padding: 0,
             },
             waves: [signed(counts[0]), signed(counts[1]), (0..=columns).map(along_z).collect()],
             turns: (0..columns).map(turn).collect(),

@@ -14,6 +14,10 @@ pub struct Groups {
     pub centre_of_mass: Grouping,
     /// `compressed-x-grps`: the atoms in group 0 are written.
     pub compressed_output: Grouping,
+    /// `acc-grps`.
+    pub(crate) acceleration: Grouping,
+    /// `freezegrps`.
+    pub(crate) freeze: Grouping,
 }
 
 /// One division of the atoms.

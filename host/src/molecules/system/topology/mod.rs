@@ -15,6 +15,7 @@ pub use groups::{Grouping, Groups};
 pub use interactions::{InteractionKind, InteractionList};
 pub use molecules::{Atom, MoleculeBlock, MoleculeType, ParticleKind, Residue};
 pub use numbering::{ResidueNumbering, in_five_columns};
+pub use whole::spanning_tree;
 
 /// What the atoms are and how they interact. The system's atoms are counted from 0, in input order.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,11 +54,23 @@ impl Topology {
         self.molecules().flat_map(|(_, molecule)| &molecule.atoms)
     }
 
-    /// Whether any molecule of the system, or the system itself, has interactions of a kind.
-    pub(crate) fn has(&self, kind: InteractionKind) -> bool {
+    /// The lists of each block's molecule, and those between molecules.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = &InteractionList> {
         let used = self.blocks.iter().filter(|block| block.count > 0);
         let in_molecules = used.flat_map(|block| &self.molecule_types[block.molecule_type].interactions);
-        in_molecules.chain(&self.intermolecular_interactions).any(|list| list.kind() == kind)
+        in_molecules.chain(&self.intermolecular_interactions)
+    }
+
+    /// The lists of every molecule and those between them, each after the atom that it counts from.
+    pub(crate) fn all_lists(&self) -> impl Iterator<Item = (u32, &InteractionList)> {
+        let in_molecules = self.molecules().map(|(first, molecule)| (first, &molecule.interactions));
+        let all = in_molecules.chain([(0, &self.intermolecular_interactions)]);
+        all.flat_map(|(first, lists)| lists.iter().map(move |list| (first, list)))
+    }
+
+    /// Whether any molecule of the system, or the system itself, has interactions of a kind.
+    pub(crate) fn has(&self, kind: InteractionKind) -> bool {
+        self.lists().any(|list| list.kind() == kind)
     }
 
     /// Every pair of the system's atoms without nonbonded forces, once, with the lower atom first. Those within

@@ -27,7 +27,7 @@ impl Topology {
 }
 
 /// Pairs of an atom that has its place and one that is to get it, by chemical bonds wherever there are any.
-fn spanning_tree(molecule: &MoleculeType) -> Vec<[usize; 2]> {
+pub fn spanning_tree(molecule: &MoleculeType) -> Vec<[usize; 2]> {
     let mut partners = vec![Vec::new(); molecule.atoms.len()];
     for list in &molecule.interactions {
         for pair in list.iter().flat_map(|(_, atoms)| atoms.windows(2)) {

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::scale_box::{ScaleBoxArgs, scale_box};
 use super::{Barostat, Definition, Reading, geometry};
 use crate::kernel;
-use crate::vector::{Vector, vector};
+use crate::vector::{Vector, difference, vector};
 
 pub(super) static DEFINITION: Definition = Definition {
     scale_box: kernel!(md_berendsen_barostat, max_threads = 1, scale_box::<Berendsen> => ScaleBoxArgs),
@@ -32,6 +32,14 @@ impl Barostat for Berendsen {
         }
         let excess = reading.excess_pressure();
         vector(|axis| 1.0 + share * coupling.compressibility[axis] * excess[axis] / 3.0)
+    }
+
+    /// The box stays a triangle, so each element does the work of its mirror image too.
+    #[inline(always)]
+    fn shear(&self, Reading { coupling, shear_pressure, .. }: &Reading) -> Vector<f64> {
+        let share = 2.0 * coupling.interval / (3.0 * coupling.time_constant);
+        let excess = difference(*shear_pressure, coupling.reference_shear);
+        vector(|element| share * coupling.shear_compressibility[element] * excess[element])
     }
 }
 

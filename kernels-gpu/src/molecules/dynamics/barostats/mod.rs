@@ -1,9 +1,10 @@
-//! Barostats, for a box that scales along its axes. Each is a file with a [`Barostat`] and its [`Definition`], and a
+//! Barostats, for a box whose vectors stay a lower triangle. Each is a file with a [`Barostat`] and its [`Definition`], and a
 //! line in [`BarostatMethod`].
 
 mod berendsen;
 pub mod c_rescale;
 mod parrinello_rahman;
+mod parrinello_rahman_shear;
 mod scale_box;
 
 use bytemuck::{Pod, Zeroable};
@@ -15,6 +16,7 @@ use super::methods::methods;
 use crate::molecules::global_state::{Matrix, StepContext};
 use crate::molecules::nonbonded::layout::Point;
 use crate::random::NamedStream;
+use crate::real::Scalar;
 use crate::simt::{Kernel, Span};
 use crate::vector::{Vector, difference};
 
@@ -24,6 +26,7 @@ methods! {
     Berendsen in berendsen = "Berendsen",
     CRescale in c_rescale = "C-rescale",
     ParrinelloRahman in parrinello_rahman = "Parrinello-Rahman",
+    ParrinelloRahmanShear in parrinello_rahman_shear = "Parrinello-Rahman with shear",
 }
 
 /// The choices of `pcoupltype`.
@@ -46,6 +49,10 @@ pub struct PressureCoupling {
     pub reference_pressure: Vector<f64>,
     /// The compressibility along each axis, in 1/bar.
     pub compressibility: Vector<f64>,
+    /// The elements yx, zx and zy of `ref-p`.
+    pub reference_shear: Vector<f64>,
+    /// The same elements of the compressibility.
+    pub shear_compressibility: Vector<f64>,
     /// `tau-p`, in ps.
     pub time_constant: f64,
     /// The time between couplings.
@@ -75,8 +82,10 @@ pub struct Reading {
     pub coupling: PressureCoupling,
     /// The pressure along each axis.
     pub pressure: Vector<f64>,
-    /// What shear stress adds to each pressure over its length, in a triclinic box.
-    pub shear: Vector<f64>,
+    /// Its elements yx, zx and zy.
+    pub shear_pressure: Vector<f64>,
+    /// The box.
+    pub vectors: Matrix,
     /// The box's diagonal.
     pub lengths: Vector<f64>,
     /// Its own random numbers for this step.
@@ -95,10 +104,26 @@ impl Reading {
         self.coupling.shared(difference(self.pressure, reference))
     }
 
+    /// The inverse of the box.
+    #[inline(always)]
+    fn inverse_box(&self) -> Matrix {
+        let [a, b, c] = self.vectors;
+        let yx = -b[0] / (a[0] * b[1]);
+        let zx = (b[0] * c[1] / b[1] - c[0]) / (a[0] * c[2]);
+        let zy = -c[1] / (b[1] * c[2]);
+        [[1.0 / a[0], 0.0, 0.0], [yx, 1.0 / b[1], 0.0], [zx, zy, 1.0 / c[2]]]
+    }
+
     #[inline(always)]
     fn volume(&self) -> f64 {
         self.lengths[0] * self.lengths[1] * self.lengths[2]
     }
+}
+
+/// What a shear with the elements yx, zx and zy adds to a position.
+#[inline(always)]
+pub fn sheared<T: Scalar>([_, y, z]: Vector<T>, [yx, zx, zy]: Vector<T>) -> Vector<T> {
+    [yx * y + zx * z, zy * z, T::ZERO]
 }
 
 /// The physics of a barostat. The value itself is its state, in words of 8 bytes. Checkpoints store that, so its
@@ -112,6 +137,12 @@ pub trait Barostat: Pod {
 
     /// What each axis of the box is multiplied by.
     fn scaling(&mut self, reading: Reading) -> Vector<f64>;
+
+    /// The shear that goes with the scaling that it has just given.
+    #[inline(always)]
+    fn shear(&self, _reading: &Reading) -> Vector<f64> {
+        [0.0; 3]
+    }
 
     /// The scaling in a step before which no pressure has been measured.
     #[inline(always)]
@@ -131,7 +162,7 @@ pub struct Definition {
     /// Fills in those words at the start of a run, from the velocity of the box.
     pub start: fn(&Matrix, &mut [f64]),
     /// Without it, the box is scaled at the end of the step whose pressure has been measured.
-    pub inertia: Option<Inertia>,
+    pub inertia: Option<&'static Inertia>,
 }
 
 /// What a box with a velocity of its own needs. It answers to a pressure in the step after that was measured.
@@ -150,6 +181,6 @@ pub struct DampArgs {
     pub context: StepContext,
     /// The atoms.
     pub atoms: Atoms,
-    /// One less than each factor by which the step is going to scale the box.
+    /// One less than each factor by which the step is going to scale the box, and then its shear.
     pub strain: Span<Point>,
 }

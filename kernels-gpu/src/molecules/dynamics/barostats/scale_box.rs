@@ -2,17 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Barostat, PressureCoupling, Reading};
+use super::{Barostat, PressureCoupling, Reading, sheared};
 use crate::molecules::dynamics::BAR;
 use crate::molecules::dynamics::classes::{ClassSums, diagonal, off_diagonal, trace};
 use crate::molecules::global_state::{Alarm, Matrix, StepContext};
 use crate::molecules::nonbonded::layout::{Cell, Point};
-use crate::molecules::periodic::{is_too_large, is_too_small};
+use crate::molecules::periodic::{heightened, is_too_large, is_too_small};
 use crate::random::{NamedStream, Purpose};
 use crate::records::Records;
 use crate::simt::Span;
 use crate::unroll;
-use crate::vector::{Vector, scaled, sum, vector};
+use crate::vector::{Vector, dot, scaled, size, sum, vector};
 
 /// The most that one coupling may stretch or shrink the box.
 const MAX_SCALING: f64 = 1.25;
@@ -54,13 +54,15 @@ impl Measurement {
 pub struct BoxScaling {
     /// What the box and the positions are multiplied by.
     pub factors: Vector<f64>,
+    /// The elements yx, zx and zy of their shear.
+    pub shear: Vector<f64>,
     /// What the velocities are then divided by.
     pub divisors: Vector<f64>,
 }
 
 impl BoxScaling {
     /// No change.
-    pub const NONE: Self = Self { factors: [1.0; 3], divisors: [1.0; 3] };
+    pub const NONE: Self = Self { factors: [1.0; 3], shear: [0.0; 3], divisors: [1.0; 3] };
 }
 
 /// One force term's share of the virial.
@@ -109,10 +111,12 @@ pub struct ScaleBoxArgs {
     pub measurement: Records<Measurement>,
     /// Keeps the barostat's decision.
     pub box_scaling: Records<BoxScaling>,
-    /// Takes one less than each of its factors.
+    /// Takes one less than each of its factors, and then its shear.
     pub strain: Span<Point>,
     /// The cutoff, which the box must go on suiting.
     pub cutoff: f64,
+    /// How many times as tall as the box its periodic cell is.
+    pub height_factor: f64,
     /// Bits of [`stage`].
     pub stages: u64,
 }
@@ -127,9 +131,10 @@ pub fn scale_box<B: Barostat>(args: ScaleBoxArgs) {
     let vectors = context.box_vectors().get(0);
     let volume = vectors[0][0] * vectors[1][1] * vectors[2][2];
     let mut virial = [0.0; 3];
+    let mut shear_virial = [0.0; 3];
     if args.has(stage::MEASURE) {
         virial = args.virial(diagonal, args.virials.times_volume / volume);
-        let shear_virial = args.virial(off_diagonal, 0.0);
+        shear_virial = args.virial(off_diagonal, 0.0);
         let measurement = Measurement {
             diagonal: args.pressure(diagonal, virial, volume),
             off_diagonal: args.pressure(off_diagonal, shear_virial, volume),
@@ -141,10 +146,11 @@ pub fn scale_box<B: Barostat>(args: ScaleBoxArgs) {
         args.decide::<B>(&vectors);
     }
     if args.has(stage::APPLY) {
-        let factors = args.box_scaling.get(0).factors;
-        args.set_box(vectors.map(|old| vector(|axis| old[axis] * factors[axis])));
+        let BoxScaling { factors, shear, .. } = args.box_scaling.get(0);
+        args.set_box(vectors.map(|old| sum(vector(|axis| old[axis] * factors[axis]), sheared(old, shear))));
         if !B::HAS_INERTIA {
-            context.note_gain(trace(vector(|axis| 2.0 * (factors[axis] - 1.0) * virial[axis])));
+            let of_scaling = trace(vector(|axis| 2.0 * (factors[axis] - 1.0) * virial[axis]));
+            context.note_gain(of_scaling + 2.0 * dot(shear, shear_virial));
         }
     }
 }
@@ -168,36 +174,39 @@ impl ScaleBoxArgs {
         let noise = NamedStream::new(context.seed, Purpose::Barostat, context.step(), 0);
         let states = Records::<B>::new(self.state);
         let mut state = states.get(0);
-        let mut factors = match status {
-            Measurement::KNOWN => state.scaling(Reading {
-                coupling,
-                pressure,
-                shear: shear(vectors, off_diagonal),
-                lengths,
-                noise,
-            }),
-            Measurement::NONE => state.coasting(&coupling, lengths),
-            _ => [1.0; 3],
+        let reading =
+            Reading { coupling, pressure, shear_pressure: off_diagonal, vectors: *vectors, lengths, noise };
+        let (mut factors, mut shear) = match status {
+            Measurement::KNOWN => (state.scaling(reading), state.shear(&reading)),
+            Measurement::NONE => (state.coasting(&coupling, lengths), state.shear(&reading)),
+            _ => ([1.0; 3], [0.0; 3]),
         };
         let is_plausible = |factor: f64| factor < MAX_SCALING && factor > 1.0 / MAX_SCALING;
-        if is_plausible(factors[0]) && is_plausible(factors[1]) && is_plausible(factors[2]) {
+        if is_plausible(factors[0])
+            && is_plausible(factors[1])
+            && is_plausible(factors[2])
+            && is_plausible(1.0 + size(shear))
+        {
             states.set(0, state);
         } else {
             context.raise(Alarm::ExcessiveScaling, 0);
             factors = [1.0; 3];
+            shear = [0.0; 3];
         }
-        self.box_scaling
-            .set(0, BoxScaling { factors, divisors: if B::SCALES_VELOCITIES { factors } else { [1.0; 3] } });
-        let [x, y, z] = factors.map(|factor| (factor - 1.0) as f32);
-        self.strain.set(0, [x, y, z, 0.0]);
+        let divisors = if B::SCALES_VELOCITIES { factors } else { [1.0; 3] };
+        self.box_scaling.set(0, BoxScaling { factors, shear, divisors });
+        let put = |index, [x, y, z]: Vector<f64>| self.strain.set(index, [x as f32, y as f32, z as f32, 0.0]);
+        put(0, factors.map(|factor| factor - 1.0));
+        put(1, shear);
     }
 
     #[inline(always)]
     fn set_box(&self, vectors: Matrix) {
-        if is_too_small(&vectors, self.cutoff) || is_too_large(&vectors, self.cutoff) {
+        let cell = heightened(vectors, self.height_factor);
+        if is_too_small(&cell, self.cutoff) || is_too_large(&cell, self.cutoff) {
             self.context.raise(Alarm::BoxOutOfRange, 0);
         }
-        let rows = Cell::rounded(vectors).rows();
+        let rows = Cell::rounded(cell).rows();
         unroll!(for row in 0..3 {
             self.cell.set(row as u32, rows[row]);
         });
@@ -226,13 +235,4 @@ impl ScaleBoxArgs {
         }
         pressure
     }
-}
-
-/// The off-diagonal pressure's part in the diagonal of the box's inverse, transposed, times the pressure.
-#[inline(always)]
-fn shear([a, b, c]: &Matrix, [xy, xz, yz]: Vector<f64>) -> Vector<f64> {
-    let inverse_yx = -b[0] / (a[0] * b[1]);
-    let inverse_zx = (b[0] * c[1] / b[1] - c[0]) / (a[0] * c[2]);
-    let inverse_zy = -c[1] / (b[1] * c[2]);
-    [inverse_yx * xy + inverse_zx * xz, inverse_zy * yz, 0.0]
 }

@@ -17,6 +17,7 @@ pub(super) static DEFINITION: Definition = Definition {
     initial_state: &[1.0],
     before_update: Some(kernel!(md_berendsen_scale, max_threads = THREADS, scale => BeforeUpdateArgs)),
     own_energy: None,
+    is_split: false,
 };
 
 /// The most that one coupling may change the velocities by, in either direction.

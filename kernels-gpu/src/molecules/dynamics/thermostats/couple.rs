@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::annealing::Schedules;
-use super::{Effect, Reading, TemperatureGroup, Thermostat};
+use super::{Effect, Reading, StoredThermostat, TemperatureGroup, Thermostat};
 use crate::kernel;
 use crate::molecules::dynamics::barostats::BoxScaling;
 use crate::molecules::dynamics::classes::{ClassSums, trace};
@@ -44,14 +44,16 @@ pub struct CoupleArgs {
     pub lambdas: Span<f64>,
     /// How the box has just been scaled, if that was due.
     pub box_scaling: Records<BoxScaling>,
-    /// Takes each axis's scaling less one. Then for each class, the velocity to take off and the factors to apply.
+    /// Takes each axis's scaling less one, and the shear. Then for each class, the velocity to take off and the factors to apply.
     pub changes: Span<Point>,
     /// The time between the thermostat's couplings.
     pub interval: f64,
-    /// How many steps after the context's the coupling acts: one, or zero before a run's first step.
+    /// How many steps after the context's the coupling acts: one, or zero if that step is yet to move the atoms.
     pub steps_ahead: i64,
     /// Bits of [`due`].
-    pub due: u64,
+    pub due: u32,
+    /// Drift is removed along so many axes, from x on.
+    pub drifting_axes: u32,
 }
 
 /// For a run that only removes drift or has a barostat.
@@ -71,10 +73,11 @@ impl Thermostat for NoThermostat {
 
 /// One thread.
 #[inline(always)]
-pub fn couple<T: Thermostat>(args: CoupleArgs) {
+pub fn couple<T: StoredThermostat>(args: CoupleArgs) {
     let scaling = if args.is_due(due::BOX_SCALING) { args.box_scaling.get(0) } else { BoxScaling::NONE };
     let put = |index, [x, y, z]: Vector<f64>| args.changes.set(index, [x as f32, y as f32, z as f32, 0.0]);
     put(0, scaling.factors.map(|factor| factor - 1.0));
+    put(1, scaling.shear);
     for group in 0..args.groups.count() {
         let effect = if args.is_due(due::THERMOSTAT) { args.couple_group::<T>(group) } else { Effect::NONE };
         let factors = scaling.divisors.map(|divisor| effect.factor / divisor);
@@ -82,8 +85,8 @@ pub fn couple<T: Thermostat>(args: CoupleArgs) {
         for class in 0..args.after.count() {
             if args.after.classes.get(class).temperature_group == group {
                 let drift = args.drift(class);
-                put(1 + 2 * class, drift);
-                put(2 + 2 * class, factors);
+                put(2 + 2 * class, drift);
+                put(3 + 2 * class, factors);
                 let before = args.after.kinetic(class);
                 let left = args.after.kinetic_without(class, drift);
                 gain += trace(vector(|axis| factors[axis] * factors[axis] * left[axis] - before[axis]));
@@ -96,17 +99,18 @@ pub fn couple<T: Thermostat>(args: CoupleArgs) {
 impl CoupleArgs {
     #[inline(always)]
     fn is_due(&self, bit: u32) -> bool {
-        self.due as u32 & bit != 0 && !self.context.has_failed()
+        self.due & bit != 0 && !self.context.has_failed()
     }
 
     /// The velocity that is taken off a class in this step.
     #[inline(always)]
     fn drift(&self, class: u32) -> Vector<f64> {
-        if self.is_due(due::COM_REMOVAL) { self.after.drift(class) } else { [0.0; 3] }
+        let drift = if self.is_due(due::COM_REMOVAL) { self.after.drift(class) } else { [0.0; 3] };
+        vector(|axis| if (axis as u32) < self.drifting_axes { drift[axis] } else { 0.0 })
     }
 
     #[inline(always)]
-    fn couple_group<T: Thermostat>(&self, group: u32) -> Effect {
+    fn couple_group<T: StoredThermostat>(&self, group: u32) -> Effect {
         let parameters = self.groups.get(group);
         let next_time = self.context.clock().time_at(self.context.step() as i64 + self.steps_ahead);
         let mut reading = Reading {
@@ -123,10 +127,8 @@ impl CoupleArgs {
                 reading.kinetic_without_drift += trace(self.after.kinetic_without(class, self.drift(class)));
             }
         }
-        let states = Records::<T>::new(self.states);
-        let mut state = states.get(group);
-        let effect = state.couple(reading);
-        states.set(group, state);
+        let words = self.states.len() as u32 / self.groups.count().max(1);
+        let effect = T::couple_stored(self.states.skip(group * words).first(words), reading);
         self.lambdas.set(group, effect.lambda);
         effect
     }

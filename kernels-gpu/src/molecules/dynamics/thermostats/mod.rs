@@ -3,7 +3,9 @@
 pub mod annealing;
 mod berendsen;
 mod couple;
+pub mod langevin;
 pub mod nose_hoover;
+mod nose_hoover_chains;
 pub mod v_rescale;
 
 use bytemuck::{Pod, Zeroable};
@@ -15,6 +17,7 @@ use super::classes::Class;
 use super::methods::methods;
 use crate::molecules::global_state::StepContext;
 use crate::random::NamedStream;
+use crate::records::Records;
 use crate::simt::{Kernel, Span};
 
 methods! {
@@ -22,6 +25,7 @@ methods! {
     ThermostatMethod:
     Berendsen in berendsen = "Berendsen",
     NoseHoover in nose_hoover = "Nose-Hoover",
+    NoseHooverChains in nose_hoover_chains = "Nose-Hoover chains",
     VRescale in v_rescale = "V-rescale",
 }
 
@@ -77,16 +81,35 @@ pub trait Thermostat: Pod {
     fn couple(&mut self, reading: Reading) -> Effect;
 }
 
+/// A thermostat whose state stays in memory, since its length is not fixed.
+pub trait StoredThermostat {
+    /// Couples a group once, whose state is in these `words`.
+    fn couple_stored(words: Span<f64>, reading: Reading) -> Effect;
+}
+
+impl<T: Thermostat> StoredThermostat for T {
+    #[inline(always)]
+    fn couple_stored(words: Span<f64>, reading: Reading) -> Effect {
+        let states = Records::<T>::new(words);
+        let mut state = states.get(0);
+        let effect = state.couple(reading);
+        states.set(0, state);
+        effect
+    }
+}
+
 /// What the host needs of a thermostat.
 pub struct Definition {
     /// `couple::couple` for this thermostat.
     pub couple: Kernel<CoupleArgs>,
-    /// The state of each group at the start of a run.
+    /// The state of each group, or of each link of its chain, at the start of a run.
     pub initial_state: &'static [f64],
     /// Acts on the atoms in the step after each coupling, before they move. It has exactly a thread a slot.
     pub before_update: Option<Kernel<BeforeUpdateArgs>>,
     /// A group's part of the conserved energy, if that follows from its state.
     pub own_energy: Option<OwnEnergy>,
+    /// Whether a coupling is only half of one, and the other half follows the next step's first kick.
+    pub is_split: bool,
 }
 
 /// Takes a group's state, its parameters, and the temperature that it is held at now.

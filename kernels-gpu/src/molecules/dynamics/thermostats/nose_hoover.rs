@@ -22,6 +22,7 @@ pub(super) static DEFINITION: Definition = Definition {
     own_energy: Some(|state, group, temperature| {
         bytemuck::cast_slice::<_, NoseHoover>(state)[0].energy(group, temperature)
     }),
+    is_split: false,
 };
 
 /// The friction of one group.

@@ -15,6 +15,7 @@ pub(super) static DEFINITION: Definition = Definition {
     initial_state: &[],
     before_update: None,
     own_energy: None,
+    is_split: false,
 };
 
 /// It has no state.

@@ -1,0 +1,176 @@
+//! From the charges on a grid to the potential on it, on a GPU or the emulator.
+
+use bytemuck::Zeroable;
+use kernels_gpu::fft::complex::Complex;
+use kernels_gpu::fft::{Axis, DIRECT, DirectArgs, SHARED_LEN};
+use kernels_gpu::molecules::nonbonded::layout::Point;
+use kernels_gpu::molecules::pme::influence::{Ewald, Pair, TOTALS, Wave};
+use kernels_gpu::molecules::pme::spline::Grid;
+use kernels_gpu::molecules::pme::{CONVOLVE, ConvolveArgs, OBSERVE, SOLVE, SolveArgs, THREADS};
+use kernels_gpu::simt::WARP;
+
+use super::fft::{Planes, Stages, has_stages, roots};
+use super::tables::Tables;
+use crate::Result;
+use crate::device::{Buffer, Device, Shape, Span};
+
+// These shapes were measured on an H100, on water with grids from 52 to 192 nodes an axis.
+
+/// Eight pairs of lines along x for a block, where they fit.
+const MAX_PAIR_BITS: u32 = 3;
+
+const SOLVE_THREADS: u32 = 256;
+
+pub struct Solver {
+    device: Device,
+    grid: Grid,
+    ewald: Ewald,
+    transforms: Transforms,
+    along_x: Buffer<Complex>,
+    along_y: Buffer<Wave>,
+    along_z: Buffer<Wave>,
+    turns: Buffer<Complex>,
+    tallies: Buffer<f64>,
+    /// That of the kernel with the influence function.
+    shape: Shape,
+}
+
+enum Transforms {
+    Fast {
+        planes: Planes,
+        along_x: Stages,
+        pair_bits: u32,
+    },
+    /// For a grid with a length that has no stages: plain sums, from one grid into another and back.
+    Direct {
+        roots: [Buffer<Complex>; 3],
+        spare: Buffer<Complex>,
+    },
+}
+
+impl Solver {
+    pub fn new(device: &Device, tables: &Tables) -> Result<Self> {
+        let counts @ [len, ..] = tables.grid.complex_counts();
+        let candidates = Pair::candidates(&tables.grid);
+        let (transforms, shape) = if counts.into_iter().all(has_stages) {
+            let pair_bits = (SHARED_LEN / (2 * len) - 1).ilog2().min(MAX_PAIR_BITS);
+            let fast = Transforms::Fast {
+                planes: Planes::new(device, counts)?,
+                along_x: Stages::new(device, len)?,
+                pair_bits,
+            };
+            (fast, Shape::row(candidates.div_ceil(1 << pair_bits), SOLVE_THREADS))
+        } else {
+            let [x, y, z] = counts.map(|len| device.upload(&Vec::from_iter(roots(len))));
+            let spare = device.buffer(counts.iter().product::<u32>() as usize)?;
+            (Transforms::Direct { roots: [x?, y?, z?], spare }, Shape::covering(candidates * len, THREADS))
+        };
+        let [x, y, z] = &tables.waves;
+        let along_x: Vec<Complex> = roots(len).chain(bytemuck::cast_slice(x).iter().copied()).collect();
+        Ok(Self {
+            device: device.clone(),
+            grid: tables.grid,
+            ewald: tables.ewald,
+            transforms,
+            along_x: device.upload(&along_x)?,
+            along_y: device.upload(y)?,
+            along_z: device.upload(z)?,
+            turns: device.upload(&tables.turns)?,
+            tallies: device.buffer(TOTALS * (shape.blocks[0] * shape.threads / WARP) as usize)?,
+            shape,
+        })
+    }
+
+    /// Leaves the potential in `values`. The charges are in those, or else in a `source`, which is left as zeros.
+    ///
+    /// # Safety
+    /// Those two must be whole grids, and the other spans as for [`Mesh::add_forces`](super::Mesh::add_forces).
+    pub unsafe fn solve(
+        &self,
+        cell: Span<Point>,
+        source: Option<Span<Complex>>,
+        values: Span<Complex>,
+        totals: Option<Span<f64>>,
+    ) -> Result<()> {
+        let device = &self.device;
+        let args = SolveArgs {
+            cell,
+            values,
+            along_x: self.along_x.span(),
+            along_y: self.along_y.span(),
+            along_z: self.along_z.span(),
+            turns: self.turns.span(),
+            tallies: self.tallies.span(),
+            axis: Axis::zeroed(),
+            grid: self.grid,
+            ewald: self.ewald,
+            pair_bits: 0,
+            padding: 0,
+        };
+        match &self.transforms {
+            &Transforms::Fast { ref planes, ref along_x, pair_bits } => {
+                let kernel = if totals.is_some() || self.ewald.dispersion != 0.0 { &OBSERVE } else { &SOLVE };
+                // SAFETY: each line is one block's, a block's lines fit in shared memory, and each warp has its tallies.
+                unsafe {
+                    planes.transform(source, values)?;
+                    device.launch(
+                        kernel,
+                        self.shape,
+                        SolveArgs { axis: along_x.axis(), pair_bits, ..args },
+                    )?;
+                    planes.transform(None, values)?;
+                }
+            }
+            // SAFETY: the caller's promise.
+            Transforms::Direct { roots, spare } => {
+                unsafe { self.solve_directly(args, source, roots, spare.span()) }?
+            }
+        }
+        // SAFETY: the caller's promise.
+        totals.map_or(Ok(()), |totals| unsafe { device.sum_rows_to(&self.tallies, TOTALS, totals) })
+    }
+
+    /// # Safety
+    /// As for [`solve`](Self::solve).
+    unsafe fn solve_directly(
+        &self,
+        args: SolveArgs,
+        source: Option<Span<Complex>>,
+        roots: &[Buffer<Complex>; 3],
+        spare: Span<Complex>,
+    ) -> Result<()> {
+        let values = args.values;
+        let [_, rows, columns] = self.grid.complex_counts();
+        let transform = |axis: usize, source, target, cleared: Option<_>| {
+            let stride = [rows * columns, columns, 1][axis].into();
+            let args = DirectArgs {
+                source,
+                target,
+                cleared: cleared.unwrap_or(Span::zeroed()),
+                roots: roots[axis].span(),
+                stride,
+            };
+            // SAFETY: a thread writes its own element, of grids that none reads.
+            unsafe { self.device.launch(&DIRECT, Shape::covering(values.len() as u32, THREADS), args) }
+        };
+        transform(2, source.unwrap_or(values), spare, None)?;
+        transform(1, spare, values, source)?;
+        transform(0, values, spare, None)?;
+        let args = ConvolveArgs { solve: SolveArgs { values: spare, ..args }, potentials: values };
+        // SAFETY: each element is one thread's, and each warp has its tallies.
+        unsafe { self.device.launch(&CONVOLVE, self.shape, args) }?;
+        transform(0, values, spare, None)?;
+        transform(1, spare, values, None)?;
+        transform(2, values, spare, None)?;
+        // A transform along an axis of one node is a copy.
+        let copy = DirectArgs {
+            source: spare,
+            target: values,
+            cleared: Span::zeroed(),
+            roots: roots[0].first(1),
+            stride: 1,
+        };
+        // SAFETY: as for the others.
+        unsafe { self.device.launch(&DIRECT, Shape::covering(values.len() as u32, THREADS), copy) }
+    }
+}
