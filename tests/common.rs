@@ -86,6 +86,7 @@ impl Scratch {
             Command::new(env::var_os("MOTE_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_mote").into()));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env("MOTE_DEVICE", choices()[0].to_string()).env("MOTE_CACHE_DIR", self.path("cache"));
+        command.env_remove("GMX_MAXBACKUP");
         command
     }
 

@@ -36,7 +36,10 @@ fn assert_same_course(
         (at(&mut integrator, end), integrator.particle_steps() as f64)
     });
     let error = miss(&crowded.velocity, &ordinary.velocity).max(miss(&crowded.position, &ordinary.position));
-    println!("order {order} in {precision} on {}: {error:.1e}", device.info().name);
+    println!(
+        "order {order} in {precision} on {}: {error:.1e}, in {crowded_steps} steps for {steps}",
+        device.info().name
+    );
     assert!(error < if precision == Precision::Double { 1e-11 } else { 1e-6 });
     assert!(steps > start.len() as f64 && (crowded_steps / steps - 1.0).abs() < 0.01);
 }

@@ -7,8 +7,7 @@ use crate::common::Scratch;
 const OUTPUTS: &str = "nsteps=60; nstenergy=20; nstcalcenergy=5; nstxout=10; nstxout-compressed=10; nstlog=20; \
     DispCorr=EnerPres; ref-p=100; compressibility=4.5e-5";
 
-/// mote's checkpoints of md-vv are those of the older of its two programs.
-const GMX: &str = "GMX_DISABLE_MODULAR_SIMULATOR=ON gmx mdrun -nt 1 -s topol";
+const GMX: &str = "gmx mdrun -nt 1 -s topol";
 
 /// The mean and the RMSD of the pressure, which `gmx energy` takes from the sums, and the samples that it has.
 fn statistics(scratch: &Scratch, file: &str) -> ([f64; 2], String) {
@@ -28,6 +27,11 @@ fn a_run_moves_over_and_back_with_its_state_and_its_sums() {
         "tcoupl=Nose-Hoover; nsttcouple=1; pcoupl=Berendsen",
         "tcoupl=Berendsen; constraints=all-bonds; lincs-iter=2",
         "integrator=md-vv; tcoupl=Nose-Hoover; energygrps=First Second",
+        "integrator=md-vv; tcoupl=Nose-Hoover; nsttcouple=1; acc-grps=First; accelerate=1 2 3",
+        "integrator=md-vv; tcoupl=Nose-Hoover; nsttcouple=1; continuation=yes",
+        "integrator=md-vv; tcoupl=Berendsen; pcoupl=Parrinello-Rahman",
+        "integrator=md-vv; pcoupl=Parrinello-Rahman; nstpcouple=1",
+        "integrator=md-vv; tcoupl=Berendsen; pcoupl=Berendsen",
     ] {
         let scratch = Scratch::new();
         grompp(&scratch, "gmx", &format!("{OUTPUTS}; {couplings}"));
@@ -38,30 +42,14 @@ fn a_run_moves_over_and_back_with_its_state_and_its_sums() {
         assert_same_energies(&scratch, ["run.edr", "truth.edr"], couplings);
         let [(found, samples), (truth, true_samples)] =
             ["run.edr", "truth.edr"].map(|file| statistics(&scratch, file));
-        assert_eq!(samples, true_samples);
-        assert!(
-            (found[0] - truth[0]).abs() < 1.0 && (found[1] - truth[1]).abs() < 1.0,
-            "{found:?} for {truth:?}"
-        );
+        // The modular simulator drops the sums of any checkpoint, its own too.
+        if !couplings.contains("md-vv") || couplings.contains("acc-grps") {
+            assert_eq!(samples, true_samples);
+            assert!((0..2).all(|at| (found[at] - truth[at]).abs() < 1.0), "{found:?} for {truth:?}");
+        }
         for name in ["run.xtc", "run.trr"] {
             let said = shell(&scratch, &format!("gmx check -f {name} 2>&1"));
             assert!(said.lines().any(|line| line.split_whitespace().eq(["Coords", "7", "0.02"])), "{said}");
-        }
-    }
-}
-
-#[test]
-#[ignore = "needs GROMACS"]
-fn velocity_verlet_goes_on_from_the_modular_simulator() {
-    for couplings in ["tcoupl=Nose-Hoover", "pcoupl=Parrinello-Rahman", "pcoupl=Berendsen"] {
-        for steps in [10, 11, 13] {
-            let scratch = Scratch::new();
-            let options = format!("integrator=md-vv; {OUTPUTS}; {couplings}");
-            grompp(&scratch, "gmx", &options);
-            let gmx = "gmx mdrun -nt 1 -s topol";
-            shell(&scratch, &format!("{gmx} -deffnm truth && {gmx} -deffnm run -nsteps {steps}"));
-            mdrun(&scratch, "-s topol -deffnm run -cpi -append", 0);
-            assert_same_energies(&scratch, ["run.edr", "truth.edr"], &format!("{options}, after {steps}"));
         }
     }
 }

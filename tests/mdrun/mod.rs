@@ -99,10 +99,15 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
             "Constr. rmsd" if case.contains("pcoupl=") && !case.contains("pcoupl=No") => 1e-3,
             // Under an outside torque GROMACS's virial is not symmetric, and mote has its upper triangle.
             "Vir-ZX" | "Vir-ZY" | "Pres-ZX" | "Pres-ZY" if case.contains("TORQUE") => continue,
-            // Along a periodic axis, the dipole depends on where the box cuts its molecules.
-            "Mu-X" | "Mu-Y" if case.contains("3dc") => continue,
-            // Under md-vv GROMACS reports the box's velocity one step sooner.
-            _ if name.starts_with("Box-Vel") && case.contains("md-vv") => continue,
+            // GROMACS puts atoms into the box only at its searches, of which one is at the first step.
+            "Mu-X" | "Mu-Y" if case.contains("3dc") => {
+                assert!((found[0] - truth[0]).abs() < 0.1, "{case}: {name}");
+                continue;
+            }
+            // Under md-vv GROMACS reports these at another step.
+            _ if (name.starts_with("Box-Vel") || name.starts_with("Lamb")) && case.contains("md-vv") => {
+                continue;
+            }
             "Constr. rmsd" | "Volume" => 2e-5,
             "#Surf*SurfTen" => 3.0,
             _ if name.starts_with("Box-Vel") || name.starts_with("Lamb") => 2e-5,

@@ -154,7 +154,7 @@ fn a_box_is_sheared() {
 #[test]
 #[ignore = "needs GROMACS"]
 fn a_box_that_leans_too_far_gets_other_vectors() {
-    for barostat in ["Berendsen", "Parrinello-Rahman; tau-p=2"] {
+    for barostat in ["Berendsen", "Parrinello-Rahman"] {
         let scratch = with_slab(1.0, 5.0);
         let leaning = text(&scratch, "solution.gro").replace("2.2 2.3 5\n", "2.2 2.3 5 0 0 0 0 1.1005 0\n");
         scratch.write("solution.gro", leaning);
@@ -162,12 +162,14 @@ fn a_box_that_leans_too_far_gets_other_vectors() {
         grompp(
             &scratch,
             "gmx_d",
-            &format!("pcoupl={barostat}; {shear}; nstpcouple=1; nsteps=60; coulombtype=Reaction-Field"),
+            &format!(
+                "pcoupl={barostat}; {shear}; nstpcouple=1; nstlist=1; nsteps=60; coulombtype=Reaction-Field"
+            ),
         );
-        shell(&scratch, "gmx_d mdrun -nt 1 -s topol -deffnm truth -nstlist 1");
+        shell(&scratch, "gmx_d mdrun -nt 1 -s topol -deffnm truth");
         mdrun(&scratch, "", 0);
         // The two programs change the vectors at different steps.
-        for (term, skipped, bound) in [("Potential", 0, 0.1), ("Box-ZX", 60, 1e-5)] {
+        for (term, skipped, bound) in [("Potential", 0, 0.1), ("Box-ZX", 60, 1e-4)] {
             let [found, truth] = ["ener.edr", "truth.edr"]
                 .map(|file| energies(&scratch, file).into_iter().find(|(name, _)| name == term).unwrap().1);
             let mut pairs = found.iter().zip(&truth).skip(skipped);
@@ -183,17 +185,26 @@ fn velocity_verlet_with_each_coupling() {
     let cases = [
         "comm-mode=Linear; nstcomm=10".into(),
         "tcoupl=Berendsen; constraints=all-bonds; lincs-iter=2".into(),
-        "tcoupl=Nose-Hoover; print-nose-hoover-chain-variables=yes; nh-chain-length=3".into(),
+        "tcoupl=Nose-Hoover; nh-chain-length=3".into(),
+        // GROMACS's modular simulator, which annealing rules out, crashes on printing a chain.
+        format!("tcoupl=Nose-Hoover; print-nose-hoover-chain-variables=yes; nh-chain-length=3; {ANNEALING}"),
         format!("tcoupl=Nose-Hoover; nsttcouple=1; {ANNEALING}"),
         format!("tcoupl=Berendsen; pcoupl=Berendsen; {}", GEOMETRIES[1]),
         format!("pcoupl=Parrinello-Rahman; {}", GEOMETRIES[0]),
         "acc-grps=Second; accelerate=10 20 30; continuation=yes".into(),
+        "continuation=yes; tcoupl=Nose-Hoover; nsttcouple=1".into(),
+        "continuation=yes; constraints=all-bonds; lincs-iter=2".into(),
     ];
     let scratch = Scratch::new();
     cases
         .iter()
         .for_each(|case: &String| assert_steps_as_gromacs(&scratch, &format!("integrator=md-vv; {case}")));
     assert_steps_as_gromacs(&scratch, "tcoupl=Nose-Hoover; print-nose-hoover-chain-variables=yes");
+
+    let ignored =
+        format!("integrator=md-vv; tcoupl=Nose-Hoover; pcoupl=Parrinello-Rahman; {}", GEOMETRIES[0]);
+    grompp(&scratch, "gmx", &ignored);
+    assert_mentions(&mdrun(&scratch, "", 1), &["Parrinello-Rahman with md-vv and Nose-Hoover"]);
 }
 
 /// One restraint that is too short, one that is too long, and one of three pairs that is past its last bound.

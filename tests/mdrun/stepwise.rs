@@ -40,9 +40,7 @@ pub const TABLES: &str = "-tableb table_b0.xvg table_b1 table_a2.xvg table_d0.xv
 pub fn assert_steps_as_gromacs(scratch: &Scratch, options: &str) {
     grompp(scratch, "gmx_d", options);
     let flags = if scratch.path("table_b0.xvg").exists() { TABLES } else { "" };
-    // GROMACS has two programs for md-vv. Only the newer has Parrinello-Rahman, and only the older all other options.
-    let program = if options.contains("Rahman") { "" } else { "GMX_DISABLE_MODULAR_SIMULATOR=ON" };
-    shell(scratch, &format!("{program} gmx_d mdrun -nt 1 -s topol -deffnm truth {flags}"));
+    shell(scratch, &format!("gmx_d mdrun -nt 1 -s topol -deffnm truth {flags}"));
     mdrun(scratch, flags, 0);
     assert_same_energies(scratch, ["ener.edr", "truth.edr"], options);
 }

@@ -106,12 +106,23 @@ pub struct OutputMark {
     pub md5: [u8; 16],
 }
 
+/// What the modular simulator wants to find besides the entries. It is not read back.
+#[derive(Clone, Debug, Default)]
+pub struct Modular {
+    /// `pcoupl`.
+    pub barostat: String,
+    /// How far Nosé-Hoover chains are into a coupling, in ps.
+    pub chain_time: f64,
+    /// Whether its tree is in double precision. It reads only its own.
+    pub is_double: bool,
+}
+
 /// A run at the start of a step.
 #[derive(Debug, Default)]
 pub struct Cpt {
     pub is_double: bool,
-    /// Whether the modular simulator wrote it, whose velocities are half a step behind under `md-vv` too.
-    pub is_modular: bool,
+    /// If it is the modular simulator's, whose velocities are half a step behind under `md-vv` too.
+    pub modular: Option<Modular>,
     pub atoms: usize,
     pub temperature_groups: usize,
     /// The links of each one's Nosé-Hoover chain.
@@ -150,11 +161,15 @@ impl Cpt {
         let history_bits = if self.history.is_some() { history::ALL } else { 0 };
         let mut xdr = Xdr::default();
         xdr.ints(&[HEADER_MAGIC]).string(program).string("").string("").string("").string(program).string("");
-        xdr.ints(&[WRITTEN_VERSION, 0]).string("");
+        let version = if self.modular.is_some() { MODULAR_SIMULATOR } else { WRITTEN_VERSION };
+        xdr.ints(&[version, 0]).string("");
         xdr.ints(&[self.atoms as i32, self.temperature_groups as i32, self.chain_length as i32, 0, 0]);
         xdr.ints(&[self.integrator, self.part]).long(self.step).double(self.time);
         // One rank with one domain, and then the bits of each kind of history.
         xdr.ints(&[1, 1, 1, 1, 0]).ints(&[state_bits, 0, history_bits, 0, 0, 0, 0]);
+        if self.modular.is_some() {
+            xdr.ints(&[0, 1]);
+        }
 
         for (entry, values) in &self.state {
             if entry.is_double() {
@@ -176,6 +191,9 @@ impl Cpt {
                 .long(output.length)
                 .ints(&[output.digested])
                 .ints(&output.md5.map(i32::from));
+        }
+        if let Some(modular) = &self.modular {
+            cpt_modular::put_state(&mut xdr, self, modular);
         }
         xdr.ints(&[FOOTER_MAGIC]);
         xdr.0
@@ -232,7 +250,7 @@ impl Cpt {
         }
         Ok(Self {
             is_double,
-            is_modular,
+            modular: is_modular.then(Modular::default),
             atoms,
             temperature_groups,
             chain_length,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::cpt::Entry;
-use super::xdr::XdrReader;
+use super::cpt::{Cpt, Entry, Modular};
+use super::xdr::{Xdr, XdrReader};
 use super::{Parsed, fault};
 
 /// Real trees are six deep. A damaged one must not exhaust the stack.
@@ -76,4 +76,112 @@ fn read_value(
 fn read_string(input: &mut XdrReader<&[u8]>) -> Parsed<String> {
     input.int()?;
     input.string()
+}
+
+/// A value to write. The simulator insists on each one's type.
+enum Value {
+    False,
+    Int(i32),
+    Long(i64),
+    /// In the precision of the tree.
+    Real(f64),
+    Double(f64),
+    Array(Vec<Value>),
+    Object(Vec<(String, Value)>),
+}
+
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Value::Object(fields.map(|(key, value)| (key.into(), value)).into())
+}
+
+fn reals(values: &[f64]) -> Value {
+    Value::Array(values.iter().copied().map(Value::Real).collect())
+}
+
+fn vectors(values: &[f64]) -> Value {
+    Value::Array(values.chunks(3).map(|vector| object([("RVec", reals(vector))])).collect())
+}
+
+/// The first version of a part of the tree.
+const VERSION: Value = Value::Int(0);
+
+/// Writes what [`read_state`] reads.
+pub fn put_state(xdr: &mut Xdr, cpt: &Cpt, modular: &Modular) {
+    let entry = |entry| cpt.state.get(&entry).map(Vec::as_slice);
+    let atoms = object([
+        ("StatePropagatorData version", VERSION),
+        ("numAtoms", Value::Int(cpt.atoms as i32)),
+        ("positions", vectors(&cpt.state[&Entry::Positions])),
+        ("velocities", vectors(&cpt.state[&Entry::Velocities])),
+        ("box", reals(&cpt.state[&Entry::Box])),
+        ("ddpCount", Value::Int(0)),
+        ("ddpCountCgGl", Value::Int(0)),
+        ("cgGl", Value::Array(Vec::new())),
+    ]);
+    let energies = object([
+        ("EnergyData version", VERSION),
+        ("energy history", object([("energyhistory_t version", VERSION), ("useCheckpoint", Value::False)])),
+        ("ekinstate", object([("ekinstate_t version", VERSION), ("bUpToDate", Value::False)])),
+    ]);
+    let mut parts = vec![("StatePropagatorData".into(), atoms), ("EnergyElement".into(), energies)];
+    if let Some(integrals) = entry(Entry::ThermostatIntegral) {
+        let thermostat = object([
+            ("VRescaleThermostat version", VERSION),
+            ("thermostat integral", Value::Array(integrals.iter().copied().map(Value::Double).collect())),
+            ("thermostat impl", object([])),
+        ]);
+        parts.push(("VelocityScalingTemperatureCoupling".into(), thermostat));
+    }
+    if let Some((xi, rates)) = entry(Entry::NoseHooverXi).zip(entry(Entry::NoseHooverRate)) {
+        let mut chains = vec![("NoseHooverChainsData version".into(), VERSION)];
+        for (group, (xi, rates)) in
+            xi.chunks(cpt.chain_length).zip(rates.chunks(cpt.chain_length)).enumerate()
+        {
+            let time = Value::Real(modular.chain_time);
+            let chain =
+                object([("xi", reals(xi)), ("xi velocities", reals(rates)), ("Coordinate time", time)]);
+            chains.push((format!("T-group #{group}"), chain));
+        }
+        parts.push(("NoseHooverChainsData-System".into(), Value::Object(chains)));
+    }
+    let shape = ("relative box vector", reals(entry(Entry::BoxShape).unwrap_or(&[0.0; 9])));
+    if let Some(velocity) = entry(Entry::BoxVelocity) {
+        let barostat =
+            object([("ParrinelloRahmanBarostat version", VERSION), ("box velocity", reals(velocity)), shape]);
+        parts.push(("ParrinelloRahmanBarostat".into(), barostat));
+    } else if let Some(&[integral]) = entry(Entry::BarostatIntegral) {
+        let barostat = object([
+            ("FirstOrderPressureCoupling version", VERSION),
+            ("conserved energy contribution", Value::Double(integral)),
+            ("conserved energy step", Value::Long(-1)),
+            shape,
+        ]);
+        parts.push((format!("FirstOrderPressureCoupling-{}", modular.barostat), barostat));
+    }
+    put_fields(xdr, &[], modular.is_double);
+    put_fields(xdr, &parts, modular.is_double);
+}
+
+fn put_fields(xdr: &mut Xdr, fields: &[(String, Value)], is_double: bool) {
+    xdr.ints(&[fields.len() as i32]);
+    for (key, value) in fields {
+        xdr.ints(&[key.len() as i32 + 1]).string(key);
+        put_value(xdr, value, is_double);
+    }
+}
+
+fn put_value(xdr: &mut Xdr, value: &Value, is_double: bool) {
+    let tag = |letter: u8| [i32::from(letter)];
+    match *value {
+        Value::False => _ = xdr.ints(&tag(b'b')).ints(&[0]),
+        Value::Int(number) => _ = xdr.ints(&tag(b'i')).ints(&[number]),
+        Value::Long(number) => _ = xdr.ints(&tag(b'l')).long(number),
+        Value::Real(number) if !is_double => _ = xdr.ints(&tag(b'f')).floats(&[number as f32]),
+        Value::Real(number) | Value::Double(number) => _ = xdr.ints(&tag(b'd')).double(number),
+        Value::Array(ref values) => {
+            xdr.ints(&tag(b'A')).ints(&[values.len() as i32]);
+            values.iter().for_each(|value| put_value(xdr, value, is_double));
+        }
+        Value::Object(ref fields) => put_fields(xdr.ints(&tag(b'O')), fields, is_double),
+    }
 }

@@ -90,8 +90,12 @@ fn moments(args: DipoleArgs) {
                 let parent = args.position_of(&cell, link.parent);
                 arm = cell.nearest_image(vector(|axis| position[axis] - parent[axis]));
             }
+            let in_box = cell.wrap(position);
             unroll!(for axis in 0..3 {
-                sums[axis] += f64::from(link.branch_charge) * f64::from(arm[axis]);
+                // A part without an energy is only reported, and then as GROMACS has it: of the atoms in the box.
+                let is_whole = args.strengths[axis] != 0.0;
+                let charge = if is_whole { link.branch_charge } else { link.charge };
+                sums[axis] += f64::from(charge) * f64::from(if is_whole { arm[axis] } else { in_box[axis] });
             });
             sums[3] += f64::from(link.charge * position[2] * position[2]);
         },

@@ -15,6 +15,9 @@ use crate::{Device, Result};
 /// A constraint that is off by this part of its length has not been solved, whatever the options.
 const FAILED: f64 = 0.25;
 
+/// In u, with the mass that a topology may have moved to it.
+const HEAVIEST_HYDROGEN: f32 = 5.0;
+
 /// Two atoms, and the distance that they keep.
 pub type FixedDistance = ([u32; 2], f64);
 
@@ -29,7 +32,7 @@ pub struct Constraints {
     incidences: Buffer<u32>,
     /// Those that no step has to solve, since their atoms cannot move.
     pub among_immobile: Vec<FixedDistance>,
-    /// By member.
+    /// By member. Empty where every constraint has a light atom, whose rounding moves little momentum.
     pub remainders: Buffer<Point>,
     scratch: [Buffer<Point>; 3],
     options: ConstraintOptions,
@@ -88,13 +91,15 @@ impl Constraints {
             role.hydrogens = [first, second];
         }
 
+        let is_heavy = |atom: &u32| inverse_masses[*atom as usize] < HEAVIEST_HYDROGEN.recip();
+        let keeps_remainders = distances.iter().any(|(atoms, _)| atoms.iter().all(is_heavy));
         let Network { batches, constraints, members, incidence_starts, incidences } =
             Network::new(distances, inverse_masses, options);
         Ok(Self {
             roles: device.upload(&roles)?,
             triangles: device.upload(&triangles)?,
             among_immobile,
-            remainders: device.upload(&vec![[0.0; 4]; members.len()])?,
+            remainders: device.upload(&vec![[0.0; 4]; if keeps_remainders { members.len() } else { 0 }])?,
             scratch: [
                 device.buffer(members.len())?,
                 device.buffer(constraints.len())?,

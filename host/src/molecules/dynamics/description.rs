@@ -99,6 +99,8 @@ pub struct DynamicsOptions<'a> {
     pub seed: u64,
     /// By atom, at the start under velocity Verlet and otherwise half a step before. Without them the atoms are at rest.
     pub velocities: Option<&'a [[f64; 3]]>,
+    /// Whether they are half a step before the start under velocity Verlet too.
+    pub velocities_are_behind: bool,
     /// One for each of the topology's temperature groups.
     pub temperature_groups: Vec<TemperatureGroup>,
     /// For each of them, how its set point changes with time, if it does.

@@ -18,8 +18,6 @@ pub const STEP_SIZE: &str = "step-size";
 pub const REMAINDERS: &str = "position-remainders";
 /// It is empty, and there only if the velocities of velocity Verlet are of the step itself.
 pub const WHOLE_STEP: &str = "whole-step";
-/// Only in a state that another program has left: under velocity Verlet, its velocities are not yet those of its step.
-pub const HALF_STEP: &str = "half-step";
 pub const BOX: &str = "box";
 pub const COUPLING_ENERGY: &str = "coupling-energy";
 const LAMBDA: &str = "lambda";

@@ -24,7 +24,7 @@ pub struct Step {
     age: u32,
     measure: Measure,
     /// Whether the thermostat finishes a coupling that the step before has begun.
-    thermostat_goes_on: bool,
+    pub thermostat_goes_on: bool,
     /// Bits of [`due`].
     due: u32,
     /// Under velocity Verlet: whether the velocities are already those of the step itself.

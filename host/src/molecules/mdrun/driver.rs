@@ -19,6 +19,7 @@ use crate::formats::{Frame, OutputFile, Sections, gro};
 use crate::molecules::dynamics::description::{Method, RunDescription};
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
 use crate::molecules::run::{Outputs, Timetable, final_positions, identity, queue_length};
+use crate::molecules::run_input::is_modular;
 use crate::run::{Background, LongRun, tidy};
 use crate::{Device, Result};
 
@@ -118,23 +119,8 @@ impl<'a> Run<'a> {
                 Job::Checkpoint { step, time, present, own } => {
                     files.say(&format!("Writing checkpoint, step {step}\n\n"))?;
                     let (outputs, history) = files.settle(step)?;
-                    let state = layout.entries_of(&present, step)?;
-                    let Layout { atoms, temperature_groups, chain_length, integrator, .. } = layout;
-                    let history = Some(history);
-                    let cpt = Cpt {
-                        is_double: false,
-                        is_modular: false,
-                        atoms,
-                        temperature_groups,
-                        chain_length,
-                        integrator,
-                        part,
-                        step,
-                        time,
-                        state,
-                        history,
-                        outputs,
-                    };
+                    let cpt =
+                        Cpt { part, time, history: Some(history), outputs, ..layout.cpt_of(&present, step)? };
                     restart::write(&own_names, &cpt, &identity, kind, &own)
                 }
             })?;
@@ -282,7 +268,9 @@ impl LongRun for Run<'_> {
             return Ok(());
         }
         let own = self.simulation.state()?;
-        let present = self.simulation.dynamics().expect("it is no minimisation").outward_state()?;
+        let at_whole_step = !is_modular(&self.input);
+        let present =
+            self.simulation.dynamics().expect("it is no minimisation").outward_state(at_whole_step)?;
         let clock = Clock { start: self.input.parameters.tinit, time_step: self.input.parameters.dt };
         let time = tidy(clock.time_at(step));
         self.writer.send(Job::Checkpoint { step, time, present, own })

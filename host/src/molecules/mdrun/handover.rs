@@ -1,7 +1,6 @@
 //! The state of a run, from mote's sections to GROMACS's entries and back.
 
 use std::array;
-use std::collections::BTreeMap;
 
 use kernels_gpu::molecules::dynamics::barostats::Measurement;
 use kernels_gpu::molecules::dynamics::thermostats::nose_hoover::{Friction, NoseHoover};
@@ -9,13 +8,14 @@ use kernels_gpu::molecules::global_state::Matrix;
 
 use crate::Result;
 use crate::formats::Sections;
-use crate::formats::cpt::{Cpt, Entry};
+use crate::formats::cpt::{Cpt, Entry, Modular};
 use crate::formats::tpr::{
     Integrator, PressureCoupling, PressureCouplingType, RunInput, RunParameters, TemperatureCoupling,
 };
 use crate::molecules::dynamics::state::{
-    BAROSTAT, BOX, COUPLING_ENERGY, HALF_STEP, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES,
+    BAROSTAT, BOX, COUPLING_ENERGY, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES, WHOLE_STEP,
 };
+use crate::molecules::run_input::is_modular;
 
 /// What GROMACS must find in a checkpoint of a run.
 #[derive(Clone)]
@@ -30,6 +30,8 @@ pub struct Layout {
     /// The axes along which a barostat keeps the box's shape.
     shaped_axes: usize,
     thermostat_interval: i64,
+    /// If GROMACS would run it in its modular simulator.
+    modular: Option<Modular>,
 }
 
 impl Layout {
@@ -66,16 +68,42 @@ impl Layout {
             entries,
             shaped_axes,
             thermostat_interval: thermostat.nsttcouple.max(1).into(),
+            modular: is_modular(input).then(|| Modular {
+                barostat: barostat.pcoupl.to_string(),
+                chain_time: 0.5 * f64::from(thermostat.nsttcouple) * input.parameters.dt,
+                is_double: input.double_precision,
+            }),
         }
+    }
+
+    /// The checkpoint of a run whose `sections` are of the start of `step`, without its part, time, sums and outputs.
+    pub fn cpt_of(&self, sections: &Sections, step: i64) -> Result<Cpt> {
+        let Self { atoms, temperature_groups, chain_length, integrator, .. } = *self;
+        let entries = self.entries.iter().map(|&entry| Ok((entry, self.entry_of(entry, sections, step)?)));
+        // Before its first step, a run may have only the velocities of that step.
+        let is_behind = sections.optional::<u8>(WHOLE_STEP)?.is_none();
+        let mut modular = self.modular.clone().filter(|_| is_behind);
+        if let Some(modular) = modular.as_mut().filter(|_| !self.has_just_coupled(step)) {
+            modular.chain_time = 0.0;
+        }
+        Ok(Cpt {
+            modular,
+            atoms,
+            temperature_groups,
+            chain_length,
+            integrator,
+            step,
+            state: entries.collect::<Result<_>>()?,
+            ..Cpt::default()
+        })
+    }
+
+    fn has_just_coupled(&self, step: i64) -> bool {
+        step.wrapping_sub(1) % self.thermostat_interval == 0
     }
 
     fn is_verlet(&self) -> bool {
         self.integrator == Integrator::MdVv as i32
-    }
-
-    /// The entries of a run whose `sections` are of the start of `step`.
-    pub fn entries_of(&self, sections: &Sections, step: i64) -> Result<BTreeMap<Entry, Vec<f64>>> {
-        self.entries.iter().map(|&entry| Ok((entry, self.entry_of(entry, sections, step)?))).collect()
     }
 
     fn entry_of(&self, entry: Entry, sections: &Sections, step: i64) -> Result<Vec<f64>> {
@@ -89,7 +117,7 @@ impl Layout {
                 return Ok(sections.array(THERMOSTAT)?.into_iter().map(part).collect());
             }
             // GROMACS couples at the start of the step that mote has already coupled for.
-            let is_ahead = step.wrapping_sub(1) % self.thermostat_interval == 0;
+            let is_ahead = self.has_just_coupled(step);
             let states = sections.array::<NoseHoover>(THERMOSTAT)?.into_iter();
             Ok(states.map(|state| part(if is_ahead { state.earlier } else { state.friction })).collect())
         };
@@ -125,7 +153,7 @@ impl Layout {
     }
 
     /// Makes `input` start where a checkpoint with this layout stands, and returns the state of the couplings.
-    pub fn take_over(&self, input: &mut RunInput, Cpt { step, state, is_modular, .. }: &Cpt) -> Sections {
+    pub fn take_over(&self, input: &mut RunInput, Cpt { step, state, modular, .. }: &Cpt) -> Sections {
         let matrix = |values: &[f64]| -> Matrix {
             array::from_fn(|row| array::from_fn(|column| values[3 * row + column]))
         };
@@ -136,8 +164,8 @@ impl Layout {
         input.parameters.continuation = true;
 
         let mut sections = Sections::default();
-        if *is_modular {
-            sections.put::<u8>(HALF_STEP, &[]);
+        if modular.is_none() {
+            sections.put::<u8>(WHOLE_STEP, &[]);
         }
         if let Some(velocity) = state.get(&Entry::BoxVelocity) {
             input.box_velocity = matrix(velocity);

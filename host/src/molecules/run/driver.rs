@@ -12,7 +12,7 @@ use super::writer::{Job, Progress, Writer};
 use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::Frame;
-use crate::formats::tpr::RunInput;
+use crate::formats::tpr::{EwaldGeometry, RunInput};
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Wanted, upgrade_state};
 use crate::run::{Folder, LongRun, tidy, warn_of_another_device};
 use crate::{Device, Result};
@@ -89,7 +89,10 @@ impl<'a> Run<'a> {
                 (simulation, records)
             }
         };
-        let columns = records.adopt(&folder, simulation.terms())?;
+        // Along a slab the dipole depends on where the box cuts molecules, so it says nothing of the system.
+        let is_slab = input.parameters.nonbonded.ewald_geometry == EwaldGeometry::Slab;
+        let unwanted: &[&str] = if is_slab { &["Mu-X", "Mu-Y"] } else { &[] };
+        let columns = records.adopt(&folder, simulation.terms(), unwanted)?;
         let terms: &Vec<_> = &columns.iter().map(|&column| simulation.terms()[column].clone()).collect();
         let journals = Journals::open(&folder, input, terms, timetable.ever(), records)?;
         let mut curves = Curve::all(terms, input.parameters.integrator.is_minimiser());

@@ -43,14 +43,16 @@ pub struct Records {
 impl Records {
     /// Checks that the folder is as it was left, and that its files can take these terms. It changes no file.
     /// Returns which of the terms they take, since files that an earlier release began may lack some.
-    pub fn adopt(&mut self, folder: &Folder, terms: &[Term]) -> Result<Vec<usize>> {
+    /// New files leave out those that are `unwanted`.
+    pub fn adopt(&mut self, folder: &Folder, terms: &[Term], unwanted: &[&str]) -> Result<Vec<usize>> {
         for (mark, name) in
             [&mut self.xtc, &mut self.trr, &mut self.csv, &mut self.edr].into_iter().zip(JOURNALS)
         {
             *mark = mark.found_in(&folder.file(name))?;
         }
         if [self.csv, self.edr] == [Mark::default(); 2] {
-            self.terms = terms.iter().map(|term| term.name.clone()).collect();
+            let names = terms.iter().map(|term| term.name.clone());
+            self.terms = names.filter(|name| !unwanted.contains(&name.as_str())).collect();
         }
         let mut rest = 0..terms.len();
         let columns: Vec<usize> =

@@ -5,7 +5,7 @@ use kernels_gpu::molecules::dynamics::thermostats::{TemperatureGroup, Thermostat
 
 use super::refusals::Refusals;
 use crate::formats::tpr::{
-    self, CommMode, ConstraintAlgorithm, PressureCouplingType, RunInput, RunParameters,
+    self, CommMode, ConstraintAlgorithm, Feature, PressureCouplingType, RunInput, RunParameters,
 };
 use crate::molecules::dynamics::description::{
     Annealing, BarostatOptions, ComRemoval, ConstraintOptions, DynamicsOptions, Integrator, ListOptions,
@@ -50,6 +50,7 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
         integrator: integrator?,
         seed: parameters.ld_seed as u64,
         velocities: input.velocities.as_deref(),
+        velocities_are_behind: parameters.continuation && is_modular(input),
         temperature_groups: groups.iter().map(group).collect(),
         annealing: groups.iter().map(annealing).collect(),
         // Langevin's friction and noise take a thermostat's place.
@@ -60,6 +61,17 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
         energy_interval: every(parameters.output.nstenergy),
         lists: ListOptions::of(input),
     })))
+}
+
+/// Whether GROMACS would run this in its modular simulator. That keeps the velocities of `md-vv` half a step behind, in
+/// checkpoints and so in the input of a continuation.
+pub fn is_modular(RunInput { parameters, topology, .. }: &RunInput) -> bool {
+    let is_beyond_it =
+        |feature: &Feature| matches!(feature, Feature::Acceleration | Feature::Freezing | Feature::Annealing);
+    parameters.integrator == tpr::Integrator::MdVv
+        && !parameters.features.iter().any(is_beyond_it)
+        && !topology.has(InteractionKind::DistanceRestraint)
+        && topology.atoms().all(|atom| atom.kind != ParticleKind::VirtualSite)
 }
 
 /// Each atom with a mass whose group has a value other than the default, and that value.
@@ -137,6 +149,13 @@ fn barostat(input: &RunInput, refused: &mut Refusals) -> Option<BarostatOptions>
         return None;
     }
     let mut method = refused.if_none(BarostatMethod::named(&pcoupl.to_string()), "pcoupl", pcoupl);
+    // GROMACS accepts this, and then leaves the box as it is.
+    if parameters.integrator == tpr::Integrator::MdVv
+        && parameters.thermostat.tcoupl == tpr::TemperatureCoupling::NoseHoover
+        && method.is_some()
+    {
+        refused.add([format!("pcoupl = {pcoupl} with md-vv and Nose-Hoover")]);
+    }
     let temperature = parameters.thermostat.ensemble_temperature;
     if temperature.is_none() && method.is_some_and(|method| method.definition().needs_temperature) {
         refused.add([format!("pcoupl = {pcoupl} without one ensemble temperature")]);

@@ -6,6 +6,7 @@ mod short_range;
 mod slab;
 mod system;
 
+pub use method::is_modular;
 pub use short_range::{from_run_input, warn_of_sites};
 
 use super::dynamics::description::RunDescription;

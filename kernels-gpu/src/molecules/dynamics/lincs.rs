@@ -7,7 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::atom::{Atom, Mode, Step};
+use super::atom::{Atom, Mode, NO_REMAINDER, Step};
 use super::update::ConstraintVirial;
 use crate::molecules::global_state::Alarm;
 use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
@@ -57,7 +57,7 @@ pub struct Lincs {
     /// Twice a constraint's number, plus which of its ends the member is.
     pub incidences: Span<u32>,
     /// By member: what its position has lost by rounding. Without it, the constraints would take that for a stretch,
-    /// and the force that undoes it within a step would blur the virial.
+    /// and the force that undoes it within a step would blur the virial. It may be empty.
     pub remainders: Span<Point>,
     /// Scratch, by member: its displacement, and one over its mass.
     pub moves: Span<Point>,
@@ -132,8 +132,10 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
         solver.each_member(
             #[inline(always)]
             |member| {
-                let remainder = position_of(lincs.remainders.get(member));
-                lincs.remainders.set(member, with_fourth(resume(member).finish::<M>(step, remainder), 0.0));
+                let remainder = resume(member).finish::<M>(step, solver.remainder_of(member));
+                if !lincs.remainders.is_empty() {
+                    lincs.remainders.set(member, with_fourth(remainder, 0.0));
+                }
             },
         );
     }
@@ -141,6 +143,12 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     #[inline(always)]
     fn slot_of(&self, member: u32) -> u32 {
         self.step.atoms.places.slot_of.get(self.lincs.members.get(member))
+    }
+
+    #[inline(always)]
+    fn remainder_of(&self, member: u32) -> Vector<f32> {
+        let remainders = self.lincs.remainders;
+        if remainders.is_empty() { NO_REMAINDER } else { position_of(remainders.get(member)) }
     }
 
     #[inline(always)]
@@ -169,7 +177,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                         let strength = -constraint.mass * (axis[3] + dot(direction, stretch));
                         let correction = direction.map(|part| part * strength);
                         self.lincs.corrections.set(number, with_fourth(correction, length));
-                        virial.add(self.step.size.virial_factor * length, direction, correction);
+                        virial.add(self.step.size.virial_factor * constraint.length, direction, correction);
                     },
                 );
                 self.each_member(|member| self.apply_corrections(member));
@@ -192,7 +200,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     fn first_axis<M: Mode>(&self, number: u32, constraint: &Constraint) -> (Point, f32) {
         let places = &self.step.atoms.places;
         let [head, tail] = constraint.ends.map(|member| places.points.get(self.slot_of(member)));
-        let remainders = constraint.ends.map(|member| position_of(self.lincs.remainders.get(member)));
+        let remainders = constraint.ends.map(|member| self.remainder_of(member));
         let separation =
             sum(Cell::load(places.cell).separation(tail, head), difference(remainders[0], remainders[1]));
         let squared = dot(separation, separation);

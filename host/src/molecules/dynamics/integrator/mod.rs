@@ -12,7 +12,7 @@ use super::coupling::Coupling;
 use super::description::{DynamicsOptions, RunDescription};
 use super::list_conditions::{GroupEnergy, ListConditions};
 use super::list_schedule::{ListSchedule, ListScheduler};
-use super::state::{COUPLING_ENERGY, HALF_STEP, LIST_CONDITIONS};
+use super::state::{COUPLING_ENERGY, LIST_CONDITIONS, WHOLE_STEP};
 use super::stepper::{Graphs, Step, Stepper};
 use super::thermodynamics::{Found, Thermodynamics, trace};
 use super::updater::{UpdateOptions, Updater, read_vectors};
@@ -38,6 +38,8 @@ pub struct Dynamics {
     pub(super) step: i64,
     /// Under velocity Verlet: whether the velocities are already those of that step, as they are at the start.
     has_whole_step_velocities: bool,
+    /// The step before which no coupling has begun, unless the run was taken over from another program.
+    first_step: Option<i64>,
     energy_interval: Option<i64>,
     /// In deterministic mode: the run as the last search found it.
     snapshot: Option<Snapshot>,
@@ -57,9 +59,9 @@ impl Dynamics {
         field.globals.seed = options.seed;
         let inverse_masses = inverse_masses(system.topology, |atom| atom.mass);
         let mut coupling = Coupling::new(device, system, options, &inverse_masses)?;
-        let mut is_behind = false;
+        let mut is_behind = options.velocities_are_behind;
         if let Some(sections) = inherited {
-            is_behind = sections.optional::<u8>(HALF_STEP)?.is_some();
+            is_behind = sections.optional::<u8>(WHOLE_STEP)?.is_none();
             coupling.adopt(sections)?;
             let coupling_energy = sections.optional_value(COUPLING_ENERGY)?.unwrap_or(0.0);
             let globals = GlobalState { coupling_energy, ..field.globals.read()? };
@@ -84,6 +86,7 @@ impl Dynamics {
             scheduler: ListScheduler::new(device, system, options.lists, deterministic, conditions)?,
             lists: None,
             step: system.first_step,
+            first_step: inherited.is_none().then_some(system.first_step),
             energy_interval: options.energy_interval,
             snapshot: deterministic.then(|| Snapshot::new(device, system.positions.len())).transpose()?,
             warnings: 0,
@@ -248,6 +251,8 @@ impl Dynamics {
     fn plan(&self, number: i64, age: u32, wants_energies: bool) -> Step {
         let mut plan = self.stepper.plan(number, age, wants_energies || self.has_energies(number));
         plan.has_whole_step_velocities = self.has_whole_step_velocities && number == self.step;
+        plan.thermostat_goes_on &=
+            !(self.stepper.coupling.is_at_whole_steps && self.first_step == Some(number));
         plan
     }
 

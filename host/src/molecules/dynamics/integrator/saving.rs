@@ -85,11 +85,18 @@ impl Dynamics {
         Ok(self.with_steps(sections, self.step))
     }
 
-    /// The run at the start of its next step, for another program: with true positions, and under velocity Verlet with
-    /// the velocities of the step itself.
-    pub fn outward_state(&mut self) -> Result<Sections> {
-        self.reach_whole_step()?;
+    /// The run at the start of its next step, for another program: with true positions. Under velocity Verlet that
+    /// program may want the velocities of the step itself.
+    pub fn outward_state(&mut self, at_whole_step: bool) -> Result<Sections> {
+        if at_whole_step {
+            self.reach_whole_step()?;
+        }
         let mut sections = self.present_state()?;
+        // Either way GROMACS has already accelerated the box for the step.
+        if self.stepper.coupling.is_at_whole_steps && sections.optional::<f64>(state::BAROSTAT)?.is_some() {
+            self.reach_whole_step()?;
+            sections.put(state::BAROSTAT, &self.present_state()?.array::<f64>(state::BAROSTAT)?);
+        }
         sections.put(
             POSITIONS,
             &self.stepper.field.unwrapped(&sections.value(state::BOX)?, sections.array(POSITIONS)?),
