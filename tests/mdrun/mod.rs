@@ -97,6 +97,8 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
             "Conserved En." if case.contains("pcoupl=Berendsen") => 3.0,
             // A frame's positions have been scaled with the box, and GROMACS measures before that.
             "Constr. rmsd" if case.contains("pcoupl=") && !case.contains("pcoupl=No") => 1e-3,
+            // The first frame of a continuation is as the input has it, and GROMACS measures after the step.
+            "Constr. rmsd" if case.contains("continuation=yes; constraints") => continue,
             // Under an outside torque GROMACS's virial is not symmetric, and mote has its upper triangle.
             "Vir-ZX" | "Vir-ZY" | "Pres-ZX" | "Pres-ZY" if case.contains("TORQUE") => continue,
             // GROMACS puts atoms into the box only at its searches, of which one is at the first step.

@@ -121,8 +121,8 @@ impl Solver {
                     planes.transform(None, values)?;
                 }
             }
-            // SAFETY: the caller's promise.
             Transforms::Direct { roots, spare } => {
+                // SAFETY: the caller's promise.
                 unsafe { self.solve_directly(args, source, roots, spare.span()) }?
             }
         }
