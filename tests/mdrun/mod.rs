@@ -5,6 +5,7 @@ mod gromacs;
 #[cfg(unix)]
 mod interruptions;
 mod options;
+mod pull;
 mod stepwise;
 
 use std::fs;
@@ -62,7 +63,11 @@ fn grompp(scratch: &Scratch, program: &str, options: &str) {
     }
     let numbers = |atoms: std::ops::Range<u32>| String::from_iter(atoms.map(|atom| format!("{atom}\n")));
     let [all, first, second, chains] = [1..537, 1..121, 121..537, 1..25].map(numbers);
-    scratch.write("index.ndx", format!("[ System ]\n{all}[ First ]\n{first}[ Second ]\n{second}[ Chains ]\n{chains}[ Heads ]\n1 7 13 19\n"));
+    let each = (0..)
+        .zip("ABCD".chars())
+        .map(|(chain, name)| format!("[ {name} ]\n{}", numbers(6 * chain + 1..6 * chain + 7)));
+    let each = String::from_iter(each);
+    scratch.write("index.ndx", format!("[ System ]\n{all}[ First ]\n{first}[ Second ]\n{second}[ Chains ]\n{chains}[ Heads ]\n1 7 13 19\n{each}"));
     let pairs = USUAL.split(';').chain(options.split(';')).filter_map(|option| option.trim().split_once('='));
     let lines = std::collections::BTreeMap::from_iter(pairs)
         .into_iter()
@@ -100,7 +105,9 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
             // The first frame of a continuation is as the input has it, and GROMACS measures after the step.
             "Constr. rmsd" if case.contains("continuation=yes; constraints") => continue,
             // Under an outside torque GROMACS's virial is not symmetric, and mote has its upper triangle.
-            "Vir-ZX" | "Vir-ZY" | "Pres-ZX" | "Pres-ZY" if case.contains("TORQUE") => continue,
+            "Vir-YX" | "Vir-ZX" | "Vir-ZY" | "Pres-YX" | "Pres-ZX" | "Pres-ZY" if case.contains("TORQUE") => {
+                continue;
+            }
             // GROMACS puts atoms into the box only at its searches, of which one is at the first step.
             "Mu-X" | "Mu-Y" if case.contains("3dc") => {
                 assert!((found[0] - truth[0]).abs() < 0.1, "{case}: {name}");

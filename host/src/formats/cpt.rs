@@ -38,10 +38,12 @@ pub enum Entry {
     Velocities = 8,
     NoseHooverRate = 18,
     BarostatIntegral = 27,
+    /// Of each pull group, in the step before. It is NaN for one that does not need it.
+    PullCentres = 28,
 }
 
 impl Entry {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Box,
         Self::BoxShape,
         Self::BoxVelocity,
@@ -52,6 +54,7 @@ impl Entry {
         Self::Velocities,
         Self::NoseHooverRate,
         Self::BarostatIntegral,
+        Self::PullCentres,
     ];
 
     fn bit(self) -> i32 {
@@ -62,18 +65,24 @@ impl Entry {
     fn is_double(self) -> bool {
         matches!(
             self,
-            Self::NoseHooverXi | Self::NoseHooverRate | Self::ThermostatIntegral | Self::BarostatIntegral
+            Self::NoseHooverXi
+                | Self::NoseHooverRate
+                | Self::ThermostatIntegral
+                | Self::BarostatIntegral
+                | Self::PullCentres
         )
     }
 
-    fn len(self, atoms: usize, temperature_groups: usize, chain_length: usize) -> usize {
-        match self {
+    /// `None` if the header does not say.
+    fn len(self, atoms: usize, temperature_groups: usize, chain_length: usize) -> Option<usize> {
+        Some(match self {
             Self::Box | Self::BoxShape | Self::BoxVelocity | Self::LastPressure => 9,
             Self::NoseHooverXi | Self::NoseHooverRate => temperature_groups * chain_length,
             Self::ThermostatIntegral => temperature_groups,
             Self::Positions | Self::Velocities => 3 * atoms,
             Self::BarostatIntegral => 1,
-        }
+            Self::PullCentres => return None,
+        })
     }
 }
 
@@ -133,7 +142,7 @@ pub struct Cpt {
     pub part: i32,
     pub step: i64,
     pub time: f64,
-    /// Every number is finite, and each entry has its proper length.
+    /// Every number is finite but for [`Entry::PullCentres`], and each entry has its proper length.
     pub state: BTreeMap<Entry, Vec<f64>>,
     pub history: Option<EnergyHistory>,
     /// The log comes first.
@@ -242,8 +251,8 @@ impl Cpt {
             state.iter_mut().for_each(|(entry, values)| *values = present.remove(entry).unwrap_or_default());
         }
         for (entry, values) in &state {
-            if values.len() != entry.len(atoms, temperature_groups, chain_length)
-                || !values.iter().all(|value| value.is_finite())
+            if entry.len(atoms, temperature_groups, chain_length).is_some_and(|len| len != values.len())
+                || (*entry != Entry::PullCentres && !values.iter().all(|value| value.is_finite()))
             {
                 fault!("the checkpoint is damaged: its {entry:?} has the wrong length, or is not finite");
             }

@@ -11,5 +11,6 @@ pub mod nonbonded;
 pub mod periodic;
 pub mod places;
 pub mod pme;
+pub mod pull;
 pub mod virial;
 pub mod walls;

@@ -11,7 +11,7 @@ pub const VIRIALS: usize = VIRIAL_AXES.len();
 
 /// A thread's share of the virial.
 #[derive(Default)]
-pub struct Virial([f32; VIRIALS]);
+pub struct Virial(pub(super) [f32; VIRIALS]);
 
 impl Virial {
     /// Adds `factor * arm (x) force`.

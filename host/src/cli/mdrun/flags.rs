@@ -8,13 +8,15 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 
 /// Each flag of a file, its default name, and the extensions that mote has for it.
-const FILES: [(&str, &str, &[&str]); 9] = [
+const FILES: [(&str, &str, &[&str]); 11] = [
     ("s", "topol", &["tpr"]),
     ("o", "traj", &["trr"]),
     ("x", "traj_comp", &["xtc"]),
     ("c", "confout", &["gro"]),
     ("e", "ener", &["edr"]),
     ("g", "md", &["log"]),
+    ("px", "pullx", &["xvg"]),
+    ("pf", "pullf", &["xvg"]),
     ("cpo", "state", &["cpt"]),
     ("cpi", "state", &["cpt"]),
     ("rerun", "rerun", &["xtc", "trr", "gro"]),

@@ -25,6 +25,7 @@ Usage: mote mdrun [FLAGS], in place of gmx mdrun
 
 Files, with their default names:
   -s topol.tpr  -o traj.trr  -x traj_comp.xtc  -c confout.gro  -e ener.edr  -g md.log  -cpo state.cpt
+  -px pullx.xvg  -pf pullf.xvg
   -deffnm NAME      one default name for them all
   -cpi state.cpt    go on from this checkpoint of mote or GROMACS, if it is there
   -rerun FILE       the energies of each frame of an xtc, trr or gro file; -rerunvsite places virtual sites anew
@@ -73,7 +74,7 @@ pub fn run(Arguments { words }: &Arguments, choice: DeviceChoice) -> Result<()> 
         duration(60.0 * minutes),
         hours.map(|hours| duration(0.99 * 3600.0 * hours)),
     );
-    let options = options_of(&flags, words, minutes >= 0.0)?;
+    let mut options = options_of(&flags, words, minutes >= 0.0)?;
     let choice = card_of(&flags)?.map_or(choice, DeviceChoice::Gpu);
     if !flags.placing.is_empty() {
         note(&format!("mote places its own work, so these have no effect: {}", flags.placing.join(" ")));
@@ -82,6 +83,13 @@ pub fn run(Arguments { words }: &Arguments, choice: DeviceChoice) -> Result<()> 
     let file = flags.file("s")?;
     let mut input = RunInput::open(&file)?;
     xvg::add_tables(&mut input, &flags.tables)?;
+    let has_both_tables =
+        input.parameters.rare.pull.as_ref().is_some_and(|pull| pull.nstxout > 0 && pull.nstfout > 0);
+    if has_both_tables && options.names.pull[0] == options.names.pull[1] {
+        let are_defaults = flags.given_file("px")?.or(flags.given_file("pf")?).is_none();
+        ensure!(are_defaults, "-px and -pf both name {}", options.names.pull[0].display());
+        options.names.split_pull_tables();
+    }
     if let Some(frames) = flags.given_file("rerun")? {
         ensure!(
             options.earlier_checkpoint.is_none(),
@@ -152,6 +160,7 @@ fn options_of(flags: &Flags, words: &[OsString], writes_checkpoints: bool) -> Re
             edr: flags.file("e")?,
             trr: flags.file("o")?,
             xtc: flags.file("x")?,
+            pull: [flags.file("px")?, flags.file("pf")?],
             configuration: flags.file("c")?,
             checkpoint: flags.file("cpo")?,
         },

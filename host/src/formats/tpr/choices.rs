@@ -146,3 +146,18 @@ impl Integrator {
         matches!(self, Self::Steep | Self::Cg | Self::LBfgs)
     }
 }
+
+choices! {
+    /// What acts on a pull coordinate.
+    PullType, "pull-coord-type":
+    Umbrella = "umbrella", Constraint = "constraint", ConstantForce = "constant-force", FlatBottom = "flat-bottom",
+    FlatBottomHigh = "flat-bottom-high", External = "external-potential",
+}
+
+choices! {
+    /// What a pull coordinate measures.
+    PullGeometry, "pull-coord-geometry":
+    Distance = "distance", Direction = "direction", Cylinder = "cylinder", DirectionPeriodic = "direction-periodic",
+    DirectionRelative = "direction-relative", Angle = "angle", Dihedral = "dihedral", AngleAxis = "angle-axis",
+    Transformation = "transformation",
+}

@@ -8,6 +8,7 @@ use std::fmt;
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Long, Real};
 use super::parameters::{Annealing, TemperatureGroup};
+use super::pull::Pull;
 use super::rare::{RareOptions, Walls};
 use super::version;
 use crate::formats::{Parsed, fault};
@@ -148,7 +149,7 @@ impl Switches {
         Ok(())
     }
 
-    pub fn read_driving_forces(&mut self, input: &mut Cursor) -> Parsed<()> {
+    pub fn read_driving_forces(&mut self, input: &mut Cursor, rare: &mut RareOptions) -> Parsed<()> {
         self.note(Feature::Deformation, input.matrix()? != [[0.0; 3]; 3]);
         self.note(Feature::CosineAcceleration, input.real()? != 0.0);
         input.skip(Int, 4)?.skip(Real, 4)?; // userint and userreal, which a release ignores
@@ -158,7 +159,7 @@ impl Switches {
         // The oldest files have the kind of pulling here, in a field of the same size.
         if self.note(Feature::Pull, input.unsigned(Byte)? != 0) {
             refuse_in_an_old_file(input, Feature::Pull)?;
-            skip_pull(input)?;
+            rare.pull = Some(Pull::read(input)?);
         }
         if input.since(version::AWH) && self.note(Feature::Awh, input.flag()?) {
             skip_awh(input)?;
@@ -269,31 +270,6 @@ fn skip_atoms(input: &mut Cursor) -> Parsed<usize> {
     let atoms = input.count("atoms in a group")?;
     input.skip(Int, atoms)?;
     Ok(atoms)
-}
-
-fn skip_pull(input: &mut Cursor) -> Parsed<()> {
-    const EXTERNAL_POTENTIAL: i32 = 5;
-    let groups = input.count("pull groups")?;
-    let coordinates = input.count("pull coordinates")?;
-    input.skip(Real, 2)?.skip(Byte, 4)?.skip(Int, 2)?;
-    for _ in 0..groups {
-        skip_atoms(input)?;
-        let weights = input.count("pull weights")?;
-        input.skip(Real, weights)?.skip(Int, 1)?;
-    }
-    for _ in 0..coordinates {
-        if input.int()? == EXTERNAL_POTENTIAL {
-            input.string()?;
-        }
-        let groups = input.skip(Int, 1)?.count("groups of a pull coordinate")?;
-        input.skip(Int, groups + 3)?;
-        if input.since(version::PULL_EXPRESSION) {
-            input.string()?;
-        }
-        input.skip(Real, 10)?.skip(Byte, 1)?;
-    }
-    input.skip(Byte, 2)?;
-    Ok(())
 }
 
 fn skip_awh(input: &mut Cursor) -> Parsed<()> {

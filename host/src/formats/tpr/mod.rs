@@ -20,6 +20,7 @@ mod interactions;
 mod modules;
 mod molecules;
 mod parameters;
+mod pull;
 mod rare;
 mod topology;
 mod version;
@@ -38,8 +39,10 @@ pub use choices::{
     VdwType,
 };
 pub(crate) use choices::{MeshRule, RestraintWeighting, WallType};
+pub(crate) use choices::{PullGeometry, PullType};
 pub use features::Feature;
 pub use parameters::{Annealing, Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
+pub(crate) use pull::{Pull, PullCoordinate, PullGroup};
 pub(crate) use rare::RareOptions;
 
 use super::{Fault, Parsed, fault};

@@ -254,7 +254,7 @@ impl RunParameters {
         let lincs_iter = input.int()?;
         input.skip(Real, 1)?; // bd-fric
         let ld_seed = if input.since(version::LONG_SEED) { input.long()? } else { input.int()?.into() };
-        switches.read_driving_forces(input)?;
+        switches.read_driving_forces(input, &mut rare)?;
         let groups = switches.read_group_options(input, &mut rare)?;
         let mut features = switches.read_up_to_modules(input, &mut rare)?;
         let modules = Modules::read(input)?;

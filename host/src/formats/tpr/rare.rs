@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::choices::{MeshRule, RestraintWeighting, WallType};
 use super::cursor::Cursor;
 use super::cursor::Field::{Int, Real};
+use super::pull::Pull;
 use crate::formats::Parsed;
 use crate::molecules::system::CurveTable;
 
@@ -25,6 +26,7 @@ pub struct RareOptions {
     pub accelerate: Vec<[f64; 3]>,
     pub walls: Option<Walls>,
     pub disre: Option<DistanceRestraints>,
+    pub pull: Option<Pull>,
     /// By the ends of their files' names, such as `b0`. No `.tpr` file holds any.
     pub bonded_tables: BTreeMap<String, CurveTable>,
 }

@@ -311,11 +311,19 @@ impl ForceField {
         energies.with_virial(self.virial.sum(totals, volume))
     }
 
+    /// Those of the term with this name. See [`ForceTerm::readings`].
+    pub fn readings(&self, name: &str) -> Result<Vec<f64>> {
+        self.terms
+            .iter()
+            .find(|(term, _)| term.name() == name)
+            .map_or(Ok(Vec::new()), |(term, _)| term.readings())
+    }
+
     /// Adds the state of each term that has one.
     pub fn save(&self, sections: &mut Sections) -> Result<()> {
         for (term, _) in &self.terms {
             if let Some(state) = term.save()? {
-                sections.put(&section_of(&**term), &state);
+                sections.put(&section_of(term.name()), &state);
             }
         }
         Ok(())
@@ -323,7 +331,7 @@ impl ForceField {
 
     pub fn restore(&mut self, sections: &Sections) -> Result<()> {
         for (term, _) in &mut self.terms {
-            if let Some(state) = sections.optional(&section_of(&**term))? {
+            if let Some(state) = sections.optional(&section_of(term.name()))? {
                 term.restore(&state)?;
             }
         }
@@ -331,8 +339,9 @@ impl ForceField {
     }
 }
 
-fn section_of(term: &dyn ForceTerm) -> String {
-    format!("force/{}", term.name())
+/// Where a checkpoint has the state of the term with this name.
+pub fn section_of(term: &str) -> String {
+    format!("force/{term}")
 }
 
 /// Kernels take the box as it is given, so it must be the one that the lists were made for.

@@ -13,12 +13,13 @@ mod pairs;
 pub mod pme;
 mod potentials;
 pub mod power;
+pub mod pull;
 mod single_point;
 pub mod term;
 mod walls;
 
 pub use dispersion::DispersionCorrection;
-pub use field::{ForceField, Measure};
+pub use field::{ForceField, Measure, section_of};
 pub use potentials::{ENERGY, Potentials, Put};
 pub use single_point::single_point;
 use term::Registration;
@@ -35,6 +36,7 @@ const TERMS: &[Registration] = &[
     dipole::TERM,
     energy_groups::TERM,
     walls::TERM,
+    pull::TERM,
 ];
 
 /// Whether some term does what an optional feature of a run, such as `electric-field`, asks for.

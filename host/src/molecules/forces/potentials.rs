@@ -64,6 +64,7 @@ pub enum EnergyKind {
     PositionRestraint,
     DistanceRestraint,
     Restraint,
+    Pull,
 }
 
 /// Gathers what the terms report.

@@ -46,6 +46,11 @@ pub trait ForceTerm: Send {
     /// Adds its energies, from its `totals` in a box of this volume. It names the same ones every time.
     fn report(&self, _totals: &[f64], _volume: f64, _energies: &mut Energies) {}
 
+    /// Waits for the device, and returns what it has noted there of the latest steps, in a layout of its own.
+    fn readings(&self) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
     /// Waits for the device, and returns what it needs to go on from here, if anything.
     fn save(&self) -> Result<Option<Vec<u8>>> {
         Ok(None)

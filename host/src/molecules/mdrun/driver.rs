@@ -18,6 +18,7 @@ use crate::formats::tpr::RunInput;
 use crate::formats::{Frame, OutputFile, Sections, gro};
 use crate::molecules::dynamics::description::{Method, RunDescription};
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
+use crate::molecules::run::pull_tables::{PullTables, Texts};
 use crate::molecules::run::{Outputs, Timetable, final_positions, identity, queue_length};
 use crate::molecules::run_input::is_modular;
 use crate::run::{Background, LongRun, tidy};
@@ -34,6 +35,7 @@ enum Job {
         own: Sections,
     },
     Text(String),
+    PullRows(Texts),
     Averages,
 }
 
@@ -44,6 +46,7 @@ pub struct Run<'a> {
     timetable: Timetable,
     simulation: Simulation,
     writer: Background<Job>,
+    pull_tables: Option<PullTables>,
     frames_need_positions: bool,
     /// The step that this process began with.
     first_step: i64,
@@ -100,10 +103,12 @@ impl<'a> Run<'a> {
             .filter(|_| appends)
             .map_or(Beginning::Afresh { most_backups: options.most_backups }, Beginning::After);
         let ever = Outputs { positions: timetable.ever().positions || is_minimisation, ..timetable.ever() };
+        let pull_tables = PullTables::of(&input, first_step);
         let mut files = Files::open(
             &names,
             &input,
             ever,
+            pull_tables.as_ref().map(PullTables::headers).unwrap_or_default(),
             Columns::of(&input, simulation.terms()),
             beginning,
             first_step,
@@ -115,6 +120,7 @@ impl<'a> Run<'a> {
             jobs.try_for_each(|job| match job {
                 Job::Frame(observation, due) => files.add(observation, due),
                 Job::Text(text) => files.say(&text),
+                Job::PullRows(texts) => files.add_pull_rows(texts),
                 Job::Averages => files.say_averages(),
                 Job::Checkpoint { step, time, present, own } => {
                     files.say(&format!("Writing checkpoint, step {step}\n\n"))?;
@@ -137,6 +143,7 @@ impl<'a> Run<'a> {
             timetable,
             simulation,
             writer,
+            pull_tables,
             frames_need_positions,
             first_step,
             timed_since: (Instant::now(), first_step),
@@ -184,6 +191,12 @@ impl<'a> Run<'a> {
         self.writer.close()
     }
 
+    /// Sends on the rows that the steps so far have left on the device.
+    fn fetch_pull_rows(&mut self) -> Result<()> {
+        let Some(tables) = &mut self.pull_tables else { return Ok(()) };
+        self.writer.send(Job::PullRows(tables.fetch(&mut self.simulation)?))
+    }
+
     fn is_at_end(&self) -> bool {
         self.timetable.last == Some(self.simulation.step())
             || self.minimum().is_some_and(|minimum| minimum.has_ended)
@@ -225,6 +238,7 @@ impl<'a> Run<'a> {
         };
         self.last_potential = self.minimum().map(|minimum| minimum.potential);
         let observation = self.simulation.observe(wanted)?;
+        self.fetch_pull_rows()?;
         Ok(Observation { time: tidy(observation.time), ..observation })
     }
 
@@ -247,8 +261,11 @@ impl LongRun for Run<'_> {
                 self.timed_since = (Instant::now(), step);
             }
             let next = self.next_due(step);
-            if next > step {
-                self.simulation.advance(next, patience.saturating_sub(started.elapsed()))?;
+            let horizon = self.pull_tables.as_ref().map_or(i64::MAX, PullTables::horizon);
+            if step >= horizon {
+                self.fetch_pull_rows()?;
+            } else if next > step {
+                self.simulation.advance(next.min(horizon), patience.saturating_sub(started.elapsed()))?;
             } else {
                 let due = self.due_at(step);
                 let observation = self.observe(due, Wanted::default())?;
@@ -268,6 +285,7 @@ impl LongRun for Run<'_> {
             return Ok(());
         }
         let own = self.simulation.state()?;
+        self.fetch_pull_rows()?;
         let at_whole_step = !is_modular(&self.input);
         let present =
             self.simulation.dynamics().expect("it is no minimisation").outward_state(at_whole_step)?;

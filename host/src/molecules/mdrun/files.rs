@@ -13,6 +13,7 @@ use crate::formats::cpt::{Cpt, EnergyHistory, OutputMark};
 use crate::formats::tpr::RunInput;
 use crate::formats::{Frame, OutputFile, edr, is_stream};
 use crate::molecules::dynamics::Observation;
+use crate::molecules::run::pull_tables::{Headers, Texts};
 use crate::molecules::run::{Compression, Outputs, encode_trr};
 use crate::run::{Journal, Mark};
 use crate::{Error, Result};
@@ -50,6 +51,7 @@ pub struct Files {
     edr: Output,
     trr: Option<Output>,
     xtc: Option<Output>,
+    pull: [Option<Output>; 2],
     columns: Columns,
     averages: Averages,
     compression: Compression,
@@ -79,6 +81,7 @@ impl Files {
         names: &Names,
         input: &RunInput,
         ever: Outputs,
+        pull_headers: Headers,
         mut columns: Columns,
         beginning: Beginning,
         step: i64,
@@ -101,7 +104,10 @@ impl Files {
         }
         let trr = (ever.has_trr() || length_of(&names.trr).is_some()).then_some(&names.trr);
         let xtc = (ever.compressed || length_of(&names.xtc).is_some()).then_some(&names.xtc);
+        let pull =
+            [0, 1].map(|table| pull_headers[table].as_ref().map(|header| (&names.pull[table], header)));
         let paths = [Some(&names.log), Some(&names.edr), trr, xtc].into_iter().flatten();
+        let paths = paths.chain(pull.iter().flatten().map(|&(path, _)| path));
         for path in paths.filter(|path| length_of(path).is_none()) {
             backup_name(path, most_backups)?;
             OutputFile::check(path)?;
@@ -116,7 +122,9 @@ impl Files {
         };
         let log = open(&names.log, &[])?;
         drop(earlier_lock);
+        let [values, forces] = pull.map(|table| table.map(|(path, header)| open(path, header.as_bytes())));
         Ok(Self {
+            pull: [values.transpose()?, forces.transpose()?],
             _lock: lock(&names.log)?,
             log,
             edr: open(
@@ -161,6 +169,12 @@ impl Files {
         Ok(())
     }
 
+    pub fn add_pull_rows(&mut self, texts: Texts) -> Result<()> {
+        let mut tables =
+            self.pull.iter_mut().zip(texts).filter_map(|(table, text)| Some((table.as_mut()?, text)));
+        tables.try_for_each(|(table, text)| table.journal.append(text.as_bytes()))
+    }
+
     fn add_energies(&mut self, observation: &Observation, due: Due) -> Result<()> {
         let &Observation { step, time, .. } = observation;
         if due.outputs.energies || due.is_logged {
@@ -195,6 +209,6 @@ impl Files {
     }
 
     fn outputs(&self) -> impl Iterator<Item = &Output> {
-        [&self.log, &self.edr].into_iter().chain(&self.trr).chain(&self.xtc)
+        [&self.log, &self.edr].into_iter().chain(&self.trr).chain(&self.xtc).chain(self.pull.iter().flatten())
     }
 }

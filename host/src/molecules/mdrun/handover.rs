@@ -5,6 +5,7 @@ use std::array;
 use kernels_gpu::molecules::dynamics::barostats::Measurement;
 use kernels_gpu::molecules::dynamics::thermostats::nose_hoover::{Friction, NoseHoover};
 use kernels_gpu::molecules::global_state::Matrix;
+use kernels_gpu::molecules::pull::Centre;
 
 use crate::Result;
 use crate::formats::Sections;
@@ -15,6 +16,7 @@ use crate::formats::tpr::{
 use crate::molecules::dynamics::state::{
     BAROSTAT, BOX, COUPLING_ENERGY, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES, WHOLE_STEP,
 };
+use crate::molecules::forces::{pull, section_of};
 use crate::molecules::run_input::is_modular;
 
 /// What GROMACS must find in a checkpoint of a run.
@@ -56,6 +58,8 @@ impl Layout {
             _ => 0,
         };
         entries.extend((shaped_axes > 0).then_some(Entry::BoxShape));
+        entries
+            .extend(rare.pull.as_ref().filter(|pull| pull.pbc_ref_prev_step_com).map(|_| Entry::PullCentres));
         entries.sort();
         Self {
             atoms: input.positions.len(),
@@ -139,6 +143,12 @@ impl Layout {
             }
             Entry::NoseHooverXi => frictions(|friction| friction.xi)?,
             Entry::NoseHooverRate => frictions(|friction| friction.rate)?,
+            Entry::PullCentres => {
+                let before = step.wrapping_sub(1);
+                // Before the first step, the centres of that step itself must do.
+                let latest = |pair: &[Centre; 2]| pair[usize::from(pair[1].step == before)].position;
+                sections.array(&section_of(pull::NAME))?.iter().flat_map(latest).collect()
+            }
             Entry::Positions => widened(POSITIONS)?,
             Entry::Velocities => widened(VELOCITIES)?,
             // Only the sum of the integrals is ever reported, and mote keeps no more.
@@ -190,6 +200,13 @@ impl Layout {
                     &Vec::from_iter(frictions.map(|friction| NoseHoover { friction, earlier: friction })),
                 );
             }
+        }
+        if let Some(positions) = state.get(&Entry::PullCentres) {
+            let known = |&position: &[f64; 3]| {
+                let is_known = position.iter().all(|part| part.is_finite());
+                [if is_known { Centre { step: step.wrapping_sub(1), position } } else { pull::UNKNOWN }; 2]
+            };
+            sections.put(&section_of(pull::NAME), &Vec::from_iter(positions.as_chunks().0.iter().map(known)));
         }
         let integrals = [Entry::ThermostatIntegral, Entry::BarostatIntegral].map(|entry| state.get(&entry));
         sections.put(COUPLING_ENERGY, &[integrals.into_iter().flatten().flatten().sum::<f64>()]);

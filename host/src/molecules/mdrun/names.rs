@@ -38,6 +38,8 @@ pub struct Names {
     pub edr: PathBuf,
     pub trr: PathBuf,
     pub xtc: PathBuf,
+    /// The values of pull coordinates, and their forces.
+    pub pull: [PathBuf; 2],
     pub configuration: PathBuf,
     pub checkpoint: PathBuf,
 }
@@ -53,9 +55,15 @@ impl Names {
             edr: named(&self.edr),
             trr: named(&self.trr),
             xtc: named(&self.xtc),
+            pull: [named(&self.pull[0]), named(&self.pull[1])],
             configuration: named(&self.configuration),
             checkpoint: self.checkpoint.clone(),
         }
+    }
+
+    /// Tells the tables of pulling apart, where one default has given both the same name.
+    pub fn split_pull_tables(&mut self) {
+        self.pull = ["_pullx", "_pullf"].map(|suffix| with_suffix(&self.pull[0], suffix));
     }
 
     pub fn previous_checkpoint(&self) -> PathBuf {

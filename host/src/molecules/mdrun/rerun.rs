@@ -11,6 +11,7 @@ use crate::formats::tpr::RunInput;
 use crate::formats::{Trajectory, single};
 use crate::molecules::dynamics::{Observation, Term};
 use crate::molecules::forces::{ForceField, Potentials, Put};
+use crate::molecules::run::pull_tables::PullTables;
 use crate::molecules::run::{Outputs, Timetable};
 use crate::molecules::system::MolecularSystem;
 use crate::{Device, Error, Result};
@@ -25,6 +26,9 @@ pub fn rerun(
 ) -> Result<u64> {
     let Options { names, most_backups, .. } = options;
     let system = MolecularSystem::of(input)?;
+    if PullTables::of(input, 0).is_some() {
+        log::warn!("a rerun has the energy of pulling, but writes neither pullx.xvg nor pullf.xvg");
+    }
     let mut trajectory = Trajectory::open(frames, input.positions.len())?;
     let mut next = trajectory.next()?;
     require!(next.is_some(), "{} has no frame with positions", frames.display());
@@ -44,7 +48,8 @@ pub fn rerun(
     list(&field.blank_potentials(), &mut |name, unit, _| terms.push(Term { name: name.into(), unit }));
     let first = input.parameters.init_step;
     let beginning = Beginning::Afresh { most_backups: *most_backups };
-    let mut files = Files::open(names, input, ever, Columns::plain(terms), beginning, first)?;
+    let mut files =
+        Files::open(names, input, ever, Default::default(), Columns::plain(terms), beginning, first)?;
     files.say(&log_text::opening(&options.command_line, device, input, first))?;
     let mut count = 0;
     while let Some(frame) = next {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::files::{CSV, Compression, Journals, Records, write_final};
 use super::history::Curve;
 use super::identity::identity;
+use super::pull_tables::PullTables;
 use super::table;
 use super::timetable::{Outputs, Timetable};
 use super::writer::{Job, Progress, Writer};
@@ -25,6 +26,7 @@ pub struct Run<'a> {
     /// Which of the simulation's terms the energy files have.
     columns: Vec<usize>,
     writer: Writer,
+    pull_tables: Option<PullTables>,
     curves: Vec<Curve>,
     /// When this process took its first step, and which that was.
     began: (Instant, i64),
@@ -94,14 +96,27 @@ impl<'a> Run<'a> {
         let unwanted: &[&str] = if is_slab { &["Mu-X", "Mu-Y"] } else { &[] };
         let columns = records.adopt(&folder, simulation.terms(), unwanted)?;
         let terms: &Vec<_> = &columns.iter().map(|&column| simulation.terms()[column].clone()).collect();
-        let journals = Journals::open(&folder, input, terms, timetable.ever(), records)?;
+        let pull_tables = PullTables::of(input, simulation.step());
+        let pull_headers = pull_tables.as_ref().map(PullTables::headers).unwrap_or_default();
+        let journals = Journals::open(&folder, input, terms, timetable.ever(), pull_headers, records)?;
         let mut curves = Curve::all(terms, input.parameters.integrator.is_minimiser());
         table::read_back(&folder.file(CSV), |time, energies| {
             curves.iter_mut().for_each(|curve| curve.add(time, energies));
         })?;
         let writer = Writer::new(Arc::clone(&folder), identity, kind, input.positions.len(), journals);
         let began = (Instant::now(), simulation.step());
-        Ok(Self { input, folder, timetable, simulation, columns, writer, curves, began, ending: None })
+        Ok(Self {
+            input,
+            folder,
+            timetable,
+            simulation,
+            columns,
+            writer,
+            pull_tables,
+            curves,
+            began,
+            ending: None,
+        })
     }
 
     /// Waits until every frame and checkpoint is on the disk. The run cannot go on afterwards.
@@ -132,6 +147,12 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// Sends on the rows that the steps so far have left on the device.
+    fn fetch_pull_rows(&mut self) -> Result<()> {
+        let Some(tables) = &mut self.pull_tables else { return Ok(()) };
+        self.writer.send(Job::PullRows(tables.fetch(&mut self.simulation)?))
+    }
+
     fn is_at_end(&self) -> bool {
         self.timetable.last == Some(self.simulation.step())
             || self.simulation.minimum().is_some_and(|minimum| minimum.has_ended)
@@ -139,6 +160,7 @@ impl<'a> Run<'a> {
 
     fn observe(&mut self, wanted: Wanted) -> Result<Observation> {
         let mut observation = self.simulation.observe(wanted)?;
+        self.fetch_pull_rows()?;
         observation.time = tidy(observation.time);
         if wanted.energies {
             observation.energies = self.columns.iter().map(|&column| observation.energies[column]).collect();
@@ -156,8 +178,11 @@ impl LongRun for Run<'_> {
             let step = self.simulation.step();
             let left = patience.saturating_sub(started.elapsed());
             let next = self.timetable.next(step);
-            if next > step {
-                self.simulation.advance(next, left)?;
+            let horizon = self.pull_tables.as_ref().map_or(i64::MAX, PullTables::horizon);
+            if step >= horizon {
+                self.fetch_pull_rows()?;
+            } else if next > step {
+                self.simulation.advance(next.min(horizon), left)?;
             } else {
                 let outputs = self.timetable.at(step);
                 let observation = self.observe(outputs.wanted())?;
@@ -173,6 +198,7 @@ impl LongRun for Run<'_> {
     /// The checkpoint is written in the background. [`Run::close`] waits for it.
     fn save(&mut self) -> Result<()> {
         let state = self.simulation.state()?;
+        self.fetch_pull_rows()?;
         self.writer.send(Job::Checkpoint { step: self.simulation.step(), state })
     }
 

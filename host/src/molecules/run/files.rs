@@ -4,6 +4,7 @@ use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
+use super::pull_tables::{Headers, Texts};
 use super::table;
 use super::timetable::Outputs;
 use crate::Result;
@@ -21,7 +22,9 @@ pub const PLOT: &str = "energy.svg";
 pub const FINAL_GRO: &str = "final.gro";
 const FINAL_TRR: &str = "final.trr";
 
-const JOURNALS: [&str; 4] = [XTC, TRR, CSV, EDR];
+const PULL: [&str; 2] = ["pullx.xvg", "pullf.xvg"];
+
+const JOURNALS: [&str; 6] = [XTC, TRR, CSV, EDR, PULL[0], PULL[1]];
 
 pub fn is_output(name: &str) -> bool {
     JOURNALS.contains(&name) || [PLOT, FINAL_GRO, FINAL_TRR].contains(&name)
@@ -34,6 +37,8 @@ pub struct Records {
     trr: Mark,
     csv: Mark,
     edr: Mark,
+    #[serde(default)]
+    pull: [Mark; 2],
     /// The columns of the energy files.
     terms: Vec<String>,
     /// The step of their latest frame.
@@ -45,9 +50,9 @@ impl Records {
     /// Returns which of the terms they take, since files that an earlier release began may lack some.
     /// New files leave out those that are `unwanted`.
     pub fn adopt(&mut self, folder: &Folder, terms: &[Term], unwanted: &[&str]) -> Result<Vec<usize>> {
-        for (mark, name) in
-            [&mut self.xtc, &mut self.trr, &mut self.csv, &mut self.edr].into_iter().zip(JOURNALS)
-        {
+        let marks =
+            [&mut self.xtc, &mut self.trr, &mut self.csv, &mut self.edr].into_iter().chain(&mut self.pull);
+        for (mark, name) in marks.zip(JOURNALS) {
             *mark = mark.found_in(&folder.file(name))?;
         }
         if [self.csv, self.edr] == [Mark::default(); 2] {
@@ -129,6 +134,7 @@ pub struct Journals {
     trr: Option<Journal>,
     csv: Journal,
     edr: Journal,
+    pull: [Option<Journal>; 2],
     compression: Compression,
     dt: f64,
 }
@@ -140,11 +146,18 @@ impl Journals {
         input: &RunInput,
         terms: &[Term],
         ever: Outputs,
+        pull_headers: Headers,
         records: Records,
     ) -> Result<Self> {
         folder.keep_only(|name| JOURNALS.contains(&name))?;
         let open = |name, mark, header: &[u8]| Journal::open(folder.file(name), mark, header);
+        let [values, forces] = [0, 1].map(|table| {
+            pull_headers[table]
+                .as_ref()
+                .map(|header| open(PULL[table], records.pull[table], header.as_bytes()))
+        });
         Ok(Self {
+            pull: [values.transpose()?, forces.transpose()?],
             xtc: ever.compressed.then(|| open(XTC, records.xtc, &[])).transpose()?,
             trr: ever.has_trr().then(|| open(TRR, records.trr, &[])).transpose()?,
             csv: open(CSV, records.csv, table::header(terms).as_bytes())?,
@@ -184,6 +197,13 @@ impl Journals {
         Ok(())
     }
 
+    pub fn add_pull_rows(&mut self, texts: Texts) -> Result<()> {
+        let mut tables = self.pull.iter_mut().zip(texts);
+        tables.try_for_each(|(table, text)| {
+            table.as_mut().map_or(Ok(()), |table| table.append(text.as_bytes()))
+        })
+    }
+
     /// Brings everything so far to the disk, and returns what a checkpoint is to hold.
     pub fn settle(&self) -> Result<Records> {
         let mark = |journal: &Option<Journal>| journal.as_ref().map_or(Ok(Mark::default()), Journal::mark);
@@ -191,7 +211,8 @@ impl Journals {
         let trr = mark(&self.trr)?;
         let csv = self.csv.mark()?;
         let edr = self.edr.mark()?;
-        Ok(Records { xtc, trr, csv, edr, ..self.records.clone() })
+        let pull = [mark(&self.pull[0])?, mark(&self.pull[1])?];
+        Ok(Records { xtc, trr, csv, edr, pull, ..self.records.clone() })
     }
 }
 

@@ -69,7 +69,7 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     ];
     let mut system = topology_values(&input.topology, input.positions.len());
     system.extend(thermostat.groups.iter().map(|group| group.degrees_of_freedom));
-    let RareOptions { freezedim, accelerate, bonded_tables, .. } = &input.parameters.rare;
+    let RareOptions { freezedim, accelerate, pull, bonded_tables, .. } = &input.parameters.rare;
     let Groups { freeze, acceleration, .. } = &input.topology.groups;
     for (grouping, _) in [(freeze, freezedim.len()), (acceleration, accelerate.len())]
         .into_iter()
@@ -80,6 +80,8 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     for table in bonded_tables.values() {
         system.extend([table.spacing].iter().chain(table.points.as_flattened()));
     }
+    // A group's atoms are too many for a message, so these count with the system.
+    system.extend(pull.iter().flat_map(|pull| format!("{pull:?}").into_bytes()).map(f64::from));
     let velocities = input.velocities.as_deref().unwrap_or_default();
     let state = [&input.box_vectors, &input.box_velocity, &input.positions[..], velocities].map(cast_slice);
     let identity = Identity::new("md", &[&state[..], &[cast_slice(&system)]].concat());
@@ -108,6 +110,7 @@ fn rare_options(
         accelerate,
         walls,
         disre,
+        pull: _,
         bonded_tables: _,
     } = &parameters.rare;
     let is_shaken = parameters.constraint_algorithm == ConstraintAlgorithm::Shake

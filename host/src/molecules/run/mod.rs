@@ -4,6 +4,7 @@ mod driver;
 mod files;
 mod history;
 mod identity;
+pub mod pull_tables;
 mod table;
 mod timetable;
 mod writer;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Journals, Records};
+use super::pull_tables::Texts;
 use super::timetable::Outputs;
 use crate::Result;
 use crate::device::DeviceKind;
@@ -40,6 +41,7 @@ pub enum Job {
         outputs: Outputs,
         is_last: bool,
     },
+    PullRows(Texts),
     /// It counts the frames that were sent before it.
     Checkpoint {
         step: i64,
@@ -64,6 +66,7 @@ impl Writer {
         let thread = Background::new(queue_length(atoms), move |mut jobs| {
             jobs.try_for_each(|job| match job {
                 Job::Frame { observation, outputs, is_last } => journals.add(observation, outputs, is_last),
+                Job::PullRows(texts) => journals.add_pull_rows(texts),
                 Job::Checkpoint { step, state } => folder.save(
                     &identity,
                     &Progress { device, step, records: journals.settle()? },

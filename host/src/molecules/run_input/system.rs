@@ -24,6 +24,7 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Molec
     refuse_other_meshes(input, refused);
     let slab = slab::describe(input, refused);
     let distance_restraints = distance_restraints(input, refused);
+    let pulling = super::pull::describe(input, refused);
     refused.add(missing_features(input).filter(|feature| changes_forces(feature)).map(Feature::to_string));
 
     let time_step = if parameters.integrator.is_minimiser() { 0.0 } else { parameters.dt };
@@ -52,6 +53,7 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Molec
             RefcoordScaling::Com => RestraintScaling::Centres(&parameters.barostat.restraint_centres),
         },
         distance_restraints,
+        pulling,
         tables: &parameters.rare.bonded_tables,
         module_options: &parameters.module_options,
     })

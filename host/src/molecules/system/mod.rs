@@ -4,6 +4,7 @@ mod atom_names;
 pub mod curve_table;
 pub mod dispersion_mesh;
 pub mod pair_settings;
+pub mod pulling;
 pub mod site_definitions;
 pub mod slab;
 pub mod topology;
@@ -15,6 +16,7 @@ use kernels_gpu::molecules::global_state::{Clock, Matrix};
 pub use atom_names::AtomNames;
 pub use curve_table::CurveTable;
 use pair_settings::Settings;
+use pulling::Pulling;
 use slab::Slab;
 use topology::Topology;
 
@@ -47,6 +49,8 @@ pub struct MolecularSystem<'a> {
     pub restraint_scaling: RestraintScaling<'a>,
     /// How the topology's distance restraints act.
     pub distance_restraints: DistanceRestraintOptions,
+    /// What is pulled, if anything is.
+    pub pulling: Option<Pulling>,
     /// The tables that the topology refers to, by their names.
     pub tables: &'a BTreeMap<String, CurveTable>,
     /// The options of further force terms, by names such as `electric-field-x-E0`. Each term reads its own.

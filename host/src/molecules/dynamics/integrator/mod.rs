@@ -63,6 +63,7 @@ impl Dynamics {
         if let Some(sections) = inherited {
             is_behind = sections.optional::<u8>(WHOLE_STEP)?.is_none();
             coupling.adopt(sections)?;
+            field.restore(sections)?;
             let coupling_energy = sections.optional_value(COUPLING_ENERGY)?.unwrap_or(0.0);
             let globals = GlobalState { coupling_energy, ..field.globals.read()? };
             field.globals.restart(system.first_step, globals)?;
@@ -149,6 +150,12 @@ impl Dynamics {
     pub(super) fn tuned(&mut self) -> Result<Option<ListSchedule>> {
         let has_kernels = self.stepper.field.is_tuned()?;
         Ok(self.scheduler.winner(self.step).filter(|_| has_kernels))
+    }
+
+    /// Waits for the device, and returns what the force term of this name has noted of the latest steps.
+    pub(crate) fn readings(&mut self, term: &str) -> Result<Vec<f64>> {
+        blow_up::check(&self.stepper.field, &self.stepper.updater)?;
+        self.stepper.field.readings(term)
     }
 
     /// Waits for the device, and fails if the run cannot go on.

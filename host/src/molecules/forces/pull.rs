@@ -1,0 +1,160 @@
+//! Pulling as a force term. Its readings wait on the device, so that no step waits for the host.
+
+use bytemuck::{Zeroable, cast_slice};
+use kernels_gpu::molecules::pull::{
+    CENTRES, COORDINATES, CYLINDERS, Centre, Cylinder, FORCES, GROUPS, Group, Member, PullArgs, Reading,
+    Share, THREADS, TOTALS, shape,
+};
+use kernels_gpu::molecules::virial::VIRIALS;
+use kernels_gpu::records::Records;
+
+use super::term::{
+    Energies, EnergyKind, ForceStep, ForceTerm, OptionalTerm, Registration, Setup, VirialShare,
+};
+use crate::device::{Buffer, DeviceKind, Shape, Span};
+use crate::error::require;
+use crate::{Device, Result};
+
+/// The term's name, under which checkpoints have two [`Centre`]s for each group.
+pub const NAME: &str = "pull";
+
+/// How many rows of readings the device keeps. It is a power of two, since steps wrap around.
+pub const KEPT_ROWS: u64 = 256;
+
+/// A centre that is of no step.
+pub const UNKNOWN: Centre = Centre { step: i64::MIN, position: [0.0; 3] };
+
+pub const TERM: Registration = Registration { feature: Some("pull"), new };
+
+struct Pull {
+    device: Device,
+    groups: Buffer<Group>,
+    members: Buffer<Member>,
+    centres: Buffer<f64>,
+    coordinates: Buffer<f64>,
+    coordinate_count: usize,
+    /// Empty if no coordinate has one.
+    cylinders: Buffer<f64>,
+    group_forces: Buffer<[f32; 4]>,
+    shares: Buffer<Share>,
+    readings: Buffer<f64>,
+    interval: u64,
+}
+
+fn words<T>(count: usize) -> usize {
+    count * size_of::<T>() / size_of::<f64>()
+}
+
+fn new(&Setup { device, system, .. }: &Setup) -> Result<OptionalTerm> {
+    let Some(pulling) = &system.pulling else { return Ok(None) };
+    let mut members = Vec::new();
+    let mut groups = Vec::new();
+    for group in &pulling.groups {
+        let first = members.len() as u32;
+        members.extend_from_slice(&group.members);
+        let follows_centre = (pulling.follows_centres && group.members.len() > 1).into();
+        groups.push(Group {
+            first,
+            end: members.len() as u32,
+            reference_atom: group.reference_atom,
+            follows_centre,
+        });
+    }
+    let mut shares = Vec::new();
+    for (coordinate, options) in (0..).zip(&pulling.coordinates) {
+        for (place, &group) in (0..).zip(&options.groups) {
+            let members = pulling.groups[group as usize].members.iter();
+            shares.extend(members.map(|&member| Share { member, coordinate, place }));
+        }
+    }
+    let count = pulling.coordinates.len();
+    let has_cylinders = pulling.coordinates.iter().any(|coordinate| coordinate.shape == shape::CYLINDER);
+    let cylinders = if has_cylinders { count } else { 0 };
+    Ok(Some(Box::new(Pull {
+        device: device.clone(),
+        centres: device.upload(cast_slice(&vec![UNKNOWN; 2 * groups.len()]))?,
+        groups: device.upload(&groups)?,
+        members: device.upload(&members)?,
+        coordinates: device.upload(cast_slice(&pulling.coordinates))?,
+        coordinate_count: count,
+        cylinders: device.buffer(words::<Cylinder>(cylinders))?,
+        group_forces: device.buffer(GROUPS * count)?,
+        shares: device.upload(&shares)?,
+        readings: device.upload(&vec![0.0; words::<Reading>(KEPT_ROWS as usize * count)])?,
+        interval: pulling.interval,
+    })))
+}
+
+impl ForceTerm for Pull {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn total_count(&self) -> usize {
+        TOTALS * self.coordinate_count
+    }
+
+    fn limit(&self) -> Option<&'static str> {
+        Some(
+            "pulled groups are more than 0.49 of the box apart, a cylinder is empty, or the reference of a pull is a \
+             negative distance or an angle outside 0 to 180 degrees",
+        )
+    }
+
+    fn virial(&self) -> VirialShare {
+        VirialShare::Repeated { start: 0, stride: TOTALS }
+    }
+
+    unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
+        let args = PullArgs {
+            context: step.context,
+            places: step.places(),
+            groups: self.groups.span(),
+            members: self.members.span(),
+            centres: Records::new(self.centres.span()),
+            coordinates: Records::new(self.coordinates.span()),
+            cylinders: Records::new(self.cylinders.span()),
+            group_forces: self.group_forces.span(),
+            shares: self.shares.span(),
+            readings: Records::new(self.readings.span()),
+            interval: self.interval,
+            totals: step.totals.unwrap_or(Span::zeroed()),
+        };
+        let threads = if self.device.info().kind == DeviceKind::Cpu { 1 } else { THREADS };
+        let blocks = |count: usize| Shape::covering(count as u32 * threads, threads);
+        // SAFETY: the caller vouches that each atom has a slot. Each block or thread writes its own group or coordinate,
+        // and the forces are added atomically.
+        unsafe {
+            self.device.launch(&CENTRES, blocks(self.groups.len()), args)?;
+            if !self.cylinders.is_empty() {
+                self.device.launch(&CYLINDERS, blocks(self.coordinate_count), args)?;
+            }
+            self.device.launch(&COORDINATES, Shape::covering(self.coordinate_count as u32, THREADS), args)?;
+            self.device.launch(&FORCES, Shape::covering(self.shares.len() as u32, THREADS), args)
+        }
+    }
+
+    fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
+        energies.add(
+            EnergyKind::Pull,
+            "COM Pull En.",
+            totals.chunks(TOTALS).map(|totals| totals[VIRIALS]).sum(),
+        );
+    }
+
+    fn readings(&self) -> Result<Vec<f64>> {
+        self.readings.read(self.readings.len())
+    }
+
+    fn save(&self) -> Result<Option<Vec<u8>>> {
+        Ok(Some(cast_slice(&self.centres.read(self.centres.len())?).to_vec()))
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<()> {
+        require!(
+            saved.len() == self.centres.len() * size_of::<f64>(),
+            "the checkpoint has other pull groups than the run"
+        );
+        self.centres.write(0, &bytemuck::pod_collect_to_vec(saved))
+    }
+}

@@ -1,0 +1,145 @@
+//! Pulling, against GROMACS in double precision.
+
+use super::stepwise::assert_steps_as_gromacs;
+use super::{grompp, mdrun, shell, text};
+use crate::common::{Scratch, assert_mentions, stderr_of};
+
+/// Four chains, and all of the solvent.
+const GROUPS: &str = "pull=yes; pull-ngroups=5; pull-nstxout=2; pull-nstfout=3; pull-print-ref-value=yes; \
+    pull-print-components=yes; pull-group1-name=A; pull-group2-name=B; pull-group3-name=C; pull-group4-name=D; \
+    pull-group2-weights=1 2 3 0 1 1; pull-group5-name=Second; pull-group5-pbcatom=121; pull-pbc-ref-prev-step-com=yes";
+
+/// The options of some coordinates, each given without its prefix.
+fn pulling(coordinates: &[&str]) -> String {
+    let of_one = |(number, options): (u32, &&str)| {
+        let all = format!("start=yes; k=900; {options}");
+        String::from_iter(all.split("; ").map(|option| format!("; pull-coord{number}-{option}")))
+    };
+    format!(
+        "{GROUPS}; pull-ncoords={}{}",
+        coordinates.len(),
+        String::from_iter((1..).zip(coordinates).map(of_one))
+    )
+}
+
+/// A folder whose solution is a drop in a triclinic box, and is split by its sides.
+fn with_wide_box() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("solution.gro", include_str!("../tpr/fixtures/solution.gro"));
+    shell(
+        &scratch,
+        "gmx editconf -f solution.gro -box 4.4 4.4 4.4 -angles 75 80 90 -center 0 0.3 0.5 -o solution.gro",
+    );
+    scratch
+}
+
+/// The legends, and the rows.
+fn table(scratch: &Scratch, name: &str) -> (Vec<String>, Vec<Vec<f64>>) {
+    let table = text(scratch, name);
+    let labels = table.lines().filter(|line| line.starts_with("@ s") || line.starts_with("@    "));
+    let rows = table.lines().filter(|line| !line.starts_with(['#', '@']));
+    let numbers = |row: &str| row.split_whitespace().map(|word| word.parse().unwrap()).collect();
+    (labels.map(String::from).collect(), rows.map(numbers).collect())
+}
+
+/// To a part in 10,000 of each column's scale.
+#[track_caller]
+fn assert_same_table(scratch: &Scratch, names: [&str; 2]) {
+    let [(legends, found), (true_legends, truth)] = names.map(|name| table(scratch, name));
+    assert_eq!(legends, true_legends);
+    assert_eq!([found.len(), found[0].len()], [truth.len(), truth[0].len()]);
+    for column in 0..truth[0].len() {
+        let scale = truth.iter().map(|row| row[column].abs()).fold(0.1, f64::max);
+        for (found, truth) in found.iter().zip(&truth) {
+            assert!(
+                (found[column] - truth[column]).abs() < 1e-4 * scale,
+                "{names:?}, {column}: {found:?} for {truth:?}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs GROMACS"]
+fn each_geometry_and_potential() {
+    let cases: [&[&str]; 5] = [
+        &["groups=1 2; init=0.1; rate=1", "groups=1 3; dim=Y N Y; type=constant-force"],
+        &[
+            "groups=1 2; type=flat-bottom; init=0.1; rate=-5",
+            "groups=1 2; type=flat-bottom-high; init=0.1; rate=-5",
+        ],
+        &[
+            "geometry=direction; groups=0 1; origin=0.5 0.6 0.4; vec=0 0 1; init=0.2",
+            "geometry=direction-periodic; groups=1 4; vec=1 1 0; init=0.1; rate=3",
+        ],
+        &[
+            "geometry=angle; groups=1 2 1 3; init=10; rate=100",
+            "geometry=angle-axis; groups=1 2; vec=1 2 3; init=8",
+            "geometry=dihedral; groups=2 1 1 3 1 4; init=20; rate=500",
+        ],
+        &[
+            "geometry=cylinder; groups=5 1; vec=0 0 1; dim=N N Y; init=0.2",
+            "geometry=direction-relative; groups=1 2 1 3; init=0.2",
+        ],
+    ];
+    let scratch = with_wide_box();
+    for coordinates in cases {
+        assert_steps_as_gromacs(&scratch, &format!("TORQUE; pull-cylinder-r=0.7; {}", pulling(coordinates)));
+        assert_same_table(&scratch, ["pullx.xvg", "truth_pullx.xvg"]);
+        assert_same_table(&scratch, ["pullf.xvg", "truth_pullf.xvg"]);
+    }
+}
+
+#[test]
+#[ignore = "needs GROMACS"]
+fn an_umbrella_moves_over_and_back_and_goes_on_with_the_same_bits() {
+    let scratch = Scratch::new();
+    let barostat = "pcoupl=Berendsen; ref-p=1; compressibility=4e-5";
+    grompp(&scratch, "gmx", &format!("{barostat}; {}", pulling(&["groups=1 2; init=0.2"])));
+    let gmx = "gmx mdrun -nt 1 -s topol -px run_pullx -pf run_pullf";
+    shell(&scratch, &format!("gmx mdrun -nt 1 -s topol -deffnm truth && {gmx} -deffnm run -nsteps 7"));
+    mdrun(&scratch, "-s topol -deffnm run -cpi -append -nsteps 9", 0);
+    shell(&scratch, &format!("{gmx} -deffnm run -cpi -append -nsteps 8"));
+    mdrun(&scratch, "-s topol -deffnm run -cpi -append", 0);
+    assert_same_table(&scratch, ["run_pullf.xvg", "truth_pullf.xvg"]);
+
+    // More rows than the device keeps lie between two frames.
+    grompp(
+        &scratch,
+        "gmx",
+        &format!("nsteps=300; nstenergy=0; nstcalcenergy=1000; {}", pulling(&["groups=1 2"])),
+    );
+    mdrun(&scratch, "-s topol -deffnm whole -reprod", 0);
+    for stage in ["-nsteps 11", "-nsteps 130", ""] {
+        mdrun(&scratch, &format!("-s topol -deffnm parts -reprod -cpi {stage}"), 0);
+    }
+    shell(&scratch, "cmp parts_pullx.xvg whole_pullx.xvg && cmp parts_pullf.xvg whole_pullf.xvg");
+    for flags in ["-o whole", "-o parts --steps 17", "-o parts --resume"] {
+        stderr_of(&mut scratch.mote(&format!("md topol.tpr --deterministic {flags}")), 0);
+    }
+    shell(&scratch, "cmp parts/pullx.xvg whole/pullx.xvg && cmp parts/pullf.xvg whole/pullf.xvg");
+    assert_same_table(&scratch, ["whole/pullx.xvg", "whole_pullx.xvg"]);
+    shell(&scratch, "gmx_d mdrun -nt 1 -s topol -deffnm truth");
+    let [(_, found), (_, truth)] = ["whole_pullx.xvg", "truth_pullx.xvg"].map(|name| table(&scratch, name));
+    assert_eq!(found.len(), 301 / 2 + 1);
+    assert!(
+        found
+            .iter()
+            .zip(truth)
+            .all(|(found, truth)| found[0] == truth[0] && (found[1] - truth[1]).abs() < 1e-3)
+    );
+}
+
+#[test]
+#[ignore = "needs GROMACS"]
+fn what_cannot_be_pulled_is_named() {
+    let scratch = Scratch::new();
+    grompp(&scratch, "gmx", &format!("pull-xout-average=yes; {}", pulling(&["groups=1 2; type=constraint"])));
+    assert_mentions(&mdrun(&scratch, "", 1), &["pull-xout-average", "pull-coord1-type = constraint"]);
+
+    grompp(&scratch, "gmx", &pulling(&["groups=1 2; k=1; rate=-100"]));
+    assert_mentions(&mdrun(&scratch, "", 1), &["negative distance"]);
+    assert_mentions(&mdrun(&scratch, "-px a -pf a", 1), &["-px and -pf"]);
+    grompp(&scratch, "gmx", &pulling(&["groups=1 2; init=5; k=30000"]));
+    assert_mentions(&mdrun(&scratch, "-nsteps 200", 1), &["0.49 of the box"]);
+}
