@@ -30,7 +30,7 @@ pub struct Constraints {
     members: Buffer<u32>,
     incidence_starts: Buffer<u32>,
     incidences: Buffer<u32>,
-    /// Those that no step has to solve, since their atoms cannot move.
+    /// The constraints that no step has to solve, since their atoms cannot move.
     pub among_immobile: Vec<FixedDistance>,
     /// By member. Empty where every constraint has a light atom, whose rounding moves little momentum.
     pub remainders: Buffer<Point>,

@@ -73,7 +73,7 @@ pub struct Thermodynamics {
 pub struct Found {
     pub globals: GlobalState,
     pub time: f64,
-    /// Those of the thermostat that have a part in the energies.
+    /// The thermostat's states that have a part in the energies.
     pub thermostat_states: Vec<f64>,
 }
 

@@ -311,7 +311,7 @@ impl ForceField {
         energies.with_virial(self.virial.sum(totals, volume))
     }
 
-    /// Those of the term with this name. See [`ForceTerm::readings`].
+    /// The [`ForceTerm::readings`] of the term with this name.
     pub fn readings(&self, name: &str) -> Result<Vec<f64>> {
         self.terms
             .iter()

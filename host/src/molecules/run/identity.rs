@@ -95,7 +95,7 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     identity
 }
 
-/// Those of the methods that the run uses. Each has an empty default.
+/// The options of the rare methods that the run uses. Each has an empty default.
 fn rare_options(
     RunInput { parameters, topology, .. }: &RunInput,
 ) -> Vec<(&'static str, String, &'static str)> {

@@ -12,7 +12,7 @@ use crate::molecules::system::MolecularSystem;
 /// Some text for the table of values, and some for that of forces.
 pub type Texts = [String; 2];
 
-/// That of each table that a run has.
+/// The header of each table that a run has.
 pub type Headers = [Option<String>; 2];
 
 /// Turns the readings that a run has left on its device into rows.

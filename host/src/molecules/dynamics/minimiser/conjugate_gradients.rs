@@ -18,7 +18,7 @@ const MOST_BETA: f64 = 5.0;
 
 pub struct ConjugateGradients {
     restart_interval: Option<i64>,
-    /// That of the last step.
+    /// The direction of the last line search.
     direction: Vectors,
     /// Its weight in the next.
     beta: f64,

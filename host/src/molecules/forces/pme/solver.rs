@@ -31,7 +31,7 @@ pub struct Solver {
     along_z: Buffer<Wave>,
     turns: Buffer<Complex>,
     tallies: Buffer<f64>,
-    /// That of the kernel with the influence function.
+    /// The launch of the kernel with the influence function.
     shape: Shape,
 }
 
@@ -84,7 +84,7 @@ impl Solver {
     /// Leaves the potential in `values`. The charges are in those, or else in a `source`, which is left as zeros.
     ///
     /// # Safety
-    /// Those two must be whole grids, and the other spans as for [`Mesh::add_forces`](super::Mesh::add_forces).
+    /// What it reads and what it writes must be whole grids, and the other spans as for [`Mesh::add_forces`](super::Mesh::add_forces).
     pub unsafe fn solve(
         &self,
         cell: Span<Point>,
