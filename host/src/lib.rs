@@ -18,6 +18,7 @@ pub mod cli;
 pub mod device;
 mod error;
 pub mod formats;
+mod intervals;
 mod molecules;
 pub mod nonbonded;
 #[doc(hidden)]

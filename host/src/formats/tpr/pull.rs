@@ -5,6 +5,7 @@ use super::cursor::Field::Real;
 use super::cursor::{Cursor, damaged};
 use super::version;
 use crate::formats::Parsed;
+use crate::intervals::greatest_common_divisor;
 
 /// A field is named as its option, without `pull-`.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +49,11 @@ pub struct PullCoordinate {
 }
 
 impl Pull {
+    /// The steps between the readings that its two tables need, or zero if it has neither.
+    pub fn reading_interval(&self) -> i64 {
+        greatest_common_divisor(self.nstxout.max(0).into(), self.nstfout.max(0).into())
+    }
+
     pub(super) fn read(input: &mut Cursor) -> Parsed<Self> {
         let group_count = input.count("pull groups")?;
         let coordinate_count = input.count("pull coordinates")?;

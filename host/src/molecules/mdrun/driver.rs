@@ -16,6 +16,7 @@ use crate::error::require;
 use crate::formats::cpt::Cpt;
 use crate::formats::tpr::RunInput;
 use crate::formats::{Frame, OutputFile, Sections, gro};
+use crate::intervals::greatest_common_divisor;
 use crate::molecules::dynamics::description::{Method, RunDescription};
 use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
 use crate::molecules::run::pull_tables::{PullTables, Texts};
@@ -345,8 +346,4 @@ fn described(input: &RunInput, deterministic: bool) -> Result<RunDescription<'_>
             intervals.into_iter().filter(|&steps| steps > 0).reduce(greatest_common_divisor);
     }
     Ok(run)
-}
-
-fn greatest_common_divisor(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }

@@ -7,7 +7,6 @@ use crate::Result;
 use crate::formats::tpr::{Pull, PullCoordinate, RunInput};
 use crate::molecules::dynamics::Simulation;
 use crate::molecules::forces::pull::{KEPT_ROWS, NAME};
-use crate::molecules::system::MolecularSystem;
 
 /// Some text for the table of values, and some for that of forces.
 pub type Texts = [String; 2];
@@ -26,13 +25,13 @@ pub struct PullTables {
 }
 
 impl PullTables {
-    /// For a supported run whose next step is `step`. `None` if it has no such table, as a minimisation has not.
+    /// For a run whose next step is `step`. `None` if it has no such table, as a minimisation has not.
     pub fn of(input: &RunInput, step: i64) -> Option<Self> {
-        let pull = input.parameters.rare.pull.clone()?;
-        let system = MolecularSystem::of(input).ok()?;
-        let interval = system.pulling?.interval as i64;
+        let pull = input.parameters.rare.pull.clone().filter(|pull| !pull.coordinates.is_empty())?;
+        let interval = pull.reading_interval();
+        let clock = Clock { start: input.parameters.tinit, time_step: input.parameters.dt };
         let has_rows = interval > 0 && !input.parameters.integrator.is_minimiser();
-        has_rows.then_some(Self { pull, clock: system.clock, interval, fetched_to: step })
+        has_rows.then_some(Self { pull, clock, interval, fetched_to: step })
     }
 
     fn intervals(&self) -> [i64; 2] {

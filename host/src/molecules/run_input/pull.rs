@@ -18,17 +18,12 @@ pub fn describe(input: &RunInput, refused: &mut Refusals) -> Option<Pulling> {
     let coordinates =
         (1..).zip(&pull.coordinates).map(|(number, options)| coordinate(number, options, pull, refused));
     let coordinates = Vec::from_iter(coordinates);
-    let [positions, forces] = [pull.nstxout, pull.nstfout].map(|steps| steps.max(0) as u64);
     Some(Pulling {
         groups: groups.into_iter().collect::<Option<_>>()?,
         coordinates: coordinates.into_iter().collect::<Option<_>>()?,
         follows_centres: pull.pbc_ref_prev_step_com,
-        interval: greatest_common_divisor(positions, forces),
+        interval: pull.reading_interval() as u64,
     })
-}
-
-fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 fn group(number: usize, options: &PullGroup, masses: &[f64], refused: &mut Refusals) -> Option<PulledGroup> {

@@ -18,7 +18,7 @@ pub static ACCELERATE: Kernel<AccelerationArgs> =
 pub struct AccelerationArgs {
     /// All atoms.
     pub atoms: Atoms,
-    /// Those that are accelerated.
+    /// The atoms that are accelerated.
     pub members: Span<u32>,
     /// By member.
     pub accelerations: Span<Point>,

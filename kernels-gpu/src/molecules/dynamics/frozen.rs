@@ -22,7 +22,7 @@ pub static RESET: Kernel<FrozenArgs> = kernel!(md_frozen_reset, max_threads = TH
 pub struct FrozenArgs {
     /// All atoms.
     pub atoms: Atoms,
-    /// Those that are frozen, each with a bit for each of its frozen axes.
+    /// The atoms that are frozen, each with a bit for each of its frozen axes.
     pub members: Span<[u32; 2]>,
     /// By member: its position before the update.
     pub anchors: Span<Point>,

@@ -61,7 +61,7 @@ pub struct Measures {
 }
 
 impl Measures {
-    /// Those of the atoms of both.
+    /// The measures of two sets of atoms together.
     #[inline(always)]
     pub fn joined(self, other: Self) -> Self {
         let is_tie = other.longest_squared == self.longest_squared;

@@ -14,7 +14,7 @@ use crate::vector::{Vector, scale_add, scaled, sum, vector};
 /// A reading is too long for one record, and is written as so many vectors.
 const PARTS: usize = size_of::<Reading>() / size_of::<Vector<f64>>();
 
-/// The same angle, from -pi to pi.
+/// Brings an angle into the range from -pi to pi.
 #[inline(always)]
 fn within_a_turn(angle: f64) -> f64 {
     angle - TAU * f64::from(simt::floor_f32((angle / TAU + 0.5) as f32))

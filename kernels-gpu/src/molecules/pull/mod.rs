@@ -114,7 +114,7 @@ pub struct Coordinate {
     pub shape: u32,
     /// Unless zero, the energy is `k` times the value. Otherwise it is harmonic.
     pub is_linear: u32,
-    /// Those past its own are zero.
+    /// The numbers of its groups, padded with zeros.
     pub groups: [u32; GROUPS],
     /// The reference at time zero.
     pub start: f64,

@@ -95,7 +95,9 @@ impl Dynamics {
         // Either way GROMACS has already accelerated the box for the step.
         if self.stepper.coupling.is_at_whole_steps && sections.optional::<f64>(state::BAROSTAT)?.is_some() {
             self.reach_whole_step()?;
-            sections.put(state::BAROSTAT, &self.present_state()?.array::<f64>(state::BAROSTAT)?);
+            let mut couplings = Sections::default();
+            self.stepper.coupling.save(&mut couplings)?;
+            sections.put(state::BAROSTAT, &couplings.array::<f64>(state::BAROSTAT)?);
         }
         sections.put(
             POSITIONS,

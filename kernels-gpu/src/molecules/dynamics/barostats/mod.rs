@@ -51,7 +51,7 @@ pub struct PressureCoupling {
     pub compressibility: Vector<f64>,
     /// The elements yx, zx and zy of `ref-p`.
     pub reference_shear: Vector<f64>,
-    /// The same elements of the compressibility.
+    /// The elements yx, zx and zy of the compressibility.
     pub shear_compressibility: Vector<f64>,
     /// `tau-p`, in ps.
     pub time_constant: f64,
