@@ -27,6 +27,8 @@ const DOUBLE: i32 = 2;
 /// A part of the state, numbered by its bit in the header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Entry {
+    /// Each component of lambda.
+    Lambdas = 0,
     Box = 1,
     /// The box's elements over its first, where a barostat keeps its shape.
     BoxShape = 2,
@@ -37,13 +39,16 @@ pub enum Entry {
     Positions = 7,
     Velocities = 8,
     NoseHooverRate = 18,
+    /// Which of the states of a free-energy run it is in, or -1.
+    LambdaState = 24,
     BarostatIntegral = 27,
     /// Of each pull group, in the step before. It is NaN for one that does not need it.
     PullCentres = 28,
 }
 
 impl Entry {
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 13] = [
+        Self::Lambdas,
         Self::Box,
         Self::BoxShape,
         Self::BoxVelocity,
@@ -53,6 +58,7 @@ impl Entry {
         Self::Positions,
         Self::Velocities,
         Self::NoseHooverRate,
+        Self::LambdaState,
         Self::BarostatIntegral,
         Self::PullCentres,
     ];
@@ -80,7 +86,8 @@ impl Entry {
             Self::NoseHooverXi | Self::NoseHooverRate => temperature_groups * chain_length,
             Self::ThermostatIntegral => temperature_groups,
             Self::Positions | Self::Velocities => 3 * atoms,
-            Self::BarostatIntegral => 1,
+            Self::BarostatIntegral | Self::LambdaState => 1,
+            Self::Lambdas => 7,
             Self::PullCentres => return None,
         })
     }
@@ -98,11 +105,22 @@ pub struct Sums {
     pub squared_deviations: Vec<f64>,
 }
 
+/// The samples of a free-energy run that wait for the next frame of energies.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PendingSamples {
+    pub series: Vec<Vec<f32>>,
+    /// That of the first.
+    pub start_time: f64,
+    /// `init-lambda`.
+    pub start_lambda: f64,
+}
+
 /// What a run has summed of its energies.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EnergyHistory {
     pub since_last_frame: Sums,
     pub whole_run: Sums,
+    pub samples: Option<PendingSamples>,
 }
 
 /// How much of an output a checkpoint counts.
@@ -122,6 +140,8 @@ pub struct Modular {
     pub barostat: String,
     /// How far Nosé-Hoover chains are into a coupling, in ps.
     pub chain_time: f64,
+    /// Whether the run has `pull = yes`.
+    pub is_pulled: bool,
     /// Whether its tree is in double precision. It reads only its own.
     pub is_double: bool,
 }
@@ -159,7 +179,9 @@ mod history {
     pub const RUN_SAMPLES: i32 = 32;
     pub const STEPS: i32 = 64;
     pub const RUN_STEPS: i32 = 128;
-    pub const ALL: i32 = 255;
+    pub const SUMS: i32 = 255;
+    /// The four entries of pending samples.
+    pub const PENDING: i32 = 15 << 8;
 }
 
 impl Cpt {
@@ -167,7 +189,10 @@ impl Cpt {
     pub fn encode(&self) -> Vec<u8> {
         let program = concat!("mote ", env!("CARGO_PKG_VERSION"));
         let state_bits = self.state.keys().map(|entry| entry.bit()).sum();
-        let history_bits = if self.history.is_some() { history::ALL } else { 0 };
+        let history_bits = self
+            .history
+            .as_ref()
+            .map_or(0, |own| history::SUMS | own.samples.as_ref().map_or(0, |_| history::PENDING));
         let mut xdr = Xdr::default();
         xdr.ints(&[HEADER_MAGIC]).string(program).string("").string("").string("").string(program).string("");
         let version = if self.modular.is_some() { MODULAR_SIMULATOR } else { WRITTEN_VERSION };
@@ -183,16 +208,23 @@ impl Cpt {
         for (entry, values) in &self.state {
             if entry.is_double() {
                 put_doubles(&mut xdr, values);
+            } else if *entry == Entry::LambdaState {
+                xdr.ints(&[1, INT, values[0] as i32]);
             } else {
                 let singles: Vec<f32> = values.iter().map(|&value| value as f32).collect();
                 xdr.ints(&[singles.len() as i32, FLOAT]).floats(&singles);
             }
         }
-        if let Some(EnergyHistory { since_last_frame: latest, whole_run: run }) = &self.history {
+        if let Some(EnergyHistory { since_last_frame: latest, whole_run: run, samples }) = &self.history {
             xdr.ints(&[1, INT, run.totals.len() as i32]);
             put_doubles(&mut xdr, &latest.squared_deviations);
             put_doubles(&mut xdr, &latest.totals).long(latest.samples);
             put_doubles(&mut xdr, &run.totals).long(run.samples).long(latest.steps).long(run.steps);
+            if let Some(PendingSamples { series, start_time, start_lambda }) = samples {
+                xdr.ints(&[series.len() as i32]);
+                series.iter().for_each(|values| _ = xdr.ints(&[values.len() as i32, FLOAT]).floats(values));
+                put_doubles(put_doubles(&mut xdr, &[*start_time]), &[*start_lambda]);
+            }
         }
         xdr.ints(&[self.outputs.len() as i32]);
         for output in &self.outputs {
@@ -234,7 +266,10 @@ impl Cpt {
         let has_further = (0..further).try_fold(false, |any, _| input.int().map(|bits| any || bits != 0))?;
         let is_modular = version >= MODULAR_SIMULATOR && input.int()? != 0;
         let known_bits: i32 = Entry::ALL.iter().map(|entry| entry.bit()).sum();
-        if has_further || state_bits & !known_bits != 0 || history_bits & !history::ALL != 0 {
+        if has_further
+            || state_bits & !known_bits != 0
+            || history_bits & !(history::SUMS | history::PENDING) != 0
+        {
             fault!("it holds the state of a method that mote lacks, such as AWH or an expanded ensemble");
         }
 
@@ -313,7 +348,17 @@ fn read_history(input: &mut XdrReader<&[u8]>, bits: i32) -> Parsed<EnergyHistory
     run.samples = long(input, history::RUN_SAMPLES)?;
     latest.steps = long(input, history::STEPS)?;
     run.steps = long(input, history::RUN_STEPS)?;
-    Ok(EnergyHistory { since_last_frame: latest, whole_run: run })
+    let samples = (bits & history::PENDING != 0).then(|| read_samples(input)).transpose()?;
+    Ok(EnergyHistory { since_last_frame: latest, whole_run: run, samples })
+}
+
+fn read_samples(input: &mut XdrReader<&[u8]>) -> Parsed<PendingSamples> {
+    let narrowed = |values: Vec<f64>| values.into_iter().map(|value| value as f32).collect();
+    let series = (0..input.count()?).map(|_| array(input).map(narrowed)).collect::<Parsed<_>>()?;
+    let (&[start_time], &[start_lambda]) = (&array(input)?[..], &array(input)?[..]) else {
+        fault!("the checkpoint is damaged: its free-energy samples have no single start");
+    };
+    Ok(PendingSamples { series, start_time, start_lambda })
 }
 
 fn read_output(input: &mut XdrReader<&[u8]>) -> Parsed<OutputMark> {

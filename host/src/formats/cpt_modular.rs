@@ -10,7 +10,10 @@ use super::{Parsed, fault};
 const MAX_DEPTH: usize = 32;
 
 /// The keys of what a run needs. A key that several temperature groups have gives their values in a row.
-const KEYS: [(&str, Entry); 9] = [
+const KEYS: [(&str, Entry); 12] = [
+    ("lambda vector", Entry::Lambdas),
+    ("current FEP state", Entry::LambdaState),
+    ("Previous step COM positions", Entry::PullCentres),
     ("box", Entry::Box),
     ("relative box vector", Entry::BoxShape),
     ("box velocity", Entry::BoxVelocity),
@@ -143,6 +146,23 @@ pub fn put_state(xdr: &mut Xdr, cpt: &Cpt, modular: &Modular) {
             chains.push((format!("T-group #{group}"), chain));
         }
         parts.push(("NoseHooverChainsData-System".into(), Value::Object(chains)));
+    }
+    if let Some((lambdas, state)) = entry(Entry::Lambdas).zip(entry(Entry::LambdaState)) {
+        let free_energy = object([
+            ("FreeEnergyPerturbationData version", Value::Int(1)),
+            ("current FEP state", Value::Int(state[0] as i32)),
+            ("lambda vector", reals(lambdas)),
+            ("External lambda setting", Value::False),
+        ]);
+        parts.push(("FreeEnergyPerturbationData".into(), free_energy));
+    }
+    if modular.is_pulled {
+        let centres = entry(Entry::PullCentres).unwrap_or_default().iter().copied().map(Value::Double);
+        let pull = object([
+            ("PullElement version", VERSION),
+            ("Previous step COM positions", Value::Array(centres.collect())),
+        ]);
+        parts.push(("PullElement".into(), pull));
     }
     let shape = ("relative box vector", reals(entry(Entry::BoxShape).unwrap_or(&[0.0; 9])));
     if let Some(velocity) = entry(Entry::BoxVelocity) {

@@ -1,4 +1,5 @@
-//! The tables of tabulated bonds, angles and dihedrals: rows of a length or an angle, the curve and minus its slope.
+//! Grace's tables. Those that are written have a time in each row. Those that are read are of tabulated bonds, angles and
+//! dihedrals: rows of a length or an angle, the curve and minus its slope.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,28 @@ const MOST_ROWS: usize = 1 << 20;
 
 /// The part of the spacing by which a row may lie off its place, since files round their numbers.
 const UNEVENNESS: f64 = 0.01;
+
+/// The start of a table of some `quantity` in time.
+pub(crate) fn header(title: &str, quantity: &str) -> String {
+    format!(
+        "# This file was written by mote\n@    title \"{title}\"\n@    xaxis  label \"Time (ps)\"\n@    yaxis  label \"{quantity}\"\n@TYPE xy\n"
+    )
+}
+
+/// The lines that name its columns.
+pub(crate) fn legends(names: impl IntoIterator<Item = String>) -> String {
+    let lines =
+        names.into_iter().enumerate().map(|(column, name)| format!("@ s{column} legend \"{name}\"\n"));
+    format!("@ legend on\n{}", String::from_iter(lines))
+}
+
+/// Each number has the digits of an `f32`.
+pub(crate) fn row(time: f64, separator: char, numbers: &[f64]) -> String {
+    format!(
+        "{time:.4}{}\n",
+        String::from_iter(numbers.iter().map(|&number| format!("{separator}{:?}", number as f32)))
+    )
+}
 
 /// Gives `input` each table that it refers to, from the first of `paths` whose name ends as `_b0.xvg` does.
 pub fn add_tables(input: &mut RunInput, paths: &[PathBuf]) -> Result<()> {

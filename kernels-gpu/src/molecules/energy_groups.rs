@@ -39,7 +39,7 @@ pub fn first_total(a: u32, b: u32) -> u32 {
 
 /// Adds to two totals in a row. Each part is rounded to 2^-20, so sums below 2^33 are exact, and the same in any order.
 #[inline(always)]
-fn add(bins: Span<f64>, total: u32, energies: [f32; 2]) {
+pub(super) fn add(bins: Span<f64>, total: u32, energies: [f32; 2]) {
     const ROUNDER: f64 = (3_u64 << 31) as f64;
     unroll!(for kind in 0..2 {
         if energies[kind] != 0.0 {

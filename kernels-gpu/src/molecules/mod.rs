@@ -1,5 +1,6 @@
 //! Kernels for atoms in a periodic box.
 
+pub mod alchemy;
 pub mod dipole;
 pub mod distance_restraints;
 pub mod dynamics;

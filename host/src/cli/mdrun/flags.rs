@@ -8,7 +8,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 
 /// Each flag of a file, its default name, and the extensions that mote has for it.
-const FILES: [(&str, &str, &[&str]); 11] = [
+const FILES: [(&str, &str, &[&str]); 12] = [
     ("s", "topol", &["tpr"]),
     ("o", "traj", &["trr"]),
     ("x", "traj_comp", &["xtc"]),
@@ -17,6 +17,7 @@ const FILES: [(&str, &str, &[&str]); 11] = [
     ("g", "md", &["log"]),
     ("px", "pullx", &["xvg"]),
     ("pf", "pullf", &["xvg"]),
+    ("dhdl", "dhdl", &["xvg"]),
     ("cpo", "state", &["cpt"]),
     ("cpi", "state", &["cpt"]),
     ("rerun", "rerun", &["xtc", "trr", "gro"]),

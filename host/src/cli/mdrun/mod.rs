@@ -25,7 +25,7 @@ Usage: mote mdrun [FLAGS], in place of gmx mdrun
 
 Files, with their default names:
   -s topol.tpr  -o traj.trr  -x traj_comp.xtc  -c confout.gro  -e ener.edr  -g md.log  -cpo state.cpt
-  -px pullx.xvg  -pf pullf.xvg
+  -px pullx.xvg  -pf pullf.xvg  -dhdl dhdl.xvg
   -deffnm NAME      one default name for them all
   -cpi state.cpt    go on from this checkpoint of mote or GROMACS, if it is there
   -rerun FILE       the energies of each frame of an xtc, trr or gro file; -rerunvsite places virtual sites anew
@@ -83,13 +83,7 @@ pub fn run(Arguments { words }: &Arguments, choice: DeviceChoice) -> Result<()> 
     let file = flags.file("s")?;
     let mut input = RunInput::open(&file)?;
     xvg::add_tables(&mut input, &flags.tables)?;
-    let has_both_tables =
-        input.parameters.rare.pull.as_ref().is_some_and(|pull| pull.nstxout > 0 && pull.nstfout > 0);
-    if has_both_tables && options.names.pull[0] == options.names.pull[1] {
-        let are_defaults = flags.given_file("px")?.or(flags.given_file("pf")?).is_none();
-        ensure!(are_defaults, "-px and -pf both name {}", options.names.pull[0].display());
-        options.names.split_pull_tables();
-    }
+    tell_tables_apart(&flags, &input, &mut options.names)?;
     if let Some(frames) = flags.given_file("rerun")? {
         ensure!(
             options.earlier_checkpoint.is_none(),
@@ -137,6 +131,27 @@ pub fn run(Arguments { words }: &Arguments, choice: DeviceChoice) -> Result<()> 
     Ok(())
 }
 
+/// `-deffnm` gives all tables one name, so those of pulling take suffixes if a run has several.
+fn tell_tables_apart(flags: &Flags, input: &RunInput, names: &mut Names) -> Result<()> {
+    let rare = &input.parameters.rare;
+    let [values, forces] = rare.pull.as_ref().map_or([0; 2], |pull| [pull.nstxout, pull.nstfout]);
+    let dhdl = rare
+        .free_energy
+        .as_ref()
+        .filter(|options| options.separate_dhdl_file)
+        .map_or(0, |options| options.nstdhdl);
+    let tables = [(values, &names.pull[0]), (forces, &names.pull[1]), (dhdl, &names.dhdl)];
+    let written =
+        Vec::from_iter(tables.into_iter().filter(|&(interval, _)| interval > 0).map(|(_, path)| path));
+    if let Some(shared) = written.iter().find(|path| written.iter().filter(|other| other == path).count() > 1)
+    {
+        let are_defaults = flags.given_file("px")?.or(flags.given_file("pf")?).is_none();
+        ensure!(are_defaults, "two of -px, -pf and -dhdl name {}", shared.display());
+        names.split_pull_tables();
+    }
+    Ok(())
+}
+
 fn status(run: &Run) -> Status {
     let of_minimum = run
         .minimum()
@@ -161,6 +176,7 @@ fn options_of(flags: &Flags, words: &[OsString], writes_checkpoints: bool) -> Re
             trr: flags.file("o")?,
             xtc: flags.file("x")?,
             pull: [flags.file("px")?, flags.file("pf")?],
+            dhdl: flags.file("dhdl")?,
             configuration: flags.file("c")?,
             checkpoint: flags.file("cpo")?,
         },

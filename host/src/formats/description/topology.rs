@@ -9,6 +9,7 @@ use crate::formats::tpr::{
     MoleculeBlock, MoleculeType, PairTable, ParticleKind, Residue, Topology,
 };
 use crate::formats::{Parsed, excerpt, fault};
+use crate::molecules::system::topology::AtomState;
 
 // SPC/E (Berendsen, Grigera & Straatsma 1987).
 const OXYGEN: Particle = Particle { mass: 15.9994, sigma: 0.316_557, epsilon: 0.650_194 };
@@ -51,7 +52,12 @@ pub fn build(description: &Description, atoms: usize) -> (Topology, f64) {
             cmap: Cmap { side: 0, grids: Vec::new() },
         },
         molecule_types: vec![molecule],
-        blocks: vec![MoleculeBlock { molecule_type: 0, count, restraint_positions: Vec::new() }],
+        blocks: vec![MoleculeBlock {
+            molecule_type: 0,
+            count,
+            restraint_positions: Vec::new(),
+            restraint_positions_b: Vec::new(),
+        }],
         intermolecular_interactions: Vec::new(),
         exclusion_group: Vec::new(),
         groups: Groups {
@@ -89,6 +95,7 @@ fn atom(name: &str, type_index: u32, mass: f64, charge: f64) -> Atom {
         mass,
         charge,
         perturbed: false,
+        state_b: AtomState { mass, charge, type_index },
         kind: ParticleKind::Atom,
         residue: 0,
         atomic_number: None,

@@ -161,3 +161,20 @@ choices! {
     DirectionRelative = "direction-relative", Angle = "angle", Dihedral = "dihedral", AngleAxis = "angle-axis",
     Transformation = "transformation",
 }
+
+choices! {
+    /// The energy that stands beside the derivatives by lambda.
+    PrintedEnergy, "dhdl-print-energy": No = "no", Total = "total", Potential = "potential", Yes = "yes",
+}
+
+choices! {
+    /// How a pair that vanishes is kept finite.
+    SoftCoreFunction, "sc-function": Beutler = "beutler", Gapsys = "gapsys",
+}
+
+impl CoulombType {
+    /// Under the Verlet scheme `PME-Switch` switches nothing.
+    pub(crate) fn is_pme(self) -> bool {
+        matches!(self, Self::Pme | Self::PmeSwitch)
+    }
+}

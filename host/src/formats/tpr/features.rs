@@ -7,6 +7,7 @@ use std::fmt;
 
 use super::cursor::Cursor;
 use super::cursor::Field::{Byte, Double, Int, Long, Real};
+use super::free_energy::FreeEnergy;
 use super::parameters::{Annealing, TemperatureGroup};
 use super::pull::Pull;
 use super::rare::{RareOptions, Walls};
@@ -121,20 +122,11 @@ impl Switches {
         Ok(())
     }
 
-    pub fn read_free_energy(&mut self, input: &mut Cursor) -> Parsed<()> {
-        const COMPONENTS: usize = 7;
-        self.note(Feature::FreeEnergy, input.int()? != 0);
-        let states = input.skip(Int, 1)?.skip(Double, 2)?.count("lambda states")?;
-        if states > 0 {
-            // Each component of lambda is followed by the flags of all.
-            input.skip(Double, COMPONENTS * states)?.skip(Byte, COMPONENTS * COMPONENTS)?;
-        }
-        input.skip(Real, 3)?.skip(Int, 7)?.skip(Byte, 1)?.skip(Double, 1)?;
-        input.skip_since(version::GAPSYS_SOFT_CORE, Int, 1)?.skip_since(
-            version::GAPSYS_SOFT_CORE,
-            Real,
-            3,
-        )?;
+    pub fn read_free_energy(&mut self, input: &mut Cursor, rare: &mut RareOptions) -> Parsed<()> {
+        let is_perturbed = self.note(Feature::FreeEnergy, input.int()? != 0);
+        let options = FreeEnergy::read(input, is_perturbed)?;
+        let states = options.states.len();
+        rare.free_energy = is_perturbed.then_some(options);
         if self.note(Feature::SimulatedTempering, input.flag()?) {
             input.skip(Int, 1)?.skip(Real, 2 + states)?;
         }

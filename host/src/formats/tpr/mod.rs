@@ -14,6 +14,7 @@ mod choices;
 mod cursor;
 mod features;
 mod force_field;
+mod free_energy;
 mod groups;
 mod header;
 mod interactions;
@@ -39,8 +40,9 @@ pub use choices::{
     VdwType,
 };
 pub(crate) use choices::{MeshRule, RestraintWeighting, WallType};
-pub(crate) use choices::{PullGeometry, PullType};
+pub(crate) use choices::{PrintedEnergy, PullGeometry, PullType};
 pub use features::Feature;
+pub(crate) use free_energy::FreeEnergy;
 pub use parameters::{Annealing, Barostat, Nonbonded, Output, RunParameters, TemperatureGroup, Thermostat};
 pub(crate) use pull::{Pull, PullCoordinate, PullGroup};
 pub(crate) use rare::RareOptions;
@@ -72,6 +74,15 @@ pub struct RunInput {
     pub topology: Topology,
     /// The options of the `.mdp` file, as grompp settled them.
     pub parameters: RunParameters,
+}
+
+impl RunInput {
+    /// Whether a release before this year's patch wrote it.
+    pub(crate) fn is_older_than(&self, year: u32, patch: u32) -> bool {
+        let mut numbers = self.gromacs_version.split(|letter: char| !letter.is_ascii_digit());
+        let mut next = || numbers.next().and_then(|number| number.parse::<u32>().ok());
+        next().is_some_and(|own_year| (own_year, next().unwrap_or(0)) < (year, patch))
+    }
 }
 
 /// Reads a `.tpr` file. Fails with [`Error::File`].

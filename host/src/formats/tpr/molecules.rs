@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::cursor::Field::{Int, Real, Short};
+use super::cursor::Field::{Int, Short};
 use super::cursor::{Cursor, damaged};
 use super::{Atom, ForceField, MoleculeBlock, MoleculeType, ParticleKind, Residue};
 use crate::formats::Parsed;
+use crate::molecules::system::topology::AtomState;
 
 impl MoleculeType {
     pub(super) fn read(input: &mut Cursor, names: &[Arc<str>], force_field: &mut ForceField) -> Parsed<Self> {
@@ -45,6 +46,11 @@ impl Atom {
             mass,
             charge,
             perturbed: (mass, charge, type_a) != (mass_b, charge_b, type_b),
+            state_b: AtomState {
+                mass: mass_b,
+                charge: charge_b,
+                type_index: input.in_range(type_b as i64, "atom type", atom_types)?,
+            },
             kind: read_particle_kind(input)?,
             residue: input.index("residue", residues)?,
             atomic_number: u32::try_from(input.int()?).ok().filter(|&number| number > 0),
@@ -98,7 +104,7 @@ impl MoleculeBlock {
         let stored = input.skip(Int, 1)?.count("restraint positions")?; // after the molecule's size, again
         let mut restraint_positions = input.vectors(stored)?;
         let stored_b = input.count("restraint positions")?;
-        input.skip(Real, 3 * stored_b)?;
+        let mut restraint_positions_b = input.vectors(stored_b)?;
 
         let restrained = molecule.interactions.iter().any(|list| list.kind().is_position_restraint());
         // Splitting a block around a QM region leaves each part with the positions of the whole.
@@ -107,6 +113,10 @@ impl MoleculeBlock {
             damaged!(input, "a block of {needed} atoms has restraint positions for {stored}");
         }
         restraint_positions.truncate(needed);
-        Ok(Self { molecule_type, count, restraint_positions })
+        restraint_positions_b.truncate(needed);
+        if restraint_positions_b.len() < needed || restraint_positions_b == restraint_positions {
+            restraint_positions_b = Vec::new();
+        }
+        Ok(Self { molecule_type, count, restraint_positions, restraint_positions_b })
     }
 }

@@ -242,9 +242,9 @@ impl RunParameters {
         let tcoupl = TemperatureCoupling::read(input)?;
         rare.print_nose_hoover_chain_variables = input.flag()?;
         let nsttcouple = input.int()?;
-        let barostat = Barostat::read(input)?;
+        let barostat = Barostat::read(input, &mut rare)?;
         rare.shake_tol = input.real()?;
-        switches.read_free_energy(input)?;
+        switches.read_free_energy(input, &mut rare)?;
         rare.disre = DistanceRestraints::read(input)?;
         let [emstep, emtol] = input.array(Cursor::real)?;
         input.skip(Byte, 1)?.skip(Int, 1)?.skip(Real, 1)?; // shake-sor, and the relaxation of shells
@@ -368,7 +368,7 @@ impl Nonbonded {
 }
 
 impl Barostat {
-    fn read(input: &mut Cursor) -> Parsed<Self> {
+    fn read(input: &mut Cursor, rare: &mut RareOptions) -> Parsed<Self> {
         let mut barostat = Self {
             pcoupl: PressureCoupling::read(input)?,
             pcoupltype: PressureCouplingType::read(input)?,
@@ -382,7 +382,7 @@ impl Barostat {
         let several = input.since(version::SEVERAL_RESTRAINT_CENTRES);
         let centres = if several { input.count("centres of restraints")? } else { 1 };
         let stored = input.vectors(centres)?;
-        input.skip(Real, 3 * centres)?; // the B state's
+        rare.restraint_centres_b = input.vectors(centres)?;
         if barostat.refcoord_scaling == RefcoordScaling::Com {
             barostat.restraint_centres = stored;
         }

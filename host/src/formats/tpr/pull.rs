@@ -1,7 +1,6 @@
 //! The `pull-` options.
 
 use super::choices::{PullGeometry, PullType};
-use super::cursor::Field::Real;
 use super::cursor::{Cursor, damaged};
 use super::version;
 use crate::formats::Parsed;
@@ -46,6 +45,7 @@ pub struct PullCoordinate {
     pub init: f64,
     pub rate: f64,
     pub k: f64,
+    pub k_b: f64,
 }
 
 impl Pull {
@@ -108,9 +108,8 @@ impl PullCoordinate {
         let origin = input.array(Cursor::real)?;
         let vec = input.array(Cursor::real)?;
         input.flag()?; // pull-coord-start, which grompp has added to `init`
-        let [init, rate, k] = input.array(Cursor::real)?;
-        input.skip(Real, 1)?; // the B state's
-        Ok(Self { kind, geometry, groups, dim, origin, vec, init, rate, k })
+        let [init, rate, k, k_b] = input.array(Cursor::real)?;
+        Ok(Self { kind, geometry, groups, dim, origin, vec, init, rate, k, k_b })
     }
 
     /// Whether its value is an angle.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::choices::{MeshRule, RestraintWeighting, WallType};
 use super::cursor::Cursor;
 use super::cursor::Field::{Int, Real};
+use super::free_energy::FreeEnergy;
 use super::pull::Pull;
 use crate::formats::Parsed;
 use crate::molecules::system::CurveTable;
@@ -27,6 +28,9 @@ pub struct RareOptions {
     pub walls: Option<Walls>,
     pub disre: Option<DistanceRestraints>,
     pub pull: Option<Pull>,
+    pub free_energy: Option<FreeEnergy>,
+    /// The barostat's `restraint_centres` in the B state.
+    pub restraint_centres_b: Vec<[f64; 3]>,
     /// By the ends of their files' names, such as `b0`. No `.tpr` file holds any.
     pub bonded_tables: BTreeMap<String, CurveTable>,
 }

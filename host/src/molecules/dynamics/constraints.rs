@@ -34,6 +34,8 @@ pub struct Constraints {
     pub among_immobile: Vec<FixedDistance>,
     /// By member. Empty where every constraint has a light atom, whose rounding moves little momentum.
     pub remainders: Buffer<Point>,
+    /// By constraint: the derivative of its length by lambda. Empty if none has one.
+    pub length_slopes: Buffer<f32>,
     scratch: [Buffer<Point>; 3],
     options: ConstraintOptions,
 }
@@ -100,6 +102,7 @@ impl Constraints {
             triangles: device.upload(&triangles)?,
             among_immobile,
             remainders: device.upload(&vec![[0.0; 4]; if keeps_remainders { members.len() } else { 0 }])?,
+            length_slopes: device.buffer(0)?,
             scratch: [
                 device.buffer(members.len())?,
                 device.buffer(constraints.len())?,
@@ -123,6 +126,14 @@ impl Constraints {
         self.options.tolerance
     }
 
+    /// Waits for the device, and returns each constraint of LINCS, after its atoms.
+    pub fn coupled(&self) -> Result<Vec<([u32; 2], Constraint)>> {
+        let members = self.members.read(self.members.len())?;
+        let with_atoms =
+            |constraint: Constraint| (constraint.ends.map(|end| members[end as usize]), constraint);
+        Ok(self.constraints.read(self.constraints.len())?.into_iter().map(with_atoms).collect())
+    }
+
     pub fn batch_count(&self) -> u32 {
         self.batches.len() as u32 - 1
     }
@@ -139,6 +150,7 @@ impl Constraints {
             incidence_starts: self.incidence_starts.span(),
             incidences: self.incidences.span(),
             remainders: self.remainders.span(),
+            length_slopes: self.length_slopes.span(),
             moves,
             axes,
             corrections,

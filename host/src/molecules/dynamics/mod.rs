@@ -13,6 +13,7 @@ mod integrator;
 mod list_conditions;
 mod list_schedule;
 mod minimiser;
+mod perturbed;
 mod pressure;
 mod rotation;
 pub(crate) mod state;
@@ -27,6 +28,7 @@ pub use drift::DriftModel;
 pub use integrator::Dynamics;
 pub(crate) use state::upgrade_state;
 
+use super::forces::alchemy::FreeEnergyReport;
 use super::forces::term::ForceTerm;
 use super::system::topology::{Atom, ParticleKind, Topology};
 use crate::formats::Sections;
@@ -66,6 +68,8 @@ pub struct Observation {
     pub energies: Vec<f64>,
     /// With the energies: by temperature group, what the thermostat has multiplied the velocities by for this step.
     pub thermostat_factors: Vec<f64>,
+    /// With the energies of a free-energy run: how they depend on lambda.
+    pub free_energy: Option<FreeEnergyReport>,
     /// Each atom is in or near the box, so molecules are not whole.
     pub positions: Vec<[f32; 3]>,
     /// The velocities of half a step before, or under velocity Verlet of the step itself. A minimisation has none.

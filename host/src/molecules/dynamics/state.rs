@@ -41,10 +41,11 @@ impl Steps {
     }
 }
 
-pub fn save_globals(globals: &GlobalState, sections: &mut Sections) {
+/// Unless the run `is_perturbed`, its lambda starts as zero.
+pub fn save_globals(globals: &GlobalState, is_perturbed: bool, sections: &mut Sections) {
     sections.put(BOX, &globals.box_vectors);
     sections.put(COUPLING_ENERGY, &[globals.coupling_energy]);
-    if globals.lambda != 0.0 {
+    if is_perturbed || globals.lambda != 0.0 {
         sections.put(LAMBDA, &[globals.lambda]);
     }
 }

@@ -76,6 +76,23 @@ impl Stepper {
         self.coupling.classes.measure(self.updater.atoms(&self.field), half)
     }
 
+    /// Queues those sums for a step, with all that it reports.
+    fn measure_for(&mut self, step: Step, half: HalfStep) -> Result<()> {
+        if step.measure == Measure::Everything {
+            self.updater.measure_masses(&self.field, half)?;
+        }
+        self.measure_motion(half)
+    }
+
+    /// Queues the change of masses and constraints, if lambda changes from step to step.
+    fn follow_lambda(&self, age: u32) -> Result<()> {
+        if self.field.globals.steady_lambdas().is_some() {
+            Ok(())
+        } else {
+            self.updater.follow_lambda(&self.field, age)
+        }
+    }
+
     /// Queues a step.
     pub fn queue(&mut self, schedule: &ListSchedule, step: Step) -> Result<()> {
         self.open(schedule, step)?;
@@ -87,6 +104,9 @@ impl Stepper {
         let Step { age, measure, thermostat_goes_on, due, has_whole_step_velocities } = step;
         self.prune_if_due(schedule, age)?;
         self.field.add_forces(age, measure)?;
+        if self.coupling.is_at_whole_steps {
+            self.follow_lambda(age)?;
+        }
         if !self.coupling.is_at_whole_steps || has_whole_step_velocities {
             return Ok(());
         }
@@ -126,12 +146,13 @@ impl Stepper {
     /// Returns what is still due.
     fn leap(
         &mut self,
-        Step { age, thermostat_goes_on, due, .. }: Step,
+        step @ Step { age, thermostat_goes_on, due, .. }: Step,
         update: UpdateOptions,
     ) -> Result<u32> {
         if update.measures {
-            self.measure_motion(HalfStep::Before)?;
+            self.measure_for(step, HalfStep::Before)?;
         }
+        self.follow_lambda(age)?;
         if due & due::BOX_SCALING != 0 {
             self.coupling.accelerate_box(&self.field, &self.updater, age)?;
         }
@@ -141,15 +162,15 @@ impl Stepper {
         self.coupling.temperature.anneal_noise(&self.field, self.coupling.classes.span(), age)?;
         self.updater.queue(&self.field, update)?;
         if update.measures || due & !due::BOX_SCALING != 0 {
-            self.measure_motion(HalfStep::After)?;
+            self.measure_for(step, HalfStep::After)?;
         }
         Ok(due)
     }
 
     /// Returns what is still due.
-    fn move_by_verlet(&mut self, Step { age, due, .. }: Step, update: UpdateOptions) -> Result<u32> {
+    fn move_by_verlet(&mut self, step @ Step { age, due, .. }: Step, update: UpdateOptions) -> Result<u32> {
         if update.measures || due & due::THERMOSTAT != 0 {
-            self.measure_motion(HalfStep::After)?;
+            self.measure_for(step, HalfStep::After)?;
         }
         if due & due::THERMOSTAT != 0 {
             self.coupling.couple(&self.field, &self.updater, age, due::THERMOSTAT)?;

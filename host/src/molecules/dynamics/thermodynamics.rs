@@ -2,8 +2,10 @@
 
 use std::array;
 
-use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN};
+use kernels_gpu::molecules::alchemy::lambdas::Component;
+use kernels_gpu::molecules::dynamics::{BAR, BOLTZMANN, CONSTRAINT_TOTALS};
 use kernels_gpu::molecules::global_state::GlobalState;
+use kernels_gpu::molecules::virial::VIRIALS;
 
 use super::Term;
 use super::coupling::Coupling;
@@ -12,8 +14,7 @@ use super::stepper::Stepper;
 use crate::Result;
 use crate::molecules::forces::nonbonded::tensor;
 use crate::molecules::forces::{ENERGY, Potentials, Put};
-use crate::molecules::system::topology::Topology;
-use crate::molecules::system::volume_of;
+use crate::molecules::system::{MolecularSystem, volume_of};
 
 /// One u/nm^3, in kg/m^3.
 const DENSITY: f64 = 1.660_539_066_6;
@@ -67,6 +68,9 @@ impl Pressure {
 pub struct Thermodynamics {
     pub terms: Vec<Term>,
     group_names: Vec<String>,
+    /// The lambda that the classes have their masses at, and what those gain from state A to state B.
+    first_mass_lambda: f64,
+    mass_gain: f64,
 }
 
 /// How things stood when a step's velocities were taken.
@@ -93,9 +97,17 @@ struct Sums<'a> {
 }
 
 impl Thermodynamics {
-    pub fn new(topology: &Topology, Stepper { field, coupling, .. }: &Stepper) -> Result<Self> {
-        let group_names = topology.groups.temperature.names.iter().map(ToString::to_string).collect();
-        let mut thermodynamics = Self { terms: Vec::new(), group_names };
+    pub fn new(system: &MolecularSystem, Stepper { field, updater, coupling, .. }: &Stepper) -> Result<Self> {
+        let group_names = system.topology.groups.temperature.names.iter().map(ToString::to_string).collect();
+        let mut thermodynamics = Self {
+            terms: Vec::new(),
+            group_names,
+            first_mass_lambda: system
+                .alchemy
+                .as_ref()
+                .map_or(0.0, |alchemy| alchemy.path.at_step(system.first_step)[Component::Mass as usize]),
+            mass_gain: updater.perturbed.as_ref().map_or(0.0, |perturbed| perturbed.mass_gain),
+        };
         let blank = Sums {
             potentials: &field.blank_potentials(),
             constraint_virial: Tensor::default(),
@@ -116,18 +128,22 @@ impl Thermodynamics {
         Ok(thermodynamics)
     }
 
-    /// One for each term, of the step that was last measured.
+    /// One for each term, of the step that was last measured. It completes the derivatives by lambda in `potentials`.
     pub fn values(
         &self,
         Stepper { updater, coupling, .. }: &Stepper,
-        potentials: &Potentials,
+        potentials: &mut Potentials,
         found: &Found,
         next_box: &Tensor,
     ) -> Result<Vec<f64>> {
         let state =
             coupling.barostat.as_ref().map(|barostat| &barostat.state).filter(|state| !state.is_empty());
         let barostat_state = &state.map_or(Ok(Vec::new()), |state| state.read(state.len()))?;
-        let virial = updater.virial.read(6)?;
+        let virial = updater.virial.read(CONSTRAINT_TOTALS)?;
+        if let Some((report, perturbed)) = potentials.free_energy.as_mut().zip(updater.perturbed.as_ref()) {
+            report.add_linear(Component::Bonded, virial[VIRIALS]);
+            report.add_linear(Component::Mass, perturbed.kinetic_slope(coupling.halves())?);
+        }
         let sums = Sums {
             potentials,
             constraint_virial: tensor(|element| virial[element]),
@@ -193,11 +209,17 @@ impl Thermodynamics {
             temperature(&kinetic, groups.iter().map(|group| group.degrees_of_freedom).sum()),
         );
         pressure.list_scalars(put);
+        potentials.list_slopes(put);
         if let Some(barostat) = &coupling.barostat {
+            let lambda = potentials
+                .free_energy
+                .as_ref()
+                .map_or(0.0, |report| report.lambdas[Component::Mass as usize]);
+            let gained = (lambda - self.first_mass_lambda) * self.mass_gain;
             list_box(
                 barostat,
                 vectors,
-                coupling.classes.list.iter().map(|class| class.mass).sum(),
+                coupling.classes.list.iter().map(|class| class.mass).sum::<f64>() + gained,
                 total,
                 put,
             );

@@ -2,15 +2,17 @@
 
 use bytemuck::Zeroable;
 use kernels_gpu::molecules::dynamics::{
-    Atoms, MOVE_IN, MoveInArgs, PROJECT, Role, Step, StepSize, THREADS, UPDATE, UpdateArgs,
+    Atoms, CONSTRAINT_TOTALS, MOVE_IN, MoveInArgs, PROJECT, Role, Step, StepSize, THREADS, UPDATE, UpdateArgs,
 };
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
 
 use super::acceleration::Acceleration;
+use super::classes::HalfStep;
 use super::constraints::Constraints;
 use super::description::{ConstraintOptions, Method, RunDescription};
 use super::frozen::{Frozen, shake};
+use super::perturbed::Perturbed;
 use crate::device::{Buffer, DeviceKind, Shape, Span};
 use crate::molecules::forces::ForceField;
 use crate::molecules::system::MolecularSystem;
@@ -59,10 +61,11 @@ pub struct Updater {
     slot_roles: Buffer<Role>,
     /// Whether the atoms live in the slots. Otherwise those are stale, and a search must come before an update.
     in_slots: bool,
-    /// The constraints' virial, from the last update that measured it.
+    /// The constraints' virial and their derivative by lambda, from the last update that measured those.
     pub virial: Buffer<f64>,
     pub constraints: Constraints,
     pub frozen: Frozen,
+    pub perturbed: Option<Perturbed>,
     acceleration: Acceleration,
     tallies: Buffer<f64>,
 }
@@ -91,7 +94,7 @@ impl Updater {
             slot_velocities: device.buffer(slots)?,
             slot_roles: device.buffer(slots)?,
             in_slots: false,
-            virial: device.upload(&[0.0; 6])?,
+            virial: device.upload(&[0.0; CONSTRAINT_TOTALS])?,
             constraints: Constraints::new(
                 device,
                 run.system.topology,
@@ -100,11 +103,14 @@ impl Updater {
                 constraints,
             )?,
             frozen,
+            perturbed: None,
             acceleration: Acceleration::new(device, accelerations)?,
             tallies: device.buffer(0)?,
             inverse_masses,
         };
-        updater.tallies = device.buffer(6 * (updater.blocks() * (THREADS / WARP)) as usize)?;
+        updater.tallies =
+            device.upload(&vec![0.0; CONSTRAINT_TOTALS * (updater.blocks() * (THREADS / WARP)) as usize])?;
+        updater.perturbed = Perturbed::new(field, run, &updater.inverse_masses, &mut updater.constraints)?;
         Ok(updater)
     }
 
@@ -178,7 +184,7 @@ impl Updater {
         copies: Option<&mut Buffer<Point>>,
     ) -> Result<bool> {
         self.move_out(field)?;
-        let have_moved = field.nonbonded.search(buffers[0], buffers[1])?;
+        let have_moved = field.search(buffers[0], buffers[1])?;
         self.in_slots = true;
         self.move_in(field, copies)?;
         Ok(have_moved)
@@ -193,7 +199,21 @@ impl Updater {
             copies: copies.map_or(Span::zeroed(), |copies| copies.first(2 * self.velocities.len())),
         };
         // SAFETY: a thread a slot, and the search has given each atom one of its own.
-        unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }
+        unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }?;
+        self.follow_lambda(field, 0)
+    }
+
+    /// Queues the change of masses and constraints to those of the step of that age.
+    pub fn follow_lambda(&self, field: &ForceField, age: u32) -> Result<()> {
+        self.perturbed
+            .as_ref()
+            .map_or(Ok(()), |perturbed| perturbed.follow(field, self.atoms(field), &self.constraints, age))
+    }
+
+    /// Queues the derivative of the kinetic energy by lambda.
+    pub fn measure_masses(&mut self, field: &ForceField, half: HalfStep) -> Result<()> {
+        let atoms = self.atoms(field);
+        self.perturbed.as_mut().map_or(Ok(()), |perturbed| perturbed.measure(field, atoms, half))
     }
 
     /// For a kernel, after a search.
@@ -262,7 +282,7 @@ impl Updater {
         // the constraints that it is coupled to.
         unsafe { self.device.launch(kernel, Shape::row(self.blocks(), THREADS), args) }?;
         if measures {
-            self.device.sum_rows(&self.tallies, &mut self.virial, 0..6)?;
+            self.device.sum_rows(&self.tallies, &mut self.virial, 0..CONSTRAINT_TOTALS)?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use kernels_gpu::molecules::dynamics::BAR;
 use super::power::Power;
 use super::term::{Energies, EnergyKind, ForceStep, ForceTerm, Launches, Registration, VirialShare};
 use crate::Result;
-use crate::molecules::system::topology::{PairTable, Topology};
+use crate::molecules::system::topology::{Atom, PairTable, Topology};
 use crate::molecules::system::{DispersionOptions, MolecularSystem};
 
 /// Intervals of Simpson's rule over the switching region.
@@ -32,6 +32,11 @@ pub struct DispersionCorrection {
 impl DispersionCorrection {
     /// The correction that a system asks for, if any.
     pub fn of(system: &MolecularSystem) -> Option<Self> {
+        Self::of_state(system, 0)
+    }
+
+    /// That of state A, which is 0, or of state B.
+    pub(super) fn of_state(system: &MolecularSystem, state: usize) -> Option<Self> {
         let DispersionOptions { with_repulsion, with_pressure } = system.dispersion?;
         let topology = system.topology;
         let powers = if with_repulsion { 2 } else { 1 };
@@ -44,7 +49,7 @@ impl DispersionCorrection {
         let mut correction = Self::default();
         for (n, sign, table) in [(6, -1.0, &c6), (12, 1.0, c12)].into_iter().take(powers) {
             let power = Power::new(n, &system.pairs);
-            let strength = 0.5 * atoms * sign * pair_mean(topology, table);
+            let strength = 0.5 * atoms * sign * pair_mean(topology, state, table);
             let tail = 4.0 * PI * power.cutoff.powi(3 - n) / f64::from(n - 3);
             let everywhere = tail + removed_inside(&power);
             if power.jumps() {
@@ -106,7 +111,8 @@ fn removed_inside(power: &Power) -> f64 {
 }
 
 /// The mean of a table over the pairs of atoms that are not excluded.
-fn pair_mean(topology: &Topology, table: &[f64]) -> f64 {
+fn pair_mean(topology: &Topology, state: usize, table: &[f64]) -> f64 {
+    let type_of = |atom: &Atom| atom.states()[state].type_index as usize;
     let types = topology.force_field.atom_type_count;
     let mut counts = vec![0.0; types];
     let mut sum = 0.0;
@@ -114,9 +120,9 @@ fn pair_mean(topology: &Topology, table: &[f64]) -> f64 {
     for block in &topology.blocks {
         let molecule = &topology.molecule_types[block.molecule_type];
         let copies = block.count as f64;
-        molecule.atoms.iter().for_each(|atom| counts[atom.type_index as usize] += copies);
+        molecule.atoms.iter().for_each(|atom| counts[type_of(atom)] += copies);
         for pair in &molecule.exclusions {
-            let [a, b] = pair.map(|atom| molecule.atoms[atom as usize].type_index as usize);
+            let [a, b] = pair.map(|atom| type_of(&molecule.atoms[atom as usize]));
             sum -= copies * table[a * types + b];
             pairs -= copies;
         }

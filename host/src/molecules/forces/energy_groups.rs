@@ -10,28 +10,95 @@ use kernels_gpu::simt::WARP;
 use super::ENERGY;
 use super::listed::rows_of;
 use super::term::{Energies, ForceStep, ForceTerm, OptionalTerm, Registration, Setup};
-use crate::device::{Buffer, DeviceKind, Shape};
+use crate::device::{Buffer, DeviceKind, Shape, Span};
 use crate::molecules::system::topology::InteractionKind::{ChargedPair, NonbondedPair, Pair};
+use crate::molecules::system::topology::Topology;
 use crate::{Device, Result};
 
 const NAMES: [&str; KINDS as usize] = ["Coul-SR", "LJ-SR", "Coul-14", "LJ-14"];
 
 /// Where the energies of 1-4 pairs start among those.
-const ONE_FOUR: u32 = 2;
+pub const ONE_FOUR: u32 = 2;
 
 pub const TERM: Registration = Registration { feature: None, new };
 
 struct EnergyGroups {
-    device: Device,
-    names: Vec<Arc<str>>,
+    sums: GroupSums,
     /// How many of each pair's energies are reported.
     kinds: usize,
-    by_atom: Buffer<u32>,
     pairs: Buffer<[u32; 4]>,
     values: Buffer<[f32; 4]>,
-    bins: Buffer<f64>,
     /// By total: the energy of atoms with themselves.
     self_energies: Vec<f64>,
+}
+
+/// Where a term's kernels add up energies by pair of groups. It is empty unless the system has several.
+pub struct GroupSums {
+    device: Device,
+    names: Vec<Arc<str>>,
+    by_atom: Buffer<u32>,
+    bins: Buffer<f64>,
+}
+
+fn groups_by_atom(topology: &Topology) -> Vec<u32> {
+    (0..topology.atoms().count())
+        .map(|atom| topology.groups.energy.group_of(atom).unwrap_or(0) as u32)
+        .collect()
+}
+
+impl GroupSums {
+    pub fn new(device: &Device, topology: &Topology) -> Result<Self> {
+        let names =
+            Some(topology.groups.energy.names.clone()).filter(|names| names.len() > 1).unwrap_or_default();
+        Ok(Self {
+            device: device.clone(),
+            by_atom: device.upload(&if names.is_empty() { Vec::new() } else { groups_by_atom(topology) })?,
+            bins: device.upload(&vec![0.0; (first_total(0, names.len() as u32) * BINS) as usize])?,
+            names,
+        })
+    }
+
+    pub fn total_count(&self) -> usize {
+        self.bins.len() / BINS as usize
+    }
+
+    pub fn by_atom(&self) -> Span<u32> {
+        self.by_atom.span()
+    }
+
+    pub fn bins(&self) -> Span<f64> {
+        self.bins.span()
+    }
+
+    /// Queues the move of the sums to the start of `totals`.
+    ///
+    /// # Safety
+    /// `totals` must come from a live buffer of this device that nothing else is using.
+    pub unsafe fn empty_into(&self, totals: Span<f64>) -> Result<()> {
+        let count = self.total_count() as u32;
+        let args = EmptyArgs { bins: self.bins(), totals: totals.first(count) };
+        // SAFETY: the caller's promise, and a thread a total.
+        unsafe { self.device.launch(&EMPTY, Shape::covering(count, THREADS), args) }
+    }
+
+    /// The first so many `kinds` of each pair of groups, by name, with their places among the totals.
+    fn places(&self, kinds: usize) -> Vec<(String, usize)> {
+        let mut places = Vec::new();
+        for (a, first) in (0..).zip(&self.names) {
+            for (b, second) in (0..).zip(&self.names).skip(a as usize) {
+                let names = NAMES[..kinds].iter().map(|kind| term_name(kind, first, second));
+                places.extend(names.zip(first_total(a, b) as usize..));
+            }
+        }
+        places
+    }
+
+    /// Adds such totals to those that have been reported.
+    pub fn add_to_observables(&self, totals: &[f64], energies: &mut Energies) {
+        for (name, total) in self.places(NAMES.len()) {
+            energies.add_to_observable(&name, totals[total]);
+        }
+    }
 }
 
 /// GROMACS's name for one kind of energy between two groups.
@@ -39,15 +106,15 @@ pub fn term_name(kind: &str, first: &str, second: &str) -> String {
     format!("{kind}:{first}-{second}")
 }
 
-fn new(&Setup { device, system, nonbonded, flexible_exclusions, .. }: &Setup) -> Result<OptionalTerm> {
+fn new(setup: &Setup) -> Result<OptionalTerm> {
+    let &Setup { device, unperturbed: system, nonbonded, flexible_exclusions, .. } = setup;
     let topology = system.topology;
     let force_field = &topology.force_field;
     let groups = &topology.groups.energy;
     if groups.names.len() < 2 {
         return Ok(None);
     }
-    let by_atom =
-        Vec::from_iter((0..system.positions.len()).map(|atom| groups.group_of(atom).unwrap_or(0) as u32));
+    let by_atom = groups_by_atom(topology);
     let types = Vec::from_iter(topology.atoms().map(|atom| atom.type_index));
     let total_of = |a: u32, b: u32| first_total(by_atom[a as usize], by_atom[b as usize]);
 
@@ -84,13 +151,11 @@ fn new(&Setup { device, system, nonbonded, flexible_exclusions, .. }: &Setup) ->
         }
     }
     Ok(Some(Box::new(EnergyGroups {
-        device: device.clone(),
-        names: groups.names.clone(),
-        kinds: if topology.has(Pair) || topology.has(ChargedPair) { KINDS } else { ONE_FOUR } as usize,
-        by_atom: device.upload(&by_atom)?,
+        sums: GroupSums::new(device, topology)?,
+        kinds: if setup.system.topology.has(Pair) || topology.has(ChargedPair) { KINDS } else { ONE_FOUR }
+            as usize,
         pairs: device.upload(&pairs)?,
         values: device.upload(&values)?,
-        bins: device.upload(&vec![0.0; self_energies.len() * BINS as usize])?,
         self_energies,
     })))
 }
@@ -106,12 +171,12 @@ impl ForceTerm for EnergyGroups {
 
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
         let Some(totals) = step.totals.filter(|_| step.is_reported) else { return Ok(()) };
-        let device = &self.device;
-        let bins = self.bins.span();
+        let device = &self.sums.device;
+        let bins = self.sums.bins();
         let lanes = if device.info().kind == DeviceKind::Cpu { WARP / 4 } else { WARP };
         let (pairs, forms) = step.nonbonded.walk_with(lanes);
         let of_lists =
-            ListArgs { pairs, atom_of: step.nonbonded.atom_of(), groups: self.by_atom.span(), bins, forms };
+            ListArgs { pairs, atom_of: step.nonbonded.atom_of(), groups: self.sums.by_atom(), bins, forms };
         let of_pairs =
             PairArgs { places: step.places(), pairs: self.pairs.span(), values: self.values.span(), bins };
         let covering = |items: u64| Shape::covering(items as u32, THREADS);
@@ -119,22 +184,13 @@ impl ForceTerm for EnergyGroups {
         unsafe {
             device.launch(&LISTS, covering(pairs.lists.headers.len() * u64::from(lanes)), of_lists)?;
             device.launch(&PAIRS, covering(of_pairs.pairs.len()), of_pairs)?;
-            device.launch(&EMPTY, covering(totals.len()), EmptyArgs { bins, totals })
+            self.sums.empty_into(totals)
         }
     }
 
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
-        for (a, first) in (0..).zip(&self.names) {
-            for (b, second) in (0..).zip(&self.names).skip(a as usize) {
-                for (total, kind) in (first_total(a, b) as usize..).zip(&NAMES[..self.kinds]) {
-                    energies.observe(
-                        term_name(kind, first, second),
-                        ENERGY,
-                        totals[total] + self.self_energies[total],
-                        None,
-                    );
-                }
-            }
+        for (name, total) in self.sums.places(self.kinds) {
+            energies.observe(name, ENERGY, totals[total] + self.self_energies[total], None);
         }
     }
 }

@@ -18,6 +18,7 @@ use super::{Potentials, TERMS};
 use crate::device::Buffer;
 use crate::error::require;
 use crate::formats::Sections;
+use crate::molecules::system::perturbation::Perturbation;
 use crate::molecules::system::slab::Slab;
 use crate::molecules::system::{AtomNames, MolecularSystem};
 use crate::{Device, Result};
@@ -112,12 +113,17 @@ impl ForceField {
             )?;
             cell = heightened(cell, slab.height_factor);
         }
-        let atoms = System::of(system.topology, cell, system.positions)?;
+        let remainder =
+            system.alchemy.as_ref().map(|_| Perturbation::of(system).remainder_of(system.topology));
+        let unperturbed =
+            &MolecularSystem { topology: remainder.as_ref().unwrap_or(system.topology), ..system.clone() };
+        let atoms = System::of(unperturbed.topology, cell, system.positions)?;
         let flexible = match settings.coulomb {
-            Coulomb::Ewald { beta, .. } => Some(FlexibleExclusions::new(system, beta, settings.cutoff)?),
+            Coulomb::Ewald { beta, .. } => Some(FlexibleExclusions::new(unperturbed, beta, settings.cutoff)?),
             _ => None,
         };
-        let omitted = flexible.as_ref().map(|flexible| flexible.flags(system.topology)).unwrap_or_default();
+        let omitted =
+            flexible.as_ref().map(|flexible| flexible.flags(unperturbed.topology)).unwrap_or_default();
         let mut nonbonded = Nonbonded::omitting(device, settings, &atoms, &omitted)?;
         nonbonded.set_fixed_scale(FIXED_SCALES[0]);
         check_skew(&nonbonded, &cell)?;
@@ -125,6 +131,7 @@ impl ForceField {
         let setup = Setup {
             device,
             system,
+            unperturbed,
             deterministic,
             nonbonded: &nonbonded,
             flexible_exclusions: flexible.as_ref(),
@@ -164,6 +171,17 @@ impl ForceField {
 
     pub fn places(&self) -> Places {
         self.nonbonded.places(self.cell.span())
+    }
+
+    /// Sorts the atoms and builds all lists, with these buffers. Returns whether that outdates recorded launches.
+    pub fn search(&mut self, search_buffer: f64, prune_buffer: f64) -> Result<bool> {
+        let mut is_outdated = self.nonbonded.search(search_buffer, prune_buffer)?;
+        let step = plain_step(&self.globals, &mut self.nonbonded, &self.cell, 0);
+        for (term, _) in &mut self.terms {
+            // SAFETY: the term was made for this system, and the search has given each atom a slot.
+            is_outdated |= unsafe { term.follow_search(&step) }?;
+        }
+        Ok(is_outdated)
     }
 
     /// How many times as tall as the box its periodic cell is.
@@ -266,11 +284,9 @@ impl ForceField {
         for (term, range) in &mut self.terms {
             let launches = term.launches();
             let mut step = ForceStep {
-                context: self.globals.context(age),
                 totals: part(range),
                 is_reported: measure == Measure::Everything,
-                nonbonded: &mut self.nonbonded,
-                cell: self.cell.span(),
+                ..plain_step(&self.globals, &mut self.nonbonded, &self.cell, age)
             };
             // SAFETY: the term was made for this system, and a search has given each atom a slot.
             let mut queue = || unsafe { term.add_forces(&mut step) };
@@ -336,6 +352,24 @@ impl ForceField {
             }
         }
         Ok(())
+    }
+}
+
+/// A step that sums nothing but forces.
+fn plain_step<'a>(
+    globals: &Globals,
+    nonbonded: &'a mut Nonbonded,
+    cell: &Buffer<Point>,
+    age: u32,
+) -> ForceStep<'a> {
+    ForceStep {
+        context: globals.context(age),
+        totals: None,
+        is_reported: false,
+        path: globals.path_spans(),
+        steady_lambdas: globals.steady_lambdas(),
+        nonbonded,
+        cell: cell.span(),
     }
 }
 

@@ -1,15 +1,23 @@
 //! The host's side of the numbers that belong to no atom.
 
+use bytemuck::Zeroable;
+use kernels_gpu::molecules::alchemy::lambdas::LambdaPath;
 use kernels_gpu::molecules::global_state::{GlobalState, StepContext};
 
+use super::alchemy::PathBuffers;
 use crate::device::Buffer;
 use crate::molecules::system::MolecularSystem;
+use crate::molecules::system::alchemy::Lambdas;
 use crate::{Device, Result};
 
 pub struct Globals {
     words: Buffer<f64>,
     /// The seed of all noise.
     pub seed: u64,
+    /// That of a free-energy run.
+    pub path: Option<PathBuffers>,
+    /// The state's, which no kernel changes.
+    lambda: f64,
 }
 
 impl Globals {
@@ -20,9 +28,15 @@ impl Globals {
             box_vectors: system.box_vectors,
             coupling_energy: 0.0,
             clock: system.clock,
-            lambda: 0.0,
+            lambda: system.alchemy.as_ref().map_or(0.0, |alchemy| alchemy.path.start),
         };
-        Ok(Self { words: device.upload(bytemuck::cast_slice(&[state]))?, seed: 0 })
+        let path = system.alchemy.as_ref().map(|alchemy| PathBuffers::new(device, alchemy)).transpose()?;
+        Ok(Self {
+            words: device.upload(bytemuck::cast_slice(&[state]))?,
+            seed: 0,
+            path,
+            lambda: state.lambda,
+        })
     }
 
     /// Waits for the device.
@@ -36,7 +50,19 @@ impl Globals {
     }
 
     pub fn write(&mut self, state: GlobalState) -> Result<()> {
+        self.lambda = state.lambda;
         self.words.write(0, bytemuck::cast_slice(&[state]))
+    }
+
+    /// For kernels. Unless this is a free-energy run, it has no corners.
+    pub fn path_spans(&self) -> LambdaPath {
+        self.path.as_ref().map_or(LambdaPath::zeroed(), PathBuffers::spans)
+    }
+
+    /// The coupling parameters of a free-energy run, unless the steps change them.
+    pub fn steady_lambdas(&self) -> Option<Lambdas> {
+        let path = &self.path.as_ref()?.path;
+        (path.rate == 0.0).then(|| path.at(self.lambda))
     }
 
     /// For the kernels of the step of that age.

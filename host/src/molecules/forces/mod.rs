@@ -1,5 +1,6 @@
 //! The forces on atoms. Each is a [`ForceTerm`](term::ForceTerm), with a line in [`TERMS`].
 
+pub mod alchemy;
 mod dipole;
 mod dispersion;
 mod distance_restraints;
@@ -36,6 +37,11 @@ const TERMS: &[Registration] = &[
     dipole::TERM,
     energy_groups::TERM,
     walls::TERM,
+    alchemy::UNIFORM_TERM,
+    alchemy::MEAN_TERM,
+    alchemy::CHANGE_TERM,
+    alchemy::PAIRS_TERM,
+    alchemy::LISTED_TERM,
     pull::TERM,
 ];
 

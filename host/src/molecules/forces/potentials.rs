@@ -1,5 +1,8 @@
 //! The energies of all terms, by GROMACS's names and in its order.
 
+use super::alchemy::FreeEnergyReport;
+use super::listed;
+
 /// The unit of energy.
 pub const ENERGY: &str = "kJ/mol";
 
@@ -25,6 +28,8 @@ pub struct Potentials {
     pub virial: [[f64; 3]; 3],
     /// The dispersion correction's part of the pressure, in bar, if the input asks for a correction.
     pub dispersion_pressure: Option<f64>,
+    /// How the energy depends on lambda, in a free-energy run.
+    pub free_energy: Option<FreeEnergyReport>,
     observables: Vec<Observable>,
 }
 
@@ -35,6 +40,11 @@ impl Potentials {
             put(name, ENERGY, energy);
             self.list_after(Some(name), put);
         }
+    }
+
+    /// Calls `put` with the derivatives by lambda, if there are any.
+    pub fn list_slopes(&self, put: Put) {
+        self.free_energy.iter().for_each(|report| report.list(put));
     }
 
     /// Calls `put` with the other observables.
@@ -74,10 +84,16 @@ pub struct Energies {
     observables: Vec<Observable>,
     /// `Pres. DC`, in bar.
     pub dispersion_pressure: Option<f64>,
+    pub(super) free_energy: Option<FreeEnergyReport>,
 }
 
 impl Energies {
-    /// Adds to the energy of that name, in kJ/mol. Those of a kind stand in the order in which they first come.
+    /// The report of a free-energy run, which the first of its terms has opened.
+    pub(super) fn alchemical(&mut self) -> &mut FreeEnergyReport {
+        self.free_energy.as_mut().expect("only a free-energy run has perturbed terms")
+    }
+
+    /// Adds to the energy of that name, in kJ/mol. Those of a kind stand in GROMACS's order, or else as they first come.
     pub fn add(&mut self, kind: EnergyKind, name: &'static str, energy: f64) {
         match self.list.iter_mut().find(|(_, known, _)| *known == name) {
             Some((.., sum)) => *sum += energy,
@@ -98,13 +114,14 @@ impl Energies {
     }
 
     pub(super) fn with_virial(mut self, virial: [[f64; 3]; 3]) -> Potentials {
-        self.list.sort_by_key(|(kind, ..)| *kind);
+        self.list.sort_by_key(|&(kind, name, _)| (kind, listed::place_of(name)));
         let mut energies: Vec<_> = self.list.into_iter().map(|(_, name, energy)| (name, energy)).collect();
         energies.push(("Potential", energies.iter().map(|(_, energy)| energy).sum()));
         Potentials {
             energies,
             virial,
             dispersion_pressure: self.dispersion_pressure,
+            free_energy: self.free_energy,
             observables: self.observables,
         }
     }

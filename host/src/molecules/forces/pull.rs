@@ -1,6 +1,7 @@
 //! Pulling as a force term. Its readings wait on the device, so that no step waits for the host.
 
 use bytemuck::{Zeroable, cast_slice};
+use kernels_gpu::molecules::alchemy::lambdas::Component;
 use kernels_gpu::molecules::pull::{
     CENTRES, COORDINATES, CYLINDERS, Centre, Cylinder, FORCES, GROUPS, Group, Member, PullArgs, Reading,
     Share, THREADS, TOTALS, shape,
@@ -108,6 +109,7 @@ impl ForceTerm for Pull {
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
         let args = PullArgs {
             context: step.context,
+            path: step.path,
             places: step.places(),
             groups: self.groups.span(),
             members: self.members.span(),
@@ -140,6 +142,12 @@ impl ForceTerm for Pull {
             "COM Pull En.",
             totals.chunks(TOTALS).map(|totals| totals[VIRIALS]).sum(),
         );
+        if let Some(report) = &mut energies.free_energy {
+            report.add_linear(
+                Component::Restraint,
+                totals.chunks(TOTALS).map(|totals| totals[VIRIALS + 1]).sum(),
+            );
+        }
     }
 
     fn readings(&self) -> Result<Vec<f64>> {

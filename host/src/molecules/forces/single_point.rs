@@ -13,7 +13,7 @@ pub fn single_point(
     deterministic: bool,
 ) -> Result<(Potentials, Vec<[f64; 3]>)> {
     let mut field = ForceField::new(device, system, deterministic, Vec::new())?;
-    field.nonbonded.search(0.0, 0.0)?;
+    field.search(0.0, 0.0)?;
     field.evaluate(0, volume_of(&system.box_vectors))
 }
 
@@ -21,6 +21,7 @@ impl ForceField {
     /// The potentials and the forces of other coordinates. Virtual sites stay as they are given, unless it `places_sites`.
     pub fn evaluate_at(
         &mut self,
+        step: i64,
         time: f64,
         box_vectors: Matrix,
         positions: &[[f32; 3]],
@@ -29,16 +30,16 @@ impl ForceField {
         let earlier = self.globals.read()?;
         self.replace_box(box_vectors, positions, earlier.box_vectors)?;
         let clock = Clock { start: time, time_step: 0.0 };
-        self.globals.restart(0, GlobalState { box_vectors, clock, ..earlier })?;
+        self.globals.restart(step, GlobalState { box_vectors, clock, ..earlier })?;
         let charges = self.nonbonded.charges();
         let points =
             Vec::from_iter(positions.iter().zip(charges).map(|(&[x, y, z], &charge)| [x, y, z, charge]));
         self.nonbonded.points().write(0, &points)?;
-        self.nonbonded.search(0.0, 0.0)?;
+        self.search(0.0, 0.0)?;
         if places_sites {
             self.place_sites()?;
             self.nonbonded.unsort_points()?;
-            self.nonbonded.search(0.0, 0.0)?;
+            self.search(0.0, 0.0)?;
         }
         self.evaluate(0, volume_of(&box_vectors))
     }

@@ -1,5 +1,6 @@
 //! What a force term gives the engine, and what it gets.
 
+use kernels_gpu::molecules::alchemy::lambdas::LambdaPath;
 use kernels_gpu::molecules::global_state::StepContext;
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::places::Places;
@@ -9,6 +10,7 @@ use super::nonbonded::Nonbonded;
 pub use super::potentials::{Energies, EnergyKind};
 use crate::device::Span;
 use crate::molecules::system::MolecularSystem;
+use crate::molecules::system::alchemy::Lambdas;
 use crate::{Device, Result};
 
 /// One part of the force field. It owns its buffers, its energies' names, its share of the virial and its saved state.
@@ -42,6 +44,14 @@ pub trait ForceTerm: Send {
     /// # Safety
     /// The step must be one of the system that the term was made for, after a search.
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()>;
+
+    /// Brings whatever depends on the slots up to a search. Returns whether that outdates recorded launches.
+    ///
+    /// # Safety
+    /// As for [`Self::add_forces`].
+    unsafe fn follow_search(&mut self, _step: &ForceStep) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Adds its energies, from its `totals` in a box of this volume. It names the same ones every time.
     fn report(&self, _totals: &[f64], _volume: f64, _energies: &mut Energies) {}
@@ -104,6 +114,10 @@ pub struct ForceStep<'a> {
     pub totals: Option<Span<f64>>,
     /// Whether those are to be reported. Otherwise only the virial among them counts.
     pub is_reported: bool,
+    /// For its kernels: the coupling parameters. Unless the run has those, it has no corners.
+    pub path: LambdaPath,
+    /// Their values, if they stay as they are until the next search.
+    pub(super) steady_lambdas: Option<Lambdas>,
     pub(super) nonbonded: &'a mut Nonbonded,
     pub(super) cell: Span<Point>,
 }
@@ -123,6 +137,8 @@ pub struct Setup<'a> {
     pub system: &'a MolecularSystem<'a>,
     /// Whether its bits must not depend on the run.
     pub deterministic: bool,
+    /// The system without what depends on lambda.
+    pub(super) unperturbed: &'a MolecularSystem<'a>,
     pub(super) nonbonded: &'a Nonbonded,
     pub(super) flexible_exclusions: Option<&'a FlexibleExclusions>,
 }

@@ -45,7 +45,7 @@ pub fn can_append(cpt: &Cpt, names: &Names, appending: Appending) -> Result<bool
         require!(appending != Appending::Required, "the checkpoint {obstacle}, so -append is not possible");
         return Ok(false);
     }
-    let own = [&names.log, &names.edr, &names.trr, &names.xtc, &names.pull[0], &names.pull[1]];
+    let own = [&names.log, &names.edr, &names.trr, &names.xtc, &names.dhdl, &names.pull[0], &names.pull[1]];
     cpt.outputs
         .iter()
         .try_for_each(|mark| check(mark, own.iter().any(|path| **path == Path::new(&mark.name))))?;

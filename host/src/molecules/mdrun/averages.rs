@@ -12,7 +12,7 @@ pub struct Averages {
 impl Averages {
     /// At the start of a step. A `history` of other terms is left out.
     pub fn new(terms: usize, step: i64, history: Option<EnergyHistory>) -> Self {
-        let EnergyHistory { since_last_frame: mut latest, mut whole_run } =
+        let EnergyHistory { since_last_frame: mut latest, mut whole_run, .. } =
             history.filter(|history| history.whole_run.totals.len() == terms).unwrap_or_default();
         for sums in [&mut latest.totals, &mut latest.squared_deviations, &mut whole_run.totals] {
             sums.resize(terms, 0.0);
@@ -51,6 +51,10 @@ impl Averages {
     }
 
     pub fn history(&self) -> EnergyHistory {
-        EnergyHistory { since_last_frame: self.latest.clone(), whole_run: self.whole_run.clone() }
+        EnergyHistory {
+            since_last_frame: self.latest.clone(),
+            whole_run: self.whole_run.clone(),
+            samples: None,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The terms of an energy file: the engine's, and those that GROMACS has besides, in its order.
 
+use kernels_gpu::molecules::alchemy::lambdas::Component;
 use kernels_gpu::molecules::periodic::shortest_image;
 use kernels_gpu::vector::{length, vector};
 
@@ -26,9 +27,11 @@ enum Source {
 
 pub struct Columns {
     pub terms: Vec<Term>,
+    /// Those of an observation.
+    pub of_engine: Vec<Term>,
     sources: Vec<Source>,
-    /// The atoms and the length of each constraint that is not of a rigid water.
-    constraints: Vec<([u32; 2], f64)>,
+    /// The atoms of each constraint that is not of a rigid water, and its length in both states.
+    constraints: Vec<([u32; 2], [f64; 2])>,
     /// As in GROMACS, it is measured only for frames, and stands until the next.
     deviation: f64,
 }
@@ -37,7 +40,7 @@ impl Columns {
     /// The terms as they are.
     pub fn plain(terms: Vec<Term>) -> Self {
         let sources = (0..terms.len()).map(Source::Engine).collect();
-        Self { terms, sources, constraints: Vec::new(), deviation: 0.0 }
+        Self { of_engine: terms.clone(), terms, sources, constraints: Vec::new(), deviation: 0.0 }
     }
 
     pub fn of(input: &RunInput, terms: &[Term]) -> Self {
@@ -47,7 +50,8 @@ impl Columns {
         {
             let pressure =
                 terms.iter().position(|term| term.name == "Pressure").expect("every run has a pressure");
-            columns.insert(pressure + 1, RMSD.into(), Source::ConstraintDeviation);
+            let slopes = terms[pressure + 1..].iter().take_while(|term| term.name.ends_with("/dl")).count();
+            columns.insert(pressure + slopes + 1, RMSD.into(), Source::ConstraintDeviation);
         }
         let parameters = &input.parameters;
         let is_coupled = parameters.thermostat.tcoupl != TemperatureCoupling::No
@@ -101,11 +105,16 @@ impl Columns {
     }
 
     /// Measures the constraints' relative RMS deviation, if there are any.
-    pub fn measure_constraints(&mut self, Observation { positions, box_vectors, .. }: &Observation) {
+    pub fn measure_constraints(
+        &mut self,
+        Observation { positions, box_vectors, free_energy, .. }: &Observation,
+    ) {
         if !self.need_positions() {
             return;
         }
-        let squared_miss = |&(atoms, wanted): &([u32; 2], f64)| {
+        let lambda = free_energy.as_ref().map_or(0.0, |report| report.lambdas[Component::Bonded as usize]);
+        let squared_miss = |&(atoms, [a, b]): &([u32; 2], [f64; 2])| {
+            let wanted = a + lambda * (b - a);
             let [from, to] = atoms.map(|atom| positions[atom as usize].map(f64::from));
             (length(shortest_image(box_vectors, vector(|axis| to[axis] - from[axis]))) / wanted - 1.0).powi(2)
         };
@@ -123,13 +132,14 @@ impl Columns {
     }
 }
 
-fn constraints_of(RunInput { topology, .. }: &RunInput) -> Vec<([u32; 2], f64)> {
+fn constraints_of(RunInput { topology, .. }: &RunInput) -> Vec<([u32; 2], [f64; 2])> {
     let mut constraints = Vec::new();
     for (first, molecule) in topology.molecules() {
         let is_constraint =
             |kind| matches!(kind, InteractionKind::Constraint | InteractionKind::UnconnectedConstraint);
         for list in molecule.interactions.iter().filter(|list| is_constraint(list.kind())) {
-            let length = |parameters: usize| topology.force_field.types[parameters].values[0];
+            let length =
+                |parameters: usize| [0, 1].map(|state| topology.force_field.types[parameters].values[state]);
             constraints
                 .extend(list.iter().map(|(set, atoms)| ([first + atoms[0], first + atoms[1]], length(set))));
         }

@@ -341,9 +341,9 @@ fn described(input: &RunInput, deterministic: bool) -> Result<RunDescription<'_>
     {
         // The steps that a resumed run takes again must sum energies wherever the first run did.
         let output = &input.parameters.output;
-        let intervals = [output.nstenergy, output.nstcalcenergy, output.nstlog].map(i64::from);
-        dynamics.energy_interval =
-            intervals.into_iter().filter(|&steps| steps > 0).reduce(greatest_common_divisor);
+        let intervals =
+            [output.nstcalcenergy, output.nstlog].map(i64::from).into_iter().chain(dynamics.energy_interval);
+        dynamics.energy_interval = intervals.filter(|&steps| steps > 0).reduce(greatest_common_divisor);
     }
     Ok(run)
 }

@@ -8,11 +8,13 @@ use super::averages::Averages;
 use super::columns::Columns;
 use super::log_text;
 use super::names::{Names, back_up, backup_name};
+use super::samples::Samples;
 use crate::error::cannot_be;
 use crate::formats::cpt::{Cpt, EnergyHistory, OutputMark};
 use crate::formats::tpr::RunInput;
 use crate::formats::{Frame, OutputFile, edr, is_stream};
 use crate::molecules::dynamics::Observation;
+use crate::molecules::run::dhdl::DhdlTable;
 use crate::molecules::run::pull_tables::{Headers, Texts};
 use crate::molecules::run::{Compression, Outputs, encode_trr};
 use crate::run::{Journal, Mark};
@@ -29,7 +31,7 @@ pub struct Due {
 
 impl Due {
     pub fn has_energies(self) -> bool {
-        self.outputs.energies || self.is_logged || self.is_summed
+        self.outputs.energies || self.outputs.dhdl || self.is_logged || self.is_summed
     }
 }
 
@@ -52,6 +54,8 @@ pub struct Files {
     trr: Option<Output>,
     xtc: Option<Output>,
     pull: [Option<Output>; 2],
+    dhdl: Option<(DhdlTable, Output)>,
+    samples: Option<Samples>,
     columns: Columns,
     averages: Averages,
     compression: Compression,
@@ -94,6 +98,13 @@ impl Files {
         let length_of = |path: &Path| {
             marks.iter().find(|mark| path == Path::new(&mark.name)).map(|mark| mark.length as u64)
         };
+        let (table, samples) = match DhdlTable::of(input, &columns.of_engine) {
+            Some(table) if !table.options.separate_dhdl_file => {
+                let pending = history.as_ref().and_then(|history| history.samples.clone());
+                (None, Some(Samples::new(table, input.parameters.dt, pending)))
+            }
+            table => (table, None),
+        };
         if length_of(&names.edr).is_some_and(|length| length > 0) && !is_stream(&names.edr) {
             columns.follow(&edr::read_names(&names.edr)?).map_err(|name| Error::File {
                 path: names.edr.clone(),
@@ -106,7 +117,9 @@ impl Files {
         let xtc = (ever.compressed || length_of(&names.xtc).is_some()).then_some(&names.xtc);
         let pull =
             [0, 1].map(|table| pull_headers[table].as_ref().map(|header| (&names.pull[table], header)));
-        let paths = [Some(&names.log), Some(&names.edr), trr, xtc].into_iter().flatten();
+        let paths = [Some(&names.log), Some(&names.edr), trr, xtc, table.as_ref().map(|_| &names.dhdl)]
+            .into_iter()
+            .flatten();
         let paths = paths.chain(pull.iter().flatten().map(|&(path, _)| path));
         for path in paths.filter(|path| length_of(path).is_none()) {
             backup_name(path, most_backups)?;
@@ -123,7 +136,10 @@ impl Files {
         let log = open(&names.log, &[])?;
         drop(earlier_lock);
         let [values, forces] = pull.map(|table| table.map(|(path, header)| open(path, header.as_bytes())));
+        let dhdl = table.map(|table| open(&names.dhdl, table.header().as_bytes()).map(|file| (table, file)));
         Ok(Self {
+            dhdl: dhdl.transpose()?,
+            samples,
             pull: [values.transpose()?, forces.transpose()?],
             _lock: lock(&names.log)?,
             log,
@@ -154,6 +170,12 @@ impl Files {
     }
 
     pub fn add(&mut self, observation: Observation, due: Due) -> Result<()> {
+        if let Some((table, file)) = self.dhdl.as_mut().filter(|_| due.outputs.dhdl) {
+            file.journal.append(table.row(&observation).as_bytes())?;
+        }
+        if let Some(samples) = self.samples.as_mut().filter(|_| due.outputs.dhdl) {
+            samples.add(&observation);
+        }
         if due.has_energies() {
             self.add_energies(&observation, due)?;
         }
@@ -193,14 +215,16 @@ impl Files {
         }
         let sums = self.averages.take_latest();
         let frame = edr::Frame { step, time, interval: sums.steps.max(1), dt: self.dt, values };
-        self.edr.journal.append(&edr::encode_with_sums(&frame, &sums))
+        let blocks = self.samples.as_mut().map(Samples::take).unwrap_or_default();
+        self.edr.journal.append(&edr::encode_whole(&frame, &sums, &blocks))
     }
 
     /// Brings everything so far to the disk, and returns what a checkpoint at the start of `step` says of it.
     pub fn settle(&mut self, step: i64) -> Result<(Vec<OutputMark>, EnergyHistory)> {
         self.averages.count_to(step);
         let marks = self.outputs().map(|output| mark_of(&output.path, output.journal.mark()?.bytes()));
-        Ok((marks.collect::<Result<_>>()?, self.averages.history()))
+        let samples = self.samples.as_ref().map(|samples| samples.pending.clone());
+        Ok((marks.collect::<Result<_>>()?, EnergyHistory { samples, ..self.averages.history() }))
     }
 
     /// Brings everything so far to the disk.
@@ -209,6 +233,7 @@ impl Files {
     }
 
     fn outputs(&self) -> impl Iterator<Item = &Output> {
-        [&self.log, &self.edr].into_iter().chain(&self.trr).chain(&self.xtc).chain(self.pull.iter().flatten())
+        let tables = self.pull.iter().flatten().chain(self.dhdl.iter().map(|(_, file)| file));
+        [&self.log, &self.edr].into_iter().chain(&self.trr).chain(&self.xtc).chain(tables)
     }
 }

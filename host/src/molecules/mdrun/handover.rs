@@ -17,7 +17,8 @@ use crate::molecules::dynamics::state::{
     BAROSTAT, BOX, COUPLING_ENERGY, LAST_PRESSURE, POSITIONS, THERMOSTAT, VELOCITIES, WHOLE_STEP,
 };
 use crate::molecules::forces::{pull, section_of};
-use crate::molecules::run_input::is_modular;
+use crate::molecules::run_input::{is_modular, path_of};
+use crate::molecules::system::alchemy::Path;
 
 /// What GROMACS must find in a checkpoint of a run.
 #[derive(Clone)]
@@ -34,6 +35,9 @@ pub struct Layout {
     thermostat_interval: i64,
     /// If GROMACS would run it in its modular simulator.
     modular: Option<Modular>,
+    /// Those of a free-energy run.
+    path: Option<Path>,
+    pub lambda_state: Option<usize>,
 }
 
 impl Layout {
@@ -60,6 +64,8 @@ impl Layout {
         entries.extend((shaped_axes > 0).then_some(Entry::BoxShape));
         entries
             .extend(rare.pull.as_ref().filter(|pull| pull.pbc_ref_prev_step_com).map(|_| Entry::PullCentres));
+        let path = path_of(input);
+        entries.extend(path.iter().flat_map(|_| [Entry::Lambdas, Entry::LambdaState]));
         entries.sort();
         Self {
             atoms: input.positions.len(),
@@ -71,10 +77,13 @@ impl Layout {
             integrator: *integrator as i32,
             entries,
             shaped_axes,
+            path,
+            lambda_state: rare.free_energy.as_ref().and_then(|options| options.init_lambda_state),
             thermostat_interval: thermostat.nsttcouple.max(1).into(),
             modular: is_modular(input).then(|| Modular {
                 barostat: barostat.pcoupl.to_string(),
                 chain_time: 0.5 * f64::from(thermostat.nsttcouple) * input.parameters.dt,
+                is_pulled: rare.pull.is_some(),
                 is_double: input.double_precision,
             }),
         }
@@ -126,6 +135,8 @@ impl Layout {
             Ok(states.map(|state| part(if is_ahead { state.earlier } else { state.friction })).collect())
         };
         Ok(match entry {
+            Entry::Lambdas => self.path.iter().flat_map(|path| path.at_step(step)).collect(),
+            Entry::LambdaState => vec![self.lambda_state.map_or(-1.0, |state| state as f64)],
             Entry::Box => vectors.as_flattened().to_vec(),
             Entry::BoxShape => elements(&|row, column| {
                 if row > 0 && column < self.shaped_axes { vectors[row][column] / vectors[0][0] } else { 0.0 }

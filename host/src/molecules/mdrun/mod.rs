@@ -10,6 +10,7 @@ mod log_text;
 mod names;
 mod rerun;
 mod restart;
+mod samples;
 
 pub use driver::Run;
 pub use names::{Appending, Names, Options};

@@ -40,6 +40,8 @@ pub struct Names {
     pub xtc: PathBuf,
     /// The values of pull coordinates, and their forces.
     pub pull: [PathBuf; 2],
+    /// The derivatives by lambda.
+    pub dhdl: PathBuf,
     pub configuration: PathBuf,
     pub checkpoint: PathBuf,
 }
@@ -56,6 +58,7 @@ impl Names {
             trr: named(&self.trr),
             xtc: named(&self.xtc),
             pull: [named(&self.pull[0]), named(&self.pull[1])],
+            dhdl: named(&self.dhdl),
             configuration: named(&self.configuration),
             checkpoint: self.checkpoint.clone(),
         }

@@ -33,7 +33,8 @@ pub fn rerun(
     let mut next = trajectory.next()?;
     require!(next.is_some(), "{} has no frame with positions", frames.display());
     let timetable = Timetable::of(&input.parameters);
-    let without_velocities = |outputs| Outputs { energies: true, velocities: false, ..outputs };
+    let without_velocities =
+        |outputs| Outputs { energies: true, velocities: false, dhdl: timetable.ever().dhdl, ..outputs };
     let ever = without_velocities(timetable.ever());
     let real = frames.canonicalize().ok();
     let written = [ever.has_trr().then_some(&names.trr), ever.compressed.then_some(&names.xtc)];
@@ -57,8 +58,9 @@ pub fn rerun(
         let time = frame.time.unwrap_or(system.clock.time_at(step));
         let in_frame =
             |error| Error::File { path: frames.into(), reason: format!("frame {}: {error}", count + 1) };
-        let (potentials, forces) =
-            field.evaluate_at(time, frame.box_vectors, &frame.positions, places_sites).map_err(in_frame)?;
+        let (potentials, forces) = field
+            .evaluate_at(step, time, frame.box_vectors, &frame.positions, places_sites)
+            .map_err(in_frame)?;
         let mut energies = Vec::new();
         list(&potentials, &mut |_, _, value| energies.push(value));
         let observation = Observation {
@@ -66,6 +68,7 @@ pub fn rerun(
             time,
             box_vectors: frame.box_vectors,
             energies,
+            free_energy: potentials.free_energy,
             positions: frame.positions,
             forces: single(&forces),
             ..Observation::default()
@@ -84,5 +87,6 @@ pub fn rerun(
 
 fn list(potentials: &Potentials, put: Put) {
     potentials.list_energies(put);
+    potentials.list_slopes(put);
     potentials.list_observables(put);
 }

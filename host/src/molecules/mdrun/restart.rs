@@ -10,7 +10,7 @@ use super::handover::Layout;
 use super::names::Names;
 use crate::device::DeviceKind;
 use crate::error::cannot_be;
-use crate::formats::cpt::Cpt;
+use crate::formats::cpt::{Cpt, Entry};
 use crate::formats::{Sections, write_whole};
 use crate::run::checkpoint::{self, Checkpoint};
 use crate::run::{Identity, StoredKind, warn_of_another_device};
@@ -92,6 +92,15 @@ impl Restart {
             let reason = "this checkpoint is of another integrator, thermostat or barostat: start a new run from it with \
                           `gmx grompp -t`";
             return Err(fault(reason.into()));
+        }
+        let found = cpt.state.get(&Entry::LambdaState).map(|state| state[0]);
+        if let Some((found, wanted)) =
+            found.zip(layout.lambda_state).filter(|&(found, wanted)| found != wanted as f64)
+        {
+            return Err(fault(format!(
+                "this checkpoint is of lambda state {found}, and the run input file of {wanted}: start a new run from it with \
+                 `gmx grompp -t`"
+            )));
         }
         Ok(Self { cpt, own })
     }

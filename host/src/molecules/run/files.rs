@@ -4,6 +4,7 @@ use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
+use super::dhdl::DhdlTable;
 use super::pull_tables::{Headers, Texts};
 use super::table;
 use super::timetable::Outputs;
@@ -24,7 +25,8 @@ const FINAL_TRR: &str = "final.trr";
 
 const PULL: [&str; 2] = ["pullx.xvg", "pullf.xvg"];
 
-const JOURNALS: [&str; 6] = [XTC, TRR, CSV, EDR, PULL[0], PULL[1]];
+const DHDL: &str = "dhdl.xvg";
+const JOURNALS: [&str; 7] = [XTC, TRR, CSV, EDR, DHDL, PULL[0], PULL[1]];
 
 pub fn is_output(name: &str) -> bool {
     JOURNALS.contains(&name) || [PLOT, FINAL_GRO, FINAL_TRR].contains(&name)
@@ -39,6 +41,8 @@ pub struct Records {
     edr: Mark,
     #[serde(default)]
     pull: [Mark; 2],
+    #[serde(default)]
+    dhdl: Mark,
     /// The columns of the energy files.
     terms: Vec<String>,
     /// The step of their latest frame.
@@ -50,8 +54,9 @@ impl Records {
     /// Returns which of the terms they take, since files that an earlier release began may lack some.
     /// New files leave out those that are `unwanted`.
     pub fn adopt(&mut self, folder: &Folder, terms: &[Term], unwanted: &[&str]) -> Result<Vec<usize>> {
-        let marks =
-            [&mut self.xtc, &mut self.trr, &mut self.csv, &mut self.edr].into_iter().chain(&mut self.pull);
+        let marks = [&mut self.xtc, &mut self.trr, &mut self.csv, &mut self.edr, &mut self.dhdl]
+            .into_iter()
+            .chain(&mut self.pull);
         for (mark, name) in marks.zip(JOURNALS) {
             *mark = mark.found_in(&folder.file(name))?;
         }
@@ -135,6 +140,7 @@ pub struct Journals {
     csv: Journal,
     edr: Journal,
     pull: [Option<Journal>; 2],
+    dhdl: Option<(DhdlTable, Journal)>,
     compression: Compression,
     dt: f64,
 }
@@ -156,7 +162,10 @@ impl Journals {
                 .as_ref()
                 .map(|header| open(PULL[table], records.pull[table], header.as_bytes()))
         });
+        let dhdl = DhdlTable::of(input, terms)
+            .map(|table| open(DHDL, records.dhdl, table.header().as_bytes()).map(|file| (table, file)));
         Ok(Self {
+            dhdl: dhdl.transpose()?,
             pull: [values.transpose()?, forces.transpose()?],
             xtc: ever.compressed.then(|| open(XTC, records.xtc, &[])).transpose()?,
             trr: ever.has_trr().then(|| open(TRR, records.trr, &[])).transpose()?,
@@ -188,6 +197,9 @@ impl Journals {
                 values: energies,
             }))?;
         }
+        if let Some((table, file)) = self.dhdl.as_mut().filter(|_| outputs.dhdl) {
+            file.append(table.row(&observation).as_bytes())?;
+        }
         if let Some(file) = self.trr.as_mut().filter(|_| outputs.has_trr()) {
             file.append(&encode_trr(&observation, outputs))?;
         }
@@ -212,7 +224,8 @@ impl Journals {
         let csv = self.csv.mark()?;
         let edr = self.edr.mark()?;
         let pull = [mark(&self.pull[0])?, mark(&self.pull[1])?];
-        Ok(Records { xtc, trr, csv, edr, pull, ..self.records.clone() })
+        let dhdl = self.dhdl.as_ref().map_or(Ok(Mark::default()), |(_, file)| file.mark())?;
+        Ok(Records { xtc, trr, csv, edr, pull, dhdl, ..self.records.clone() })
     }
 }
 

@@ -82,6 +82,14 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     }
     // A group's atoms are too many for a message, so these count with the system.
     system.extend(pull.iter().flat_map(|pull| format!("{pull:?}").into_bytes()).map(f64::from));
+    if input.parameters.rare.free_energy.is_some() {
+        let atoms = input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms);
+        system.extend(
+            atoms.flat_map(|atom| [atom.state_b.mass, atom.state_b.charge, atom.state_b.type_index.into()]),
+        );
+        let references = input.topology.blocks.iter().flat_map(|block| &block.restraint_positions_b);
+        system.extend(references.chain(&input.parameters.rare.restraint_centres_b).flatten());
+    }
     let velocities = input.velocities.as_deref().unwrap_or_default();
     let state = [&input.box_vectors, &input.box_velocity, &input.positions[..], velocities].map(cast_slice);
     let identity = Identity::new("md", &[&state[..], &[cast_slice(&system)]].concat());
@@ -111,6 +119,8 @@ fn rare_options(
         walls,
         disre,
         pull: _,
+        free_energy,
+        restraint_centres_b: _,
         bonded_tables: _,
     } = &parameters.rare;
     let is_shaken = parameters.constraint_algorithm == ConstraintAlgorithm::Shake
@@ -124,6 +134,7 @@ fn rare_options(
         ("lj_pme", lj_pme.is_some(), lj_pme),
         ("freezedim", !freezedim.is_empty(), freezedim),
         ("accelerate", !accelerate.is_empty(), accelerate),
+        ("free_energy", free_energy.is_some(), free_energy),
         ("walls", walls.is_some(), walls),
         ("disre", topology.has(InteractionKind::DistanceRestraint), disre),
     ];

@@ -1,5 +1,6 @@
 //! A molecular run around its engine: what is written when, and how the run is saved and taken up again.
 
+pub mod dhdl;
 mod driver;
 mod files;
 mod history;

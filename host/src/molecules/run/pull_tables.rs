@@ -5,6 +5,7 @@ use kernels_gpu::molecules::pull::Reading;
 
 use crate::Result;
 use crate::formats::tpr::{Pull, PullCoordinate, RunInput};
+use crate::formats::xvg;
 use crate::molecules::dynamics::Simulation;
 use crate::molecules::forces::pull::{KEPT_ROWS, NAME};
 
@@ -105,7 +106,7 @@ impl PullTables {
             let forces = Vec::from_iter(readings.iter().map(|reading| reading.force));
             for ((text, interval), numbers) in texts.iter_mut().zip(self.intervals()).zip([values, forces]) {
                 if interval > 0 && step % interval == 0 {
-                    *text += &row(self.clock.time_at(step), &numbers);
+                    *text += &xvg::row(self.clock.time_at(step), '\t', &numbers);
                 }
             }
         }
@@ -114,18 +115,5 @@ impl PullTables {
 }
 
 fn header(title: &str, quantity: &str, legends: Vec<String>) -> String {
-    let mut text = format!(
-        "# This file was written by mote\n@    title \"{title}\"\n@    xaxis  label \"Time (ps)\"\n@    yaxis  label \"{quantity}\"\n@TYPE xy\n"
-    );
-    if legends.len() > 1 {
-        text += "@ legend on\n";
-        text.extend(
-            legends.iter().enumerate().map(|(column, legend)| format!("@ s{column} legend \"{legend}\"\n")),
-        );
-    }
-    text
-}
-
-fn row(time: f64, numbers: &[f64]) -> String {
-    format!("{time:.4}{}\n", String::from_iter(numbers.iter().map(|&number| format!("\t{}", number as f32))))
+    xvg::header(title, quantity) + &if legends.len() > 1 { xvg::legends(legends) } else { String::new() }
 }

@@ -7,11 +7,12 @@ use super::refusals::Refusals;
 use crate::formats::tpr::{
     self, CommMode, ConstraintAlgorithm, Feature, PressureCouplingType, RunInput, RunParameters,
 };
+use crate::intervals::greatest_common_divisor;
 use crate::molecules::dynamics::description::{
     Annealing, BarostatOptions, ComRemoval, ConstraintOptions, DynamicsOptions, Integrator, ListOptions,
     Method, MinimisationMethod, MinimisationOptions, ThermostatOptions,
 };
-use crate::molecules::system::topology::{Grouping, InteractionKind, ParticleKind, Topology};
+use crate::molecules::system::topology::{Grouping, InteractionKind, ParticleKind};
 
 /// Limits on what takes memory or time in proportion: `nbfgscorr` and `nh-chain-length`.
 const MOST_CORRECTIONS: i32 = 100;
@@ -46,6 +47,7 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
         reference_temperature: annealing(group).map_or(group.ref_t, |schedule| schedule.at(parameters.tinit)),
         time_constant: group.tau_t,
     };
+    let dhdl_interval = parameters.rare.free_energy.as_ref().map_or(0, |options| options.nstdhdl);
     Some(Method::Dynamics(Box::new(DynamicsOptions {
         integrator: integrator?,
         seed: parameters.ld_seed as u64,
@@ -58,7 +60,10 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Metho
         barostat,
         com_removal,
         accelerations: by_atom(input, &input.topology.groups.acceleration, &parameters.rare.accelerate),
-        energy_interval: every(parameters.output.nstenergy),
+        energy_interval: [parameters.output.nstenergy, dhdl_interval]
+            .into_iter()
+            .filter_map(every)
+            .reduce(greatest_common_divisor),
         lists: ListOptions::of(input),
     })))
 }
@@ -226,14 +231,17 @@ pub fn constraints(input: &RunInput, refused: &mut Refusals) -> ConstraintOption
 }
 
 /// Refuses what no integrator of mote's can move.
-pub fn check_atoms(topology: &Topology, refused: &mut Refusals) {
-    if topology.atoms().any(|atom| atom.kind == ParticleKind::Atom && atom.mass <= 0.0) {
+pub fn check_atoms(RunInput { topology, parameters, .. }: &RunInput, refused: &mut Refusals) {
+    let states = if parameters.rare.free_energy.is_some() { 2 } else { 1 };
+    if topology.atoms().any(|atom| {
+        atom.kind == ParticleKind::Atom && atom.states()[..states].iter().any(|state| state.mass <= 0.0)
+    }) {
         refused.add(["atoms without mass that are not virtual sites".into()]);
     }
     let mut constraints = topology.force_field.types.iter().filter(|parameters| {
         matches!(parameters.kind, InteractionKind::Constraint | InteractionKind::UnconnectedConstraint)
     });
-    if constraints.any(|parameters| parameters.values[0] <= 0.0) {
+    if constraints.any(|parameters| parameters.values[..states].iter().any(|&length| length <= 0.0)) {
         refused.add(["flexible constraints, of length 0".into()]);
     }
 }

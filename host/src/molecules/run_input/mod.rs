@@ -1,5 +1,6 @@
 //! From GROMACS's options to the engine's own description of a run. What that cannot say is refused here, by name.
 
+mod alchemy;
 mod method;
 mod pull;
 mod refusals;
@@ -7,6 +8,7 @@ mod short_range;
 mod slab;
 mod system;
 
+pub use alchemy::path_of;
 pub use method::is_modular;
 pub use short_range::{from_run_input, warn_of_sites};
 
@@ -45,7 +47,7 @@ impl<'a> RunDescription<'a> {
         refused.add(system::missing_features(input).map(Feature::to_string));
         let method = method::describe(input, &mut refused);
         let constraints = method::constraints(input, &mut refused);
-        method::check_atoms(&input.topology, &mut refused);
+        method::check_atoms(input, &mut refused);
         let (system, method) = refused.or(system.zip(method))?;
         let frozen = method::by_atom(input, &input.topology.groups.freeze, &input.parameters.rare.freezedim);
         Ok(Self { system, method, constraints, frozen, is_continuation: input.parameters.continuation })

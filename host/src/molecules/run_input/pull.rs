@@ -1,17 +1,22 @@
 //! `pull = yes`.
 
+use kernels_gpu::molecules::alchemy::lambdas::Component;
 use kernels_gpu::molecules::pull::{Coordinate, GROUPS, Member, shape};
 
+use super::path_of;
 use super::refusals::Refusals;
-use crate::formats::tpr::{Integrator, Pull, PullCoordinate, PullGeometry, PullGroup, PullType, RunInput};
+use crate::formats::tpr::{Pull, PullCoordinate, PullGeometry, PullGroup, PullType, RunInput};
 use crate::molecules::system::pulling::{PulledGroup, Pulling};
 
 pub fn describe(input: &RunInput, refused: &mut Refusals) -> Option<Pulling> {
     let pull = input.parameters.rare.pull.as_ref().filter(|pull| !pull.coordinates.is_empty())?;
     refused.unless(!pull.xout_average, "pull-xout-average", "yes");
     refused.unless(!pull.fout_average, "pull-fout-average", "yes");
-    refused.unless(input.parameters.integrator != Integrator::MdVv, "pull with integrator", Integrator::MdVv);
-    let masses = Vec::from_iter(input.topology.atoms().map(|atom| atom.mass));
+    let lambda =
+        path_of(input).map_or(0.0, |path| path.at_step(input.parameters.init_step)[Component::Mass as usize]);
+    let masses = Vec::from_iter(
+        input.topology.atoms().map(|atom| atom.mass + lambda * (atom.state_b.mass - atom.mass)),
+    );
     let groups =
         pull.groups.iter().enumerate().map(|(number, options)| group(number, options, &masses, refused));
     let groups = Vec::from_iter(groups);
@@ -65,7 +70,7 @@ fn coordinate(
     pull: &Pull,
     refused: &mut Refusals,
 ) -> Option<Coordinate> {
-    let &PullCoordinate { kind, geometry, dim, origin, vec, init, rate, k, .. } = options;
+    let &PullCoordinate { kind, geometry, dim, origin, vec, init, rate, k, k_b, .. } = options;
     let bounds = match kind {
         PullType::Umbrella | PullType::ConstantForce => Some([f32::NEG_INFINITY, f32::INFINITY]),
         PullType::FlatBottom => Some([0.0, f32::INFINITY]),
@@ -102,7 +107,8 @@ fn coordinate(
         axis: vec.map(|part| part as f32),
         mask: dim.map(f32::from),
         bounds: bounds?,
-        k: k as f32,
+        k: [k as f32, k_b as f32],
+        padding: 0,
         inverse_squared_radius: pull.cylinder_r.powi(-2) as f32,
     })
 }

@@ -26,7 +26,9 @@ pub fn from_run_input(input: &RunInput) -> Result<(Settings, System)> {
     let mut settings = settings(input);
     let parameters = &input.parameters;
     // GROMACS counts these among the short-range terms, but only the whole force field computes them.
+    let is_perturbed = input.topology.atoms().any(|atom| atom.perturbed);
     let of_whole_field = [
+        (is_perturbed && parameters.rare.free_energy.is_some(), "free-energy"),
         (parameters.pbc == Pbc::Xy, "pbc = xy"),
         (parameters.rare.walls.is_some(), "nwall"),
         (parameters.rare.lj_pme.is_some(), "vdwtype = PME"),
@@ -104,10 +106,7 @@ fn other_physics(input: &RunInput) -> Vec<String> {
     if parameters.nonbonded.rvdw > parameters.nonbonded.rcoulomb {
         refused.push("rvdw above rcoulomb".into());
     }
-    let perturbed =
-        input.topology.molecule_types.iter().flat_map(|molecule| &molecule.atoms).any(|atom| atom.perturbed);
     let matters = |feature: &&Feature| match feature {
-        FreeEnergy | ExpandedEnsemble => perturbed,
         EnergyGroupExclusions
         | EnergyGroupTables
         | Qmmm
@@ -116,9 +115,9 @@ fn other_physics(input: &RunInput) -> Vec<String> {
         | FastMultipole
         | OtherModule(_) => true,
         // These add terms of their own, or only steer the run.
-        MultipleTimeSteps | SimulatedTempering | Deformation | CosineAcceleration | Pull | Awh | Rotation
-        | Interactive | Freezing | Acceleration | Annealing | IonSwapping | ElectricField | DensityGuided
-        | Colvars | Walls => false,
+        FreeEnergy | ExpandedEnsemble | MultipleTimeSteps | SimulatedTempering | Deformation
+        | CosineAcceleration | Pull | Awh | Rotation | Interactive | Freezing | Acceleration | Annealing
+        | IonSwapping | ElectricField | DensityGuided | Colvars | Walls => false,
     };
     refused.extend(parameters.features.iter().filter(matters).map(Feature::to_string));
     refused
@@ -140,7 +139,7 @@ fn electrostatics(options: &tpr::Nonbonded) -> Supported<Coulomb> {
         CoulombType::ReactionField | CoulombType::ReactionFieldZero => Ok(Coulomb::ReactionField {
             permittivity: zero_as_infinity(options.epsilon_rf) / options.epsilon_r,
         }),
-        CoulombType::Pme | CoulombType::Ewald | CoulombType::P3mAd => {
+        CoulombType::Pme | CoulombType::PmeSwitch | CoulombType::Ewald | CoulombType::P3mAd => {
             let least = libm::erfc(Ewald::REACH);
             if options.ewald_rtol < least || options.ewald_rtol >= 1.0 {
                 return Err(format!(

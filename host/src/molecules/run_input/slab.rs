@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use kernels_gpu::molecules::walls::WallPotential;
 
 use super::refusals::Refusals;
-use crate::formats::tpr::{CoulombType, Pbc, RunInput, WallType};
+use crate::formats::tpr::{Pbc, RunInput, WallType};
 use crate::molecules::system::slab::{Slab, Wall};
 
 /// Unless a mesh decides it, the empty space is so many times the box's height or the cutoff, whichever is more.
@@ -34,13 +34,12 @@ pub fn describe(RunInput { parameters, box_vectors, .. }: &RunInput, refused: &m
         factors: integrals
             .map_or([1.0; 2], |integrals| integrals.map(|integral| options.density[wall] * integral)),
     });
-    let height_factor =
-        if parameters.nonbonded.coulombtype == CoulombType::Pme || parameters.rare.lj_pme.is_some() {
-            refused.unless(options.ewald_zfac >= 2.0, "wall-ewald-zfac", options.ewald_zfac as f32);
-            options.ewald_zfac
-        } else {
-            1.0 + EMPTY_SPACE * (parameters.nonbonded.rcoulomb / box_vectors[2][2]).max(1.0)
-        };
+    let height_factor = if parameters.nonbonded.coulombtype.is_pme() || parameters.rare.lj_pme.is_some() {
+        refused.unless(options.ewald_zfac >= 2.0, "wall-ewald-zfac", options.ewald_zfac as f32);
+        options.ewald_zfac
+    } else {
+        1.0 + EMPTY_SPACE * (parameters.nonbonded.rcoulomb / box_vectors[2][2]).max(1.0)
+    };
     Some(Slab {
         height_factor,
         walls,

@@ -24,6 +24,7 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Molec
     refuse_other_meshes(input, refused);
     let slab = slab::describe(input, refused);
     let distance_restraints = distance_restraints(input, refused);
+    let alchemy = super::alchemy::describe(input, pairs.map_or(0.0, |pairs| pairs.coulomb_constant), refused);
     let pulling = super::pull::describe(input, refused);
     refused.add(missing_features(input).filter(|feature| changes_forces(feature)).map(Feature::to_string));
 
@@ -54,15 +55,16 @@ pub fn describe<'a>(input: &'a RunInput, refused: &mut Refusals) -> Option<Molec
         },
         distance_restraints,
         pulling,
+        alchemy,
         tables: &parameters.rare.bonded_tables,
         module_options: &parameters.module_options,
     })
 }
 
-fn dipole(options: &Nonbonded, coulomb_constant: f64) -> Option<DipoleCorrection> {
+pub fn dipole(options: &Nonbonded, coulomb_constant: f64) -> Option<DipoleCorrection> {
     let in_medium = TAU * coulomb_constant;
     match options.ewald_geometry {
-        _ if options.coulombtype != CoulombType::Pme => None,
+        _ if !options.coulombtype.is_pme() => None,
         EwaldGeometry::Slab => Some(DipoleCorrection::Sheet(in_medium)),
         EwaldGeometry::Bulk => (options.epsilon_surface != 0.0).then(|| {
             DipoleCorrection::Sphere(
@@ -118,7 +120,7 @@ fn refuse_other_meshes(input: &RunInput, refused: &mut Refusals) {
     let options = &input.parameters.nonbonded;
     let has_no_other_mesh = !matches!(options.coulombtype, CoulombType::Ewald | CoulombType::P3mAd);
     refused.unless(has_no_other_mesh, "coulombtype", options.coulombtype);
-    if options.coulombtype != CoulombType::Pme && input.parameters.rare.lj_pme.is_none() {
+    if !options.coulombtype.is_pme() && input.parameters.rare.lj_pme.is_none() {
         return;
     }
     if !input.topology.exclusion_group.is_empty() {

@@ -1,9 +1,11 @@
 //! What is simulated, whichever file it came from. It can say only what the engine can do.
 
+pub mod alchemy;
 mod atom_names;
 pub mod curve_table;
 pub mod dispersion_mesh;
 pub mod pair_settings;
+pub mod perturbation;
 pub mod pulling;
 pub mod site_definitions;
 pub mod slab;
@@ -11,14 +13,16 @@ pub mod topology;
 
 use std::collections::BTreeMap;
 
+use kernels_gpu::molecules::alchemy::lambdas::Component;
 use kernels_gpu::molecules::global_state::{Clock, Matrix};
 
+use alchemy::Alchemy;
 pub use atom_names::AtomNames;
 pub use curve_table::CurveTable;
 use pair_settings::Settings;
 use pulling::Pulling;
 use slab::Slab;
-use topology::Topology;
+use topology::{Atom, Topology};
 
 /// Atoms at the start of a run, and the forces on them.
 #[derive(Clone)]
@@ -51,10 +55,28 @@ pub struct MolecularSystem<'a> {
     pub distance_restraints: DistanceRestraintOptions,
     /// What is pulled, if anything is.
     pub pulling: Option<Pulling>,
+    /// How it goes from the topology's A state to its B state, if it does.
+    pub alchemy: Option<Alchemy<'a>>,
     /// The tables that the topology refers to, by their names.
     pub tables: &'a BTreeMap<String, CurveTable>,
     /// The options of further force terms, by names such as `electric-field-x-E0`. Each term reads its own.
     pub module_options: &'a BTreeMap<String, f64>,
+}
+
+impl MolecularSystem<'_> {
+    /// Whether lambda changes any of its atoms.
+    pub fn has_perturbed_atoms(&self) -> bool {
+        self.alchemy.is_some() && self.topology.atoms().any(|atom| atom.perturbed)
+    }
+
+    /// An atom's mass at the first step.
+    pub fn mass_of(&self, atom: &Atom) -> f64 {
+        let lambda = self
+            .alchemy
+            .as_ref()
+            .map_or(0.0, |alchemy| alchemy.path.at_step(self.first_step)[Component::Mass as usize]);
+        atom.mass + lambda * (atom.state_b.mass - atom.mass)
+    }
 }
 
 /// What surrounds the images of an Ewald sum. Each has the energy over the squared dipole, times the volume.
@@ -85,7 +107,7 @@ pub struct DispersionOptions {
 }
 
 /// `refcoord-scaling`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum RestraintScaling<'a> {
     /// The references stay where they are.
     None,

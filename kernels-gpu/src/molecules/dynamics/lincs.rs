@@ -59,6 +59,8 @@ pub struct Lincs {
     /// By member: what its position has lost by rounding. Without it, the constraints would take that for a stretch,
     /// and the force that undoes it within a step would blur the virial. It may be empty.
     pub remainders: Span<Point>,
+    /// By constraint: the derivative of its length by lambda. It may be empty.
+    pub length_slopes: Span<f32>,
     /// Scratch, by member: its displacement, and one over its mass.
     pub moves: Span<Point>,
     /// Scratch, by constraint: its direction, and by how much it is too long along that if its ends do not move.
@@ -178,6 +180,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                         let correction = direction.map(|part| part * strength);
                         self.lincs.corrections.set(number, with_fourth(correction, length));
                         virial.add(self.step.size.virial_factor * constraint.length, direction, correction);
+                        virial.add_slope(|| self.slope_of(number, strength));
                     },
                 );
                 self.each_member(|member| self.apply_corrections(member));
@@ -185,6 +188,17 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
         }
         if !M::PROJECTS {
             Self::together(self.first.constraint, self.end.constraint, |number| self.check(number));
+        }
+    }
+
+    /// What a correction of this `strength` adds to the derivative of the energy by lambda.
+    #[inline(always)]
+    fn slope_of(&self, number: u32, strength: f32) -> f32 {
+        let slopes = self.lincs.length_slopes;
+        if slopes.is_empty() {
+            0.0
+        } else {
+            -2.0 * self.step.size.virial_factor * strength * slopes.get(number)
         }
     }
 

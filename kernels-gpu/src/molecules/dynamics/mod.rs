@@ -13,6 +13,7 @@ pub mod lincs;
 mod methods;
 pub mod minimiser;
 pub mod motion;
+pub mod perturbed;
 mod reorder;
 mod rescale;
 pub mod rotation;
@@ -23,7 +24,7 @@ mod update;
 pub use atom::{Atoms, Role, Step, StepSize};
 pub use reorder::{MoveInArgs, UnsortArgs};
 pub use rescale::RescaleArgs;
-pub use update::UpdateArgs;
+pub use update::{CONSTRAINT_TOTALS, UpdateArgs};
 
 use crate::kernel;
 use crate::simt::Kernel;

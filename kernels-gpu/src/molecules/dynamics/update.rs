@@ -7,11 +7,14 @@ use super::atom::{Atom, Mode, NO_REMAINDER, Role, Step};
 use super::lincs::{Lincs, Solver};
 use super::settle::Triangle;
 use crate::molecules::nonbonded::layout::Cell;
-use crate::molecules::virial::{VIRIALS, Virial};
+use crate::molecules::virial::{VIRIALS, Virial, write_warp_sums};
 use crate::real::Cuttable;
 use crate::simt::{self, Span};
 use crate::unroll;
 use crate::vector::{Vector, vector};
+
+/// What a step measures of the constraints: their virial, and then their derivative of the energy by lambda.
+pub const CONSTRAINT_TOTALS: usize = VIRIALS + 1;
 
 /// The arguments of `update`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -23,24 +26,41 @@ pub struct UpdateArgs {
     pub lincs: Lincs,
     /// The shapes of rigid waters.
     pub triangles: Span<Triangle>,
-    /// Takes the constraints' virial: a row an element, with a number for each warp.
+    /// A row for each of [`CONSTRAINT_TOTALS`], with a number for each warp.
     pub tallies: Span<f64>,
 }
 
 /// Where a thread sums arms times corrections, if the virial is wanted. A correction is a mass times a displacement.
 pub trait ConstraintVirial {
     fn add(&mut self, factor: f32, arm: Vector<f32>, correction: Vector<f32>);
+
+    /// Adds to the derivative by lambda.
+    fn add_slope(&mut self, slope: impl FnOnce() -> f32);
 }
 
 impl ConstraintVirial for () {
     #[inline(always)]
     fn add(&mut self, _: f32, _: Vector<f32>, _: Vector<f32>) {}
+
+    #[inline(always)]
+    fn add_slope(&mut self, _: impl FnOnce() -> f32) {}
 }
 
-impl ConstraintVirial for Virial {
+#[derive(Default)]
+struct Measured {
+    virial: Virial,
+    slope: f32,
+}
+
+impl ConstraintVirial for Measured {
     #[inline(always)]
     fn add(&mut self, factor: f32, arm: Vector<f32>, correction: Vector<f32>) {
-        Virial::add(self, factor, arm, correction);
+        self.virial.add(factor, arm, correction);
+    }
+
+    #[inline(always)]
+    fn add_slope(&mut self, slope: impl FnOnce() -> f32) {
+        self.slope += slope();
     }
 }
 
@@ -50,9 +70,13 @@ pub fn update<M: Mode, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
     if !VIRIAL {
         return take_part::<M, LANES>(&args, &mut ());
     }
-    let mut virial = Virial::default();
-    take_part::<M, LANES>(&args, &mut virial);
-    virial.write_warp_sums(args.tallies, (args.tallies.len() / VIRIALS as u64) as u32);
+    let mut measured = Measured::default();
+    take_part::<M, LANES>(&args, &mut measured);
+    let warps = (args.tallies.len() / CONSTRAINT_TOTALS as u64) as u32;
+    measured.virial.write_warp_sums(args.tallies, warps);
+    if !args.lincs.length_slopes.is_empty() {
+        write_warp_sums(args.tallies, warps, VIRIALS as u32, measured.slope);
+    }
 }
 
 #[inline(always)]

@@ -7,7 +7,7 @@ use super::tabulated::Table;
 use super::term::{Curve, Term};
 use super::{angle, bond, cmap, dihedral, rare, restraint};
 use crate::molecules::nonbonded::coulomb::Ewald;
-use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
+use crate::molecules::nonbonded::layout::{Cell, position_of};
 use crate::molecules::nonbonded::mesh_dispersion;
 use crate::molecules::periodic::nearest_images;
 use crate::molecules::places::Places;
@@ -297,7 +297,8 @@ impl<'a, const SM_90: bool> Thread<'a, SM_90> {
             );
         } else {
             let fixed = position_of(args.table.get(detail + 1));
-            let [x, y, z] = sum(self.in_box(args.table.get(detail), &args.tilts), fixed);
+            let [x, y, z] =
+                sum(place_in_box(&self.cell, position_of(args.table.get(detail)), &args.tilts), fixed);
             let slot = self.places.slot_of.get(atoms[0]);
             let offset = self.cell.separation([x, y, z, 0.0], self.places.points.get(slot));
             let Term { energy, gradients: [gradient] } = if form == Form::RESTRAINT {
@@ -369,18 +370,18 @@ impl<'a, const SM_90: bool> Thread<'a, SM_90> {
             self.places.sums.add_in_any_layout(slot, force);
         }
     }
+}
 
-    /// The place at some fractions of the box. The cell may describe the same lattice by other vectors than the
-    /// fractions were meant for, so those are found first: they are the ones that tilt as they did.
-    #[inline(always)]
-    fn in_box(&self, fractions: Point, tilts: &[f32; 4]) -> Vector<f32> {
-        let leaning = |vector: Vector<f32>, axis: usize, along: Vector<f32>, tilt: f32| {
-            let turns = simt::floor_f32(tilt - vector[axis] * self.cell.inverse_lengths[axis] + 0.5);
-            scale_add(turns, along, vector)
-        };
-        let [a, b, c] = self.cell.vectors;
-        let b = leaning(b, 0, a, tilts[0]);
-        let c = leaning(leaning(c, 1, b, tilts[1]), 0, a, tilts[2]);
-        scale_add(fractions[0], a, scale_add(fractions[1], b, scaled(fractions[2], c)))
-    }
+/// The place at some fractions of the box. The cell may describe the same lattice by other vectors than the
+/// fractions were meant for, so those are found first: they are the ones that tilt as they did.
+#[inline(always)]
+pub fn place_in_box(cell: &Cell, fractions: Vector<f32>, tilts: &[f32; 4]) -> Vector<f32> {
+    let leaning = |vector: Vector<f32>, axis: usize, along: Vector<f32>, tilt: f32| {
+        let turns = simt::floor_f32(tilt - vector[axis] * cell.inverse_lengths[axis] + 0.5);
+        scale_add(turns, along, vector)
+    };
+    let [a, b, c] = cell.vectors;
+    let b = leaning(b, 0, a, tilts[0]);
+    let c = leaning(leaning(c, 1, b, tilts[1]), 0, a, tilts[2]);
+    scale_add(fractions[0], a, scale_add(fractions[1], b, scaled(fractions[2], c)))
 }

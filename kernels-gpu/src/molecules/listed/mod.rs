@@ -13,9 +13,10 @@ pub mod maths;
 pub mod rare;
 pub mod restraint;
 mod sites;
-mod tabulated;
+pub(super) mod tabulated;
 pub mod term;
 
+pub(super) use forces::place_in_box;
 pub use forces::{Form, ListedArgs, NO_ROW};
 pub use sites::{SiteArgs, SiteForm};
 

@@ -108,7 +108,7 @@ pub struct PotentialSwitch;
 impl PotentialSwitch {
     /// The factor, and minus its derivative by `r`.
     #[inline(always)]
-    fn switch<T: Cuttable>(constants: &LennardJonesConstants, r: &Distance<T>) -> (T, T) {
+    pub(crate) fn switch<T: Cuttable>(constants: &LennardJonesConstants, r: &Distance<T>) -> (T, T) {
         let t = past_start(constants, r) * r.squared.like(constants.inverse_width);
         let left = t.like(1.0) - t;
         // Factored, so that nothing cancels near the cutoff.

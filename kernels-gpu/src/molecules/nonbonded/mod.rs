@@ -15,7 +15,7 @@ mod reach;
 mod search;
 mod sort;
 pub mod sums;
-mod team;
+pub(super) mod team;
 pub mod term;
 mod transfer;
 mod walk;

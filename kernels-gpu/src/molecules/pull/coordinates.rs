@@ -5,6 +5,7 @@ use core::f64::consts::{PI, TAU};
 use super::centres::InCylinder;
 use super::geometry::{self, Links};
 use super::{Coordinate, GROUPS, Member, PullArgs, Reading, Share, TOTALS, separation, shape};
+use crate::molecules::alchemy::lambdas::{Component, between};
 use crate::molecules::nonbonded::layout::{Cell, position_of};
 use crate::molecules::virial::{VIRIALS, Virial};
 use crate::simt;
@@ -71,10 +72,15 @@ pub fn coordinates(args: PullArgs) {
 
     let [least, greatest] = coordinate.bounds;
     let deviation = (wrapped(f64::from(value) - reference) as f32).max(least).min(greatest);
-    let (energy, force) = match coordinate.is_linear {
-        0 => (0.5 * coordinate.k * deviation * deviation, -coordinate.k * deviation),
-        _ => (coordinate.k * value, -coordinate.k),
+    let [at_unit_k, by_value] =
+        if coordinate.is_linear == 0 { [0.5 * deviation * deviation, deviation] } else { [value, 1.0] };
+    let lambda = if args.path.corners.is_empty() {
+        0.0
+    } else {
+        args.path.present(&args.context, Component::Restraint as u32)
     };
+    let k = between(coordinate.k, lambda);
+    let force = -k * by_value;
     let is_reachable = match coordinate.shape {
         shape::DISTANCE => reference >= 0.0,
         // A reference of 180 degrees may have been rounded up.
@@ -102,7 +108,8 @@ pub fn coordinates(args: PullArgs) {
         unroll!(for element in 0..VIRIALS {
             totals.set(element as u32, virial.0[element].into());
         });
-        totals.set(VIRIALS as u32, energy.into());
+        totals.set(VIRIALS as u32, (k * at_unit_k).into());
+        totals.set(VIRIALS as u32 + 1, ((coordinate.k[1] - coordinate.k[0]) * at_unit_k).into());
     }
     let step = args.context.step();
     if args.interval > 0 && step.is_multiple_of(args.interval) {

@@ -8,6 +8,7 @@ mod geometry;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::alchemy::lambdas::LambdaPath;
 use super::global_state::StepContext;
 use super::nonbonded::layout::{Cell, position_of};
 use super::periodic::nearest_image;
@@ -24,8 +25,8 @@ pub const THREADS: u32 = 256;
 /// The most groups that a coordinate has. Each two in a row are joined by a link.
 pub const GROUPS: usize = 6;
 
-/// For each coordinate, its virial and then its energy.
-pub const TOTALS: usize = VIRIALS + 1;
+/// For each coordinate, its virial, its energy, and the derivative of that by lambda.
+pub const TOTALS: usize = VIRIALS + 2;
 
 /// Finds the centres, with a block for each group.
 pub static CENTRES: Kernel<PullArgs> =
@@ -128,8 +129,10 @@ pub struct Coordinate {
     pub mask: Vector<f32>,
     /// The least and the greatest deviation that has a force. They leave out one side for a flat bottom.
     pub bounds: [f32; 2],
-    /// The force constant.
-    pub k: f32,
+    /// The force constant in both states.
+    pub k: [f32; 2],
+    /// Zero.
+    pub padding: u32,
     /// One over the squared radius of a cylinder.
     pub inverse_squared_radius: f32,
 }
@@ -177,6 +180,8 @@ pub struct Reading {
 pub struct PullArgs {
     /// The step and the time.
     pub context: StepContext,
+    /// The step's lambdas, unless it has no corners.
+    pub path: LambdaPath,
     /// The atoms.
     pub places: Places,
     /// The groups.

@@ -57,7 +57,7 @@ impl Dynamics {
         let system = &run.system;
         let mut field = ForceField::new(device, system, deterministic, further_terms)?;
         field.globals.seed = options.seed;
-        let inverse_masses = inverse_masses(system.topology, |atom| atom.mass);
+        let inverse_masses = inverse_masses(system.topology, |atom| system.mass_of(atom));
         let mut coupling = Coupling::new(device, system, options, &inverse_masses)?;
         let mut is_behind = options.velocities_are_behind;
         if let Some(sections) = inherited {
@@ -80,7 +80,7 @@ impl Dynamics {
         };
         let stepper = Stepper { field, updater, coupling, time_step: system.clock.time_step };
         let mut dynamics = Self {
-            thermodynamics: Thermodynamics::new(system.topology, &stepper)?,
+            thermodynamics: Thermodynamics::new(system, &stepper)?,
             has_whole_step_velocities: stepper.coupling.is_at_whole_steps && !is_behind,
             stepper,
             graphs: Graphs::default(),
@@ -350,10 +350,11 @@ impl Dynamics {
             if is_verlet {
                 observation.thermostat_factors = self.stepper.coupling.lambdas_at(step)?;
             }
-            let potentials = self.stepper.field.potentials(volume_of(&globals.box_vectors))?;
+            let mut potentials = self.stepper.field.potentials(volume_of(&globals.box_vectors))?;
             let found = Found { globals, time, thermostat_states };
             observation.energies =
-                self.thermodynamics.values(&self.stepper, &potentials, &found, &after.box_vectors)?;
+                self.thermodynamics.values(&self.stepper, &mut potentials, &found, &after.box_vectors)?;
+            observation.free_energy = potentials.free_energy;
         }
         Ok(observation)
     }

@@ -47,7 +47,7 @@ fn all_but_atoms(
     has_whole_step_velocities: bool,
 ) -> Result<Sections> {
     let mut sections = Sections::default();
-    state::save_globals(globals, &mut sections);
+    state::save_globals(globals, stepper.field.globals.path.is_some(), &mut sections);
     if has_whole_step_velocities {
         sections.put::<u8>(WHOLE_STEP, &[]);
     }

@@ -49,11 +49,17 @@ impl Dynamics {
         self.change(|stepper, _| stepper.coupling.set_pressure(pressure))
     }
 
-    /// Sets the coupling parameter that the force terms see.
+    /// Sets the coupling parameter that the force terms see. In a free-energy run it goes from 0 to 1 through the states.
     pub fn set_lambda(&mut self, lambda: f64) -> Result<()> {
         require!(lambda.is_finite(), "lambda is {lambda}, and must be finite");
+        let path = self.stepper.field.globals.path.as_ref().map(|buffers| &buffers.path);
+        require!(
+            path.is_none() || (0.0..=1.0).contains(&lambda),
+            "lambda is {lambda}, and must be from 0 to 1"
+        );
+        let grown = path.map_or(0.0, |path| path.rate * self.step as f64);
         self.change(|_, globals| {
-            globals.lambda = lambda;
+            globals.lambda = lambda - grown;
             Ok(())
         })
     }

@@ -26,7 +26,7 @@ pub struct Configuration {
     pub forces: Vectors,
     /// Of the forces with themselves.
     pub measures: Measures,
-    potentials: Potentials,
+    pub potentials: Potentials,
     pressure: Pressure,
 }
 
@@ -56,6 +56,7 @@ impl Configuration {
     pub fn list(&self, put: Put) {
         self.potentials.list_energies(put);
         self.pressure.list_scalars(put);
+        self.potentials.list_slopes(put);
         self.pressure.list_tensors(put);
         self.potentials.list_observables(put);
     }

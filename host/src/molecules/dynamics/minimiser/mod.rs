@@ -118,6 +118,7 @@ impl Minimiser {
             time: self.step as f64,
             box_vectors: globals.box_vectors,
             energies,
+            free_energy: present.potentials.free_energy.clone().filter(|_| wanted.energies),
             positions: field.unwrapped(&globals.box_vectors, positions),
             forces: if wanted.forces { read_vectors(&present.forces)? } else { Vec::new() },
             ..Observation::default()

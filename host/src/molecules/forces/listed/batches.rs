@@ -9,11 +9,12 @@ use kernels_gpu::simt::WARP;
 
 use super::FlexibleExclusions;
 use super::kinds::{SUPPORTED, rows, rows_of};
+use super::references::reference_of;
+use crate::Result;
 use crate::error::require;
+use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::dispersion_mesh::DispersionMesh;
 use crate::molecules::system::topology::{InteractionKind, InteractionList};
-use crate::molecules::system::{MolecularSystem, RestraintScaling};
-use crate::{Error, Result};
 
 /// The contents of the spans of `ListedArgs`.
 #[derive(Default)]
@@ -155,7 +156,10 @@ impl Batches {
                         Form::CMAP => atom(4),
                         Form::RESTRAINT | Form::FLAT_RESTRAINT => {
                             let stored = run.references.get(atom(0) as usize - run.first_atom);
-                            self.add_reference(system, atom(0) as usize, stored)?
+                            let parts =
+                                reference_of(system, system.restraint_scaling, atom(0) as usize, stored)?;
+                            self.table.extend(parts.iter().flat_map(|part| rows(part)));
+                            self.table.len() as u32 - 2
                         }
                         _ => entry.detail,
                     };
@@ -188,33 +192,6 @@ impl Batches {
             entries.push(Entry { atoms: group[0].1, row, detail: group.len() as u32 });
         }
         Ok(entries)
-    }
-
-    /// Adds the part of a reference position that scales with the box and the part that does not, as two rows.
-    fn add_reference(
-        &mut self,
-        system: &MolecularSystem,
-        atom: usize,
-        stored: Option<&[f64; 3]>,
-    ) -> Result<u32> {
-        let missing = || Error::Invalid(format!("restrained atom {} has no reference position", atom + 1));
-        let stored = *stored.ok_or_else(missing)?;
-        let parts = match system.restraint_scaling {
-            RestraintScaling::None => [[0.0; 3], stored],
-            // Only the periodic axes have fractions.
-            RestraintScaling::All if system.slab.is_some() => {
-                [[stored[0], stored[1], 0.0], [0.0, 0.0, stored[2]]]
-            }
-            RestraintScaling::All => [stored, [0.0; 3]],
-            RestraintScaling::Centres(centres) => {
-                let groups = &system.topology.groups.centre_of_mass;
-                let group =
-                    if centres.len() == 1 { 0 } else { groups.group_of(atom).unwrap_or(groups.names.len()) };
-                [*centres.get(group).ok_or_else(missing)?, stored]
-            }
-        };
-        self.table.extend(parts.iter().flat_map(|part| rows(part)));
-        Ok(self.table.len() as u32 - 2)
     }
 
     /// Adds idle threads up to a multiple of `threads`, and makes `batch` that of the warps without one.

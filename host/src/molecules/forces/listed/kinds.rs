@@ -3,6 +3,7 @@
 use kernels_gpu::molecules::listed::Form;
 
 use crate::error::require;
+use crate::molecules::forces::term::EnergyKind;
 use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::curve_table::table_of;
 use crate::molecules::system::topology::InteractionKind::{self, *};
@@ -48,6 +49,34 @@ pub const SUPPORTED: [(InteractionKind, Form, &[&str]); 32] = [
     (DihedralRestraint, Form::HARMONIC_DIHEDRAL, &["Dih. Rest."]),
 ];
 
+/// Where an energy stands among those of [`SUPPORTED`]. Any other comes after them.
+pub fn place_of(name: &str) -> usize {
+    SUPPORTED.iter().flat_map(|(.., names)| *names).take_while(|&&other| other != name).count()
+}
+
+/// The kind of one of their energies.
+pub fn energy_kind(name: &str) -> EnergyKind {
+    match name {
+        "Position Rest." | "Flat-b. P-R." => EnergyKind::PositionRestraint,
+        "Angle Rest." | "Angle Rest. Z" | "Dih. Rest." => EnergyKind::Restraint,
+        "LJ (SR)" => EnergyKind::VanDerWaals,
+        "Coulomb (SR)" => EnergyKind::Electrostatic,
+        _ => EnergyKind::Bonded,
+    }
+}
+
+/// The size of a wave's multiplicity, and the factor on its phase.
+pub fn multiplicity_of(parameters: &InteractionType) -> Result<(u32, f64)> {
+    let multiplicity = parameters.values[4];
+    require!(
+        multiplicity.abs() <= MAX_MULTIPLICITY,
+        "a dihedral or a restrained angle has a multiplicity of {multiplicity}, and the limit is {MAX_MULTIPLICITY}"
+    );
+    // The cosine is even, so a dihedral's negative multiplicity is a negative phase.
+    let is_dihedral = matches!(parameters.kind, ProperDihedral | PeriodicImproper);
+    Ok((multiplicity.abs() as u32, if multiplicity < 0.0 && is_dihedral { -1.0 } else { 1.0 }))
+}
+
 /// The rows that the form of a supported kind reads.
 pub fn rows_of(system: &MolecularSystem, parameters: &InteractionType) -> Result<Vec<[f32; 4]>> {
     let force_field = &system.topology.force_field;
@@ -63,15 +92,8 @@ pub fn rows_of(system: &MolecularSystem, parameters: &InteractionType) -> Result
         RestrictedAngle | RestrictedDihedral => rows(&[cos, value(1)]),
         UreyBradley => rows(&[radians(0), value(1), value(2), value(3)]),
         ProperDihedral | PeriodicImproper | AngleRestraint | AngleRestraintZ => {
-            let multiplicity = value(4);
-            require!(
-                multiplicity.abs() <= MAX_MULTIPLICITY,
-                "a dihedral or a restrained angle has a multiplicity of {multiplicity}, and the limit is {MAX_MULTIPLICITY}"
-            );
-            // The cosine is even, so a dihedral's negative multiplicity is a negative phase.
-            let is_dihedral = matches!(parameters.kind, ProperDihedral | PeriodicImproper);
-            let sin = if multiplicity < 0.0 && is_dihedral { -sin } else { sin };
-            vec![[cos as f32, sin as f32, value(1) as f32, f32::from_bits(multiplicity.abs() as u32)]]
+            let (multiplicity, sign) = multiplicity_of(parameters)?;
+            vec![[cos as f32, (sign * sin) as f32, value(1) as f32, f32::from_bits(multiplicity)]]
         }
         RyckaertBellemans | FourierDihedral | BendingTorsion => rows(&parameters.values[..6]),
         HarmonicImproper => rows(&[cos, sin, 0.0, value(1)]),

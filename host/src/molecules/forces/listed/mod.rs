@@ -3,6 +3,7 @@
 mod batches;
 mod exclusions;
 mod kinds;
+mod references;
 mod refusals;
 mod sites;
 mod term;
@@ -14,7 +15,8 @@ use kernels_gpu::molecules::listed::{
 use kernels_gpu::molecules::places::Places;
 use kernels_gpu::molecules::virial::VIRIALS;
 use kernels_gpu::simt::WARP;
-pub(crate) use kinds::rows_of;
+pub(crate) use kinds::{SUPPORTED, energy_kind, multiplicity_of, place_of, rows_of};
+pub(crate) use references::{reference_of, tilts_of};
 pub(crate) use refusals::missing_tables;
 pub use refusals::refusals;
 pub use sites::Sites;
@@ -65,7 +67,6 @@ impl Listed {
         }
         let mut tallies = device.buffer((VIRIALS + terms.len()) * batches.len())?;
         tallies.zero()?;
-        let [a, b, c] = system.box_vectors;
         Ok(Self {
             device: device.clone(),
             terms,
@@ -75,7 +76,7 @@ impl Listed {
             rare_rows,
             table: device.upload(&table)?,
             tallies,
-            tilts: [b[0] / a[0], c[1] / b[1], c[0] / a[0], 0.0].map(|tilt| tilt as f32),
+            tilts: tilts_of(&system.box_vectors),
             beta: exclusions.map_or(0.0, |exclusions| exclusions.beta as f32),
             exclusion_row,
         })

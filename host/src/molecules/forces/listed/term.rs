@@ -2,16 +2,16 @@
 
 use kernels_gpu::molecules::virial::VIRIALS;
 
-use super::Listed;
+use super::{Listed, energy_kind};
 use crate::Result;
 use crate::molecules::forces::term::{
-    Energies, EnergyKind, ForceStep, ForceTerm, OptionalTerm, Registration, Setup, VirialShare,
+    Energies, ForceStep, ForceTerm, OptionalTerm, Registration, Setup, VirialShare,
 };
 
 pub(crate) const TERM: Registration = Registration { feature: None, new };
 
 fn new(setup: &Setup) -> Result<OptionalTerm> {
-    let listed = Listed::with_exclusions(setup.device, setup.system, setup.flexible_exclusions)?;
+    let listed = Listed::with_exclusions(setup.device, setup.unperturbed, setup.flexible_exclusions)?;
     Ok(if listed.terms().is_empty() { None } else { Some(Box::new(listed)) })
 }
 
@@ -42,14 +42,7 @@ impl ForceTerm for Listed {
 
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
         for (&name, &energy) in self.terms().iter().zip(&totals[VIRIALS..]) {
-            let kind = match name {
-                "Position Rest." | "Flat-b. P-R." => EnergyKind::PositionRestraint,
-                "Angle Rest." | "Angle Rest. Z" | "Dih. Rest." => EnergyKind::Restraint,
-                "LJ (SR)" => EnergyKind::VanDerWaals,
-                "Coulomb (SR)" => EnergyKind::Electrostatic,
-                _ => EnergyKind::Bonded,
-            };
-            energies.add(kind, name, energy);
+            energies.add(energy_kind(name), name, energy);
         }
     }
 }

@@ -90,6 +90,11 @@ impl PairLists {
         self.whole = false;
     }
 
+    /// How far the last search has looked.
+    pub fn radius(&self) -> f32 {
+        self.search.radius
+    }
+
     /// What the force loops read.
     pub fn for_forces(&self) -> Lists {
         self.view(&self.pruned)

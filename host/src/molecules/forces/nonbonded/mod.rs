@@ -36,6 +36,7 @@ use grid::GridShape;
 use lattice::Lattice;
 use lists::PairLists;
 pub(crate) use plan::{Output, Plan};
+pub(crate) use potential::pair_constants;
 use potential::{CoulombForm, LennardJonesForm, Potential};
 use status::Status;
 

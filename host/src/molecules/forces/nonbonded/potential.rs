@@ -65,7 +65,7 @@ impl Potential {
         // From the rounded charges, or it would not cancel against the excluded pairs.
         let squares = || charges.iter().map(|&charge| f64::from(charge).powi(2));
         let charge_force = squares().fold(0.0, f64::max) / (cutoff * cutoff);
-        let (coulomb, coulomb_constants, self_potential) = electrostatics(settings);
+        let (coulomb, _, self_potential) = electrostatics(settings);
 
         let geometric = geometric_factors(table);
         let lennard_jones = match settings.modifier {
@@ -94,12 +94,7 @@ impl Potential {
             dispersion_self_energy: 0.0,
             coulomb: if charge_force > 0.0 { coulomb } else { CoulombForm::Uncharged },
             lennard_jones,
-            constants: Constants {
-                cutoff_squared: (cutoff * cutoff) as f32,
-                overlap_squared: (OVERLAP * cutoff).powi(2) as f32,
-                coulomb: coulomb_constants,
-                lennard_jones: lennard_jones_constants(settings),
-            },
+            constants: pair_constants(settings),
             self_energy: 0.5 * self_potential * squares().sum::<f64>(),
             self_potential: 0.5 * self_potential,
             type_count: table.types(),
@@ -151,6 +146,16 @@ impl Potential {
         let lennard_jones =
             ["geometric", "table", "force-switch", "potential-switch", "mesh"][self.lennard_jones as usize];
         format!("{coulomb}/{lennard_jones}")
+    }
+}
+
+/// The kernels' constants.
+pub fn pair_constants(settings: &Settings) -> Constants {
+    Constants {
+        cutoff_squared: settings.cutoff.powi(2) as f32,
+        overlap_squared: (OVERLAP * settings.cutoff).powi(2) as f32,
+        coulomb: electrostatics(settings).1,
+        lennard_jones: lennard_jones_constants(settings),
     }
 }
 

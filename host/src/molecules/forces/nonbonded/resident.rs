@@ -108,6 +108,11 @@ impl Nonbonded {
         Ok(bytemuck::bytes_of(&before) != bytemuck::bytes_of(&self.lists.for_forces()))
     }
 
+    /// How far the last search has looked.
+    pub(crate) fn search_radius(&self) -> f64 {
+        self.lists.radius().into()
+    }
+
     /// Like [`add_forces`](Self::add_forces), but once there is a winner it times nothing, and can be recorded.
     pub(crate) fn add_forces_steadily(&mut self, output: Output) -> Result<()> {
         let tuner = self.tuner(output)?;

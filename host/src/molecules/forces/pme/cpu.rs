@@ -63,7 +63,7 @@ impl Loops {
         &mut self,
         rows: Span<Point>,
         points: Span<Point>,
-        sums: Sums,
+        sums: Option<Sums>,
         totals: Option<Span<f64>>,
     ) -> Result<()> {
         // SAFETY: the caller's promise. This device's buffers are host memory.
@@ -78,14 +78,16 @@ impl Loops {
             &Influence::new(cell, self.tables.ewald),
             totals.is_some() || self.tables.ewald.dispersion != 0.0,
         );
-        self.transform_back();
+        if let Some(sums) = sums {
+            self.transform_back();
 
-        let potential = self.values.span().cast();
-        let gather = GatherArgs { cell: rows, points, potential, sums, grid: self.tables.grid };
-        let args = GatherAnyArgs { gather, order: self.tables.order.into() };
-        let shape = Shape::row(all_points.len().div_ceil(POINTS_IN_A_BLOCK) as u32, 1);
-        // SAFETY: the caller's promise, and the sums are atomic.
-        unsafe { self.device.launch(&GATHER, shape, args) }?;
+            let potential = self.values.span().cast();
+            let gather = GatherArgs { cell: rows, points, potential, sums, grid: self.tables.grid };
+            let args = GatherAnyArgs { gather, order: self.tables.order.into() };
+            let shape = Shape::row(all_points.len().div_ceil(POINTS_IN_A_BLOCK) as u32, 1);
+            // SAFETY: the caller's promise, and the sums are atomic.
+            unsafe { self.device.launch(&GATHER, shape, args) }?;
+        }
 
         let Some(totals) = totals else { return Ok(()) };
         self.totals.write(0, &found)?;

@@ -63,7 +63,7 @@ impl Kernels {
         &mut self,
         cell: Span<Point>,
         points: Span<Point>,
-        sums: Sums,
+        sums: Option<Sums>,
         totals: Option<Span<f64>>,
     ) -> Result<()> {
         let device = &self.device;
@@ -84,7 +84,6 @@ impl Kernels {
             scale,
             inverse_scale,
         };
-        let gather = GatherArgs { cell, points, potential: values.cast(), sums, grid };
         let other_order = Some(self.order.into()).filter(|_| self.order != ORDER as u32);
         let by_nodes = Shape::covering(count * MAX_ORDER, THREADS);
         // SAFETY: the caller's promise, and the grids are whole. Splines stay in the grid wherever a point is,
@@ -103,6 +102,8 @@ impl Kernels {
                 device.launch(&UNFIX, Shape::covering(fixed.len() as u32, THREADS), unfix)?;
             }
             self.solver.solve(cell, fixed.is_empty().then_some(floating), values, totals)?;
+            let Some(sums) = sums else { return Ok(()) };
+            let gather = GatherArgs { cell, points, potential: values.cast(), sums, grid };
             match other_order {
                 Some(order) => device.launch(&GATHER_ANY, by_nodes, GatherAnyArgs { gather, order }),
                 None => device.launch(&GATHER, Shape::covering(count * GATHER_LANES, THREADS), gather),

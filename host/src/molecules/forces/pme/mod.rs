@@ -18,6 +18,7 @@ use kernels_gpu::molecules::pme::spline::MAX_ORDER;
 use crate::Result;
 use crate::device::{Device, DeviceKind, Span};
 use crate::error::require;
+use crate::molecules::system::MolecularSystem;
 pub(crate) use dispersion::TERM as DISPERSION_TERM;
 use tables::{Interaction, Tables};
 pub(crate) use term::TERM;
@@ -50,7 +51,21 @@ impl Mesh {
         charges: &[f32],
         deterministic: bool,
     ) -> Result<Self> {
-        Self::of(device, Interaction::Coulomb, grid, order, beta, charges, deterministic)
+        let net_charge = charges.iter().copied().map(f64::from).sum();
+        Self::of(device, Interaction::Coulomb(net_charge), grid, order, beta, charges, deterministic)
+    }
+
+    /// For any charges that are no larger than `bounds`. Its background is that of `net_charge`, whatever they add up to.
+    pub(crate) fn within(
+        device: &Device,
+        system: &MolecularSystem,
+        beta: f64,
+        bounds: &[f32],
+        net_charge: f64,
+        deterministic: bool,
+    ) -> Result<Self> {
+        let interaction = Interaction::Coulomb(net_charge);
+        Self::of(device, interaction, system.pme_grid, system.pme_order, beta, bounds, deterministic)
     }
 
     /// For any interaction, whose weights take the place of the charges.
@@ -107,6 +122,31 @@ impl Mesh {
         cell: Span<Point>,
         points: Span<Point>,
         sums: Sums,
+        totals: Option<Span<f64>>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.evaluate(cell, points, Some(sums), totals) }
+    }
+
+    /// Queues the totals of [`Self::add_forces`], and no forces.
+    ///
+    /// # Safety
+    /// As for that.
+    pub(crate) unsafe fn sum_totals(
+        &mut self,
+        cell: Span<Point>,
+        points: Span<Point>,
+        totals: Span<f64>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.evaluate(cell, points, None, Some(totals)) }
+    }
+
+    unsafe fn evaluate(
+        &mut self,
+        cell: Span<Point>,
+        points: Span<Point>,
+        sums: Option<Sums>,
         totals: Option<Span<f64>>,
     ) -> Result<()> {
         assert!(cell.len() >= 3 && totals.is_none_or(|totals| totals.len() >= TOTALS as u64));

@@ -11,8 +11,8 @@ use super::fft::root;
 /// What a mesh sums.
 #[derive(Clone, Copy)]
 pub enum Interaction {
-    /// `1/r` between charges.
-    Coulomb,
+    /// `1/r` between charges, with a uniform background against this net charge.
+    Coulomb(f64),
     /// `-1/r^6` between weights, times this sign.
     Dispersion(f64),
 }
@@ -46,9 +46,8 @@ impl Tables {
             gain: if 2 * index <= count { gain(order, index, count) } else { 0.0 },
         };
         let turn = |index| if columns < count { root(index, count) } else { Complex::ZERO };
-        let net_charge: f64 = charges.iter().copied().map(f64::from).sum();
         let (background, dispersion) = match interaction {
-            Interaction::Coulomb => (-0.5 * PI * (net_charge / beta).powi(2), 0.0),
+            Interaction::Coulomb(net_charge) => (-0.5 * PI * (net_charge / beta).powi(2), 0.0),
             Interaction::Dispersion(sign) => (0.0, -sign * PI.powf(1.5) * beta.powi(3) / 3.0),
         };
         Self {

@@ -23,6 +23,9 @@ fn new(Setup { device, system, deterministic, nonbonded, .. }: &Setup) -> Result
              derivative of that energy too, and the pressure therefore differs from GROMACS's"
         );
     }
+    if system.has_perturbed_atoms() {
+        return Ok(None);
+    }
     Ok(Some(Box::new(Mesh::new(
         device,
         system.pme_grid,

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use force_field::{Cmap, ForceField, InteractionType, PairTable};
 pub use groups::{Grouping, Groups};
 pub use interactions::{InteractionKind, InteractionList};
-pub use molecules::{Atom, MoleculeBlock, MoleculeType, ParticleKind, Residue};
+pub use molecules::{Atom, AtomState, MoleculeBlock, MoleculeType, ParticleKind, Residue};
 pub use numbering::{ResidueNumbering, in_five_columns};
 pub use whole::spanning_tree;
 

@@ -37,12 +37,29 @@ pub struct Atom {
     pub charge: f64,
     /// Whether the B state has another mass, charge or type.
     pub perturbed: bool,
+    /// What it is in the B state.
+    pub(crate) state_b: AtomState,
     /// Whether it is an atom, a shell or a virtual site.
     pub kind: ParticleKind,
     /// Its index into its molecule's `residues`.
     pub residue: u32,
     /// Its element, if the force field says.
     pub atomic_number: Option<u32>,
+}
+
+/// What a free-energy run can change of an atom.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AtomState {
+    pub mass: f64,
+    pub charge: f64,
+    pub type_index: u32,
+}
+
+impl Atom {
+    /// Its A state and its B state.
+    pub(crate) fn states(&self) -> [AtomState; 2] {
+        [AtomState { mass: self.mass, charge: self.charge, type_index: self.type_index }, self.state_b]
+    }
 }
 
 /// A residue of a molecule type.
@@ -68,6 +85,8 @@ pub struct MoleculeBlock {
     /// If the molecule has position restraints, the reference for each atom of the block. Unless
     /// `refcoord-scaling` is `No`, they are fractions of the box (`All`) or offsets from a centre (`COM`).
     pub restraint_positions: Vec<[f64; 3]>,
+    /// Those of the B state, if they are others.
+    pub(crate) restraint_positions_b: Vec<[f64; 3]>,
 }
 
 impl MoleculeType {
