@@ -54,7 +54,9 @@ pub mod steering {
 #[doc(hidden)]
 pub mod md {
     pub use crate::molecules::dynamics::*;
-    pub use crate::molecules::forces::{DispersionCorrection, Potentials, term};
+    pub use crate::molecules::ensemble::{fit_together, side_by_side};
+    pub use crate::molecules::forces::{DispersionCorrection, Potentials, external, term};
+    pub use crate::molecules::mdrun::SteeredRun;
     pub use crate::molecules::run_input::evaluate;
     pub use crate::molecules::system::MolecularSystem;
 }

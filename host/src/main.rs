@@ -7,9 +7,9 @@ use std::process::ExitCode;
 const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 
 fn main() -> ExitCode {
-    if mote::cli::needs_one_queue() && env::var_os(QUEUES).is_none() {
+    if let Some(count) = mote::cli::queues_needed().filter(|_| env::var_os(QUEUES).is_none()) {
         // SAFETY: there is no other thread yet.
-        unsafe { env::set_var(QUEUES, "1") };
+        unsafe { env::set_var(QUEUES, count) };
     }
     mote::cli::main()
 }

@@ -1,6 +1,6 @@
-//! The logarithm and the exponential in `f64`, by their series: the same bits everywhere, but too slow for a loop over pairs.
+//! The logarithm, the exponential and the cosine in `f64`, by their series: the same bits everywhere, but too slow for a loop over pairs.
 
-use core::f64::consts::LN_2;
+use core::f64::consts::{LN_2, TAU};
 
 /// Of a positive, normal number.
 #[inline(always)]
@@ -20,4 +20,14 @@ pub fn exponential(x: f64) -> f64 {
     let small = x * (1.0 / f64::from(1 << SQUARINGS));
     let series = (1..14).rev().fold(1.0, |sum, term| 1.0 + sum * small * (1.0 / f64::from(term)));
     if x < -60.0 { 0.0 } else { (0..SQUARINGS).fold(series, |power, _| power * power) }
+}
+
+/// To 1e-12 for angles up to a thousand, and as well as the angle is known beyond.
+#[inline(always)]
+pub fn cosine(angle: f64) -> f64 {
+    let turns = angle * (1.0 / TAU);
+    let rest = TAU * (turns - turns as i64 as f64);
+    (1..20)
+        .rev()
+        .fold(1.0, |sum, term| 1.0 - sum * rest * rest * (1.0 / f64::from(2 * term * (2 * term - 1))))
 }

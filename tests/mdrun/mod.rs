@@ -1,17 +1,21 @@
 //! `mote mdrun`: its flags and files, and how it goes with GROMACS's own programs.
 
 mod command;
+mod ensembles;
+mod free_energy;
 mod gromacs;
+mod inputs;
 #[cfg(unix)]
 mod interruptions;
 mod options;
+mod plumed;
 mod pull;
 mod stepwise;
 
 use std::fs;
-use std::process::Command;
 
 use crate::common::{Scratch, in_checkout, stderr_of};
+use inputs::{grompp, shell};
 
 /// A folder whose `topol.tpr` has 40 steps under Berendsen's thermostat, with positions and energies at each.
 fn with_input() -> Scratch {
@@ -37,43 +41,6 @@ fn listing(scratch: &Scratch) -> String {
         Vec::from_iter(entries.map(|name| name.into_string().unwrap()).filter(|name| name != "cache"));
     names.sort();
     names.join(" ")
-}
-
-/// Runs a shell command that must succeed, and returns its standard output.
-#[track_caller]
-fn shell(scratch: &Scratch, script: &str) -> String {
-    let mut command = Command::new("sh");
-    command.args(["-c", script]).current_dir(scratch.path(""));
-    command.envs([("GMX_MAXBACKUP", "-1"), ("GMX_NBNXN_EWALD_ANALYTICAL", "1"), ("GMX_DD_SINGLE_RANK", "0")]);
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-/// Makes `topol.tpr` of a solution of 536 atoms with that program. `options` take the place of the usual ones.
-#[track_caller]
-fn grompp(scratch: &Scratch, program: &str, options: &str) {
-    const USUAL: &str = "dt=0.002; nsteps=30; nstenergy=1; nstcalcenergy=1; comm-mode=None; nstlist=10; ld-seed=1; \
-        rcoulomb=0.75; rvdw=0.75; verlet-buffer-tolerance=1e-4; coulombtype=PME; constraints=h-bonds; \
-        tc-grps=First Second; tau-t=0.1 0.2; ref-t=350 280; nsttcouple=5; nstpcouple=5; tau-p=1";
-    for name in ["solution.gro", "solution.top", "molecules.itp"] {
-        if !scratch.path(name).exists() {
-            fs::copy(in_checkout(&format!("tests/tpr/fixtures/{name}")), scratch.path(name)).unwrap();
-        }
-    }
-    let numbers = |atoms: std::ops::Range<u32>| String::from_iter(atoms.map(|atom| format!("{atom}\n")));
-    let [all, first, second, chains] = [1..537, 1..121, 121..537, 1..25].map(numbers);
-    let each = (0..)
-        .zip("ABCD".chars())
-        .map(|(chain, name)| format!("[ {name} ]\n{}", numbers(6 * chain + 1..6 * chain + 7)));
-    let each = String::from_iter(each);
-    scratch.write("index.ndx", format!("[ System ]\n{all}[ First ]\n{first}[ Second ]\n{second}[ Chains ]\n{chains}[ Heads ]\n1 7 13 19\n{each}"));
-    let pairs = USUAL.split(';').chain(options.split(';')).filter_map(|option| option.trim().split_once('='));
-    let lines = std::collections::BTreeMap::from_iter(pairs)
-        .into_iter()
-        .map(|(key, value)| format!("{key} = {value}\n"));
-    scratch.write("grompp.mdp", String::from_iter(lines));
-    shell(scratch, &format!("{program} grompp -c solution.gro -p solution.top -n index.ndx -maxwarn 99"));
 }
 
 /// Each term of an energy file with its values, as `gmx energy` reads them.
@@ -102,6 +69,8 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
             "Conserved En." if case.contains("pcoupl=Berendsen") => 3.0,
             // A frame's positions have been scaled with the box, and GROMACS measures before that.
             "Constr. rmsd" if case.contains("pcoupl=") && !case.contains("pcoupl=No") => 1e-3,
+            // Between lambda states, a step gives constraints other lengths than those of the next step's lambda.
+            "Constr. rmsd" if case.contains("init-lambda-state") && case.contains("delta-lambda") => 1e-3,
             // The first frame of a continuation is as the input has it, and GROMACS measures after the step.
             "Constr. rmsd" if case.contains("continuation=yes; constraints") => continue,
             // Under an outside torque GROMACS's virial is not symmetric, and mote has its upper triangle.
@@ -117,6 +86,10 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
             _ if (name.starts_with("Box-Vel") || name.starts_with("Lamb")) && case.contains("md-vv") => {
                 continue;
             }
+            // A pull constraint's force has the rounding of a position, times a group's mass over dt².
+            _ if name.starts_with("Vir") && case.contains("type=constraint") => 6.0,
+            _ if name.starts_with("Pres") && case.contains("type=constraint") => 3.0,
+            "#Surf*SurfTen" if case.contains("type=constraint") => 15.0,
             "Constr. rmsd" | "Volume" => 2e-5,
             "#Surf*SurfTen" => 3.0,
             _ if name.starts_with("Box-Vel") || name.starts_with("Lamb") => 2e-5,
@@ -133,4 +106,30 @@ fn assert_same_energies(scratch: &Scratch, [found, truth]: [&str; 2], case: &str
         misses.extend((miss >= bound || miss.is_nan()).then(|| format!("{name} by {miss:.1e}")));
     }
     assert!(misses.is_empty(), "{case}: {misses:?}");
+}
+
+/// The legends, and the rows.
+fn table(scratch: &Scratch, name: &str) -> (Vec<String>, Vec<Vec<f64>>) {
+    let table = text(scratch, name);
+    let labels = table.lines().filter(|line| line.starts_with("@ s") || line.starts_with("@    "));
+    let rows = table.lines().filter(|line| !line.starts_with(['#', '@']));
+    let numbers = |row: &str| row.split_whitespace().map(|word| word.parse().unwrap()).collect();
+    (labels.map(String::from).collect(), rows.map(numbers).collect())
+}
+
+/// To a part in 10,000 of each column's scale.
+#[track_caller]
+fn assert_same_table(scratch: &Scratch, names: [&str; 2]) {
+    let [(legends, found), (true_legends, truth)] = names.map(|name| table(scratch, name));
+    assert_eq!(legends, true_legends);
+    assert_eq!([found.len(), found[0].len()], [truth.len(), truth[0].len()]);
+    for column in 0..truth[0].len() {
+        let scale = truth.iter().map(|row| row[column].abs()).fold(0.1, f64::max);
+        for (found, truth) in found.iter().zip(&truth) {
+            assert!(
+                (found[column] - truth[column]).abs() < 1e-4 * scale,
+                "{names:?}, {column}: {found:?} for {truth:?}"
+            );
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Pulling, against GROMACS in double precision.
 
 use super::stepwise::assert_steps_as_gromacs;
-use super::{grompp, mdrun, shell, text};
+use super::{assert_same_table, grompp, mdrun, shell, table};
 use crate::common::{Scratch, assert_mentions, stderr_of};
 
 /// Four chains, and all of the solvent.
@@ -10,7 +10,7 @@ const GROUPS: &str = "pull=yes; pull-ngroups=5; pull-nstxout=2; pull-nstfout=3; 
     pull-group2-weights=1 2 3 0 1 1; pull-group5-name=Second; pull-group5-pbcatom=121; pull-pbc-ref-prev-step-com=yes";
 
 /// The options of some coordinates, each given without its prefix.
-fn pulling(coordinates: &[&str]) -> String {
+pub fn pulling(coordinates: &[&str]) -> String {
     let of_one = |(number, options): (u32, &&str)| {
         let all = format!("start=yes; k=900; {options}");
         String::from_iter(all.split("; ").map(|option| format!("; pull-coord{number}-{option}")))
@@ -31,32 +31,6 @@ fn with_wide_box() -> Scratch {
         "gmx editconf -f solution.gro -box 4.4 4.4 4.4 -angles 75 80 90 -center 0 0.3 0.5 -o solution.gro",
     );
     scratch
-}
-
-/// The legends, and the rows.
-fn table(scratch: &Scratch, name: &str) -> (Vec<String>, Vec<Vec<f64>>) {
-    let table = text(scratch, name);
-    let labels = table.lines().filter(|line| line.starts_with("@ s") || line.starts_with("@    "));
-    let rows = table.lines().filter(|line| !line.starts_with(['#', '@']));
-    let numbers = |row: &str| row.split_whitespace().map(|word| word.parse().unwrap()).collect();
-    (labels.map(String::from).collect(), rows.map(numbers).collect())
-}
-
-/// To a part in 10,000 of each column's scale.
-#[track_caller]
-fn assert_same_table(scratch: &Scratch, names: [&str; 2]) {
-    let [(legends, found), (true_legends, truth)] = names.map(|name| table(scratch, name));
-    assert_eq!(legends, true_legends);
-    assert_eq!([found.len(), found[0].len()], [truth.len(), truth[0].len()]);
-    for column in 0..truth[0].len() {
-        let scale = truth.iter().map(|row| row[column].abs()).fold(0.1, f64::max);
-        for (found, truth) in found.iter().zip(&truth) {
-            assert!(
-                (found[column] - truth[column]).abs() < 1e-4 * scale,
-                "{names:?}, {column}: {found:?} for {truth:?}"
-            );
-        }
-    }
 }
 
 #[test]
@@ -88,6 +62,70 @@ fn each_geometry_and_potential() {
         assert_same_table(&scratch, ["pullx.xvg", "truth_pullx.xvg"]);
         assert_same_table(&scratch, ["pullf.xvg", "truth_pullf.xvg"]);
     }
+}
+
+#[test]
+#[ignore = "needs GROMACS"]
+fn transformations_pass_their_forces_to_earlier_coordinates() {
+    let scratch = with_wide_box();
+    let expressions = [
+        "(x1 - 2*x2)^2/3 + -x1^2 + 2^-x2^2 + 1.5e-1*sin(x2)*cos(x1)/tan(x1) - avg(x1, x2, _pi)",
+        "sqrt(exp(x1) + ln(x2 + 3)) * log10(x1) + log2(abs(x1 - 5)) + atan(x3) + max(x1, x2, 0.1) - min(x1, _e)",
+        "x1 > 9 || x2 <= 0 && 1 != 2 ? sqrt(-x1) : asin(x1/9) - acos(x2/9) + sinh(x1)/cosh(x2) * tanh(x4/9) * sign(x1)",
+    ];
+    let transformed = expressions
+        .map(|text| format!("geometry=transformation; init=0.2; k=100; dx=1e-8; expression={text}"));
+    let mut coordinates = vec!["groups=1 2; k=0", "geometry=angle; groups=1 2 1 3; k=0"];
+    coordinates.extend(transformed.iter().map(String::as_str));
+    for options in ["", "integrator=md-vv"] {
+        assert_steps_as_gromacs(
+            &scratch,
+            &format!("TORQUE; {options}; {}; pull-print-components=no", pulling(&coordinates)),
+        );
+        assert_same_table(&scratch, ["pullx.xvg", "truth_pullx.xvg"]);
+        assert_same_table(&scratch, ["pullf.xvg", "truth_pullf.xvg"]);
+    }
+}
+
+#[test]
+#[ignore = "needs GROMACS"]
+fn constraints_hold_their_references() {
+    let cases: [&[&str]; 3] = [
+        &["groups=1 3; type=constraint; init=0.001; rate=0.5", "groups=1 4; init=0.1"],
+        &["groups=1 3; type=constraint; dim=Y Y N", "groups=3 4; type=constraint; rate=-1"],
+        &["geometry=direction-periodic; groups=1 4; vec=1 1 0; type=constraint; rate=1"],
+    ];
+    let scratch = with_wide_box();
+    for coordinates in cases {
+        let options = format!("TORQUE; {}", pulling(coordinates));
+        assert_steps_as_gromacs(&scratch, &options);
+        assert_same_table(&scratch, ["pullx.xvg", "truth_pullx.xvg"]);
+        // A constraint's force is a mass times a displacement over dt², and so has the rounding of a position.
+        let rounding = 90.0 * f64::from(f32::EPSILON) * 4.4 / (0.002 * 0.002);
+        let [found, truth] = ["pullf.xvg", "truth_pullf.xvg"].map(|name| table(&scratch, name).1.concat());
+        assert!(
+            found.iter().zip(&truth).all(|(found, truth)| (found - truth).abs() < rounding),
+            "{found:?} for {truth:?}"
+        );
+    }
+}
+
+/// A constraint bears the whole of a constant force along it, whatever the friction.
+#[test]
+#[ignore = "needs GROMACS"]
+fn a_constraint_s_mean_force_is_right_under_friction() {
+    let scratch = with_wide_box();
+    let mean_under = |k: f64| {
+        let both = ["type=constraint".into(), format!("type=constant-force; k={k}")];
+        let both = both.map(|kind| format!("geometry=direction; vec=0 0 1; groups=1 3; {kind}"));
+        let options = pulling(&both.each_ref().map(String::as_str));
+        grompp(&scratch, "gmx", &format!("integrator=sd; tau-t=0.01 0.01; {options}; pull-nstfout=1"));
+        mdrun(&scratch, "-reprod", 0);
+        let rows = table(&scratch, "pullf.xvg").1;
+        rows.iter().map(|row| row[1]).sum::<f64>() / rows.len() as f64
+    };
+    let borne = mean_under(5000.0) - mean_under(0.0);
+    assert!((borne - 5000.0).abs() < 5.0, "{borne}");
 }
 
 #[test]
@@ -134,12 +172,21 @@ fn an_umbrella_moves_over_and_back_and_goes_on_with_the_same_bits() {
 #[ignore = "needs GROMACS"]
 fn what_cannot_be_pulled_is_named() {
     let scratch = Scratch::new();
-    grompp(&scratch, "gmx", &format!("pull-xout-average=yes; {}", pulling(&["groups=1 2; type=constraint"])));
-    assert_mentions(&mdrun(&scratch, "", 1), &["pull-xout-average", "pull-coord1-type = constraint"]);
+    grompp(
+        &scratch,
+        "gmx",
+        &format!("integrator=md-vv; pull-xout-average=yes; {}", pulling(&["groups=1 2; type=constraint"])),
+    );
+    assert_mentions(
+        &mdrun(&scratch, "", 1),
+        &["pull-xout-average", "pull-coord1-type = constraint with integrator = md-vv"],
+    );
+    grompp(&scratch, "gmx", &pulling(&["groups=1 2; k=0", "geometry=transformation; expression=rint(x1)"]));
+    assert_mentions(&mdrun(&scratch, "", 1), &["pull-coord2-expression with a function rint"]);
 
     grompp(&scratch, "gmx", &pulling(&["groups=1 2; k=1; rate=-100"]));
     assert_mentions(&mdrun(&scratch, "", 1), &["negative distance"]);
-    assert_mentions(&mdrun(&scratch, "-px a -pf a", 1), &["-px and -pf"]);
+    assert_mentions(&mdrun(&scratch, "-px a -pf a", 1), &["-px, -pf"]);
     grompp(&scratch, "gmx", &pulling(&["groups=1 2; init=5; k=30000"]));
     assert_mentions(&mdrun(&scratch, "-nsteps 200", 1), &["0.49 of the box"]);
 }

@@ -5,6 +5,8 @@
 mod common;
 #[path = "../fake_driver.rs"]
 mod fake_driver;
+#[path = "../mdrun/inputs.rs"]
+mod inputs;
 #[expect(dead_code, reason = "the suite uses the rest")]
 #[path = "../long_run/mod.rs"]
 mod long_run;
@@ -139,6 +141,26 @@ fn a_checkpoint_resumes_on_any_number_of_ranks() {
     assert_same_end(&scratch, "other", "whole");
     let said = stderr_of(&mut scratch.mote(&format!("{ORBITS} --until 0.5 --resume -o same")), 0);
     assert_mentions(&said, &["another number of ranks"]);
+}
+
+#[test]
+fn replicas_have_the_same_bits_on_any_number_of_ranks() {
+    let scratch = inputs::with_temperatures();
+    for exchange in ["", "-replex 5", "-replex 5 -nex 9"] {
+        let flags = format!("mdrun -multidir r0 r1 r2 -s topol -reprod -nobackup {exchange}");
+        stderr_of(&mut mpirun(&scratch, &[(1, &format!("{flags} -nsteps 22 -deffnm one"))]), 0);
+        for (ranks, stage) in [(2, "-nsteps 12"), (3, "-nsteps 10 -cpi")] {
+            stderr_of(&mut mpirun(&scratch, &[(ranks, &format!("{flags} -deffnm more {stage}"))]), 0);
+        }
+        inputs::shell(
+            &scratch,
+            "for r in r0 r1 r2; do cmp $r/one.trr $r/more.trr && cmp $r/one.gro $r/more.gro || exit; done",
+        );
+        let log = fs::read_to_string(scratch.path("r1/more.log")).unwrap();
+        assert_eq!(log.contains(" x "), exchange == "-replex 5");
+    }
+    let said = stderr_of(&mut mpirun(&scratch, &[(3, "mdrun -multidir r0 r1")]), 1);
+    assert_mentions(&said, &["3 ranks are more than the 2 runs"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 mod arrays;
 mod device;
 mod dynamics;
+mod force_function;
 mod gravity;
 mod init;
 mod nbody;
@@ -23,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         device::Device,
-        dynamics::Dynamics,
+        dynamics::{Dynamics, advance_all, fit_together},
         gravity::{gravity, gravity_borrowed, read_particles, time_gravity},
         init::draw_cluster,
         nbody::Orbits,

@@ -63,6 +63,12 @@ impl RunInput {
         self.0.parameters.nsteps
     }
 
+    #[getter]
+    fn has_barostat(&self) -> bool {
+        self.0.parameters.barostat.pcoupl != tpr::PressureCoupling::No
+            && !self.0.parameters.integrator.is_minimiser()
+    }
+
     fn evaluate<'py>(
         &self,
         py: Python<'py>,

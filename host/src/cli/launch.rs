@@ -31,7 +31,7 @@ pub fn with_ranks<T>(is_shared: bool, work: impl FnOnce(&Ranks, u32) -> T) -> Re
         }
         #[cfg(feature = "mpi")]
         (Some(count), false) => log::warn!(
-            "only gravity, nbody, tune run and bench ranks share their work, so each of the {count} ranks does this alone"
+            "only gravity, nbody, mdrun -multidir, tune run and bench ranks share their work, so each of the {count} ranks does this alone"
         ),
         #[cfg(not(feature = "mpi"))]
         (Some(count), true) => {
@@ -93,6 +93,15 @@ pub fn serve(ranks: &Ranks, choice: DeviceChoice, cards_on: u32) -> Result<()> {
         (DeviceChoice::Auto, DeviceKind::Emulator, _) => Device::open(DeviceChoice::Emulator),
         (.., gpu) => gpu.unwrap_or_else(|| Device::open(choice)),
     })?)
+}
+
+/// Opens the device of a rank that works by itself, so many `cards_on` from the one that it names.
+pub fn open_further_on(choice: DeviceChoice, cards_on: u32) -> crate::Result<Device> {
+    match choice {
+        DeviceChoice::Auto => Device::open_gpu_from(cards_on).or_else(|_| Device::open(choice)),
+        DeviceChoice::Gpu(first) => open_next_gpu(first, cards_on),
+        DeviceChoice::Cpu | DeviceChoice::Emulator => Device::open(choice),
+    }
 }
 
 /// The ranks of a node go round its cards from `first` on. A card that is not there is refused.

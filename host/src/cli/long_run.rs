@@ -1,7 +1,8 @@
 //! What the commands that run for hours share: their options, their progress bar, and how they stop.
 
+use std::cell::RefCell;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -48,12 +49,17 @@ fn duration(text: &str, unit_seconds: f64) -> Result<Duration> {
 
 impl Arguments {
     pub fn claim_folder(&self, inputs: &[PathBuf], is_output: fn(&str) -> bool) -> Result<Folder> {
+        self.claim(&self.output, inputs, is_output)
+    }
+
+    /// Claims a folder as the flags say, for one of several runs.
+    pub fn claim(&self, path: &Path, inputs: &[PathBuf], is_output: fn(&str) -> bool) -> Result<Folder> {
         let earlier = match (self.resume, self.force) {
             (true, _) => Earlier::Resume,
             (_, true) => Earlier::Replace,
             _ => Earlier::Refuse,
         };
-        Ok(Folder::claim(&self.output, inputs, earlier, is_output)?)
+        Ok(Folder::claim(path, inputs, earlier, is_output)?)
     }
 
     pub fn supervisor(&self) -> Result<Supervisor> {
@@ -75,7 +81,24 @@ impl Arguments {
 
 /// Prints a line on standard error.
 pub fn note(line: &str) {
-    TERMINAL.suspend(|| writeln!(io::stderr(), "{line}").ok());
+    TERMINAL.suspend(|| writeln!(io::stderr(), "{}", labelled(line)).ok());
+}
+
+thread_local! {
+    /// Which of several runs this thread has.
+    static LABEL: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// From now on, all that this thread says starts with the name of its run.
+pub fn label_thread(name: &str) {
+    LABEL.set(Some(name.into()));
+}
+
+fn labelled(text: &str) -> String {
+    LABEL.with_borrow(|label| match label {
+        Some(label) => Vec::from_iter(text.lines().map(|line| format!("{label}: {line}"))).join("\n"),
+        None => text.into(),
+    })
 }
 
 /// Prints a line on standard error, in place of any bar.
@@ -140,7 +163,7 @@ impl Progress {
 
     fn show(&self, status: &Status) {
         self.bar.set_position((Self::TICKS as f64 * status.done / self.end) as u64);
-        self.bar.set_message(self.line(status));
+        self.bar.set_message(labelled(&self.line(status)));
     }
 
     fn line(&self, Status { done, text }: &Status) -> String {

@@ -6,6 +6,7 @@ mod completions;
 mod destination;
 mod devices;
 mod energy;
+mod ensemble;
 mod gravity;
 mod init;
 mod launch;
@@ -104,15 +105,22 @@ impl Command {
         match self {
             Self::Gravity(_) | Self::Nbody(_) | Self::Tune(tune::Command::Run { .. }) => true,
             Self::Bench(arguments) => arguments.is_shared(),
+            Self::Mdrun(arguments) => arguments.is_ensemble(),
             _ => false,
         }
     }
 }
 
-/// Whether this process's command is one of those for stars, which launch nothing side by side.
-pub fn needs_one_queue() -> bool {
-    let command = Arguments::try_parse().ok().and_then(|arguments| arguments.command);
-    matches!(command, Some(Command::Gravity(_) | Command::Nbody(_)))
+/// How many queues this process's command needs on a card, unless the driver's number will do. The commands for stars
+/// launch nothing side by side, and each run of an ensemble needs its own.
+pub fn queues_needed() -> Option<&'static str> {
+    match Arguments::try_parse().ok()?.command? {
+        Command::Gravity(_) | Command::Nbody(_) => Some("1"),
+        Command::Md(arguments) if arguments.is_ensemble() => Some("32"),
+        Command::Mdrun(arguments) if arguments.is_ensemble() => Some("32"),
+        Command::Bench(arguments) if arguments.has_ensembles() => Some("32"),
+        _ => None,
+    }
 }
 
 /// Runs the program on this process's arguments.
@@ -143,12 +151,12 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
             }
             return ranks.dismissal().unwrap_or(1);
         }
-        let outcome = cards_on.and_then(|_| {
+        let outcome = cards_on.and_then(|cards_on| {
             let arguments = parsed?;
             let json = arguments.json;
             signals::watch(arguments.command.as_ref().and_then(Command::resuming_flag))
                 .context("signals cannot be caught")?;
-            run(arguments, itself, ranks)?.map_or(Ok(()), |report| report.print(json))
+            run(arguments, itself, ranks, cards_on)?.map_or(Ok(()), |report| report.print(json))
         });
         let status = outcome.map_or_else(complain, |()| 0);
         signals::enter(signals::Phase::Ended { status });
@@ -157,8 +165,15 @@ pub fn exit_status(itself: &[OsString], arguments: impl IntoIterator<Item = OsSt
     status.unwrap_or_else(complain)
 }
 
-/// A rank other than the leader. It prints nothing.
+/// A rank other than the leader. Unless it has runs of its own, it prints nothing.
 fn follow(Arguments { device, command, .. }: Arguments, ranks: &Ranks, cards_on: u32) -> Result<()> {
+    if let Some(command @ Command::Mdrun(arguments)) = &command {
+        signals::watch(command.resuming_flag()).context("signals cannot be caught")?;
+        mdrun::run(arguments, device, ranks, cards_on)?;
+        signals::enter(signals::Phase::Ended { status: 0 });
+        // The leader has no orders, so this waits for its last word.
+        return Ok(ranks.next_order().map(drop)?);
+    }
     if let Some(Command::Nbody(_)) = command {
         launch::leave_signals_to_the_leader()?;
     }
@@ -185,6 +200,7 @@ fn run(
     Arguments { device, json, tiny, command }: Arguments,
     itself: &[OsString],
     ranks: &Ranks,
+    cards_on: u32,
 ) -> Result<Option<Report>> {
     let report = match command {
         None => tour::run(&Device::open(device)?, tiny),
@@ -197,7 +213,9 @@ fn run(
         Some(Command::Mdrun(_)) if json => {
             Err(usage::wrong_usage("mdrun writes its results to files, and has no --json").into())
         }
-        Some(Command::Mdrun(arguments)) => return mdrun::run(&arguments, device).map(|()| None),
+        Some(Command::Mdrun(arguments)) => {
+            return mdrun::run(&arguments, device, ranks, cards_on).map(|()| None);
+        }
         Some(Command::Random(arguments)) => return random::run(&arguments, device, json),
         Some(Command::Probe(arguments)) => probe::run(&arguments, device),
         Some(Command::Bench(arguments)) => bench::run(&arguments, device, itself, ranks),

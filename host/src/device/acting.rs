@@ -6,6 +6,8 @@ use super::{DeviceInfo, DeviceKind};
 use crate::{Error, Result};
 
 const VARIABLE: &str = "MOTE_ACT_AS";
+/// Enough for two of the smallest runs of an ensemble.
+const SMALL_MEMORY: u64 = 48 << 20;
 
 /// What the environment asks for: words with commas between them.
 pub fn wanted() -> String {
@@ -20,9 +22,10 @@ pub fn act_as(info: DeviceInfo, words: &str) -> Result<DeviceInfo> {
             "baseline" => lesser.runs_sm_90 = false,
             "slow-fp64" => lesser.fp64_ratio = 64,
             "watchdog" => lesser.has_watchdog = true,
+            "small" => lesser.memory = Some(SMALL_MEMORY),
             _ => {
                 return Err(Error::Invalid(format!(
-                    "{VARIABLE} has `{word}`: list any of baseline, slow-fp64 and watchdog, with commas"
+                    "{VARIABLE} has `{word}`: list any of baseline, slow-fp64, small and watchdog, with commas"
                 )));
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, hash_map};
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cust::context::{Context, CurrentContext};
 use cust::device::DeviceAttribute;
@@ -30,13 +30,20 @@ const OLDEST_CUDA_FOR_SM_90: (i32, i32) = (12, 1);
 /// The first driver whose graphs can heed their kernels' priorities.
 const OLDEST_CUDA_FOR_PRIORITIES: (i32, i32) = (11, 7);
 
-/// Fields drop in order, and the context must go last.
+/// A stream of a card. Fields drop in order, and the card must go last.
 pub struct Gpu {
     name: String,
     pub has_graph_priorities: bool,
+    /// If other streams share the card: what a thread sleeps on while it waits, where it would otherwise spin.
+    alarm: Option<Event>,
+    stream: Stream,
+    card: Arc<Card>,
+}
+
+/// What all streams of a card share. The context must go last.
+struct Card {
     /// By the address of their PTX as well as by name, since two crates may use one name.
     modules: Mutex<HashMap<(usize, &'static str), Loaded>>,
-    stream: Stream,
     context: Context,
 }
 
@@ -113,17 +120,32 @@ impl Gpu {
             runs_sm_90: major >= 9 && driver >= OLDEST_CUDA_FOR_SM_90,
             fp64_ratio: attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)? as u32,
             has_watchdog: attribute(DeviceAttribute::KernelExecTimeout)? != 0,
+            is_shared: false,
             acts_as: String::new(),
         };
         let context = Context::new(card).map_err(failed_to("open the GPU"))?;
         let stream = Stream::new(StreamFlags::DEFAULT, None).map_err(failed_to("create a stream"))?;
         let has_graph_priorities = driver >= OLDEST_CUDA_FOR_PRIORITIES;
-        Ok((info, Self { name, has_graph_priorities, modules: Mutex::default(), stream, context }))
+        let card = Arc::new(Card { modules: Mutex::default(), context });
+        Ok((info, Self { name, has_graph_priorities, alarm: None, stream, card }))
+    }
+
+    /// Another stream of this card.
+    pub fn beside(&self) -> Result<Self> {
+        self.enter()?;
+        let failed = failed_to("create a stream");
+        Ok(Self {
+            name: self.name.clone(),
+            has_graph_priorities: self.has_graph_priorities,
+            alarm: Some(Event::new(EventFlags::BLOCKING_SYNC | EventFlags::DISABLE_TIMING).map_err(&failed)?),
+            stream: Stream::new(StreamFlags::NON_BLOCKING, None).map_err(&failed)?,
+            card: Arc::clone(&self.card),
+        })
     }
 
     /// Makes this GPU the calling thread's. Every call into the driver starts here.
     pub fn enter(&self) -> Result<()> {
-        CurrentContext::set_current(&self.context).map_err(failed_to("select the GPU"))
+        CurrentContext::set_current(&self.card.context).map_err(failed_to("select the GPU"))
     }
 
     pub fn allocate(&self, bytes: u128) -> Result<DeviceBuffer<u8>> {
@@ -202,13 +224,15 @@ impl Gpu {
     pub fn download(&self, memory: &DeviceBuffer<u8>, bytes: &mut [u8]) -> Result<()> {
         assert!(bytes.len() <= memory.len());
         self.enter()?;
+        // A copy to pageable memory spins until the work before it is done.
+        self.sleep_until_idle()?;
         let address = memory.as_device_ptr().as_raw();
         let stream = self.queue();
         // SAFETY: in bounds, and `bytes` stays borrowed until the stream has finished.
         check("copy from the GPU", unsafe {
             sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream)
         })?;
-        self.synchronize()
+        self.stream.synchronize().map_err(failed_to("finish its work"))
     }
 
     /// # Safety
@@ -243,12 +267,18 @@ impl Gpu {
 
     pub fn synchronize(&self) -> Result<()> {
         self.enter()?;
+        self.sleep_until_idle()?;
         self.stream.synchronize().map_err(failed_to("finish its work"))
+    }
+
+    fn sleep_until_idle(&self) -> Result<()> {
+        let Some(alarm) = &self.alarm else { return Ok(()) };
+        alarm.record(&self.stream).and_then(|()| alarm.synchronize()).map_err(failed_to("finish its work"))
     }
 
     /// Records `spare`, or a new event, behind the work so far.
     pub fn mark(&self, spare: Option<Event>) -> CudaResult<Event> {
-        CurrentContext::set_current(&self.context)?;
+        CurrentContext::set_current(&self.card.context)?;
         let event = spare.map_or_else(|| Event::new(EventFlags::DEFAULT), Ok)?;
         event.record(&self.stream)?;
         Ok(event)
@@ -259,7 +289,7 @@ impl Gpu {
     }
 
     fn modules(&self) -> MutexGuard<'_, HashMap<(usize, &'static str), Loaded>> {
-        self.modules.lock().unwrap_or_else(PoisonError::into_inner)
+        self.card.modules.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

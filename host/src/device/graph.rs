@@ -89,7 +89,9 @@ pub struct Fork(Option<Event>);
 impl Device {
     /// Marks the end of the work so far.
     pub(crate) fn fork(&self) -> Result<Fork> {
-        recording_stream().map(Event::behind).transpose().map(Fork)
+        // Beside other runs, branches only take the queues that those need.
+        let forks = !self.info().is_shared;
+        recording_stream().filter(|_| forks).map(Event::behind).transpose().map(Fork)
     }
 }
 

@@ -83,6 +83,8 @@ pub struct DeviceInfo {
     pub(crate) fp64_ratio: u32,
     /// Whether the driver kills a launch that keeps a display waiting.
     pub(crate) has_watchdog: bool,
+    /// Whether other runs use it at the same time, so that timings say nothing.
+    pub(crate) is_shared: bool,
     /// The choice that opens this very device.
     #[doc(hidden)]
     pub choice: DeviceChoice,
@@ -137,15 +139,25 @@ impl Device {
             DeviceChoice::Cpu => (host_info(choice, DeviceKind::Cpu, format!("CPU ({})", simd_name())), None),
             DeviceChoice::Emulator => (host_info(choice, DeviceKind::Emulator, "emulator".into()), None),
         };
-        let info = acting::act_as(info, words)?;
-        Ok(Self(Arc::new(Shared {
+        Ok(Self::of(acting::act_as(info, words)?, gpu))
+    }
+
+    /// The same device for one of several runs. Its work is in no order with that of any other.
+    #[doc(hidden)]
+    pub fn shared(&self) -> Result<Self> {
+        let gpu = self.0.gpu.as_ref().map(Gpu::beside).transpose()?;
+        Ok(Self::of(DeviceInfo { is_shared: true, ..self.info().clone() }, gpu))
+    }
+
+    fn of(info: DeviceInfo, gpu: Option<Gpu>) -> Self {
+        Self(Arc::new(Shared {
             info,
             gpu,
             bytes_in_use: 0.into(),
             launches: 0.into(),
             replays: 0.into(),
             allocations: Allocations::default(),
-        })))
+        }))
     }
 
     /// The first GPU that opens, going round from number `first`.
@@ -291,6 +303,7 @@ fn host_info(choice: DeviceChoice, kind: DeviceKind, name: String) -> DeviceInfo
         runs_sm_90: true,
         fp64_ratio: 2,
         has_watchdog: false,
+        is_shared: false,
         choice,
         acts_as: String::new(),
     }

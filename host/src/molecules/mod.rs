@@ -1,6 +1,7 @@
 //! Atoms in a periodic box: what a system is, its forces, the integrators on them, and the runs around those.
 
 pub mod dynamics;
+pub mod ensemble;
 pub mod forces;
 pub mod init;
 pub mod mdrun;

@@ -11,6 +11,11 @@ pub trait LongRun {
     /// work short, the run can still be saved.
     fn advance(&mut self, patience: Duration, interrupt: &Interrupt) -> Result<bool>;
 
+    /// What is done next, given what this process finds due. Ranks that each drive a part of the run must agree on it.
+    fn agree(&self, due: Due) -> Result<Due> {
+        Ok(due)
+    }
+
     /// Writes a checkpoint.
     fn save(&mut self) -> Result<()>;
 
@@ -37,7 +42,7 @@ pub fn drive<R: LongRun, E: From<Error>>(
 ) -> std::result::Result<Option<Stop>, E> {
     while !run.advance(supervisor.patience(), supervisor.interrupt())? {
         show(Event::Advanced, run)?;
-        match supervisor.due() {
+        match run.agree(supervisor.due())? {
             Due::Nothing => {}
             Due::Checkpoint => {
                 run.save()?;

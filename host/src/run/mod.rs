@@ -29,7 +29,7 @@ pub use folder::{Earlier, Folder};
 pub use identity::Identity;
 pub use journal::{Journal, Mark};
 pub use schedule::{Schedule, tidy};
-pub use supervisor::{Stop, Supervisor};
+pub use supervisor::{Due, Stop, Supervisor};
 
 use crate::Error;
 

@@ -8,12 +8,13 @@ use crate::device::Interrupt;
 const LONGEST_TURN: Duration = Duration::from_millis(100);
 const SHORTEST_TURN: Duration = Duration::from_millis(1);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Stop {
     Signal,
     OutOfTime,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Due {
     Nothing,
     Checkpoint,
@@ -21,6 +22,7 @@ pub enum Due {
     Stop(Stop),
 }
 
+#[derive(Clone)]
 pub struct Supervisor {
     signalled: Interrupt,
     started: Instant,

@@ -186,6 +186,15 @@ impl<P: Clone + Display> Autotuner<P> {
         self
     }
 
+    /// If its device `is_shared`, it times nothing, and keeps to the winner that it has or else to its first candidate.
+    pub(crate) fn unless_shared(mut self, is_shared: bool) -> Self {
+        if is_shared {
+            self.winner = self.best_index();
+            self.enabled = false;
+        }
+        self
+    }
+
     /// The name given to [`new`](Self::new).
     pub fn name(&self) -> &str {
         &self.name

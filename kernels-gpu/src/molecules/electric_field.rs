@@ -1,12 +1,10 @@
 //! The force of a uniform electric field, which may oscillate or be a pulse (Caleman & van der Spoel 2008).
 
-use core::f64::consts::TAU;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::global_state::StepContext;
 use super::places::Places;
-use crate::elementary::exponential;
+use crate::elementary::{cosine, exponential};
 use crate::simt::{self, Kernel, Shared, Span};
 use crate::vector::{Vector, vector};
 use crate::{kernel, unroll};
@@ -43,16 +41,6 @@ impl Wave {
             self.amplitude * cosine(self.frequency * time)
         }
     }
-}
-
-/// To 1e-12 for angles up to a thousand, and as well as the angle is known beyond.
-#[inline(always)]
-fn cosine(angle: f64) -> f64 {
-    let turns = angle * (1.0 / TAU);
-    let rest = TAU * (turns - turns as i64 as f64);
-    (1..20)
-        .rev()
-        .fold(1.0, |sum, term| 1.0 - sum * rest * rest * (1.0 / f64::from(2 * term * (2 * term - 1))))
 }
 
 /// The arguments of [`FORCES`].

@@ -6,6 +6,7 @@ pub mod distance_restraints;
 pub mod dynamics;
 pub mod electric_field;
 pub mod energy_groups;
+pub mod external;
 pub mod global_state;
 pub mod listed;
 pub mod nonbonded;

@@ -6,7 +6,7 @@ or else "auto", which is the card that the arrays are on, the first card, or wit
 
 from ._gravity import Fields, Particles, gravity, read_particles
 from ._init import king, plummer
-from ._md import MD, Frame, energy
+from ._md import MD, Ensemble, Frame, energy
 from ._native import VERSION as _VERSION
 from ._nbody import Event, NBody
 from ._nonbonded import Evaluation, Nonbonded
@@ -19,6 +19,7 @@ __version__ = _VERSION
 __all__ = [
     "MD",
     "Curve",
+    "Ensemble",
     "Evaluation",
     "Event",
     "Fields",

@@ -39,7 +39,7 @@ def borrow(name: str, array: Any, device: Device) -> Tensor:
     # PyTorch leaves a pending change of sign out of what it exports.
     if getattr(array, "is_neg", bool)():
         raise ValueError(f"{name} is a negated view: pass its resolve_neg()")
-    with _on_its_card(array):
+    with on_its_card(array):
         try:
             capsule = array.__dlpack__(stream=device.stream, max_version=(1, 0))
         except TypeError:
@@ -48,7 +48,7 @@ def borrow(name: str, array: Any, device: Device) -> Tensor:
     return Tensor(name, capsule)
 
 
-def _on_its_card(array: Any) -> AbstractContextManager[object]:
+def on_its_card(array: Any) -> AbstractContextManager[object]:
     """CuPy takes memory and streams from its current card, wherever the array is. Its devices have `use`."""
     device: Any = getattr(array, "device", None)
     return device if hasattr(device, "use") else nullcontext()
@@ -66,6 +66,6 @@ def doubles_like(array: Any) -> Any:
     for kind in type(array).__mro__:
         library = sys.modules.get(kind.__module__.partition(".")[0])
         if library is not None and hasattr(library, "empty_like"):
-            with _on_its_card(array):
+            with on_its_card(array):
                 return library.empty_like(array, dtype=library.float64)
     raise TypeError(f"mote cannot make an array like a {type(array).__name__}: pass `out`")

@@ -44,6 +44,10 @@ impl Arguments {
     pub fn is_shared(&self) -> bool {
         matches!(self.family, Family::Ranks)
     }
+
+    pub fn has_ensembles(&self) -> bool {
+        matches!(self.family, Family::Md)
+    }
 }
 
 pub fn body_count() -> RangedU64ValueParser<usize> {

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 
 /// Each flag of a file, its default name, and the extensions that mote has for it.
-const FILES: [(&str, &str, &[&str]); 12] = [
+const FILES: [(&str, &str, &[&str]); 13] = [
     ("s", "topol", &["tpr"]),
     ("o", "traj", &["trr"]),
     ("x", "traj_comp", &["xtc"]),
@@ -20,13 +20,14 @@ const FILES: [(&str, &str, &[&str]); 12] = [
     ("dhdl", "dhdl", &["xvg"]),
     ("cpo", "state", &["cpt"]),
     ("cpi", "state", &["cpt"]),
+    ("plumed", "plumed", &["dat"]),
     ("rerun", "rerun", &["xtc", "trr", "gro"]),
 ];
 
 /// GROMACS would take these as the format of a trajectory or a configuration.
 const OTHER_EXTENSIONS: [&str; 9] = ["tng", "cpt", "pdb", "g96", "brk", "ent", "esp", "h5md", "tpr"];
 
-const VALUES: [&str; 5] = ["deffnm", "cpt", "maxh", "nsteps", "gpu_id"];
+const VALUES: [&str; 8] = ["deffnm", "cpt", "maxh", "nsteps", "gpu_id", "replex", "nex", "reseed"];
 
 const SWITCHES: [&str; 10] =
     ["append", "v", "reprod", "confout", "resethway", "rerunvsite", "backup", "quiet", "copyright", "h"];
@@ -58,11 +59,15 @@ const PLACING_VALUES: [&str; 22] = [
 ];
 const PLACING_SWITCHES: [&str; 2] = ["tunepme", "ddcheck"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Flags {
+    /// Where files are looked for.
+    pub folder: PathBuf,
+    /// The folders of `-multidir`.
+    pub folders: Vec<PathBuf>,
     /// The value of a file's flag may be left out.
-    values: BTreeMap<&'static str, Option<OsString>>,
-    switches: BTreeMap<&'static str, bool>,
+    pub(super) values: BTreeMap<&'static str, Option<OsString>>,
+    pub(super) switches: BTreeMap<&'static str, bool>,
     /// The files of `-tableb`.
     pub tables: Vec<PathBuf>,
     /// The flags that have no effect, as they were given.
@@ -103,6 +108,9 @@ impl Flags {
         {
             self.placing.push(format!("-{name}"));
             true
+        } else if name == "multidir" {
+            ensure!(!values.is_empty(), "-multidir takes one folder or more");
+            std::mem::replace(&mut self.folders, values.iter().map(PathBuf::from).collect()).is_empty()
         } else if name == "tableb" {
             let with_extension = |path: PathBuf| {
                 if path.extension() == Some("xvg".as_ref()) { path } else { path.with_added_extension("xvg") }
@@ -154,13 +162,13 @@ impl Flags {
             && let Some(extension) = path.extension().and_then(OsStr::to_str)
         {
             if extensions.contains(&extension) {
-                return Ok(path.clone());
+                return Ok(self.folder.join(path));
             }
             let is_other_format =
                 ["o", "x", "c", "rerun"].contains(&name) && OTHER_EXTENSIONS.contains(&extension);
             ensure!(!is_other_format, "mote mdrun does not support .{extension} files for -{name}");
         }
-        let stem = path.or(given("deffnm")).unwrap_or(default.into());
+        let stem = self.folder.join(path.or(given("deffnm")).unwrap_or(default.into()));
         let paths = Vec::from_iter(extensions.iter().map(|extension| stem.with_added_extension(extension)));
         Ok(paths.iter().find(|path| path.exists()).unwrap_or(&paths[0]).clone())
     }

@@ -10,6 +10,7 @@ use crate::intervals::greatest_common_divisor;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pull {
     pub cylinder_r: f64,
+    pub constr_tol: f64,
     pub print_com: bool,
     pub print_ref_value: bool,
     pub print_components: bool,
@@ -40,6 +41,7 @@ pub struct PullCoordinate {
     pub geometry: PullGeometry,
     pub groups: Vec<u32>,
     pub dim: [bool; 3],
+    pub expression: String,
     pub origin: [f64; 3],
     pub vec: [f64; 3],
     pub init: f64,
@@ -57,7 +59,7 @@ impl Pull {
     pub(super) fn read(input: &mut Cursor) -> Parsed<Self> {
         let group_count = input.count("pull groups")?;
         let coordinate_count = input.count("pull coordinates")?;
-        let [cylinder_r, _constr_tol] = input.array(Cursor::real)?;
+        let [cylinder_r, constr_tol] = input.array(Cursor::real)?;
         let [print_com, print_ref_value, print_components] = input.array(Cursor::flag)?;
         let [nstxout, nstfout] = input.array(Cursor::int)?;
         let pbc_ref_prev_step_com = input.flag()?;
@@ -66,6 +68,7 @@ impl Pull {
         let [xout_average, fout_average] = input.array(Cursor::flag)?;
         Ok(Self {
             cylinder_r,
+            constr_tol,
             print_com,
             print_ref_value,
             print_components,
@@ -102,14 +105,13 @@ impl PullCoordinate {
         let count = input.count("groups of a pull coordinate")?;
         let groups = input.list(count, |input| input.index("pull group", group_count))?;
         let dim = input.array(Cursor::int)?.map(|flag| flag != 0);
-        if input.since(version::PULL_EXPRESSION) {
-            input.string()?;
-        }
+        let expression =
+            if input.since(version::PULL_EXPRESSION) { input.string()?.into() } else { String::new() };
         let origin = input.array(Cursor::real)?;
         let vec = input.array(Cursor::real)?;
         input.flag()?; // pull-coord-start, which grompp has added to `init`
         let [init, rate, k, k_b] = input.array(Cursor::real)?;
-        Ok(Self { kind, geometry, groups, dim, origin, vec, init, rate, k, k_b })
+        Ok(Self { kind, geometry, groups, dim, expression, origin, vec, init, rate, k, k_b })
     }
 
     /// Whether its value is an angle.

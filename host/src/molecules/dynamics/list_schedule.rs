@@ -170,9 +170,10 @@ impl Estimator {
         let atoms = size_bucket(self.atoms as u64);
         let size = format!("{atoms} atoms, {method} to {cutoff:.2} + {:.2}", schedules[0].search.buffer);
         let tuner = Autotuner::new("md/lists", schedules, self.device.stopwatch())?.with_samples(3);
-        Ok(match Cache::of_user().filter(|_| !deterministic) {
+        let is_shared = self.device.info().is_shared;
+        Ok(match Cache::of_user().filter(|_| !deterministic && !is_shared) {
             Some(cache) => tuner.with_cache(cache, self.device.info().tuning_key([], &size)),
-            None => tuner,
+            None => tuner.unless_shared(is_shared),
         })
     }
 }

@@ -103,6 +103,7 @@ impl Perturbed {
         atoms: Atoms,
         constraints: &Constraints,
         age: u32,
+        steps_ahead: i32,
     ) -> Result<()> {
         let args = FollowArgs {
             context: field.globals.context(age),
@@ -112,6 +113,7 @@ impl Perturbed {
             constraints: constraints.lincs(false).constraints,
             perturbed: self.constraints.span(),
             ends: self.ends.span(),
+            steps_ahead: steps_ahead.into(),
         };
         let shape = Shape::covering(self.masses.len().max(self.constraints.len()) as u32, THREADS);
         // SAFETY: a thread writes its own atom and its own constraint.

@@ -89,7 +89,7 @@ impl Stepper {
         if self.field.globals.steady_lambdas().is_some() {
             Ok(())
         } else {
-            self.updater.follow_lambda(&self.field, age)
+            self.updater.follow_lambda(&self.field, age, 1)
         }
     }
 
@@ -200,12 +200,13 @@ impl Graphs {
     /// Queues steps that follow each other between two searches.
     pub fn queue(&mut self, stepper: &mut Stepper, schedule: &ListSchedule, steps: &[Step]) -> Result<()> {
         let device = stepper.field.device.clone();
+        let needs_host = stepper.field.needs_host();
         let is_tuned = stepper.field.is_tuned()?;
         // A watchdog may take a graph for one launch. Steps that long gain nothing from a graph anyway.
         let atom_steps = (stepper.field.nonbonded.points().len() * steps.len()) as u64;
         let is_too_long = device.items_a_launch(ATOM_STEP_COST).is_some_and(|most| atom_steps > most);
         let mut one_by_one = || steps.iter().try_for_each(|&step| stepper.queue(schedule, step));
-        if device.info().kind == DeviceKind::Cpu || !is_tuned || is_too_long {
+        if device.info().kind == DeviceKind::Cpu || needs_host || !is_tuned || is_too_long {
             return one_by_one();
         }
         let Some(known) = self.0.iter_mut().find(|known| known.schedule == *schedule && known.steps == steps)

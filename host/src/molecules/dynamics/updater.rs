@@ -200,14 +200,14 @@ impl Updater {
         };
         // SAFETY: a thread a slot, and the search has given each atom one of its own.
         unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }?;
-        self.follow_lambda(field, 0)
+        self.follow_lambda(field, 0, 0)
     }
 
-    /// Queues the change of masses and constraints to those of the step of that age.
-    pub fn follow_lambda(&self, field: &ForceField, age: u32) -> Result<()> {
-        self.perturbed
-            .as_ref()
-            .map_or(Ok(()), |perturbed| perturbed.follow(field, self.atoms(field), &self.constraints, age))
+    /// Queues the change of masses to those of the step of that age, and of constraints to those of so many steps later.
+    pub fn follow_lambda(&self, field: &ForceField, age: u32, steps_ahead: i32) -> Result<()> {
+        self.perturbed.as_ref().map_or(Ok(()), |perturbed| {
+            perturbed.follow(field, self.atoms(field), &self.constraints, age, steps_ahead)
+        })
     }
 
     /// Queues the derivative of the kinetic energy by lambda.
@@ -240,7 +240,7 @@ impl Updater {
             let masses = Vec::from_iter(system.topology.atoms().map(mass_of));
             shake(&mut positions, &masses, &self.constraints.among_immobile, &field.nonbonded.box_vectors());
             self.set_positions(field, &positions)?;
-        } else if !self.is_constrained() {
+        } else if !self.is_constrained() && !field.has_constraints() {
             return Ok(());
         }
         self.search(field, [0.0; 2], None)?;
@@ -284,7 +284,8 @@ impl Updater {
         if measures {
             self.device.sum_rows(&self.tallies, &mut self.virial, 0..CONSTRAINT_TOTALS)?;
         }
-        Ok(())
+        // SAFETY: these are the field's atoms.
+        unsafe { field.constrain(step, options.measures) }
     }
 
     fn blocks(&self) -> u32 {

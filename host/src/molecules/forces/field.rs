@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use kernels_gpu::molecules::dynamics::Step;
 use kernels_gpu::molecules::dynamics::barostats::{VirialPart, Virials};
 use kernels_gpu::molecules::global_state::Matrix;
 use kernels_gpu::molecules::nonbonded::layout::{Cell, Point};
@@ -300,6 +301,29 @@ impl ForceField {
         unsafe { self.sites.spread(self.places(), part(&(0..VIRIALS))) }
     }
 
+    /// Whether any term [`needs_host`](ForceTerm::needs_host).
+    pub fn needs_host(&self) -> bool {
+        self.terms.iter().any(|(term, _)| term.needs_host())
+    }
+
+    /// Whether any term has constraints of its own.
+    pub fn has_constraints(&self) -> bool {
+        self.terms.iter().any(|(term, _)| term.has_constraints())
+    }
+
+    /// Queues those, with their virial if the step `measures`.
+    ///
+    /// # Safety
+    /// The update must be one of this system.
+    pub unsafe fn constrain(&self, update: Step, measures: bool) -> Result<()> {
+        for (term, range) in self.terms.iter().filter(|(term, _)| term.has_constraints()) {
+            let totals = self.totals.span().skip(range.start as u32).first(range.len() as u32);
+            // SAFETY: the caller's promise.
+            unsafe { term.constrain(update, measures.then_some(totals)) }?;
+        }
+        Ok(())
+    }
+
     /// For a barostat's kernel.
     pub fn virials(&self) -> Virials {
         Virials {
@@ -367,6 +391,7 @@ fn plain_step<'a>(
         totals: None,
         is_reported: false,
         path: globals.path_spans(),
+        number: globals.searched_at.wrapping_add(age.into()),
         steady_lambdas: globals.steady_lambdas(),
         nonbonded,
         cell: cell.span(),

@@ -18,6 +18,8 @@ pub struct Globals {
     pub path: Option<PathBuffers>,
     /// The state's, which no kernel changes.
     lambda: f64,
+    /// The step of age zero.
+    pub searched_at: i64,
 }
 
 impl Globals {
@@ -36,6 +38,7 @@ impl Globals {
             seed: 0,
             path,
             lambda: state.lambda,
+            searched_at: state.searched_at,
         })
     }
 
@@ -51,6 +54,7 @@ impl Globals {
 
     pub fn write(&mut self, state: GlobalState) -> Result<()> {
         self.lambda = state.lambda;
+        self.searched_at = state.searched_at;
         self.words.write(0, bytemuck::cast_slice(&[state]))
     }
 

@@ -75,6 +75,7 @@ pub enum EnergyKind {
     DistanceRestraint,
     Restraint,
     Pull,
+    External,
 }
 
 /// Gathers what the terms report.

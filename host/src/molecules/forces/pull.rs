@@ -2,6 +2,11 @@
 
 use bytemuck::{Zeroable, cast_slice};
 use kernels_gpu::molecules::alchemy::lambdas::Component;
+use kernels_gpu::molecules::dynamics::Step;
+use kernels_gpu::molecules::global_state::StepContext;
+use kernels_gpu::molecules::places::Places;
+use kernels_gpu::molecules::pull::constraints::{CONSTRAIN, ConstraintArgs, MOVES, Move};
+use kernels_gpu::molecules::pull::transformation::{TRANSFORM, TransformArgs};
 use kernels_gpu::molecules::pull::{
     CENTRES, COORDINATES, CYLINDERS, Centre, Cylinder, FORCES, GROUPS, Group, Member, PullArgs, Reading,
     Share, THREADS, TOTALS, shape,
@@ -34,12 +39,21 @@ struct Pull {
     centres: Buffer<f64>,
     coordinates: Buffer<f64>,
     coordinate_count: usize,
+    has_potential: bool,
     /// Empty if no coordinate has one.
     cylinders: Buffer<f64>,
     group_forces: Buffer<[f32; 4]>,
     shares: Buffer<Share>,
     readings: Buffer<f64>,
     interval: u64,
+    /// These three are empty without transformations.
+    chain: Buffer<[f64; 2]>,
+    nodes: Buffer<f64>,
+    tape: Buffer<[f64; 2]>,
+    /// These two are empty without constraints.
+    moves: Buffer<f64>,
+    pushes: Buffer<f64>,
+    tolerance: f64,
 }
 
 fn words<T>(count: usize) -> usize {
@@ -71,19 +85,53 @@ fn new(&Setup { device, system, .. }: &Setup) -> Result<OptionalTerm> {
     let count = pulling.coordinates.len();
     let has_cylinders = pulling.coordinates.iter().any(|coordinate| coordinate.shape == shape::CYLINDER);
     let cylinders = if has_cylinders { count } else { 0 };
+    let has_constraints = pulling.coordinates.iter().any(|coordinate| coordinate.is_constraint != 0);
     Ok(Some(Box::new(Pull {
+        chain: device.upload(&vec![[0.0; 2]; if pulling.nodes.is_empty() { 0 } else { count }])?,
+        nodes: device.upload(cast_slice(&pulling.nodes))?,
+        tape: device.upload(&vec![[0.0; 2]; pulling.nodes.len()])?,
+        moves: device.buffer(words::<Move>(if has_constraints { groups.len() } else { 0 }))?,
+        pushes: device.buffer(if has_constraints { count } else { 0 })?,
+        tolerance: pulling.tolerance,
         device: device.clone(),
         centres: device.upload(cast_slice(&vec![UNKNOWN; 2 * groups.len()]))?,
         groups: device.upload(&groups)?,
         members: device.upload(&members)?,
         coordinates: device.upload(cast_slice(&pulling.coordinates))?,
         coordinate_count: count,
+        has_potential: pulling.coordinates.iter().any(|coordinate| coordinate.is_constraint == 0),
         cylinders: device.buffer(words::<Cylinder>(cylinders))?,
         group_forces: device.buffer(GROUPS * count)?,
         shares: device.upload(&shares)?,
         readings: device.upload(&vec![0.0; words::<Reading>(KEPT_ROWS as usize * count)])?,
         interval: pulling.interval,
     })))
+}
+
+impl Pull {
+    /// Without lambdas.
+    fn args(&self, context: StepContext, places: Places, totals: Option<Span<f64>>) -> PullArgs {
+        PullArgs {
+            context,
+            path: Zeroable::zeroed(),
+            places,
+            groups: self.groups.span(),
+            members: self.members.span(),
+            centres: Records::new(self.centres.span()),
+            coordinates: Records::new(self.coordinates.span()),
+            cylinders: Records::new(self.cylinders.span()),
+            group_forces: self.group_forces.span(),
+            chain: self.chain.span(),
+            shares: self.shares.span(),
+            readings: Records::new(self.readings.span()),
+            interval: self.interval,
+            totals: totals.unwrap_or(Span::zeroed()),
+        }
+    }
+
+    fn blocks(&self, count: usize) -> Shape {
+        Shape::row(count as u32, if self.device.info().kind == DeviceKind::Cpu { 1 } else { THREADS })
+    }
 }
 
 impl ForceTerm for Pull {
@@ -97,7 +145,7 @@ impl ForceTerm for Pull {
 
     fn limit(&self) -> Option<&'static str> {
         Some(
-            "pulled groups are more than 0.49 of the box apart, a cylinder is empty, or the reference of a pull is a \
+            "pulled groups are more than 0.49 of the box apart, a cylinder is empty, an expression has no value, or the reference of a pull is a \
              negative distance or an angle outside 0 to 180 degrees",
         )
     }
@@ -107,36 +155,53 @@ impl ForceTerm for Pull {
     }
 
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
-        let args = PullArgs {
-            context: step.context,
-            path: step.path,
-            places: step.places(),
-            groups: self.groups.span(),
-            members: self.members.span(),
-            centres: Records::new(self.centres.span()),
-            coordinates: Records::new(self.coordinates.span()),
-            cylinders: Records::new(self.cylinders.span()),
-            group_forces: self.group_forces.span(),
-            shares: self.shares.span(),
-            readings: Records::new(self.readings.span()),
-            interval: self.interval,
-            totals: step.totals.unwrap_or(Span::zeroed()),
-        };
-        let threads = if self.device.info().kind == DeviceKind::Cpu { 1 } else { THREADS };
-        let blocks = |count: usize| Shape::covering(count as u32 * threads, threads);
+        let args = PullArgs { path: step.path, ..self.args(step.context, step.places(), step.totals) };
+        let each_coordinate = Shape::covering(self.coordinate_count as u32, THREADS);
         // SAFETY: the caller vouches that each atom has a slot. Each block or thread writes its own group or coordinate,
         // and the forces are added atomically.
         unsafe {
-            self.device.launch(&CENTRES, blocks(self.groups.len()), args)?;
+            self.device.launch(&CENTRES, self.blocks(self.groups.len()), args)?;
             if !self.cylinders.is_empty() {
-                self.device.launch(&CYLINDERS, blocks(self.coordinate_count), args)?;
+                self.device.launch(&CYLINDERS, self.blocks(self.coordinate_count), args)?;
             }
-            self.device.launch(&COORDINATES, Shape::covering(self.coordinate_count as u32, THREADS), args)?;
+            if !self.nodes.is_empty() {
+                self.device.launch(&COORDINATES, each_coordinate, args)?;
+                let args = TransformArgs {
+                    pull: args,
+                    nodes: Records::new(self.nodes.span()),
+                    tape: self.tape.span(),
+                };
+                self.device.launch(&TRANSFORM, Shape::row(1, 1), args)?;
+            }
+            self.device.launch(&COORDINATES, each_coordinate, args)?;
             self.device.launch(&FORCES, Shape::covering(self.shares.len() as u32, THREADS), args)
         }
     }
 
+    fn has_constraints(&self) -> bool {
+        !self.moves.is_empty()
+    }
+
+    unsafe fn constrain(&self, update: Step, totals: Option<Span<f64>>) -> Result<()> {
+        let pull = self.args(update.context, update.atoms.places, totals);
+        let moves = Records::new(self.moves.span());
+        let args =
+            ConstraintArgs { pull, update, moves, pushes: self.pushes.span(), tolerance: self.tolerance };
+        // SAFETY: the caller's promise. Each block writes its own group, and then one block moves the atoms.
+        unsafe {
+            // No forces come before the updates that prepare the start.
+            if update.size.kick == 0.0 {
+                self.device.launch(&CENTRES, self.blocks(self.groups.len()), pull)?;
+            }
+            self.device.launch(&MOVES, self.blocks(self.groups.len()), args)?;
+            self.device.launch(&CONSTRAIN, self.blocks(1), args)
+        }
+    }
+
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
+        if !self.has_potential {
+            return;
+        }
         energies.add(
             EnergyKind::Pull,
             "COM Pull En.",

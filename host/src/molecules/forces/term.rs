@@ -1,6 +1,7 @@
 //! What a force term gives the engine, and what it gets.
 
 use kernels_gpu::molecules::alchemy::lambdas::LambdaPath;
+use kernels_gpu::molecules::dynamics::Step;
 use kernels_gpu::molecules::global_state::StepContext;
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::places::Places;
@@ -44,6 +45,24 @@ pub trait ForceTerm: Send {
     /// # Safety
     /// The step must be one of the system that the term was made for, after a search.
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()>;
+
+    /// Whether the host has a part in its forces. Then no step is recorded, or taken again after a checkpoint.
+    fn needs_host(&self) -> bool {
+        false
+    }
+
+    /// Whether it [`constrain`](Self::constrain)s.
+    fn has_constraints(&self) -> bool {
+        false
+    }
+
+    /// Queues its correction of the atoms after an update, and in a step that is measured adds its virial to the `totals`.
+    ///
+    /// # Safety
+    /// The update must be one of the system that the term was made for.
+    unsafe fn constrain(&self, _update: Step, _totals: Option<Span<f64>>) -> Result<()> {
+        Ok(())
+    }
 
     /// Brings whatever depends on the slots up to a search. Returns whether that outdates recorded launches.
     ///
@@ -118,6 +137,8 @@ pub struct ForceStep<'a> {
     pub path: LambdaPath,
     /// Their values, if they stay as they are until the next search.
     pub(super) steady_lambdas: Option<Lambdas>,
+    /// The step, for a term that [`needs_host`](ForceTerm::needs_host).
+    pub(super) number: i64,
     pub(super) nonbonded: &'a mut Nonbonded,
     pub(super) cell: Span<Point>,
 }

@@ -12,9 +12,10 @@ use crate::{Error, Result};
 
 const DIGESTED_BYTES: u64 = 1 << 20;
 
-pub fn mark_of(path: &Path, length: u64) -> Result<OutputMark> {
-    let mut mark =
-        OutputMark { name: path.display().to_string(), length: length as i64, digested: -1, md5: [0; 16] };
+/// Its name is from the run's `folder` on.
+pub fn mark_of(folder: &Path, path: &Path, length: u64) -> Result<OutputMark> {
+    let name = path.strip_prefix(folder).unwrap_or(path).display().to_string();
+    let mut mark = OutputMark { name, length: length as i64, digested: -1, md5: [0; 16] };
     if !is_stream(path) {
         let digested = length.min(DIGESTED_BYTES);
         mark.md5 = digest(path, length, digested).map_err(cannot_be("read", path))?;
@@ -45,18 +46,15 @@ pub fn can_append(cpt: &Cpt, names: &Names, appending: Appending) -> Result<bool
         require!(appending != Appending::Required, "the checkpoint {obstacle}, so -append is not possible");
         return Ok(false);
     }
-    let own = [&names.log, &names.edr, &names.trr, &names.xtc, &names.dhdl, &names.pull[0], &names.pull[1]];
-    cpt.outputs
-        .iter()
-        .try_for_each(|mark| check(mark, own.iter().any(|path| **path == Path::new(&mark.name))))?;
+    cpt.outputs.iter().try_for_each(|mark| check(mark, names))?;
     Ok(true)
 }
 
-fn check(mark: &OutputMark, is_named: bool) -> Result<()> {
-    let path = Path::new(&mark.name);
+fn check(mark: &OutputMark, names: &Names) -> Result<()> {
+    let path = &names.folder.join(&mark.name);
     let fault =
         |reason: &str| Error::File { path: path.into(), reason: format!("{reason}, or use -noappend") };
-    if !is_named {
+    if !names.all().contains(&path) {
         return Err(fault(
             "the checkpoint counts this output, and the command names another: give the same names",
         ));
@@ -69,7 +67,7 @@ fn check(mark: &OutputMark, is_named: bool) -> Result<()> {
     };
     let length = u64::try_from(mark.length).ok().filter(|&length| length <= metadata.len());
     let is_unchanged = match length {
-        Some(length) if mark.digested >= 0 => mark_of(path, length)? == *mark,
+        Some(length) if mark.digested >= 0 => mark_of(&names.folder, path, length)? == *mark,
         length => length.is_some(),
     };
     if is_unchanged { Ok(()) } else { Err(fault("it has changed since the checkpoint: restore it")) }

@@ -33,7 +33,7 @@ pub struct Columns {
     /// The atoms of each constraint that is not of a rigid water, and its length in both states.
     constraints: Vec<([u32; 2], [f64; 2])>,
     /// As in GROMACS, it is measured only for frames, and stands until the next.
-    deviation: f64,
+    pub deviation: f64,
 }
 
 impl Columns {

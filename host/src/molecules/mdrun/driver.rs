@@ -1,54 +1,45 @@
 //! Starts a run, afresh or from a checkpoint, and takes it from one output to the next.
 
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use kernels_gpu::molecules::global_state::Clock;
 
 use super::appending::can_append;
+use super::bias::add_plumed;
 use super::columns::Columns;
 use super::files::{Beginning, Due, Files};
 use super::handover::Layout;
 use super::log_text;
 use super::names::{Appending, Names, Options, back_up, backup_name};
 use super::restart::{self, Restart};
+use super::writer::{Job, Writer};
 use crate::device::Interrupt;
 use crate::error::require;
-use crate::formats::cpt::Cpt;
 use crate::formats::tpr::RunInput;
-use crate::formats::{Frame, OutputFile, Sections, gro};
+use crate::formats::{Frame, OutputFile, gro};
 use crate::intervals::greatest_common_divisor;
 use crate::molecules::dynamics::description::{Method, RunDescription};
-use crate::molecules::dynamics::{Minimum, Observation, Simulation, Start, Wanted};
-use crate::molecules::run::pull_tables::{PullTables, Texts};
-use crate::molecules::run::{Outputs, Timetable, final_positions, identity, queue_length};
+use crate::molecules::dynamics::{Dynamics, Minimum, Observation, Simulation, Start, Wanted};
+use crate::molecules::ensemble::Candidate;
+use crate::molecules::forces::plumed::StopFlag;
+use crate::molecules::forces::term::ForceTerm;
+use crate::molecules::run::pull_tables::PullTables;
+use crate::molecules::run::{Outputs, Timetable, final_positions, identity};
 use crate::molecules::run_input::is_modular;
 use crate::run::{Background, LongRun, tidy};
 use crate::{Device, Result};
 
-enum Job {
-    Frame(Observation, Due),
-    /// It counts the frames that were sent before it.
-    Checkpoint {
-        step: i64,
-        time: f64,
-        present: Sections,
-        /// What mote goes on from.
-        own: Sections,
-    },
-    Text(String),
-    PullRows(Texts),
-    Averages,
-}
-
-pub struct Run<'a> {
+pub struct Run {
     input: RunInput,
-    options: &'a Options,
+    options: Options,
     names: Names,
     timetable: Timetable,
     simulation: Simulation,
     writer: Background<Job>,
     pull_tables: Option<PullTables>,
     frames_need_positions: bool,
+    stop: StopFlag,
     /// The step that this process began with.
     first_step: i64,
     /// From when and which step the speed is measured.
@@ -57,13 +48,25 @@ pub struct Run<'a> {
     reset_at: Option<i64>,
     /// Of a minimisation's last frame.
     last_potential: Option<f64>,
+    /// That of the latest step at which replicas are exchanged, until it is taken.
+    candidate: Option<Candidate>,
     /// As things stood before the last step was observed, which takes the engine past the end.
     ending: Option<(i64, Option<Minimum>)>,
 }
 
-impl<'a> Run<'a> {
+impl Run {
     /// Everything that can refuse the run comes before any file changes.
-    pub fn new(device: &Device, mut input: RunInput, options: &'a Options) -> Result<Self> {
+    pub fn new(device: &Device, input: RunInput, options: Options) -> Result<Self> {
+        Self::with_terms(device, input, options, Vec::new())
+    }
+
+    /// With a caller's own forces.
+    pub fn with_terms(
+        device: &Device,
+        mut input: RunInput,
+        options: Options,
+        mut further_terms: Vec<Box<dyn ForceTerm>>,
+    ) -> Result<Self> {
         let kind = device.info().kind;
         let identity = identity(&input, options.deterministic);
         let layout = Layout::of(&input);
@@ -77,7 +80,7 @@ impl<'a> Run<'a> {
         let restart = path.map(|path| Restart::read(path, &layout, &identity, kind)).transpose()?;
         let cpt = restart.as_ref().map(|restart| &restart.cpt);
         let first_step = cpt.map_or(input.parameters.init_step, |cpt| cpt.step);
-        let timetable = timetable_from(first_step, &input, options)?;
+        let timetable = timetable_from(first_step, &input, &options)?;
 
         let appends = cpt.map_or(Ok(false), |cpt| can_append(cpt, &options.names, options.appending))?;
         let part = cpt.map_or(1, |cpt| cpt.part.saturating_add(1));
@@ -92,13 +95,14 @@ impl<'a> Run<'a> {
         let opening = log_text::opening(&options.command_line, device, &input, first_step);
         let saved = restart.as_ref().and_then(|restart| restart.own.as_ref());
         let inherited = cpt.filter(|_| saved.is_none()).map(|cpt| layout.take_over(&mut input, cpt));
+        let stop = add_plumed(device, &input, &options, cpt.is_some(), &mut further_terms)?;
         let start = Start {
             deterministic: options.deterministic,
             saved,
             inherited: inherited.as_ref(),
-            ..Start::default()
+            further_terms,
         };
-        let simulation = Simulation::start(device, &described(&input, options.deterministic)?, start)?;
+        let simulation = Simulation::start(device, &described(&input, &options)?, start)?;
 
         let beginning = cpt
             .filter(|_| appends)
@@ -115,24 +119,10 @@ impl<'a> Run<'a> {
             first_step,
         )?;
         files.say(&opening)?;
-        let frames_need_positions = files.need_positions();
-        let own_names = names.clone();
-        let writer = Background::new(queue_length(layout.atoms), move |mut jobs| {
-            jobs.try_for_each(|job| match job {
-                Job::Frame(observation, due) => files.add(observation, due),
-                Job::Text(text) => files.say(&text),
-                Job::PullRows(texts) => files.add_pull_rows(texts),
-                Job::Averages => files.say_averages(),
-                Job::Checkpoint { step, time, present, own } => {
-                    files.say(&format!("Writing checkpoint, step {step}\n\n"))?;
-                    let (outputs, history) = files.settle(step)?;
-                    let cpt =
-                        Cpt { part, time, history: Some(history), outputs, ..layout.cpt_of(&present, step)? };
-                    restart::write(&own_names, &cpt, &identity, kind, &own)
-                }
-            })?;
-            files.sync()
-        });
+        let frames_need_positions = files.columns.need_positions();
+        let waits = options.exchange_interval.is_some();
+        let writer = Writer { files, names: names.clone(), layout, identity, device: kind, part, waits }
+            .start(saved)?;
         Ok(Self {
             reset_at: timetable
                 .last
@@ -146,9 +136,11 @@ impl<'a> Run<'a> {
             writer,
             pull_tables,
             frames_need_positions,
+            stop,
             first_step,
             timed_since: (Instant::now(), first_step),
             last_potential: None,
+            candidate: None,
             ending: None,
         })
     }
@@ -192,14 +184,88 @@ impl<'a> Run<'a> {
         self.writer.close()
     }
 
+    /// Works for about `patience`, on the steps before `limit`.
+    pub fn advance_to(&mut self, limit: i64, patience: Duration) -> Result<()> {
+        let started = Instant::now();
+        self.writer.poll()?;
+        while !self.is_at_end() && self.simulation.step() < limit {
+            let step = self.simulation.step();
+            if self.reset_at.take_if(|at| *at <= step).is_some() {
+                self.timed_since = (Instant::now(), step);
+            }
+            let next = self.next_due(step);
+            let horizon = self.pull_tables.as_ref().map_or(i64::MAX, PullTables::horizon);
+            if step >= horizon {
+                self.fetch_pull_rows()?;
+            } else if next > step {
+                // PLUMED may ask for a stop at any step, and such steps are not queued ahead anyway.
+                let limit = if self.options.plumed.is_some() { step + 1 } else { limit };
+                self.simulation
+                    .advance(next.min(horizon).min(limit), patience.saturating_sub(started.elapsed()))?;
+            } else {
+                let due = self.due_at(step);
+                let is_exchanged =
+                    self.options.exchange_interval.is_some_and(|interval| step > 0 && step % interval == 0);
+                let observation =
+                    self.observe(due, Wanted { energies: is_exchanged, ..Wanted::default() })?;
+                self.candidate = is_exchanged.then(|| Candidate::of(self.simulation.terms(), &observation));
+                self.writer.send(Job::Frame(observation.into(), due))?;
+            }
+            if started.elapsed() >= patience {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the next step, writes what is due at it, and returns that with whatever is wanted `besides`.
+    pub fn take_step(&mut self, besides: Wanted) -> Result<Observation> {
+        let due = self.due_at(self.simulation.step());
+        let observation = self.observe(due, besides)?;
+        self.writer.send(Job::Frame(observation.clone().into(), due))?;
+        Ok(observation)
+    }
+
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    pub fn take_candidate(&mut self) -> Option<Candidate> {
+        self.candidate.take()
+    }
+
+    /// # Panics
+    /// In a minimisation.
+    pub fn dynamics(&mut self) -> &mut Dynamics {
+        self.simulation.dynamics().expect("it is no minimisation")
+    }
+
+    /// Adds to the log.
+    pub fn say(&mut self, text: String) -> Result<()> {
+        self.writer.send(Job::Text(text))
+    }
+
+    /// Waits until all that has been sent to the files is written.
+    pub fn wait_for_files(&mut self) -> Result<()> {
+        let (sender, done) = mpsc::channel();
+        self.writer.send(Job::Signal(sender))?;
+        done.recv().or_else(|_| self.writer.close())
+    }
+
+    /// Puts a replica's checkpoint in its place, once it is written.
+    pub fn commit_checkpoint(&self) -> Result<()> {
+        if self.options.writes_checkpoints { restart::commit(&self.names.checkpoint) } else { Ok(()) }
+    }
+
     /// Sends on the rows that the steps so far have left on the device.
     fn fetch_pull_rows(&mut self) -> Result<()> {
         let Some(tables) = &mut self.pull_tables else { return Ok(()) };
         self.writer.send(Job::PullRows(tables.fetch(&mut self.simulation)?))
     }
 
-    fn is_at_end(&self) -> bool {
+    pub fn is_at_end(&self) -> bool {
         self.timetable.last == Some(self.simulation.step())
+            || self.stop.is_raised()
             || self.minimum().is_some_and(|minimum| minimum.has_ended)
     }
 
@@ -223,7 +289,11 @@ impl<'a> Run<'a> {
     }
 
     fn next_due(&self, step: i64) -> i64 {
-        let intervals = self.intervals().into_iter().filter(|&interval| interval > 0);
+        let intervals = self
+            .intervals()
+            .into_iter()
+            .chain(self.options.exchange_interval)
+            .filter(|&interval| interval > 0);
         let multiples = intervals.map(|interval| step.saturating_add((-step).rem_euclid(interval)));
         multiples.chain(self.reset_at).fold(self.timetable.next(step), i64::min)
     }
@@ -232,7 +302,7 @@ impl<'a> Run<'a> {
         let Wanted { positions, velocities, forces, .. } = due.outputs.wanted();
         let is_frame = due.outputs.energies || due.is_logged;
         let wanted = Wanted {
-            energies: due.has_energies(),
+            energies: due.has_energies() || besides.energies,
             positions: positions || besides.positions || (is_frame && self.frames_need_positions),
             velocities: velocities || besides.velocities,
             forces,
@@ -243,7 +313,7 @@ impl<'a> Run<'a> {
         Ok(Observation { time: tidy(observation.time), ..observation })
     }
 
-    fn write_configuration(&self, last: &Observation) -> Result<()> {
+    pub fn write_configuration(&self, last: &Observation) -> Result<()> {
         let &Observation { step, time, box_vectors, ref positions, ref velocities, .. } = last;
         let frame = Frame { step, time, box_vectors, positions, velocities, forces: &[] };
         let positions = &final_positions(&self.input, &frame);
@@ -252,31 +322,9 @@ impl<'a> Run<'a> {
     }
 }
 
-impl LongRun for Run<'_> {
+impl LongRun for Run {
     fn advance(&mut self, patience: Duration, _: &Interrupt) -> Result<bool> {
-        let started = Instant::now();
-        self.writer.poll()?;
-        while !self.is_at_end() {
-            let step = self.simulation.step();
-            if self.reset_at.take_if(|at| *at <= step).is_some() {
-                self.timed_since = (Instant::now(), step);
-            }
-            let next = self.next_due(step);
-            let horizon = self.pull_tables.as_ref().map_or(i64::MAX, PullTables::horizon);
-            if step >= horizon {
-                self.fetch_pull_rows()?;
-            } else if next > step {
-                self.simulation.advance(next.min(horizon), patience.saturating_sub(started.elapsed()))?;
-            } else {
-                let due = self.due_at(step);
-                let observation = self.observe(due, Wanted::default())?;
-                self.writer.send(Job::Frame(observation, due))?;
-            }
-            if started.elapsed() >= patience {
-                break;
-            }
-        }
-        Ok(self.is_at_end())
+        self.advance_to(i64::MAX, patience).map(|()| self.is_at_end())
     }
 
     /// The checkpoint is written in the background. As under GROMACS, a minimisation has none.
@@ -288,8 +336,7 @@ impl LongRun for Run<'_> {
         let own = self.simulation.state()?;
         self.fetch_pull_rows()?;
         let at_whole_step = !is_modular(&self.input);
-        let present =
-            self.simulation.dynamics().expect("it is no minimisation").outward_state(at_whole_step)?;
+        let present = self.dynamics().outward_state(at_whole_step)?;
         let clock = Clock { start: self.input.parameters.tinit, time_step: self.input.parameters.dt };
         let time = tidy(clock.time_at(step));
         self.writer.send(Job::Checkpoint { step, time, present, own })
@@ -312,7 +359,7 @@ impl LongRun for Run<'_> {
         self.ending = Some((step, minimum));
         // `grompp -t state.cpt -e ener.edr` wants the very time that it has read, in `f32`.
         let time = f64::from(last.time as f32);
-        self.writer.send(Job::Frame(Observation { time, ..last.clone() }, due))?;
+        self.writer.send(Job::Frame(Observation { time, ..last.clone() }.into(), due))?;
         if self.options.writes_configuration {
             self.write_configuration(&last)?;
         }
@@ -334,15 +381,18 @@ fn timetable_from(step: i64, input: &RunInput, options: &Options) -> Result<Time
     Ok(timetable)
 }
 
-fn described(input: &RunInput, deterministic: bool) -> Result<RunDescription<'_>> {
+fn described<'a>(input: &'a RunInput, options: &Options) -> Result<RunDescription<'a>> {
     let mut run = RunDescription::of(input)?;
     if let Method::Dynamics(dynamics) = &mut run.method
-        && deterministic
+        && options.deterministic
     {
         // The steps that a resumed run takes again must sum energies wherever the first run did.
         let output = &input.parameters.output;
-        let intervals =
-            [output.nstcalcenergy, output.nstlog].map(i64::from).into_iter().chain(dynamics.energy_interval);
+        let intervals = [output.nstcalcenergy, output.nstlog]
+            .map(i64::from)
+            .into_iter()
+            .chain(dynamics.energy_interval)
+            .chain(options.exchange_interval);
         dynamics.energy_interval = intervals.filter(|&steps| steps > 0).reduce(greatest_common_divisor);
     }
     Ok(run)

@@ -49,6 +49,7 @@ struct Output {
 }
 
 pub struct Files {
+    folder: PathBuf,
     log: Output,
     edr: Output,
     trr: Option<Output>,
@@ -56,7 +57,7 @@ pub struct Files {
     pull: [Option<Output>; 2],
     dhdl: Option<(DhdlTable, Output)>,
     samples: Option<Samples>,
-    columns: Columns,
+    pub columns: Columns,
     averages: Averages,
     compression: Compression,
     dt: f64,
@@ -96,7 +97,7 @@ impl Files {
             Beginning::After(cpt) => (&cpt.outputs, cpt.history.clone(), Some(u32::MAX)),
         };
         let length_of = |path: &Path| {
-            marks.iter().find(|mark| path == Path::new(&mark.name)).map(|mark| mark.length as u64)
+            marks.iter().find(|mark| path == names.folder.join(&mark.name)).map(|mark| mark.length as u64)
         };
         let (table, samples) = match DhdlTable::of(input, &columns.of_engine) {
             Some(table) if !table.options.separate_dhdl_file => {
@@ -140,6 +141,7 @@ impl Files {
         Ok(Self {
             dhdl: dhdl.transpose()?,
             samples,
+            folder: names.folder.clone(),
             pull: [values.transpose()?, forces.transpose()?],
             _lock: lock(&names.log)?,
             log,
@@ -154,11 +156,6 @@ impl Files {
             compression: Compression::of(input),
             dt: input.parameters.dt,
         })
-    }
-
-    /// Whether a frame of energies needs the positions too.
-    pub fn need_positions(&self) -> bool {
-        self.columns.need_positions()
     }
 
     pub fn say(&mut self, text: &str) -> Result<()> {
@@ -222,7 +219,8 @@ impl Files {
     /// Brings everything so far to the disk, and returns what a checkpoint at the start of `step` says of it.
     pub fn settle(&mut self, step: i64) -> Result<(Vec<OutputMark>, EnergyHistory)> {
         self.averages.count_to(step);
-        let marks = self.outputs().map(|output| mark_of(&output.path, output.journal.mark()?.bytes()));
+        let marks =
+            self.outputs().map(|output| mark_of(&self.folder, &output.path, output.journal.mark()?.bytes()));
         let samples = self.samples.as_ref().map(|samples| samples.pending.clone());
         Ok((marks.collect::<Result<_>>()?, EnergyHistory { samples, ..self.averages.history() }))
     }

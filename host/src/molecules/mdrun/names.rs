@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::error::cannot_be;
 use crate::{Error, Result};
 
+/// How many backups a name may have, unless the user says otherwise.
+pub const USUAL_BACKUPS: u32 = 99;
+
 pub struct Options {
     pub names: Names,
     /// The checkpoint to go on from, if it is there.
@@ -20,6 +23,10 @@ pub struct Options {
     pub resets_half_way: bool,
     /// How many backups a name may have. `None` replaces files instead.
     pub most_backups: Option<u32>,
+    /// The steps between exchanges, for a replica. Its checkpoints then wait for those of the others.
+    pub exchange_interval: Option<i64>,
+    /// PLUMED's input.
+    pub plumed: Option<PathBuf>,
     /// For the log.
     pub command_line: String,
 }
@@ -34,6 +41,8 @@ pub enum Appending {
 /// The outputs.
 #[derive(Clone)]
 pub struct Names {
+    /// Where they are, unless they are absolute. A checkpoint names them from there.
+    pub folder: PathBuf,
     pub log: PathBuf,
     pub edr: PathBuf,
     pub trr: PathBuf,
@@ -53,6 +62,7 @@ impl Names {
     pub fn of_part(&self, part: i32) -> Self {
         let named = |path| with_suffix(path, &format!("{PART}{part:04}"));
         Self {
+            folder: self.folder.clone(),
             log: named(&self.log),
             edr: named(&self.edr),
             trr: named(&self.trr),
@@ -69,9 +79,20 @@ impl Names {
         self.pull = ["_pullx", "_pullf"].map(|suffix| with_suffix(&self.pull[0], suffix));
     }
 
+    /// Every one.
+    pub fn all(&self) -> [&PathBuf; 9] {
+        let Self { log, edr, trr, xtc, pull: [values, forces], dhdl, configuration, checkpoint, .. } = self;
+        [log, edr, trr, xtc, values, forces, dhdl, configuration, checkpoint]
+    }
+
     pub fn previous_checkpoint(&self) -> PathBuf {
         with_suffix(&self.checkpoint, "_prev")
     }
+}
+
+/// Where a replica's checkpoint waits until all have written theirs.
+pub fn staged(checkpoint: &Path) -> PathBuf {
+    with_suffix(checkpoint, "_next")
 }
 
 /// Whether [`Names::of_part`] has made this name.
@@ -81,7 +102,7 @@ pub fn is_of_a_part(name: &str) -> bool {
 }
 
 /// The suffix goes before the extension.
-fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     name.push(suffix);
     path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())

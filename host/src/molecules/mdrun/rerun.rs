@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::bias::add_plumed;
 use super::columns::Columns;
 use super::files::{Beginning, Due, Files};
 use super::log_text;
@@ -44,7 +45,9 @@ pub fn rerun(
         frames.display()
     );
 
-    let mut field = ForceField::new(device, &system, options.deterministic, Vec::new())?;
+    let mut further_terms = Vec::new();
+    add_plumed(device, input, options, false, &mut further_terms)?;
+    let mut field = ForceField::new(device, &system, options.deterministic, further_terms)?;
     let mut terms = Vec::new();
     list(&field.blank_potentials(), &mut |name, unit, _| terms.push(Term { name: name.into(), unit }));
     let first = input.parameters.init_step;

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::handover::Layout;
-use super::names::Names;
+use super::names::{Names, staged};
 use crate::device::DeviceKind;
 use crate::error::cannot_be;
 use crate::formats::cpt::{Cpt, Entry};
@@ -27,9 +27,11 @@ struct Progress {
     checksum: u32,
 }
 
-/// Keeps the checkpoint before it too. At every moment the file's name leads to a whole one.
+/// Keeps the checkpoint before it too. At every moment the file's name leads to a whole one. One that `waits` is
+/// left for [`commit`].
 pub fn write(
     names: &Names,
+    waits: bool,
     cpt: &Cpt,
     identity: &Identity,
     device: DeviceKind,
@@ -42,12 +44,26 @@ pub fn write(
     }
     let of_gromacs = cpt.encode();
     let progress = Progress { device, checksum: crc32fast::hash(&of_gromacs) };
-    write_whole(path, |file| {
+    write_whole(&if waits { staged(path) } else { path.clone() }, |file| {
         let mut own = Vec::new();
         checkpoint::write_to(&mut own, identity, &progress, &state.entries())?;
         let length = (own.len() as u64).to_le_bytes();
         [&of_gromacs, &own, &length[..], END].iter().try_for_each(|bytes| file.write_all(bytes))
     })
+}
+
+/// Puts the checkpoint that waits in its place.
+pub fn commit(checkpoint: &Path) -> Result<()> {
+    fs::rename(staged(checkpoint), checkpoint).map_err(cannot_be("written", checkpoint))
+}
+
+/// The step of a checkpoint, if there is one.
+pub fn step_of(path: &Path) -> Result<Option<i64>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    let bytes = fs::read(path).map_err(cannot_be("read", path))?;
+    Ok(Some(Cpt::parse(&bytes).map_err(|fault| fault.in_file(path))?.step))
 }
 
 /// A checkpoint that suits a run.

@@ -91,7 +91,9 @@ impl DhdlTable {
         let is_scalar = options.init_lambda >= 0.0 && self.components().count() == 1;
         let name_of = |component: usize| format!("{}-lambda", COMPONENT_NAMES[component]);
         let mut subtitle = format!("T = {} (K) ", self.temperature as f32);
-        if is_scalar {
+        if options.delta_lambda != 0.0 {
+            // A run that moves has no one state.
+        } else if is_scalar {
             subtitle += &format!("{LAMBDA} = {:.4}", options.init_lambda);
         } else {
             let state = options.init_lambda_state.map_or(-1, |state| state as i64);

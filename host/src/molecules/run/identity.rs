@@ -103,6 +103,18 @@ pub fn identity(input: &RunInput, deterministic: bool) -> Identity {
     identity
 }
 
+/// A checksum of what the potential energy depends on, but for the box and lambda.
+pub fn potential_checksum(input: &RunInput) -> u32 {
+    let Nonbonded { coulombtype, rcoulomb, vdwtype, vdw_modifier, rvdw, epsilon_r, .. } =
+        &input.parameters.nonbonded;
+    let options =
+        (coulombtype, rcoulomb, vdwtype, vdw_modifier, rvdw, epsilon_r, &input.parameters.rare.pull);
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(format!("{options:?}{:?}", input.parameters.module_options).as_bytes());
+    hasher.update(cast_slice(&topology_values(&input.topology, input.positions.len())));
+    hasher.finalize()
+}
+
 /// The options of the rare methods that the run uses. Each has an empty default.
 fn rare_options(
     RunInput { parameters, topology, .. }: &RunInput,

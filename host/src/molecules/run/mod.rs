@@ -13,6 +13,6 @@ mod writer;
 pub use driver::{Run, Summary, check};
 pub use files::{Compression, FINAL_GRO, PLOT, encode_trr, final_positions, is_output};
 pub use history::{Bin, Curve};
-pub use identity::identity;
+pub use identity::{identity, potential_checksum};
 pub use timetable::{Outputs, Timetable};
 pub use writer::queue_length;

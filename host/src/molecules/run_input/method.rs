@@ -137,6 +137,10 @@ fn thermostat(parameters: &RunParameters, refused: &mut Refusals) -> Option<Ther
         chain_length = parameters.rare.nh_chain_length;
         refused.unless((1..=LONGEST_CHAIN).contains(&chain_length), "nh-chain-length", chain_length);
     }
+    // So `dhdl.xvg` can be compared with GROMACS's row by row. Other runs keep the numbers that their seeds have given.
+    if method == ThermostatMethod::VRescale && parameters.rare.free_energy.is_some() {
+        method = ThermostatMethod::VRescaleMatched;
+    }
     let has_frictions = tcoupl == tpr::TemperatureCoupling::NoseHoover;
     Some(ThermostatOptions {
         method,

@@ -1,6 +1,7 @@
 //! From GROMACS's options to the engine's own description of a run. What that cannot say is refused here, by name.
 
 mod alchemy;
+mod expression;
 mod method;
 mod pull;
 mod refusals;

@@ -61,6 +61,8 @@ pub struct FollowArgs {
     pub perturbed: Span<PerturbedConstraint>,
     /// For each of those, the masses of one end in both states, and then those of the other.
     pub ends: Span<[f32; 4]>,
+    /// The lengths are those of so many steps later, for the positions that the step makes.
+    pub steps_ahead: f64,
 }
 
 #[inline(always)]
@@ -77,7 +79,8 @@ fn follow(args: FollowArgs) {
         let PerturbedConstraint { lengths, number, share } = args.perturbed.get(index);
         let [a, b, c, d] = args.ends.get(index);
         let mass = share / (between([a, b], lambda).recip() + between([c, d], lambda).recip());
-        let length = between(lengths, args.path.present(&args.context, Component::Bonded as u32));
+        let ahead = (args.steps_ahead * args.path.rate) as f32;
+        let length = between(lengths, args.path.present(&args.context, Component::Bonded as u32) + ahead);
         args.constraints.set(number, Constraint { length, mass, ..args.constraints.get(number) });
     }
 }

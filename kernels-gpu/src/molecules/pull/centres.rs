@@ -10,13 +10,13 @@ use crate::vector::{Vector, dot, scale_add, scaled, sum, vector};
 const SUMS: u32 = 8;
 
 #[inline(always)]
-fn room_for_sums() -> Shared<f64> {
+pub fn room_for_sums() -> Shared<f64> {
     Shared::<f64>::declare::<{ SUMS * THREADS / WARP }>()
 }
 
 /// Gives every thread the sums that `add` makes of a group's members. On the `cpu` device a block is one thread.
 #[inline(always)]
-fn sum_over<const N: usize>(
+pub fn sum_over<const N: usize>(
     args: &PullArgs,
     group: &Group,
     by_warp: Shared<f64>,

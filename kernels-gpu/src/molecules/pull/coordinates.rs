@@ -4,7 +4,7 @@ use core::f64::consts::{PI, TAU};
 
 use super::centres::InCylinder;
 use super::geometry::{self, Links};
-use super::{Coordinate, GROUPS, Member, PullArgs, Reading, Share, TOTALS, separation, shape};
+use super::{Coordinate, GROUPS, Member, PARTS, PullArgs, Reading, Share, TOTALS, separation, shape};
 use crate::molecules::alchemy::lambdas::{Component, between};
 use crate::molecules::nonbonded::layout::{Cell, position_of};
 use crate::molecules::virial::{VIRIALS, Virial};
@@ -12,17 +12,15 @@ use crate::simt;
 use crate::unroll;
 use crate::vector::{Vector, scale_add, scaled, sum, vector};
 
-/// A reading is too long for one record, and is written as so many vectors.
-const PARTS: usize = size_of::<Reading>() / size_of::<Vector<f64>>();
-
-/// Brings an angle into the range from -pi to pi.
+/// Brings a dihedral's angle into the range from -pi to pi.
 #[inline(always)]
-fn within_a_turn(angle: f64) -> f64 {
-    angle - TAU * f64::from(simt::floor_f32((angle / TAU + 0.5) as f32))
+fn wrapped(coordinate: &Coordinate, angle: f64) -> f64 {
+    let turns = f64::from(simt::floor_f32((angle / TAU + 0.5) as f32));
+    if coordinate.shape == shape::DIHEDRAL { angle - TAU * turns } else { angle }
 }
 
 #[inline(always)]
-fn centres_of(args: &PullArgs, number: u32, coordinate: &Coordinate) -> [Vector<f64>; GROUPS] {
+pub fn centres_of(args: &PullArgs, number: u32, coordinate: &Coordinate) -> [Vector<f64>; GROUPS] {
     let mut centres = [[0.0; 3]; GROUPS];
     unroll!(for place in 0..GROUPS {
         let group = args.groups.get(coordinate.groups[place]);
@@ -38,7 +36,12 @@ fn centres_of(args: &PullArgs, number: u32, coordinate: &Coordinate) -> [Vector<
 }
 
 #[inline(always)]
-fn links_of(cell: &Cell, coordinate: &Coordinate, centres: &[Vector<f64>; GROUPS], reference: f64) -> Links {
+pub fn links_of(
+    cell: &Cell,
+    coordinate: &Coordinate,
+    centres: &[Vector<f64>; GROUPS],
+    reference: f64,
+) -> Links {
     let mut links = [[0.0; 3]; GROUPS / 2];
     unroll!(for link in 0..3 {
         let mut tail = centres[2 * link];
@@ -55,6 +58,38 @@ fn links_of(cell: &Cell, coordinate: &Coordinate, centres: &[Vector<f64>; GROUPS
     links
 }
 
+/// A coordinate's own potential at some value.
+pub struct Potential {
+    energy: f32,
+    by_lambda: f32,
+    pub force: f32,
+}
+
+impl Potential {
+    #[inline(always)]
+    pub fn at(args: &PullArgs, coordinate: &Coordinate, value: f64) -> Self {
+        let [least, greatest] = coordinate.bounds;
+        let deviation = wrapped(coordinate, value - coordinate.reference_at(args.context.time()));
+        let deviation = (deviation as f32).max(least).min(greatest);
+        let [at_unit_k, by_value] = if coordinate.is_linear == 0 {
+            [0.5 * deviation * deviation, deviation]
+        } else {
+            [value as f32, 1.0]
+        };
+        let lambda = if args.path.corners.is_empty() {
+            0.0
+        } else {
+            args.path.present(&args.context, Component::Restraint as u32)
+        };
+        let k = between(coordinate.k, lambda);
+        Self {
+            energy: k * at_unit_k,
+            by_lambda: (coordinate.k[1] - coordinate.k[0]) * at_unit_k,
+            force: -k * by_value,
+        }
+    }
+}
+
 #[inline(always)]
 pub fn coordinates(args: PullArgs) {
     let number = simt::global_index();
@@ -63,24 +98,18 @@ pub fn coordinates(args: PullArgs) {
     }
     let coordinate = args.coordinates.get(number);
     let cell = Cell::load(args.places.cell);
-    let is_dihedral = coordinate.shape == shape::DIHEDRAL;
-    let wrapped = |angle| if is_dihedral { within_a_turn(angle) } else { angle };
-    let reference = wrapped(coordinate.reference_at(args.context.time()));
+    let reference = wrapped(&coordinate, coordinate.reference_at(args.context.time()));
     let centres = centres_of(&args, number, &coordinate);
     let links = links_of(&cell, &coordinate, &centres, reference);
-    let (value, gradients) = geometry::measure(&coordinate, links);
+    let (measured, gradients) = geometry::measure(&coordinate, links);
+    let [transformed, passed] = if args.chain.is_empty() { [0.0; 2] } else { args.chain.get(number) };
+    let value = if coordinate.shape == shape::TRANSFORMATION { transformed } else { measured.into() };
+    if !args.chain.is_empty() {
+        args.chain.set(number, [value, passed]);
+    }
 
-    let [least, greatest] = coordinate.bounds;
-    let deviation = (wrapped(f64::from(value) - reference) as f32).max(least).min(greatest);
-    let [at_unit_k, by_value] =
-        if coordinate.is_linear == 0 { [0.5 * deviation * deviation, deviation] } else { [value, 1.0] };
-    let lambda = if args.path.corners.is_empty() {
-        0.0
-    } else {
-        args.path.present(&args.context, Component::Restraint as u32)
-    };
-    let k = between(coordinate.k, lambda);
-    let force = -k * by_value;
+    let Potential { energy, by_lambda, force } = Potential::at(&args, &coordinate, value);
+    let force = force + passed as f32;
     let is_reachable = match coordinate.shape {
         shape::DISTANCE => reference >= 0.0,
         // A reference of 180 degrees may have been rounded up.
@@ -108,18 +137,15 @@ pub fn coordinates(args: PullArgs) {
         unroll!(for element in 0..VIRIALS {
             totals.set(element as u32, virial.0[element].into());
         });
-        totals.set(VIRIALS as u32, (k * at_unit_k).into());
-        totals.set(VIRIALS as u32 + 1, ((coordinate.k[1] - coordinate.k[0]) * at_unit_k).into());
+        totals.set(VIRIALS as u32, energy.into());
+        totals.set(VIRIALS as u32 + 1, by_lambda.into());
     }
-    let step = args.context.step();
-    if args.interval > 0 && step.is_multiple_of(args.interval) {
-        let count = args.coordinates.count();
-        let row = (step / args.interval) as u32 % (args.readings.count() / (count * PARTS as u32));
+    if let Some(first) = args.reading_index(number) {
         let links = links.map(|link| link.map(f64::from));
-        let reading = Reading { value: value.into(), reference, force: force.into(), links, centres };
+        let reading = Reading { value, reference, force: force.into(), links, centres };
         let parts: [Vector<f64>; PARTS] = bytemuck::cast(reading);
         unroll!(for part in 0..PARTS {
-            args.readings.set((row * count + number) * PARTS as u32 + part as u32, parts[part]);
+            args.readings.set(first + part as u32, parts[part]);
         });
     }
 }

@@ -1,10 +1,13 @@
 //! Pulling: potentials of the distances and angles between the centres of mass of groups.
 //!
 //! A step finds the [`CENTRES`], then any [`CYLINDERS`], then the [`COORDINATES`], and last hands out the [`FORCES`].
+//! With [`transformation`]s it finds the coordinates before and after those. [`constraints`] act after the update.
 
 mod centres;
+pub mod constraints;
 mod coordinates;
 mod geometry;
+pub mod transformation;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -59,6 +62,8 @@ pub mod shape {
     pub const DIHEDRAL: u32 = 6;
     /// The angle between the link and an axis.
     pub const AXIS_ANGLE: u32 = 7;
+    /// An expression of earlier coordinates.
+    pub const TRANSFORMATION: u32 = 8;
 }
 
 /// Some atoms with one centre. A group without any stands for a coordinate's origin.
@@ -131,8 +136,8 @@ pub struct Coordinate {
     pub bounds: [f32; 2],
     /// The force constant in both states.
     pub k: [f32; 2],
-    /// Zero.
-    pub padding: u32,
+    /// Unless zero, it is held at its reference, and `k` is zero.
+    pub is_constraint: u32,
     /// One over the squared radius of a cylinder.
     pub inverse_squared_radius: f32,
 }
@@ -174,6 +179,9 @@ pub struct Reading {
     pub centres: [Vector<f64>; GROUPS],
 }
 
+/// A reading is too long for one record, and is written as so many vectors.
+const PARTS: usize = size_of::<Reading>() / size_of::<Vector<f64>>();
+
 /// The arguments of every kernel.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -196,6 +204,8 @@ pub struct PullArgs {
     pub cylinders: Records<Cylinder>,
     /// By coordinate: the force on each of its groups, and in the fourth number that along the coordinate.
     pub group_forces: Span<[f32; 4]>,
+    /// By coordinate: its value, and the force that later ones pass to it. Empty without transformations.
+    pub chain: Span<[f64; 2]>,
     /// One for each atom of each group of each coordinate.
     pub shares: Span<Share>,
     /// A ring of rows, each with a [`Reading`] of every coordinate. A step that is a multiple of `interval` fills one.
@@ -215,6 +225,18 @@ impl PullArgs {
     #[inline(always)]
     fn centre_of(&self, group: u32) -> Vector<f64> {
         self.centres.get(self.centre_index(group, self.context.step())).position
+    }
+
+    /// Where a coordinate's [`Reading`] of this step starts, if it is kept.
+    #[inline(always)]
+    fn reading_index(&self, coordinate: u32) -> Option<u32> {
+        let step = self.context.step();
+        if self.interval == 0 || !step.is_multiple_of(self.interval) {
+            return None;
+        }
+        let count = self.coordinates.count();
+        let row = (step / self.interval) as u32 % (self.readings.count() / (count * PARTS as u32));
+        Some((row * count + coordinate) * PARTS as u32)
     }
 
     #[inline(always)]

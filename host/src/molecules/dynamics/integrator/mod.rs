@@ -78,6 +78,7 @@ impl Dynamics {
                 &system.box_vectors,
             ),
         };
+        let takes_steps_again = deterministic && !field.needs_host();
         let stepper = Stepper { field, updater, coupling, time_step: system.clock.time_step };
         let mut dynamics = Self {
             thermodynamics: Thermodynamics::new(system, &stepper)?,
@@ -89,7 +90,7 @@ impl Dynamics {
             step: system.first_step,
             first_step: inherited.is_none().then_some(system.first_step),
             energy_interval: options.energy_interval,
-            snapshot: deterministic.then(|| Snapshot::new(device, system.positions.len())).transpose()?,
+            snapshot: takes_steps_again.then(|| Snapshot::new(device, system.positions.len())).transpose()?,
             warnings: 0,
         };
         match saved {
@@ -122,8 +123,9 @@ impl Dynamics {
         }
         updater.set_velocities(field, &velocities)?;
         updater.search(field, [0.0; 2], None)?;
-        if !is_continuation && updater.is_constrained() {
+        if !is_continuation && (updater.is_constrained() || field.has_constraints()) {
             // Leapfrog's velocities are those of the step that led here.
+            updater.follow_lambda(field, 0, -1)?;
             let back = UpdateOptions::new(0.0, -*time_step, limit).in_place();
             updater.queue(field, UpdateOptions { projects: coupling.is_at_whole_steps, ..back })?;
         }

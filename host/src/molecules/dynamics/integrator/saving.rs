@@ -60,6 +60,24 @@ fn all_but_atoms(
     Ok(sections)
 }
 
+/// Puts the atoms where the sections have them, with their velocities times a factor. A search must follow.
+pub(super) fn restore_atoms(
+    Stepper { field, updater, .. }: &mut Stepper,
+    sections: &Sections,
+    factor: f32,
+) -> Result<()> {
+    let atoms = updater.atom_count();
+    let mut velocities = state::vectors(sections, VELOCITIES, atoms)?;
+    velocities.as_flattened_mut().iter_mut().for_each(|part| *part *= factor);
+    updater.set_positions(field, &state::vectors(sections, POSITIONS, atoms)?)?;
+    updater.set_velocities(field, &velocities)?;
+    let remainders = &mut updater.constraints.remainders;
+    if sections.optional::<Point>(REMAINDERS)?.is_some() {
+        remainders.write(0, &sections.array_of_len(REMAINDERS, remainders.len())?)?;
+    }
+    Ok(())
+}
+
 impl Dynamics {
     pub(in crate::molecules::dynamics) fn state(&mut self) -> Result<Sections> {
         self.check_alarms()?;
@@ -76,7 +94,7 @@ impl Dynamics {
     }
 
     /// The run at the start of its next step. One that goes on from this has other lists, and so other bits.
-    fn present_state(&mut self) -> Result<Sections> {
+    pub(crate) fn present_state(&mut self) -> Result<Sections> {
         let globals = self.check_alarms()?;
         let mut sections = all_but_atoms(&self.stepper, &globals, self.has_whole_step_velocities)?;
         let Stepper { field, updater, .. } = &mut self.stepper;
@@ -115,19 +133,13 @@ impl Dynamics {
 
     pub(super) fn restore(&mut self, sections: &Sections) -> Result<()> {
         let steps = Steps::of(sections)?;
-        let Stepper { field, updater, coupling, .. } = &mut self.stepper;
-        let atoms = updater.atom_count();
+        let Stepper { field, coupling, .. } = &mut self.stepper;
         let globals = state::restored_globals(field.globals.read()?, sections)?;
         field.globals.restart(steps.saved, globals)?;
         field.set_box(globals.box_vectors)?;
         field.restore(sections)?;
         coupling.restore(sections)?;
-        updater.set_positions(field, &state::vectors(sections, POSITIONS, atoms)?)?;
-        updater.set_velocities(field, &state::vectors(sections, VELOCITIES, atoms)?)?;
-        let remainders = &mut updater.constraints.remainders;
-        if sections.optional::<Point>(REMAINDERS)?.is_some() {
-            remainders.write(0, &sections.array_of_len(REMAINDERS, remainders.len())?)?;
-        }
+        restore_atoms(&mut self.stepper, sections, 1.0)?;
         self.has_whole_step_velocities = sections.optional::<u8>(WHOLE_STEP)?.is_some();
         self.step = steps.saved;
         self.advance(steps.next, Duration::MAX).map(drop)

@@ -5,9 +5,11 @@
 use kernels_gpu::molecules::global_state::{GlobalState, Matrix};
 
 use super::Dynamics;
+use super::saving::restore_atoms;
 use crate::Result;
 use crate::error::require;
-use crate::molecules::dynamics::state::check_vectors;
+use crate::formats::Sections;
+use crate::molecules::dynamics::state::{check_vectors, restored_globals};
 use crate::molecules::dynamics::stepper::Stepper;
 use crate::molecules::forces::Potentials;
 use crate::molecules::system::volume_of;
@@ -19,6 +21,11 @@ impl Dynamics {
         let globals = self.check_alarms()?;
         self.stepper.prune_if_due(&schedule, age)?;
         self.stepper.field.evaluate(age, volume_of(&globals.box_vectors))
+    }
+
+    /// That of the next step.
+    pub fn box_vectors(&mut self) -> Result<Matrix> {
+        Ok(self.check_alarms()?.box_vectors)
     }
 
     /// Moves the atoms and the box. Virtual sites are placed again, and constraints are taken to be met.
@@ -61,6 +68,18 @@ impl Dynamics {
         self.change(|_, globals| {
             globals.lambda = lambda - grown;
             Ok(())
+        })
+    }
+
+    /// Takes the atoms, the box and the couplings' state from a replica's [`present_state`](Self::present_state), with the
+    /// velocities times a factor. Its set points and its lambda stay.
+    pub(crate) fn take_over_from(&mut self, replica: &Sections, factor: f64) -> Result<()> {
+        self.change(|stepper, globals| {
+            *globals = GlobalState { lambda: globals.lambda, ..restored_globals(*globals, replica)? };
+            stepper.field.set_box(globals.box_vectors)?;
+            stepper.field.restore(replica)?;
+            stepper.coupling.adopt(replica)?;
+            restore_atoms(stepper, replica, factor as f32)
         })
     }
 

@@ -16,6 +16,8 @@ pub struct FreeEnergyReport {
     pub lambdas: Lambdas,
     /// By foreign state: its energy, less this one's.
     pub differences: Vec<f64>,
+    /// With the kinetic energy, whether `differences` count that or not.
+    pub whole_differences: Vec<f64>,
     slopes: [f64; COMPONENTS],
     separate: [bool; COMPONENTS],
     foreign: Vec<Lambdas>,
@@ -28,6 +30,7 @@ impl FreeEnergyReport {
         Self {
             lambdas: [0.0; COMPONENTS],
             differences: vec![0.0; alchemy.foreign.len()],
+            whole_differences: vec![0.0; alchemy.foreign.len()],
             slopes: [0.0; COMPONENTS],
             separate: alchemy.separate,
             foreign: alchemy.foreign.to_vec(),
@@ -42,21 +45,21 @@ impl FreeEnergyReport {
 
     /// Adds a term's energies: in this state, and then in each foreign one.
     pub(super) fn add_states(&mut self, energies: &[f64]) {
-        self.differences
-            .iter_mut()
-            .zip(&energies[1..])
-            .for_each(|(sum, energy)| *sum += energy - energies[0]);
+        for sums in [&mut self.differences, &mut self.whole_differences] {
+            sums.iter_mut().zip(&energies[1..]).for_each(|(sum, energy)| *sum += energy - energies[0]);
+        }
     }
 
     /// Adds an energy that is linear in a component.
     pub(crate) fn add_linear(&mut self, component: Component, slope: f64) {
         let index = component as usize;
         self.add_slope(index, slope);
-        if component != Component::Mass || self.compares_masses {
-            for (difference, state) in self.differences.iter_mut().zip(&self.foreign) {
-                // The kernels have every lambda in `f32`, so only then is the present state no distance from itself.
-                *difference += slope * (f64::from(state[index] as f32) - self.lambdas[index]);
-            }
+        let is_compared = component != Component::Mass || self.compares_masses;
+        for (place, state) in self.foreign.iter().enumerate() {
+            // The kernels have every lambda in `f32`, so only then is the present state no distance from itself.
+            let difference = slope * (f64::from(state[index] as f32) - self.lambdas[index]);
+            self.whole_differences[place] += difference;
+            self.differences[place] += if is_compared { difference } else { 0.0 };
         }
     }
 

@@ -139,9 +139,11 @@ fn tuner_of(
 ) -> Result<Autotuner<Plan>> {
     let code = if let Plan::Kernel { kernel, .. } = plans[0] { kernel.ptx } else { "" };
     let tuner = Autotuner::new(name, plans, atoms.device.stopwatch())?;
-    let Some(cache) = cache else { return Ok(tuner) };
-
     let info = atoms.device.info();
+    let Some(cache) = cache.filter(|_| !info.is_shared) else {
+        return Ok(tuner.unless_shared(info.is_shared));
+    };
+
     let cutoff = f64::from(potential.constants.cutoff_squared).sqrt();
     let [count, entries] =
         [atoms.points.len() as u64, atoms.shape.longest_list(cutoff).into()].map(size_bucket);

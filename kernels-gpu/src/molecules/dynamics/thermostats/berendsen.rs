@@ -10,15 +10,19 @@ use super::{BeforeUpdateArgs, Definition, Effect, Reading, Thermostat};
 use crate::kernel;
 use crate::molecules::dynamics::{BOLTZMANN, THREADS};
 use crate::records::Records;
-use crate::simt::{global_index, sqrt_f64};
+use crate::simt::{Kernel, global_index, sqrt_f64};
 
 pub(super) static DEFINITION: Definition = Definition {
     couple: kernel!(md_berendsen, max_threads = 1, couple::<Berendsen> => CoupleArgs),
     initial_state: &[1.0],
-    before_update: Some(kernel!(md_berendsen_scale, max_threads = THREADS, scale => BeforeUpdateArgs)),
+    before_update: Some(SCALE),
     own_energy: None,
     is_split: false,
 };
+
+/// Multiplies the velocities by each group's state.
+pub(super) const SCALE: Kernel<BeforeUpdateArgs> =
+    kernel!(md_berendsen_scale, max_threads = THREADS, scale => BeforeUpdateArgs);
 
 /// The most that one coupling may change the velocities by, in either direction.
 const MAX_LAMBDA: f64 = 1.25;

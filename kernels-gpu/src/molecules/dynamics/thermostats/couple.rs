@@ -120,6 +120,8 @@ impl CoupleArgs {
             kinetic: 0.0,
             kinetic_without_drift: 0.0,
             noise: NamedStream::new(self.context.seed, Purpose::Thermostat, self.context.step(), group),
+            seed: self.context.seed,
+            step: self.context.step().wrapping_add_signed(self.steps_ahead),
         };
         for class in 0..self.after.count() {
             if self.after.classes.get(class).temperature_group == group {

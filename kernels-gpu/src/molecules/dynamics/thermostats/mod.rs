@@ -7,6 +7,7 @@ pub mod langevin;
 pub mod nose_hoover;
 mod nose_hoover_chains;
 pub mod v_rescale;
+mod v_rescale_matched;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -27,6 +28,7 @@ methods! {
     NoseHoover in nose_hoover = "Nose-Hoover",
     NoseHooverChains in nose_hoover_chains = "Nose-Hoover chains",
     VRescale in v_rescale = "V-rescale",
+    VRescaleMatched in v_rescale_matched = "V-rescale with GROMACS's numbers",
 }
 
 /// The set point of one temperature group, and how tightly it is held.
@@ -56,6 +58,10 @@ pub struct Reading {
     pub kinetic_without_drift: f64,
     /// The group's own random numbers for this step.
     pub noise: NamedStream,
+    /// The run's seed.
+    pub seed: u64,
+    /// The step in which the coupling acts.
+    pub step: u64,
 }
 
 /// What a thermostat does to a group.

@@ -25,21 +25,35 @@ struct VRescale;
 
 impl Thermostat for VRescale {
     #[inline(always)]
-    fn couple(
-        &mut self,
-        Reading { group, target, interval, kinetic_without_drift, noise, .. }: Reading,
-    ) -> Effect {
-        if group.time_constant < 0.0 || group.degrees_of_freedom <= 0.0 || kinetic_without_drift <= 0.0 {
-            return Effect::NONE;
-        }
-        // Each degree of freedom relaxes as in Langevin's equation. One lies along the present velocities.
-        let decay = exponential(-interval / group.time_constant.abs());
-        let variance = (1.0 - decay) * (0.5 * BOLTZMANN * target) / kinetic_without_drift;
-        let along = sqrt_f64(decay) + sqrt_f64(variance) * noise.normal_f64(0)[0];
-        let across = variance * sum_of_squares(group.degrees_of_freedom - 1.0, noise);
-        let factor = sqrt_f64(along * along + across);
-        Effect { factor, later_gain: 0.0, lambda: factor }
+    fn couple(&mut self, reading: Reading) -> Effect {
+        rescale(
+            &reading,
+            #[inline(always)]
+            || own_draws(&reading),
+        )
     }
+}
+
+/// A normal number, and the sum of the squares of one for each other degree of freedom.
+#[inline(always)]
+pub(super) fn own_draws(Reading { group, noise, .. }: &Reading) -> [f64; 2] {
+    [noise.normal_f64(0)[0], sum_of_squares(group.degrees_of_freedom - 1.0, *noise)]
+}
+
+/// One coupling, with such `draws`.
+#[inline(always)]
+pub(super) fn rescale(reading: &Reading, draws: impl FnOnce() -> [f64; 2]) -> Effect {
+    let &Reading { group, target, interval, kinetic_without_drift, .. } = reading;
+    if group.time_constant < 0.0 || group.degrees_of_freedom <= 0.0 || kinetic_without_drift <= 0.0 {
+        return Effect::NONE;
+    }
+    // Each degree of freedom relaxes as in Langevin's equation. One lies along the present velocities.
+    let decay = exponential(-interval / group.time_constant.abs());
+    let variance = (1.0 - decay) * (0.5 * BOLTZMANN * target) / kinetic_without_drift;
+    let [normal, squares] = draws();
+    let along = sqrt_f64(decay) + sqrt_f64(variance) * normal;
+    let factor = sqrt_f64(along * along + variance * squares);
+    Effect { factor, later_gain: 0.0, lambda: factor }
 }
 
 /// The sum of the squares of `count` normal numbers, which need not be whole: twice a gamma variate, by Marsaglia
