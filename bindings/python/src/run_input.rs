@@ -66,7 +66,6 @@ impl RunInput {
     #[getter]
     fn has_barostat(&self) -> bool {
         self.0.parameters.barostat.pcoupl != tpr::PressureCoupling::No
-            && !self.0.parameters.integrator.is_minimiser()
     }
 
     fn evaluate<'py>(

@@ -84,7 +84,8 @@ def test_the_thermostat_follows_a_new_temperature():
         run = mote.MD(mote.read_run_input(COUPLED))
         run.set_temperature(temperature)
         ends.append(run.advance(200).energies["Temperature"])
-    assert ends[0] < 250 and ends[1] > 600
+    assert ends[0] < 250
+    assert ends[1] > 600
     with pytest.raises(ValueError, match="no lambda"):
         run.set_lambda(0.5)
 
@@ -124,7 +125,8 @@ def test_an_ensemble_gives_each_run_its_own_bits_and_outlives_a_blow_up(device):
         with pytest.warns(RuntimeWarning, match="run 1 has stopped"):
             ensemble.advance(2)
         frames = ensemble.advance(4)
-    assert frames[1] is None and list(ensemble.errors) == [1]
+    assert frames[1] is None
+    assert list(ensemble.errors) == [1]
     for number, name in ((0, "a"), (2, "c")):
         with mote.MD(systems[number], deterministic=True, output="alone" + name) as alone:
             alone.advance(2)

@@ -19,7 +19,9 @@ ForceFunction = Callable[[Any, Doubles], Any]
 class Call:
     """Checks what the function returns. `buffer` is its array for the positions, or None for NumPy's."""
 
-    def __init__(self, function: ForceFunction, buffer: Any, device: Device, atoms: int, needs_virial: bool) -> None:
+    def __init__(
+        self, function: ForceFunction, buffer: Any, device: Device, atoms: int, needs_virial: bool
+    ) -> None:
         if not callable(function):
             raise TypeError(f"forces must be a function, and is a {type(function).__name__}")
         self._function = function
@@ -45,7 +47,9 @@ class Call:
         if len(totals) > 2:
             raise ValueError("the function must return the forces, and at most their energy and virial")
         if self._needs_virial and len(totals) < 2:
-            raise ValueError("under a barostat the function must return the forces, their energy and their virial")
+            raise ValueError(
+                "under a barostat the function must return the forces, their energy and their virial"
+            )
         energy = float(totals[0]) if totals else 0.0
         virial = _host.finite_doubles("the virial", totals[1], (3, 3)) if totals[1:] else np.zeros((3, 3))
         if self.lent is None:

@@ -84,7 +84,9 @@ class MD(Run):
             device = choose(device, {"positions": positions})
         self._shape = (len(system.masses), 3)
         call = None if forces is None else Call(forces, positions, device, self._shape[0], given.has_barostat)
-        self._dynamics = _native.Dynamics(device, given, bool(deterministic), output, call and (call, call.lent))
+        self._dynamics = _native.Dynamics(
+            device, given, bool(deterministic), output, call and (call, call.lent)
+        )
 
     def advance(self, until: int) -> Frame:
         """Go on until the run has taken `until` steps since its start, or a minimisation has ended.
@@ -154,12 +156,19 @@ class Ensemble(Run):
         device: str | None = None,
         outputs: Sequence[str | os.PathLike[str]] | None = None,
     ) -> None:
-        if outputs is not None and not len(set(map(os.path.realpath, outputs))) == len(outputs) == len(systems):
+        if outputs is not None and not len(set(map(os.path.realpath, outputs))) == len(outputs) == len(
+            systems
+        ):
             raise ValueError(f"outputs must be {len(systems)} different names, one for each system")
         chosen = choose(device)
         _native.fit_together(chosen, [as_it_stands(system) for system in systems])
         self.runs = tuple(
-            MD(system, deterministic=deterministic, device=chosen.shared(), output=outputs[number] if outputs else None)
+            MD(
+                system,
+                deterministic=deterministic,
+                device=chosen.shared(),
+                output=outputs[number] if outputs else None,
+            )
             for number, system in enumerate(systems)
         )
         self.errors: dict[int, Exception] = {}

@@ -186,7 +186,7 @@ impl LongRun for Run<'_> {
             } else {
                 let outputs = self.timetable.at(step);
                 let observation = self.observe(outputs.wanted())?;
-                self.writer.send(Job::Frame { observation, outputs, is_last: false })?;
+                self.writer.send(Job::Frame { observation: observation.into(), outputs, is_last: false })?;
             }
             if started.elapsed() >= patience {
                 break;
@@ -211,7 +211,7 @@ impl LongRun for Run<'_> {
         let Observation { step, time, box_vectors, .. } = observation;
         let positions = &observation.positions.clone();
         let velocities = &observation.velocities.clone();
-        self.writer.send(Job::Frame { observation, outputs, is_last: true })?;
+        self.writer.send(Job::Frame { observation: observation.into(), outputs, is_last: true })?;
         self.close()?;
         let frame = Frame { step, time, box_vectors, positions, velocities, forces: &[] };
         write_final(&self.folder, self.input, frame)?;

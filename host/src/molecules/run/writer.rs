@@ -37,7 +37,7 @@ pub struct Progress {
 
 pub enum Job {
     Frame {
-        observation: Observation,
+        observation: Box<Observation>,
         outputs: Outputs,
         is_last: bool,
     },
@@ -65,7 +65,7 @@ impl Writer {
         let watched = Arc::clone(&folder);
         let thread = Background::new(queue_length(atoms), move |mut jobs| {
             jobs.try_for_each(|job| match job {
-                Job::Frame { observation, outputs, is_last } => journals.add(observation, outputs, is_last),
+                Job::Frame { observation, outputs, is_last } => journals.add(*observation, outputs, is_last),
                 Job::PullRows(texts) => journals.add_pull_rows(texts),
                 Job::Checkpoint { step, state } => folder.save(
                     &identity,

@@ -95,6 +95,11 @@ impl Groups {
     /// Finds which bodies are groups, and when each is due.
     pub fn schedule_all(&mut self, rows: &Rows) {
         self.bodies = (0..self.occupants.len() as u32).filter(|&body| self.group(body).is_some()).collect();
+        self.schedule_groups(rows);
+    }
+
+    /// Finds when each of the known groups is due.
+    pub(super) fn schedule_groups(&mut self, rows: &Rows) {
         self.due = self.bodies.iter().map(|&body| self.next_due(body, rows)).collect();
     }
 

@@ -39,7 +39,7 @@ impl Groups {
 
         let bodies = self.replace(rows, now, &leaving, newcomers);
         self.launch(rows, encounters, now, &bodies)?;
-        self.schedule_all(rows);
+        self.schedule_groups(rows);
         Ok(())
     }
 

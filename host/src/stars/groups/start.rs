@@ -16,8 +16,8 @@ use crate::stars::external::ExternalField;
 use crate::stars::hermite::rows::{Rows, add_rates};
 use crate::{Particles, Result};
 
-/// A body itself, its nearest neighbour, and two more that stand for the tide on those.
-const SOUGHT: NonZero<usize> = NonZero::new(4).unwrap();
+/// So many further neighbours stand for the tide on a body and its nearest.
+const TIDAL_NEIGHBOURS: usize = 2;
 
 const BODIES_A_TASK: usize = 1024;
 
@@ -105,18 +105,26 @@ fn join_nearest(scales: &Scales, newcomers: &mut Vec<Newcomer>) -> bool {
         .map(|(body, point)| (body, point.position))
         .collect();
     let tree = ImmutableKdTree::<f64, 3>::new_from_entries_parallel(&sources).expect("its buckets can grow");
+    let nearest_to = |body: usize, others: usize| {
+        let query = tree.query(&points[body].position);
+        let near =
+            query.nearest_n::<SquaredEuclidean<f64>>(NonZero::<usize>::MIN.saturating_add(others)).execute();
+        near.into_iter().map(|found| found.item as usize).filter(move |&other| other != body)
+    };
     let partner = |body: usize| {
-        let near = tree.query(&points[body].position).nearest_n::<SquaredEuclidean<f64>>(SOUGHT).execute();
-        let mut near = near.iter().map(|found| found.item as usize).filter(|&other| other != body);
-        let other = near.next()?;
+        let other = nearest_to(body, 1).next()?;
         let orbit = orbit_between(&points[body], &points[other]);
+        let joins_under = |tide| {
+            scales.joins([clumps[body], clumps[other]], orbit, Circumstances { tide: Some(tide), step: 0.0 })
+        };
         let tide_by = |third: usize| {
             2.0 * points[third].mass / distance(points[third].position, points[body].position).powi(3)
         };
-        let circumstances = Circumstances { tide: Some(near.map(tide_by).sum()), step: 0.0 };
-        // Bodies in one place are left for the forces to refuse.
-        let joins =
-            orbit.distance() > 0.0 && scales.joins([clumps[body], clumps[other]], orbit, circumstances);
+        let tide =
+            || nearest_to(body, 1 + TIDAL_NEIGHBOURS).filter(|&third| third != other).map(tide_by).sum();
+        // Few would join even without a tide, which spares the others a wider search. Bodies in one place are left for the
+        // forces to refuse.
+        let joins = orbit.distance() > 0.0 && joins_under(0.0) && joins_under(tide());
         joins.then(|| (orbit.distance(), [body.min(other), body.max(other)]))
     };
     let in_task = |first: usize| {

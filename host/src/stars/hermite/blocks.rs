@@ -13,11 +13,11 @@ use super::rows::{Rows, row_len};
 use super::shared::{self, Leading, Part};
 use super::state::{self, Constants, State};
 use super::{Settings, cpu, kernels};
-use crate::device::DeviceKind;
+use crate::device::{DeviceKind, threads};
 use crate::error::require;
 use crate::parallel::{Ranks, Reduction};
 use crate::stars::external::ExternalField;
-use crate::stars::gravity::Precision;
+use crate::stars::gravity::{BODIES_A_TASK, Precision};
 use crate::{Device, Error, Particles, Result};
 
 pub struct Blocks {
@@ -130,12 +130,17 @@ impl Blocks {
         let mut rows = self.engine.rows()?;
         change(&mut rows)?;
         let Rows { count, sources, .. } = rows;
-        self.clock.populations = [0; LEVELS as usize];
-        self.masses.clear();
-        for body in 0..count {
-            self.clock.populations[rows.level(body) as usize] += 1;
-            self.masses.push(rows.mass(body));
-        }
+        self.masses.resize(count as usize, 0.0);
+        let tasks = (0..count).step_by(BODIES_A_TASK).zip(self.masses.chunks_mut(BODIES_A_TASK));
+        let counts = threads::map(tasks, |(first, masses)| {
+            let mut populations = [0; LEVELS as usize];
+            for (body, mass) in (first..).zip(masses) {
+                populations[rows.level(body) as usize] += 1;
+                *mass = rows.mass(body);
+            }
+            populations
+        });
+        self.clock.populations = std::array::from_fn(|level| counts.iter().map(|part| part[level]).sum());
         self.rows = (0..count).collect();
         if self.ranks.is_alone() {
             return self.engine.reload(count, sources, Clock { sightings: 0, ..self.clock });

@@ -7,7 +7,8 @@ use kernels_gpu::stars::gravity::{Bodies, Frame, Quad, SCHEMES};
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::{Clock, MAX_BLOCKS, Split, StepArgs, THREADS};
 use kernels_gpu::stars::hermite::{
-    CONDENSE, CondenseArgs, Correction, EXTERNAL, ExternalArgs, FINISH, SCAN, STEPS, ScanArgs, StepKernels,
+    CONDENSE, CondenseArgs, Correction, EXTERNAL, ExternalArgs, FINISH, OUTLINE, SCAN, STEPS, ScanArgs,
+    StepKernels,
 };
 
 use super::crowd::Crowds;
@@ -35,6 +36,7 @@ pub struct Kernels {
     active: Buffer<u32>,
     /// Empty if no step is watched.
     watched: Buffer<[u32; 2]>,
+    outlines: Buffer<[f32; 4]>,
     /// The components of the external field.
     field: Buffer<u64>,
     order: Order,
@@ -145,6 +147,7 @@ impl Kernels {
             planes,
             clock,
             active,
+            outlines: device.buffer(2 * watched.len())?,
             watched,
             field: device.upload(bytemuck::cast_slice(&field.components))?,
             order: gravity.order,
@@ -246,14 +249,12 @@ impl Kernels {
             None => (1, u32::MAX),
         };
         for first in (0..watched).step_by(most as usize) {
+            let args = ScanArgs { step, outlines: self.outlines.span(), first, most };
             // SAFETY: the buffers are this engine's. Steps change atomically, and sightings past the room are dropped.
             unsafe {
-                self.device.launch(
-                    &SCAN,
-                    Shape::covering(step.count, THREADS),
-                    ScanArgs { step, first, most },
-                )
-            }?;
+                self.device.launch(&OUTLINE, Shape::row(self.blocks.div_ceil(8), THREADS), args)?;
+                self.device.launch(&SCAN, Shape::covering(step.count, THREADS), args)?;
+            }
         }
         Ok(())
     }

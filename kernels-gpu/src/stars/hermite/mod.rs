@@ -1,5 +1,6 @@
 //! Orbits by block time steps. A step is three launches or more, which take all they need to know from device memory.
 
+mod bins;
 mod condense;
 mod crowd;
 pub mod encounters;
@@ -87,6 +88,10 @@ pub static EXTERNAL: [Kernel<ExternalArgs>; 4] = [
     kernel!(nbody_6_external, max_threads = THREADS, extra::external::<2> => ExternalArgs),
     kernel!(nbody_8_external, max_threads = THREADS, extra::external::<3> => ExternalArgs),
 ];
+
+/// Packs what [`SCAN`] needs of the watched bodies.
+pub const OUTLINE: Kernel<ScanArgs> =
+    kernel!(nbody_outline, max_threads = THREADS, scan::outline => ScanArgs);
 
 /// Compares the watched bodies with all others.
 pub const SCAN: Kernel<ScanArgs> = kernel!(nbody_scan, max_threads = THREADS, scan::scan => ScanArgs);

@@ -2,28 +2,40 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::bins::{Bins, Bodies, WARPS};
 use super::layout::{StepArgs, THREADS, plane, word};
 use super::schedule::{level_of, step_of};
-use crate::simt::{self, Shared};
+use crate::simt::{self, Shared, Span, WARP};
 use crate::stars::gravity::Body;
 use crate::stars::taylor;
-use crate::unroll;
 use crate::vector::{Vector, difference, dot, size, vector};
 
-/// The arguments of [`SCAN`](super::SCAN).
+/// The arguments of [`OUTLINE`](super::OUTLINE) and [`SCAN`](super::SCAN).
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct ScanArgs {
     /// The step that has just ended.
     pub step: StepArgs,
+    /// Two for each watched body, which the first kernel leaves for the second.
+    pub outlines: Span<[f32; 4]>,
     /// The first of the watched bodies to take.
     pub first: u32,
     /// The most to take.
     pub most: u32,
 }
 
-/// Watched bodies that are ruled out together, with one branch.
-const BATCH: u32 = 8;
+impl ScanArgs {
+    /// One past the last of the watched bodies to take.
+    #[inline(always)]
+    fn end(&self) -> u32 {
+        self.step.clock.cast::<u32>().get(word::WATCHED).min(self.first.saturating_add(self.most))
+    }
+
+    #[inline(always)]
+    fn origin(&self) -> Body<f64, 2> {
+        just_stepped(&self.step, self.step.watched.get(self.first)[0])
+    }
+}
 
 /// A little more than the square root of the 8 in [`horizon`](super::encounters::Encounters::horizon).
 const MARGIN: f32 = 2.85;
@@ -34,56 +46,62 @@ struct Rough {
     velocity: Vector<f32>,
 }
 
-/// A watched body in shared memory. Its lengths and its step are times [`MARGIN`].
+/// A watched body. Its lengths and its step are times [`MARGIN`].
 struct Watched {
     rough: Rough,
     radius: f32,
     radius_a_weight: f32,
     step: f32,
-    /// The radius, and as far as it moves in its step.
-    swept: f32,
 }
 
-/// A thread a body, in blocks of `THREADS`. Nearly every pair is ruled out in `f32`, by its distance alone.
+/// Any number of blocks. Every block of the scan reads each watched body, so those are first packed side by side.
 #[inline(always)]
-pub fn scan(ScanArgs { step: args, first, most }: ScanArgs) {
-    let tile = Shared::<[f32; 4]>::declare::<{ 3 * THREADS }>();
-    let end = args.clock.cast::<u32>().get(word::WATCHED).min(first.saturating_add(most));
-    if end <= first {
+pub fn outline(args: ScanArgs) {
+    let end = args.end();
+    let mut entry = args.first + simt::global_index();
+    while entry < end {
+        Watched::of(&args.step, entry, &args.origin()).store(&args, entry);
+        entry += simt::grid_size()[0] * simt::block_size();
+    }
+}
+
+/// A thread a body, in blocks of `THREADS`. A block bins its bodies, and in each round every thread looks up a watched
+/// one's surroundings among them. That rules out nearly every pair without a look at it.
+#[inline(always)]
+pub fn scan(args: ScanArgs) {
+    let surroundings = Shared::<Bodies>::declare::<THREADS>();
+    let end = args.end();
+    if end <= args.first {
         return;
     }
-    let now = args.clock.cast::<f64>().get(word::NOW);
+    let step = &args.step;
+    let now = step.clock.cast::<f64>().get(word::NOW);
     let index = simt::global_index();
-    let origin = just_stepped(&args, args.watched.get(first)[0]);
-    let exact = present(&args, index.min(args.count - 1), now);
-    let own = Rough::of(&args, &exact, &origin);
-    let weight = args.encounters.weight(exact.mass) as f32;
-    let speed = size(own.velocity);
+    let exact = present(step, index.min(step.count - 1), now);
+    let own = Rough::of(step, &exact, &args.origin());
+    let weight = step.encounters.weight(exact.mass) as f32;
+    let (bins, [top_speed, top_weight]) = Bins::of(own.position, [size(own.velocity), weight]);
 
-    let mut start = first;
+    let mut start = args.first;
     while start < end {
-        let len = THREADS.min(end - start);
+        let entry = start + simt::thread_index();
+        let watched = Watched::load(&args, entry.min(end - 1));
+        let near = bins.around(watched.rough.position, watched.bound(top_speed, top_weight));
+        surroundings.set(simt::thread_index(), if entry < end { near } else { Bodies::default() });
         simt::barrier();
-        if simt::thread_index() < len.next_multiple_of(BATCH) {
-            let entry = start + simt::thread_index().min(len - 1);
-            Watched::of(&args, entry, &origin).store(tile, simt::thread_index());
-        }
-        simt::barrier();
-        let mut batch = 0;
-        while batch < len {
-            let mut are_far = true;
-            unroll!(for place in 0..(BATCH as usize) {
-                are_far &= Watched::load(tile, batch + place as u32).is_far(own.position, speed, weight);
-            });
-            if !are_far && index < args.count {
-                for place in batch..len.min(batch + BATCH) {
-                    if !Watched::load(tile, place).is_beyond_horizon(&own, weight) {
-                        examine(&args, start + place, index, now);
-                    }
+        for first in (0..THREADS).step_by(WARP as usize) {
+            let own_warp = simt::thread_index() / WARP;
+            let lanes = surroundings.cast::<u32>().get(WARPS * (first + simt::lane()) + own_warp);
+            let mut places = simt::ballot(lanes != 0);
+            while places != 0 {
+                let entry = start + first + places.trailing_zeros();
+                places &= places - 1;
+                if index < step.count && !Watched::load(&args, entry).is_beyond_horizon(&own, weight) {
+                    examine(step, entry, index, now);
                 }
             }
-            batch += BATCH;
         }
+        simt::barrier();
         start += THREADS;
     }
 }
@@ -117,13 +135,18 @@ impl Rough {
     }
 }
 
+#[inline(always)]
+fn rough_step(args: &StepArgs, level: u32) -> f32 {
+    (step_of(level) * (args.rule.unit / args.frame.time_unit)) as f32
+}
+
 impl Watched {
     #[inline(always)]
     fn of(args: &StepArgs, entry: u32, origin: &Body<f64, 2>) -> Self {
         let [body, level] = args.watched.get(entry);
         let exact = just_stepped(args, body);
         let rough = Rough::of(args, &exact, origin);
-        let step = (step_of(level) * args.rule.unit / args.frame.time_unit) as f32;
+        let step = rough_step(args, level);
         let travel = size(rough.velocity) * step;
         let rounding = 4.0 * f32::EPSILON * (size(rough.position) + travel);
         let [radius, radius_a_weight] = args.encounters.horizon(exact.mass, args.reach(body));
@@ -134,34 +157,29 @@ impl Watched {
             radius: MARGIN * radius,
             radius_a_weight: MARGIN * (scale * radius_a_weight) as f32,
             step: MARGIN * step,
-            swept: MARGIN * (radius + travel),
         }
     }
 
-    /// What `is_far` reads comes first.
     #[inline(always)]
-    fn store(&self, tile: Shared<[f32; 4]>, place: u32) {
+    fn store(&self, args: &ScanArgs, entry: u32) {
         let Rough { position: [x, y, z], velocity: [vx, vy, vz] } = self.rough;
-        tile.set(place, [x, y, z, self.swept]);
-        tile.set(THREADS + place, [self.radius_a_weight, self.step, 0.0, 0.0]);
-        tile.set(2 * THREADS + place, [vx, vy, vz, self.radius]);
+        args.outlines.set(2 * entry, [x, y, z, self.radius]);
+        args.outlines.set(2 * entry + 1, [vx, vy, vz, self.radius_a_weight]);
     }
 
     #[inline(always)]
-    fn load(tile: Shared<[f32; 4]>, place: u32) -> Self {
-        let [x, y, z, swept] = tile.get(place);
-        let [radius_a_weight, step, ..] = tile.get(THREADS + place);
-        let [vx, vy, vz, radius] = tile.get(2 * THREADS + place);
+    fn load(args: &ScanArgs, entry: u32) -> Self {
+        let [x, y, z, radius] = args.outlines.get(2 * entry);
+        let [vx, vy, vz, radius_a_weight] = args.outlines.get(2 * entry + 1);
         let rough = Rough { position: [x, y, z], velocity: [vx, vy, vz] };
-        Self { rough, radius, radius_a_weight, step, swept }
+        let step = MARGIN * rough_step(&args.step, args.step.watched.get(entry)[1]);
+        Self { rough, radius, radius_a_weight, step }
     }
 
-    /// Whether a body is beyond the horizon, whichever way the two move. A number that has overflowed rules nothing out.
+    /// How far the horizon is at most, for a body of no more than this speed and weight.
     #[inline(always)]
-    fn is_far(&self, position: Vector<f32>, speed: f32, weight: f32) -> bool {
-        let r = difference(position, self.rough.position);
-        let bound = simt::fma_f32(self.radius_a_weight, weight, simt::fma_f32(self.step, speed, self.swept));
-        dot(r, r) > bound * bound
+    fn bound(&self, speed: f32, weight: f32) -> f32 {
+        self.radius + self.radius_a_weight * weight + self.step * (speed + size(self.rough.velocity))
     }
 
     #[inline(always)]
