@@ -50,7 +50,7 @@ fn a_default_name_may_have_dots_and_a_given_one_may_lack_its_extension() {
 fn wrong_flags_are_named_and_nothing_is_written() {
     let scratch = with_input();
     for (flags, cause) in [
-        ("-plumed p.dat -v -multidir a b", "does not support -plumed, -multidir"),
+        ("-ei p.edi -v -awh a", "does not support -ei, -awh"),
         ("-c out.pdb", ".pdb files for -c"),
         ("-nsteps many", "-nsteps cannot be many"),
         ("-nsteps", "-nsteps takes one value"),

@@ -41,7 +41,7 @@ impl Device {
         Ok(Self { choice: open.info().choice.to_string(), open })
     }
 
-    /// The same, with a stream of its own for one of several runs.
+    /// This device, with a stream of its own for one of several runs.
     fn shared(&self, py: Python) -> PyResult<Self> {
         Ok(Self { choice: self.choice.clone(), open: run(py, |_| self.open.shared())? })
     }

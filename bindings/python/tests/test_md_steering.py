@@ -8,7 +8,7 @@ import mote
 from support import MOTE, ROOT, SOLUTION
 
 COUPLED = ROOT / "tests/md/fixtures/berendsen.tpr"
-DECOUPLED = ROOT / "tests/tpr/fixtures/free_energy.tpr"
+PERTURBED = ROOT / "tests/tpr/fixtures/free_energy.tpr"
 
 
 def wall(positions, box):
@@ -90,16 +90,16 @@ def test_the_thermostat_follows_a_new_temperature():
         run.set_lambda(0.5)
 
 
-def test_lambda_changes_the_potential_by_the_foreign_difference():
-    system = mote.read_run_input(DECOUPLED)
-    potentials = []
-    for value in (0, 1):
+def test_lambda_changes_the_potential_by_its_derivative():
+    system = mote.read_run_input(PERTURBED)
+    energies = []
+    for value in (0.25, 0.3, 0.35):
         run = mote.MD(system)
         run.set_lambda(value)
-        frame = run.advance(0)
-        potentials.append(frame.energies["Potential"])
-    assert frame.differences[0] == pytest.approx(potentials[0] - potentials[1], abs=0.05)
-    assert abs(frame.differences[0]) > 1
+        energies.append(run.advance(0).energies)
+    slope = (energies[2]["Potential"] - energies[0]["Potential"]) / 0.1
+    assert abs(slope) > 1
+    assert energies[1]["dVremain/dl"] == pytest.approx(slope, rel=0.01, abs=0.05)
     with pytest.raises(ValueError, match="from 0 to 1"):
         run.set_lambda(2)
 

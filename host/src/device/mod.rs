@@ -142,7 +142,7 @@ impl Device {
         Ok(Self::of(acting::act_as(info, words)?, gpu))
     }
 
-    /// The same device for one of several runs. Its work is in no order with that of any other.
+    /// This device for one of several runs. Its work is in no order with that of any other.
     #[doc(hidden)]
     pub fn shared(&self) -> Result<Self> {
         let gpu = self.0.gpu.as_ref().map(Gpu::beside).transpose()?;

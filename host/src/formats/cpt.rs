@@ -109,7 +109,7 @@ pub struct Sums {
 #[derive(Clone, Debug, PartialEq)]
 pub struct PendingSamples {
     pub series: Vec<Vec<f32>>,
-    /// That of the first.
+    /// The time of the first sample.
     pub start_time: f64,
     /// `init-lambda`.
     pub start_lambda: f64,

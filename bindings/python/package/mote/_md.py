@@ -83,10 +83,11 @@ class MD(Run):
         if not isinstance(device, _native.Device):
             device = choose(device, {"positions": positions})
         self._shape = (len(system.masses), 3)
-        call = None if forces is None else Call(forces, positions, device, self._shape[0], given.has_barostat)
-        self._dynamics = _native.Dynamics(
-            device, given, bool(deterministic), output, call and (call, call.lent)
-        )
+        function = None
+        if forces is not None:
+            call = Call(forces, positions, device, self._shape[0], given.has_barostat)
+            function = (call, call.lent)
+        self._dynamics = _native.Dynamics(device, given, bool(deterministic), output, function)
 
     def advance(self, until: int) -> Frame:
         """Go on until the run has taken `until` steps since its start, or a minimisation has ended.

@@ -35,7 +35,7 @@ impl DispersionCorrection {
         Self::of_state(system, 0)
     }
 
-    /// That of state A, which is 0, or of state B.
+    /// The correction of state A, which is 0, or of state B.
     pub(super) fn of_state(system: &MolecularSystem, state: usize) -> Option<Self> {
         let DispersionOptions { with_repulsion, with_pressure } = system.dispersion?;
         let topology = system.topology;

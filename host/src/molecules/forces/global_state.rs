@@ -14,7 +14,7 @@ pub struct Globals {
     words: Buffer<f64>,
     /// The seed of all noise.
     pub seed: u64,
-    /// That of a free-energy run.
+    /// The lambda states of a free-energy run.
     pub path: Option<PathBuffers>,
     /// The state's, which no kernel changes.
     lambda: f64,

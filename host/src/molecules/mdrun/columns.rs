@@ -27,7 +27,7 @@ enum Source {
 
 pub struct Columns {
     pub terms: Vec<Term>,
-    /// Those of an observation.
+    /// The terms that an observation has.
     pub of_engine: Vec<Term>,
     sources: Vec<Source>,
     /// The atoms of each constraint that is not of a rigid water, and its length in both states.

@@ -48,7 +48,7 @@ pub struct Run {
     reset_at: Option<i64>,
     /// Of a minimisation's last frame.
     last_potential: Option<f64>,
-    /// That of the latest step at which replicas are exchanged, until it is taken.
+    /// What the latest step of an exchange has found, until it is taken.
     candidate: Option<Candidate>,
     /// As things stood before the last step was observed, which takes the engine past the end.
     ending: Option<(i64, Option<Minimum>)>,

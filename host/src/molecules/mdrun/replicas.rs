@@ -12,7 +12,7 @@ use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::Sections;
 use crate::formats::tpr::RunInput;
-use crate::molecules::ensemble::{Exchange, ExchangeOptions, Ladder, fit_together, side_by_side};
+use crate::molecules::ensemble::{Candidate, Exchange, ExchangeOptions, Ladder, fit_together, side_by_side};
 use crate::parallel::{Ranks, Reduction};
 use crate::run::{Due, LongRun, Stop};
 use crate::{Device, Error, Result};
@@ -23,6 +23,33 @@ pub struct Replica {
     /// For messages.
     pub name: String,
     pub run: Run,
+    /// Its energies and its state, once it has come to an exchange.
+    offer: Option<(Candidate, Sections)>,
+    /// What the last exchange has left it to do. It does that in its own thread, while the others go on.
+    outcome: Option<Outcome>,
+}
+
+struct Outcome {
+    /// For the log.
+    lines: String,
+    /// Another replica's state, and the factor on its velocities.
+    arrival: Option<(Sections, f64)>,
+}
+
+impl Replica {
+    fn catch_up(&mut self) -> Result<()> {
+        let Some(Outcome { lines, arrival }) = self.outcome.take() else { return Ok(()) };
+        self.run.say(lines)?;
+        arrival.map_or(Ok(()), |(state, factor)| self.run.dynamics().take_over_from(&state, factor))
+    }
+
+    fn advance_to(&mut self, limit: i64, patience: Duration) -> Result<()> {
+        self.run.advance_to(limit, patience)?;
+        if let Some(candidate) = self.run.take_candidate() {
+            self.offer = Some((candidate, self.run.dynamics().present_state()?));
+        }
+        Ok(())
+    }
 }
 
 /// This rank's share of the replicas.
@@ -92,7 +119,7 @@ impl Replicas {
             let own = if is_alone { device.clone() } else { device.shared()? };
             let mut run = Run::new(&own, input, options).map_err(in_replica(&name))?;
             run.say(exchange.opening())?;
-            Ok(Replica { number, name, run })
+            Ok(Replica { number, name, run, offer: None, outcome: None })
         });
         let from = first.max(1);
         Ok(Self {
@@ -104,9 +131,9 @@ impl Replicas {
     }
 
     /// Does `work` on all of this rank's at once.
-    fn each<T: Send>(&mut self, work: impl Fn(usize, &mut Run) -> Result<T> + Sync) -> Result<Vec<T>> {
-        let results = side_by_side(&mut self.own, |Replica { number, name, run }| {
-            work(*number, run).map_err(in_replica(name))
+    fn each<T: Send>(&mut self, work: impl Fn(&mut Replica) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let results = side_by_side(&mut self.own, |replica| {
+            replica.catch_up().and_then(|()| work(replica)).map_err(in_replica(&replica.name))
         });
         results.into_iter().collect()
     }
@@ -117,7 +144,7 @@ impl Replicas {
 
     /// Takes the steps before `limit` for about `patience`, and makes the exchange if all have then come to it.
     fn advance_to(&mut self, limit: i64, patience: Duration) -> Result<()> {
-        self.each(|_, run| run.advance_to(limit, patience))?;
+        self.each(|replica| replica.advance_to(limit, patience))?;
         let [slowest, _] = self.steps()?;
         if slowest > self.exchanged_after { self.exchange() } else { Ok(()) }
     }
@@ -126,41 +153,33 @@ impl Replicas {
         let ladder = &self.exchange.ladder;
         let count = ladder.rungs.len();
         let mut energies = vec![[0.0; 2]; count * count];
+        let mut states = vec![None; count];
         let mut time = 0.0;
-        for Replica { number, run, .. } in &mut self.own {
-            let candidate = run.take_candidate().expect("it has just taken the step of an exchange");
-            energies[*number * count..]
-                .iter_mut()
-                .zip(candidate.reduced_energies(ladder))
-                .for_each(|(place, own)| *place = own);
+        for Replica { number, offer, .. } in &mut self.own {
+            let (candidate, state) = offer.take().expect("it has just taken the step of an exchange");
+            let row = energies[*number * count..].iter_mut();
+            row.zip(candidate.reduced_energies(ladder)).for_each(|(place, own)| *place = own);
+            states[*number] = Some(state);
             time = candidate.time;
         }
         self.ranks.reduce(energies.as_flattened_mut(), Reduction::Sum, self.exchanged_after)?;
-        let (sources, lines) = self.exchange.decide(self.exchanged_after, time, &energies);
+        let (sources, mut lines) = self.exchange.decide(self.exchanged_after, time, &energies);
         self.exchanged_after = self.exchanged_after.saturating_add(self.exchange.options.interval);
 
-        let moves = |number: usize| sources[number] != number;
-        let mut states = vec![None; count];
-        for (number, state) in self.each(|number, run| {
-            Ok((number, moves(number).then(|| run.dynamics().present_state()).transpose()?))
-        })? {
-            states[number] = state;
-        }
         let rank_of = |number: usize| number as u32 % self.ranks.share().count;
-        for (number, &source) in
+        for (_, &source) in
             sources.iter().enumerate().filter(|&(number, &source)| rank_of(number) != rank_of(source))
         {
-            let sent = self.send(states[source].take(), rank_of(source))?;
-            states[source] = Some(sent).filter(|_| rank_of(number) == self.ranks.share().rank);
+            states[source] = Some(self.send(states[source].take(), rank_of(source))?);
         }
-        let temperatures = Vec::from_iter(self.exchange.ladder.rungs.iter().map(|rung| rung.temperature));
-        self.each(|number, run| {
-            run.say(lines[number].clone())?;
+        let rungs = &self.exchange.ladder.rungs;
+        for &mut Replica { number, ref mut outcome, .. } in &mut self.own {
             let source = sources[number];
-            let Some(state) = &states[source] else { return Ok(()) };
-            run.dynamics().take_over_from(state, (temperatures[number] / temperatures[source]).sqrt())
-        })
-        .map(drop)
+            let factor = (rungs[number].temperature / rungs[source].temperature).sqrt();
+            let arrival = states[source].take().filter(|_| source != number).map(|state| (state, factor));
+            *outcome = Some(Outcome { lines: std::mem::take(&mut lines[number]), arrival });
+        }
+        Ok(())
     }
 
     /// Gives all ranks the `state` that rank `from` has.
@@ -181,7 +200,7 @@ impl Replicas {
     }
 
     fn commit_checkpoints(&mut self) -> Result<()> {
-        self.each(|_, run| run.wait_for_files())?;
+        self.each(|replica| replica.run.wait_for_files())?;
         // No rank gets past this before all have written theirs.
         self.steps()?;
         self.own.iter().try_for_each(|replica| replica.run.commit_checkpoint())
@@ -190,7 +209,9 @@ impl Replicas {
     /// Ends each log with the statistics, and returns the lines that sum up the first.
     pub fn conclude(&mut self) -> Result<String> {
         let closing = self.exchange.closing();
-        Ok(self.each(|_, run| run.say(closing.clone()).and_then(|()| run.conclude()))?.swap_remove(0))
+        Ok(self
+            .each(|Replica { run, .. }| run.say(closing.clone()).and_then(|()| run.conclude()))?
+            .swap_remove(0))
     }
 }
 
@@ -212,12 +233,12 @@ impl LongRun for Replicas {
     fn save(&mut self) -> Result<()> {
         let [_, fastest] = self.steps()?;
         self.advance_to(fastest, Duration::MAX)?;
-        self.each(|_, run| run.save())?;
+        self.each(|replica| replica.run.save())?;
         self.commit_checkpoints()
     }
 
     fn finish(&mut self, interrupt: &Interrupt) -> Result<bool> {
-        self.each(|_, run| run.finish(interrupt))?;
+        self.each(|replica| replica.run.finish(interrupt))?;
         self.commit_checkpoints().map(|()| true)
     }
 }

@@ -23,7 +23,7 @@ impl Dynamics {
         self.stepper.field.evaluate(age, volume_of(&globals.box_vectors))
     }
 
-    /// That of the next step.
+    /// The box of the next step.
     pub fn box_vectors(&mut self) -> Result<Matrix> {
         Ok(self.check_alarms()?.box_vectors)
     }

@@ -22,7 +22,7 @@ pub const TERM: Registration = Registration { feature: Some("free-energy"), new 
 struct Uniform {
     device: Device,
     blank: FreeEnergyReport,
-    /// That of state B, less that of state A.
+    /// The correction of state B, less that of state A.
     dispersion: Option<DispersionCorrection>,
     /// The background's energy in state B less that in state A, times the volume.
     background: Option<f64>,
