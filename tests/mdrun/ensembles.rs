@@ -179,7 +179,7 @@ fn lambda_states_are_exchanged_by_their_differences_and_gmx_bar_reads_them() {
     let tables = [0, 1, 2, 3].map(|number| table(&scratch, &format!("r{number}/dhdl.xvg")).1);
     let difference = |from: usize, to: usize, step: usize| tables[from][step].last_chunk::<5>().unwrap()[to];
     let log = text(&scratch, "r2/md.log");
-    assert_mentions(&log, &["Replica exchange in lambda", " x "]);
+    assert_mentions(&log, &["Replica exchange in lambda", "Repl ex  0 x  1"]);
     assert_eq!(attempts(&log).len(), 7);
     for (step, [a, b], rise) in attempts(&log) {
         let expected = (difference(a, b, step) + difference(b, a, step)) / (BOLTZMANN * 300.0);

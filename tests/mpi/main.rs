@@ -157,7 +157,8 @@ fn replicas_have_the_same_bits_on_any_number_of_ranks() {
             "for r in r0 r1 r2; do cmp $r/one.trr $r/more.trr && cmp $r/one.gro $r/more.gro || exit; done",
         );
         let log = fs::read_to_string(scratch.path("r1/more.log")).unwrap();
-        assert_eq!(log.contains(" x "), exchange == "-replex 5");
+        let has_swapped = log.lines().any(|line| line.starts_with("Repl ex") && line.contains(" x "));
+        assert_eq!(has_swapped, exchange == "-replex 5");
     }
     let said = stderr_of(&mut mpirun(&scratch, &[(3, "mdrun -multidir r0 r1")]), 1);
     assert_mentions(&said, &["3 ranks are more than the 2 runs"]);

@@ -17,6 +17,9 @@ use crate::run_input::RunInput;
 use crate::tensor::Tensor;
 use crate::work::{PATIENCE, Resident, exception, run};
 
+/// How much longer than the first a box may be set. PME's grid stays as it is.
+const MOST_STRETCH: f64 = 1.2;
+
 enum Engine {
     Bare(Simulation),
     /// With the files of `mote mdrun`.
@@ -142,6 +145,16 @@ impl Dynamics {
     ) -> PyResult<()> {
         let positions = rows_of(positions.as_array());
         let cell = cell.map(|cell| matrix_of(cell.as_array()));
+        let input = &self.input.get().0;
+        let is_stretched = |cell: [[f64; 3]; 3]| {
+            (0..3).any(|axis| cell[axis][axis] > MOST_STRETCH * input.box_vectors[axis][axis])
+        };
+        if input.parameters.nonbonded.fourier_grid != [0; 3] && cell.is_some_and(is_stretched) {
+            let reason = format!(
+                "PME's grid would be too coarse for a box over {MOST_STRETCH} times as long as the first: start another run"
+            );
+            return Err(exception(Error::Invalid(reason)));
+        }
         self.steer(py, |dynamics| {
             let cell = cell.map_or_else(|| dynamics.box_vectors(), Ok)?;
             dynamics.set_positions(cell, &positions)

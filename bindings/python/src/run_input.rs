@@ -63,9 +63,14 @@ impl RunInput {
         self.0.parameters.nsteps
     }
 
+    /// How many of the energy and the virial of further forces decide where the run goes.
     #[getter]
-    fn has_barostat(&self) -> bool {
-        self.0.parameters.barostat.pcoupl != tpr::PressureCoupling::No
+    fn totals_needed(&self) -> usize {
+        match (self.0.parameters.integrator, self.0.parameters.barostat.pcoupl) {
+            (tpr::Integrator::Steep | tpr::Integrator::Cg | tpr::Integrator::LBfgs, _) => 1,
+            (_, tpr::PressureCoupling::No) => 0,
+            _ => 2,
+        }
     }
 
     fn evaluate<'py>(

@@ -76,6 +76,16 @@ def test_a_state_that_is_set_is_the_next_frame_s():
     assert again.energies["Potential"] == pytest.approx(first.energies["Potential"], abs=0.05)
     with pytest.raises(ValueError, match="shape"):
         run.set_state(positions=first.positions[1:])
+    with pytest.raises(ValueError, match="too coarse"):
+        run.set_state(positions=first.positions, box=1.3 * first.box)
+
+
+def test_a_minimisation_needs_a_function_s_energy():
+    system = mote.read_run_input(ROOT / "tests/md/fixtures/descent.tpr")
+    with pytest.raises(ValueError, match="in a minimisation"):
+        mote.MD(system, forces=lambda positions, _: positions).advance(1)
+    run = mote.MD(system, forces=wall)
+    assert run.advance(0).energies["Potential"] > run.advance(20).energies["Potential"]
 
 
 def test_the_thermostat_follows_a_new_temperature():

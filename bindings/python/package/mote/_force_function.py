@@ -15,12 +15,17 @@ from ._native import Device, Tensor
 
 ForceFunction = Callable[[Any, Doubles], Any]
 
+_NEEDED = {
+    1: "in a minimisation the function must return the forces and their energy",
+    2: "under a barostat the function must return the forces, their energy and their virial",
+}
+
 
 class Call:
     """Checks what the function returns. `buffer` is its array for the positions, or None for NumPy's."""
 
     def __init__(
-        self, function: ForceFunction, buffer: Any, device: Device, atoms: int, needs_virial: bool
+        self, function: ForceFunction, buffer: Any, device: Device, atoms: int, totals_needed: int
     ) -> None:
         if not callable(function):
             raise TypeError(f"forces must be a function, and is a {type(function).__name__}")
@@ -28,7 +33,7 @@ class Call:
         self._buffer = buffer
         self._device = device
         self._shape = (atoms, 3)
-        self._needs_virial = needs_virial
+        self._totals_needed = totals_needed
         self.lent: Tensor | None = None
         if buffer is None:
             return
@@ -46,10 +51,8 @@ class Call:
         forces, *totals = result if isinstance(result, tuple) else (result,)
         if len(totals) > 2:
             raise ValueError("the function must return the forces, and at most their energy and virial")
-        if self._needs_virial and len(totals) < 2:
-            raise ValueError(
-                "under a barostat the function must return the forces, their energy and their virial"
-            )
+        if len(totals) < self._totals_needed:
+            raise ValueError(_NEEDED[self._totals_needed])
         energy = float(totals[0]) if totals else 0.0
         virial = _host.finite_doubles("the virial", totals[1], (3, 3)) if totals[1:] else np.zeros((3, 3))
         if self.lent is None:

@@ -85,7 +85,7 @@ class MD(Run):
         self._shape = (len(system.masses), 3)
         function = None
         if forces is not None:
-            call = Call(forces, positions, device, self._shape[0], given.has_barostat)
+            call = Call(forces, positions, device, self._shape[0], given.totals_needed)
             function = (call, call.lent)
         self._dynamics = _native.Dynamics(device, given, bool(deterministic), output, function)
 

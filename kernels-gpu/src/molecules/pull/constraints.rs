@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::centres::{room_for_sums, sum_over};
-use super::coordinates::{centres_of, links_of};
+use super::coordinates::centres_of;
 use super::{Coordinate, Member, PullArgs, THREADS, TOTALS, separation, shape};
 use crate::molecules::dynamics::Step;
 use crate::molecules::global_state::Alarm;
@@ -76,10 +76,28 @@ impl ConstraintArgs {
     #[inline(always)]
     fn link_of(&self, cell: &Cell, number: u32, coordinate: &Coordinate) -> [Vector<f64>; 2] {
         let centres = centres_of(&self.pull, number, coordinate);
-        let link = links_of(cell, coordinate, &centres, self.goal(coordinate))[0].map(f64::from);
+        let tail = if coordinate.groups[0] == 0 { coordinate.origin } else { centres[0] };
+        let is_periodic = coordinate.shape == shape::PERIODIC_DIRECTION;
+        let expected =
+            scaled(if is_periodic { self.goal(coordinate) } else { 0.0 }, coordinate.axis.map(f64::from));
+        let rest = exact_separation(cell, sum(tail, expected), centres[1]);
+        let link = vector(|axis| f64::from(coordinate.mask[axis]) * rest[axis] + expected[axis]);
         let along = if coordinate.shape == shape::DISTANCE { link } else { coordinate.axis.map(f64::from) };
         [link, scaled(1.0 / ordinary_sqrt_f64(dot(along, along)), along)]
     }
+}
+
+/// A [`separation`] without its rounding, which a constraint's force would have times a mass over dt².
+#[inline(always)]
+fn exact_separation(cell: &Cell, from: Vector<f64>, to: Vector<f64>) -> Vector<f64> {
+    let rounded = separation(cell, from, to);
+    let mut exact = difference(to, from);
+    unroll!(for turn in 0..3 {
+        let axis = 2 - turn;
+        let shifts = simt::floor_f32((exact[axis] as f32 - rounded[axis]) * cell.inverse_lengths[axis] + 0.5);
+        exact = scale_add(-f64::from(shifts), cell.vectors[axis].map(f64::from), exact);
+    });
+    exact
 }
 
 #[inline(always)]
@@ -98,16 +116,15 @@ fn moves(args: ConstraintArgs) {
         |Member { atom, weight }, sums| {
             let slot = pull.places.slot_of.get(atom);
             let velocity = args.update.atoms.velocities.get(slot);
-            let arm = separation(&cell, near, pull.position_of(atom));
+            let arm = exact_separation(&cell, near, pull.position_of(atom));
             unroll!(for axis in 0..3 {
-                sums[axis] +=
-                    f64::from(weight) * (f64::from(arm[axis]) + f64::from(args.lag() * velocity[axis]));
+                sums[axis] += f64::from(weight) * (arm[axis] + f64::from(args.lag() * velocity[axis]));
             });
             sums[3] += f64::from(weight * weight * velocity[3] * 0.5 * (1.0 + args.kept(slot)));
         },
     );
     if simt::thread_index() == 0 {
-        let free = separation(&cell, before, sum(near, [x, y, z])).map(f64::from);
+        let free = exact_separation(&cell, before, sum(near, [x, y, z]));
         let free = if group.end > group.first { free } else { [0.0; 3] };
         args.moves.set(number, Move { free, mobility, push: [0.0; 3] });
     }

@@ -36,12 +36,7 @@ pub fn centres_of(args: &PullArgs, number: u32, coordinate: &Coordinate) -> [Vec
 }
 
 #[inline(always)]
-pub fn links_of(
-    cell: &Cell,
-    coordinate: &Coordinate,
-    centres: &[Vector<f64>; GROUPS],
-    reference: f64,
-) -> Links {
+fn links_of(cell: &Cell, coordinate: &Coordinate, centres: &[Vector<f64>; GROUPS], reference: f64) -> Links {
     let mut links = [[0.0; 3]; GROUPS / 2];
     unroll!(for link in 0..3 {
         let mut tail = centres[2 * link];
