@@ -97,7 +97,8 @@ fn constraints_hold_their_references() {
     ];
     let scratch = with_wide_box();
     for coordinates in cases {
-        let options = format!("TORQUE; {}", pulling(coordinates));
+        // At the usual tolerance, coupled constraints' forces depend on where each solver stops.
+        let options = format!("TORQUE; pull-constr-tol=1e-10; {}", pulling(coordinates));
         assert_steps_as_gromacs(&scratch, &options);
         assert_same_table(&scratch, ["pullx.xvg", "truth_pullx.xvg"]);
         // A constraint's force is a mass times a displacement over dt², and so has the rounding of a position.
