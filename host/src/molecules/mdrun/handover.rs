@@ -35,7 +35,7 @@ pub struct Layout {
     thermostat_interval: i64,
     /// If GROMACS would run it in its modular simulator.
     modular: Option<Modular>,
-    /// Those of a free-energy run.
+    /// The lambda states of a free-energy run.
     path: Option<Path>,
     pub lambda_state: Option<usize>,
 }

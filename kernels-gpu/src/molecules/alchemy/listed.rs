@@ -71,7 +71,7 @@ pub struct ListedArgs {
     pub bins: Span<f64>,
     /// The box in whose vectors references are given, as the ordinary terms have it.
     pub tilts: [f32; 4],
-    /// That of 1-4 pairs.
+    /// The potential of 1-4 pairs.
     pub potential: PerturbedPotential,
 }
 

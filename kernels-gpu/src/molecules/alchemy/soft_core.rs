@@ -70,7 +70,7 @@ pub struct Part {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct PerturbedPotential {
-    /// Those of ordinary pairs. A beta other than zero means an Ewald sum.
+    /// The constants of ordinary pairs. A beta other than zero means an Ewald sum.
     pub constants: Constants,
     /// The soft cores.
     pub soft_core: SoftCore,

@@ -53,11 +53,11 @@ pub struct FollowArgs {
     pub path: LambdaPath,
     /// All atoms.
     pub atoms: Atoms,
-    /// Those whose masses change.
+    /// The atoms whose masses change.
     pub masses: Span<PerturbedMass>,
     /// All constraints.
     pub constraints: Span<Constraint>,
-    /// Those that change.
+    /// The constraints whose lengths change.
     pub perturbed: Span<PerturbedConstraint>,
     /// For each of those, the masses of one end in both states, and then those of the other.
     pub ends: Span<[f32; 4]>,
@@ -91,7 +91,7 @@ fn follow(args: FollowArgs) {
 pub struct SlopeArgs {
     /// All atoms.
     pub atoms: Atoms,
-    /// Those whose masses change.
+    /// The atoms whose masses change.
     pub masses: Span<PerturbedMass>,
     /// A number for each warp.
     pub tallies: Span<f64>,

@@ -85,7 +85,7 @@ pub struct MoleculeBlock {
     /// If the molecule has position restraints, the reference for each atom of the block. Unless
     /// `refcoord-scaling` is `No`, they are fractions of the box (`All`) or offsets from a centre (`COM`).
     pub restraint_positions: Vec<[f64; 3]>,
-    /// Those of the B state, if they are others.
+    /// The restraints' positions in the B state, if they are others.
     pub(crate) restraint_positions_b: Vec<[f64; 3]>,
 }
 
