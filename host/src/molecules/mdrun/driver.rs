@@ -18,7 +18,7 @@ use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::tpr::RunInput;
 use crate::formats::{Frame, OutputFile, gro};
-use crate::intervals::greatest_common_divisor;
+use crate::intervals::{greatest_common_divisor, next_multiple};
 use crate::molecules::dynamics::description::{Method, RunDescription};
 use crate::molecules::dynamics::{Dynamics, Minimum, Observation, Simulation, Start, Wanted};
 use crate::molecules::ensemble::Candidate;
@@ -294,7 +294,7 @@ impl Run {
             .into_iter()
             .chain(self.options.exchange_interval)
             .filter(|&interval| interval > 0);
-        let multiples = intervals.map(|interval| step.saturating_add((-step).rem_euclid(interval)));
+        let multiples = intervals.map(|interval| next_multiple(step, interval));
         multiples.chain(self.reset_at).fold(self.timetable.next(step), i64::min)
     }
 

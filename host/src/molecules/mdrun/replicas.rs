@@ -12,6 +12,7 @@ use crate::device::Interrupt;
 use crate::error::require;
 use crate::formats::Sections;
 use crate::formats::tpr::RunInput;
+use crate::intervals::next_multiple;
 use crate::molecules::ensemble::{Candidate, Exchange, ExchangeOptions, Ladder, fit_together, side_by_side};
 use crate::parallel::{Ranks, Reduction};
 use crate::run::{Due, LongRun, Stop};
@@ -74,17 +75,23 @@ fn range_of(numbers: impl IntoIterator<Item = i64>, ranks: &Ranks) -> Result<[i6
     Ok([-extremes[0] as i64, extremes[1] as i64])
 }
 
-/// Brings up the checkpoints that a kill has left waiting, while others had taken their places.
-fn finish_renaming<'a>(all: impl Iterator<Item = &'a Options>, ranks: &Ranks) -> Result<()> {
-    let paths = Vec::from_iter(all.filter_map(|options| options.earlier_checkpoint.as_ref()));
-    let steps = paths.iter().map(|path| restart::step_of(path)).collect::<Result<Vec<_>>>()?;
+/// The step that each job starts at. On the way it brings up the checkpoints that a kill has left waiting, while others had
+/// taken their places.
+fn starting_steps(jobs: &[(RunInput, Options)], ranks: &Ranks) -> Result<Vec<i64>> {
+    let paths = || jobs.iter().map(|(_, options)| options.earlier_checkpoint.as_deref());
+    let mut steps =
+        paths().map(|path| path.map_or(Ok(None), restart::step_of)).collect::<Result<Vec<_>>>()?;
     let [_, latest] = range_of(steps.iter().flatten().copied(), ranks)?;
-    for (path, step) in paths.into_iter().zip(steps) {
-        if step != Some(latest) && restart::step_of(&staged(path))? == Some(latest) {
+    for (path, step) in paths().zip(&mut steps) {
+        if let Some(path) = path
+            && *step != Some(latest)
+            && restart::step_of(&staged(path))? == Some(latest)
+        {
             restart::commit(path)?;
+            *step = Some(latest);
         }
     }
-    Ok(())
+    Ok(jobs.iter().zip(steps).map(|((input, _), step)| step.unwrap_or(input.parameters.init_step)).collect())
 }
 
 impl Replicas {
@@ -102,13 +109,7 @@ impl Replicas {
         let exchange =
             Exchange::new(Ladder::new(count, &Vec::from_iter(numbers().zip(inputs())), ranks)?, options);
         fit_together(device, inputs())?;
-        finish_renaming(jobs.iter().map(|(_, options)| options), ranks)?;
-        let steps = jobs.iter().map(|(input, options)| {
-            let saved =
-                options.earlier_checkpoint.as_ref().map_or(Ok(None), |path| restart::step_of(path))?;
-            Ok(saved.unwrap_or(input.parameters.init_step))
-        });
-        let [first, last] = range_of(steps.collect::<Result<Vec<_>>>()?, ranks)?;
+        let [first, last] = range_of(starting_steps(&jobs, ranks)?, ranks)?;
         require!(
             first == last,
             "the replicas would start at steps from {first} to {last}, and must start at one"
@@ -121,12 +122,11 @@ impl Replicas {
             run.say(exchange.opening())?;
             Ok(Replica { number, name, run, offer: None, outcome: None })
         });
-        let from = first.max(1);
         Ok(Self {
             own: own.into_iter().collect::<Result<_>>()?,
             exchange,
             ranks: ranks.clone(),
-            exchanged_after: from.saturating_add((-from).rem_euclid(options.interval)),
+            exchanged_after: next_multiple(first.max(1), options.interval),
         })
     }
 

@@ -6,6 +6,7 @@ use kernels_gpu::molecules::pull::Reading;
 use crate::Result;
 use crate::formats::tpr::{Pull, PullCoordinate, RunInput};
 use crate::formats::xvg;
+use crate::intervals::next_multiple;
 use crate::molecules::dynamics::Simulation;
 use crate::molecules::forces::pull::{KEPT_ROWS, NAME};
 
@@ -87,7 +88,7 @@ impl PullTables {
     /// The rows of the steps that have been taken since the last call. It waits for the device only if there are any.
     pub fn fetch(&mut self, simulation: &mut Simulation) -> Result<Texts> {
         let end = simulation.step();
-        let first = self.fetched_to.saturating_add((-self.fetched_to).rem_euclid(self.interval));
+        let first = next_multiple(self.fetched_to, self.interval);
         self.fetched_to = end;
         let mut texts = Texts::default();
         let Some(dynamics) = simulation.dynamics().filter(|_| first < end) else { return Ok(texts) };

@@ -79,8 +79,13 @@ pub fn is_modular(RunInput { parameters, topology, .. }: &RunInput) -> bool {
         && topology.atoms().all(|atom| atom.kind != ParticleKind::VirtualSite)
 }
 
+/// Each frozen atom, ascending, with the axes along which it is frozen.
+pub fn frozen_atoms(input: &RunInput) -> Vec<(u32, [bool; 3])> {
+    by_atom(input, &input.topology.groups.freeze, &input.parameters.rare.freezedim)
+}
+
 /// Each atom with a mass whose group has a value other than the default, and that value.
-pub fn by_atom<T: Copy + Default + PartialEq>(
+fn by_atom<T: Copy + Default + PartialEq>(
     input: &RunInput,
     groups: &Grouping,
     values: &[T],

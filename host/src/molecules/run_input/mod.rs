@@ -50,7 +50,7 @@ impl<'a> RunDescription<'a> {
         let constraints = method::constraints(input, &mut refused);
         method::check_atoms(input, &mut refused);
         let (system, method) = refused.or(system.zip(method))?;
-        let frozen = method::by_atom(input, &input.topology.groups.freeze, &input.parameters.rare.freezedim);
+        let frozen = method::frozen_atoms(input);
         Ok(Self { system, method, constraints, frozen, is_continuation: input.parameters.continuation })
     }
 }

@@ -50,7 +50,7 @@ pub fn describe(input: &RunInput, refused: &mut Refusals) -> Option<Pulling> {
 
 fn obstacle_to_constraint(input: &RunInput, pull: &Pull, options: &PullCoordinate) -> Option<String> {
     let integrator = input.parameters.integrator;
-    let frozen = method::by_atom(input, &input.topology.groups.freeze, &input.parameters.rare.freezedim);
+    let frozen = method::frozen_atoms(input);
     let mut atoms = options.groups.iter().flat_map(|&group| &pull.groups[group as usize].atoms);
     if !matches!(integrator, Integrator::Md | Integrator::Sd) {
         Some(format!("integrator = {integrator}"))
