@@ -1,7 +1,9 @@
 //! Kernels for bodies under gravity.
 
+pub mod ahmad_cohen;
 pub mod external;
 pub mod grape;
 pub mod gravity;
 pub mod hermite;
 pub mod taylor;
+pub mod tree;

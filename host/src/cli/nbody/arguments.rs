@@ -9,7 +9,7 @@ use crate::cli::usage::{positive, wrong_usage};
 use crate::cli::{bodies, long_run};
 use crate::stars::external::ExternalField;
 use crate::stars::gravity::{self, Order, Precision};
-use crate::stars::hermite::{Regularisation, Settings};
+use crate::stars::hermite::{NeighbourScheme, Regularisation, Settings};
 use crate::stars::run::{Options, Physics, SnapshotFormat};
 
 #[derive(clap::Args)]
@@ -56,6 +56,14 @@ pub struct Arguments {
     /// Follow every orbit of a perturbed binary, which keeps its phase.
     #[arg(long, conflicts_with = "no_regularisation")]
     no_slow_down: bool,
+
+    /// Sum distant stars less often than neighbours, through a tree: auto, on or off. Auto takes it where it is faster.
+    #[arg(long, value_name = "WHEN", default_value = "auto", value_parser = neighbour_scheme)]
+    neighbour_scheme: NeighbourScheme,
+
+    /// In the neighbour scheme, the most relative error of the distant stars' pull: from 1e-5 to 1e-2.
+    #[arg(long, value_name = "E", default_value = "1e-4", value_parser = positive)]
+    tree_error: f64,
 
     /// A potential of the galaxy, such as MWPotential2014 or plummer:mass=1e10,a=500. Several are summed.
     #[arg(long, value_name = "SPEC")]
@@ -117,6 +125,13 @@ fn vector(text: &str) -> Result<[f64; 3]> {
     numbers.try_into().ok().context("give three numbers, with commas between them")
 }
 
+fn neighbour_scheme(text: &str) -> Result<NeighbourScheme> {
+    NeighbourScheme::ALL
+        .into_iter()
+        .find(|choice| choice.to_string() == text)
+        .context("choose auto, on or off")
+}
+
 fn format(text: &str) -> Result<SnapshotFormat> {
     SnapshotFormat::ALL.into_iter().find(|format| format.extension() == text).context("choose npy or xyz")
 }
@@ -134,6 +149,8 @@ impl Arguments {
         let mut settings = Settings::new(gravity::Settings { order, precision, softening, g, deterministic });
         settings.eta = self.eta;
         settings.fixed_step = self.step;
+        settings.neighbour_scheme = self.neighbour_scheme;
+        settings.tree_error = self.tree_error;
         settings.check().map_err(wrong_usage)?;
         let field = ExternalField::parse(&self.field, g).map_err(wrong_usage)?;
         Ok(Options {

@@ -32,11 +32,13 @@ impl<'scope> Opening<'scope> {
         }
     }
 
-    pub fn device_for(self, start: &Start) -> Result<Device> {
+    pub fn device_for(self, start: &Start, needs_gpu: bool) -> Result<Device> {
         let choice = match (self.choice, start.device()) {
             (DeviceChoice::Auto, Some(DeviceKind::Cpu)) => DeviceChoice::Cpu,
             (DeviceChoice::Auto, Some(DeviceKind::Emulator)) => DeviceChoice::Emulator,
-            (DeviceChoice::Auto, None) if Integrator::suits_cpu(start.bodies()) => DeviceChoice::Cpu,
+            (DeviceChoice::Auto, None) if Integrator::suits_cpu(start.bodies()) && !needs_gpu => {
+                DeviceChoice::Cpu
+            }
             (choice, _) => choice,
         };
         let gpu = self.gpu.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));

@@ -23,7 +23,7 @@ use crate::parallel::Ranks;
 use crate::run::Folder;
 use crate::stars::follower::enlist;
 use crate::stars::gravity::Precision;
-use crate::stars::hermite::Regularisation;
+use crate::stars::hermite::{NeighbourScheme, Regularisation, Statistics};
 use crate::stars::run::{FINAL, Options, Run, Setting, Start, Summary, is_output, regularisation_of};
 use crate::{Device, DeviceChoice};
 use device::Opening;
@@ -52,7 +52,8 @@ pub fn run(arguments: &Arguments, choice: DeviceChoice, ranks: &Ranks) -> Result
         options.physics.settings.regularisation = regularisation.unwrap_or(Regularisation::WithSlowDown);
         options.physics.settings.gravity.precision = settled.unwrap_or_default();
         let mut start = Start::new(particles, radii, &options, &folder)?;
-        let device = opening.device_for(&start)?;
+        let device =
+            opening.device_for(&start, options.physics.settings.neighbour_scheme == NeighbourScheme::On)?;
         if settled.is_none() {
             start = start.with_precision(&mut options, precision::suiting(&device));
         }
@@ -111,10 +112,13 @@ fn opening_line(
         (true, Regularisation::WithoutSlowDown) => "regularised without slow-down",
         (true, _) => "regularised",
     };
+    let forces = match summary.neighbour_scheme {
+        Some(_) => "by the neighbour scheme".into(),
+        None => format!("in {}", precision_on(device, options)),
+    };
     format!(
-        "{bodies} bodies{merged}, {encounters}, order {} in {} on {}{}; at the start K/|W| = {ratio}",
+        "{bodies} bodies{merged}, {encounters}, order {} {forces} on {}{}; at the start K/|W| = {ratio}",
         gravity.order,
-        precision_on(device, options),
         describe(ranks, device),
         columns_clause(by_position)
     )
@@ -129,14 +133,27 @@ fn report(
     ranks: &Ranks,
     finished: Option<&Folder>,
 ) -> Report {
-    let &Summary { bodies, time, account, stars, energy, errors, block_steps, particle_steps, shortest_step } =
-        summary;
+    let &Summary {
+        bodies,
+        time,
+        account,
+        stars,
+        energy,
+        errors,
+        block_steps,
+        particle_steps,
+        shortest_step,
+        neighbour_scheme,
+    } = summary;
     let settings = options.physics.settings;
     let mut text = format!("time            {time:?}\nenergy          {energy:?}\n");
     text += &format!("energy error    {:.2e}\n", errors.total);
     text += &format!("cluster energy  {:?}\n", account.cluster_energy);
     text += &format!("error over it   {:.2e}\n", errors.cluster);
     text += &format!("block steps     {block_steps}\nparticle steps  {particle_steps}");
+    if let Some(Statistics { regular_steps, tree_error, .. }) = neighbour_scheme {
+        text += &format!("\nregular steps   {regular_steps}\ntree error      {tree_error:.1e}");
+    }
     if stars != bodies {
         text += &format!("\nstars left      {stars} of {bodies}");
     }
@@ -162,6 +179,10 @@ fn report(
         "order": settings.gravity.order.number(),
         "regularised": settings.regularises(),
         "slow_down": settings.regularises() && settings.regularisation == Regularisation::WithSlowDown,
+        "neighbour_scheme": neighbour_scheme.is_some(),
+        "regular_steps": neighbour_scheme.map(|found| found.regular_steps),
+        "neighbours": neighbour_scheme.map(|found| found.neighbours),
+        "tree_error": neighbour_scheme.map(|found| found.tree_error),
         "precision": precision_on(device, options).to_string(),
         "device": device.info().name,
         "ranks": ranks.share().count,

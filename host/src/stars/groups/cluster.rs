@@ -87,9 +87,9 @@ impl Groups {
         }
     }
 
-    /// Whether the device can take steps by itself.
-    pub fn are_dormant(&self) -> bool {
-        self.due.iter().all(|due| due.is_infinite())
+    /// The next time at which any group needs work. Until then the device can take steps by itself.
+    pub fn earliest_due(&self) -> f64 {
+        self.due.iter().copied().fold(f64::INFINITY, f64::min)
     }
 
     /// Finds which bodies are groups, and when each is due.

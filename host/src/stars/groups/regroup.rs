@@ -7,7 +7,7 @@ use super::group::{Multipole, shaking_time};
 use super::newcomer::Newcomer;
 use super::review::{Changes, orbit_between};
 use crate::device::Interrupt;
-use crate::stars::hermite::rows::{Rates, Rows, add_rates, rates_of};
+use crate::stars::hermite::rows::{Move, Rates, Rows, add_rates, rates_of};
 use crate::stars::hermite::search::search;
 use crate::{Error, Result};
 
@@ -15,14 +15,14 @@ use crate::{Error, Result};
 const CAUTION: f64 = 0.25;
 
 impl Groups {
-    /// Carries out `changes` at the end of a block step. The device must then load `rows` again.
+    /// Carries out `changes` at the end of a block step. The device must then load the bodies that have moved.
     pub fn regroup(
         &mut self,
         rows: &mut Rows,
         encounters: &Encounters,
         now: f64,
         changes: &Changes,
-    ) -> Result<()> {
+    ) -> Result<Vec<Move>> {
         let mut leaving: Vec<u32> = changes.bodies().collect();
         leaving.sort_unstable();
         let corrections = self.corrections_of(rows, now, &leaving)?;
@@ -37,10 +37,10 @@ impl Groups {
         let newcomers: Vec<Newcomer> = joined.chain(pieces).collect();
         newcomers[..changes.joins.len()].iter().for_each(|joined| self.scales.adapt_to(&joined.subsystem));
 
-        let bodies = self.replace(rows, now, &leaving, newcomers);
+        let (bodies, moves) = self.replace(rows, now, &leaving, newcomers);
         self.launch(rows, encounters, now, &bodies)?;
         self.schedule_groups(rows);
-        Ok(())
+        Ok(moves)
     }
 
     /// Brings every group that has to do with some ascending `bodies` to `now`, and returns what they add to the field
@@ -78,10 +78,17 @@ impl Groups {
         Newcomer { subsystem: self.subsystem(body), position, velocity, origins: vec![body] }
     }
 
-    /// Puts newcomers in place of the ascending bodies that are `leaving`, and returns where they are, ascending.
+    /// Puts newcomers in place of the ascending bodies that are `leaving`, and returns where they are, ascending, and
+    /// all that has moved.
     ///
     /// Bodies with mass stay in front, and as few others move as that allows.
-    fn replace(&mut self, rows: &mut Rows, now: f64, leaving: &[u32], newcomers: Vec<Newcomer>) -> Vec<u32> {
+    fn replace(
+        &mut self,
+        rows: &mut Rows,
+        now: f64,
+        leaving: &[u32],
+        newcomers: Vec<Newcomer>,
+    ) -> (Vec<u32>, Vec<Move>) {
         let count = rows.count + newcomers.len() as u32 - leaving.len() as u32;
         let gained = newcomers.iter().filter(|newcomer| newcomer.subsystem.mass() > 0.0).count() as u32;
         let sources =
@@ -122,26 +129,32 @@ impl Groups {
         let mut arrivals: Vec<Arrival> = displaced.chain(new).collect();
         arrivals.sort_by_key(|arrival| arrival.numbers[0] == 0.0);
 
+        let moves_to = |(arrival, &body): (&Arrival, &u32)| {
+            let origins = &arrival.origins;
+            let share =
+                |origin| if origins.len() == 1 { 1.0 } else { rows.mass(origin) / arrival.numbers[0] };
+            Vec::from_iter(origins.iter().map(|&origin| Move { origin, body, share: share(origin) }))
+        };
+        let moves: Vec<Move> = arrivals.iter().zip(&places).flat_map(moves_to).collect();
+
         rows.count = count;
         rows.sources = sources;
         self.occupants.resize(count as usize, Occupant::Star(0));
-        let mut moves = Vec::new();
         let mut bodies = Vec::new();
         for (arrival, &body) in arrivals.into_iter().zip(&places) {
             rows.row_mut(body).copy_from_slice(&arrival.numbers);
             rows.reaches[body as usize] = arrival.reach;
             self.occupants[body as usize] = arrival.occupant;
-            moves.extend(arrival.origins.iter().map(|&origin| [origin, body]));
             bodies.extend(arrival.is_new.then_some(body));
         }
         self.renumber_neighbours(&places, &moves);
-        bodies
+        (bodies, moves)
     }
 
     /// `moves` say where each of the bodies in `places` has gone.
-    fn renumber_neighbours(&mut self, places: &[u32], moves: &[[u32; 2]]) {
+    fn renumber_neighbours(&mut self, places: &[u32], moves: &[Move]) {
         self.bodies.retain(|body| places.binary_search(body).is_err());
-        self.bodies.extend(moves.iter().map(|&[_, body]| body));
+        self.bodies.extend(moves.iter().map(|moved| moved.body));
         self.bodies.sort_unstable();
         self.bodies.dedup();
         self.bodies.retain(|&body| matches!(self.occupants[body as usize], Occupant::Group(_)));
@@ -149,7 +162,7 @@ impl Groups {
             let Occupant::Group(group) = &mut self.occupants[body as usize] else { continue };
             let (gone, mut kept): (Vec<u32>, Vec<u32>) =
                 group.neighbours.iter().partition(|other| places.binary_search(other).is_ok());
-            kept.extend(moves.iter().filter(|[origin, _]| gone.contains(origin)).map(|&[_, body]| body));
+            kept.extend(moves.iter().filter(|moved| gone.contains(&moved.origin)).map(|moved| moved.body));
             kept.sort_unstable();
             kept.dedup();
             group.neighbours = kept;

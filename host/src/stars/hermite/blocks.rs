@@ -7,9 +7,10 @@ use kernels_gpu::stars::hermite::encounters::Encounters;
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of};
 
+use super::ahmad_cohen::{self, AhmadCohen};
 use super::engine::{Engine, Setup};
 use super::rounding::RoundingChecks;
-use super::rows::{Rows, row_len};
+use super::rows::{Move, Rows, row_len};
 use super::shared::{self, Leading, Part};
 use super::state::{self, Constants, State};
 use super::{Settings, cpu, kernels};
@@ -25,7 +26,7 @@ pub struct Blocks {
     pub(super) constants: Constants,
     pub(super) encounters: Encounters,
     pub(super) clock: Clock,
-    /// `None` if the terms are `f64`.
+    /// `None` if the terms are `f64`, or if the engine fits their frame by itself.
     pub(super) rounding: Option<RoundingChecks>,
     device: Device,
     ranks: Ranks,
@@ -44,9 +45,12 @@ impl Blocks {
     pub fn resume(device: &Device, ranks: &Ranks, settings: Settings, state: &State) -> Result<Self> {
         settings.check()?;
         let state::Unpacked { constants, masses, rows, mut planes, clock } = state.unpack(&settings)?;
-        shared::order_loading(ranks, &settings, state)?;
         let on_cpu = device.info().kind == DeviceKind::Cpu;
-        let precision = if on_cpu { Precision::Double } else { settings.gravity.precision };
+        let has_lists = ahmad_cohen::is_in(&state.neighbours) && !on_cpu;
+        // The neighbour scheme's steps take less time than ranks would need to exchange their results.
+        let ranks = &if has_lists { Ranks::default() } else { ranks.clone() };
+        shared::order_loading(ranks, &settings, state)?;
+        let precision = if on_cpu || has_lists { Precision::Double } else { settings.gravity.precision };
         // Before the bodies are reordered, so that the ranks' rules agree to the bit.
         let rule = constants.rule(&settings, &planes, precision);
         let mut reaches = state.reaches.clone();
@@ -64,16 +68,22 @@ impl Blocks {
             clock,
             part,
         };
-        let engine =
-            if on_cpu { cpu::engine(setup) } else { Box::new(kernels::Kernels::new(device, setup)?) };
+        let engine: Box<dyn Engine> = if has_lists {
+            Box::new(AhmadCohen::new(device, setup, &settings, &state.neighbours)?)
+        } else {
+            let engine =
+                if on_cpu { cpu::engine(setup) } else { Box::new(kernels::Kernels::new(device, setup)?) };
+            Box::new(Leading { engine, ranks: ranks.clone() })
+        };
         // A rank that has no room says so now, before the run replaces an earlier one.
         ranks.reduce(&mut [], Reduction::Max, ())?;
         Ok(Self {
-            engine: Box::new(Leading { engine, ranks: ranks.clone() }),
+            engine,
             constants,
             encounters: *encounters,
             clock,
-            rounding: RoundingChecks::new(device, settings, rows.len().max(state.reaches.len())),
+            rounding: RoundingChecks::new(device, settings, rows.len().max(state.reaches.len()))
+                .filter(|_| !has_lists),
             device: device.clone(),
             ranks: ranks.clone(),
             settings,
@@ -94,7 +104,8 @@ impl Blocks {
     /// All that is needed to go on bit for bit.
     pub fn state(&self) -> Result<State> {
         self.check_fault()?;
-        Ok(self.state_with(self.engine.planes()?.by_row(&self.masses, &self.rows)))
+        let bodies = self.engine.planes()?.by_row(&self.masses, &self.rows);
+        Ok(State { neighbours: self.engine.saved_lists()?, ..self.state_with(bodies) })
     }
 
     fn state_with(&self, bodies: Vec<f64>) -> State {
@@ -112,6 +123,13 @@ impl Blocks {
         if self.encounters.watches == 0 {
             return Ok(());
         }
+        let watched =
+            if self.engine.statistics().is_some() { Vec::new() } else { self.first_watched(safe_steps)? };
+        self.clock = self.engine.survey(&watched)?;
+        self.check_fault()
+    }
+
+    fn first_watched(&self, safe_steps: &[f64]) -> Result<Vec<[u32; 2]>> {
         let planes = self.engine.planes()?;
         let watch = |(body, &row): (usize, &u32)| {
             let step = planes.get(plane::STEP, body);
@@ -120,15 +138,22 @@ impl Blocks {
                 self.encounters.is_watched(step * self.constants.unit, safe_steps[row as usize], reach);
             is_watched.then_some([body as u32, level_of(step)])
         };
-        let watched: Vec<[u32; 2]> = self.rows.iter().enumerate().filter_map(watch).collect();
-        self.clock = self.engine.survey(&watched)?;
-        self.check_fault()
+        Ok(self.rows.iter().enumerate().filter_map(watch).collect())
     }
 
     /// Lets `change` alter the bodies of a run with groups.
     pub fn edit(&mut self, change: impl FnOnce(&mut Rows) -> Result<()>) -> Result<()> {
+        self.alter(|rows| change(rows).map(|()| None))
+    }
+
+    /// Lets `change` replace some bodies by others.
+    pub fn regroup(&mut self, change: impl FnOnce(&mut Rows) -> Result<Vec<Move>>) -> Result<()> {
+        self.alter(|rows| change(rows).map(Some))
+    }
+
+    fn alter(&mut self, change: impl FnOnce(&mut Rows) -> Result<Option<Vec<Move>>>) -> Result<()> {
         let mut rows = self.engine.rows()?;
-        change(&mut rows)?;
+        let moves = change(&mut rows)?;
         let Rows { count, sources, .. } = rows;
         self.masses.resize(count as usize, 0.0);
         let tasks = (0..count).step_by(BODIES_A_TASK).zip(self.masses.chunks_mut(BODIES_A_TASK));
@@ -143,7 +168,12 @@ impl Blocks {
         self.clock.populations = std::array::from_fn(|level| counts.iter().map(|part| part[level]).sum());
         self.rows = (0..count).collect();
         if self.ranks.is_alone() {
-            return self.engine.reload(count, sources, Clock { sightings: 0, ..self.clock });
+            return self.engine.reload(
+                count,
+                sources,
+                Clock { sightings: 0, ..self.clock },
+                moves.as_deref(),
+            );
         }
         let bodies = rows.numbers[..count as usize * row_len(rows.rates)].to_vec();
         self.replace(&self.state_with(bodies))

@@ -13,7 +13,7 @@ use kernels_gpu::stars::hermite::scheme::{levels, predict};
 use kernels_gpu::stars::taylor::Motion;
 
 use super::engine::{Engine, Setup};
-use super::rows::{Rows, add_rates, field_of, rates_of, row_len};
+use super::rows::{Move, Rows, add_rates, field_of, rates_of, row_len};
 use super::search::search;
 use super::shared::Part;
 use super::state::Planes;
@@ -377,7 +377,7 @@ impl<const R: usize> Engine for Stepper<R> {
         Ok(take(&mut self.sightings))
     }
 
-    fn reload(&mut self, count: u32, sources: u32, clock: Clock) -> Result<()> {
+    fn reload(&mut self, count: u32, sources: u32, clock: Clock, _: Option<&[Move]>) -> Result<()> {
         let count = count as usize;
         let number = |place: usize| self.rows[place % count * row_len(R) + place / count];
         self.planes = Planes {

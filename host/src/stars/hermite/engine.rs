@@ -6,10 +6,12 @@ use kernels_gpu::stars::hermite::encounters::{Encounters, Reach};
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::Rule;
 
-use super::rows::Rows;
+use super::ahmad_cohen::Statistics;
+use super::rows::{Move, Rows};
 use super::shared::Part;
 use super::state::Planes;
 use crate::Result;
+use crate::formats::Sections;
 use crate::stars::external::ExternalField;
 use crate::stars::gravity;
 
@@ -44,6 +46,7 @@ pub trait Engine: Send {
     fn side_step(&mut self, time: f64, corrections: &[Correction]) -> Result<Vec<f64>>;
 
     /// Before the first step, compares these bodies with all others. Each comes with the level of its step.
+    /// The neighbour scheme makes its first lists instead, and compares every body with its neighbours.
     fn survey(&mut self, watched: &[[u32; 2]]) -> Result<Clock>;
 
     /// The bodies as they are.
@@ -59,5 +62,17 @@ pub trait Engine: Send {
     fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>>;
 
     /// Goes on with the rows as they are now. It is not for ranks that share the sources.
-    fn reload(&mut self, count: u32, sources: u32, clock: Clock) -> Result<()>;
+    ///
+    /// Only the bodies that `moves` lead to have changed. Without those any may have, but each has kept its number.
+    fn reload(&mut self, count: u32, sources: u32, clock: Clock, moves: Option<&[Move]>) -> Result<()>;
+
+    /// What the neighbour scheme needs to go on bit for bit.
+    fn saved_lists(&self) -> Result<Sections> {
+        Ok(Sections::default())
+    }
+
+    /// `None` unless it takes the neighbour scheme.
+    fn statistics(&self) -> Option<Statistics> {
+        None
+    }
 }

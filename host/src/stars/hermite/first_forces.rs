@@ -30,7 +30,7 @@ use crate::{Device, Particles, Result};
 const FOR_EVER: f64 = 1e61;
 
 /// How far steps may grow past the longest at the start, as when an eccentric orbit starts at its pericentre.
-const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
+pub const ROOM_TO_WIDEN: f64 = (1_u64 << 36) as f64;
 
 /// The mean acceleration, over that of the system as a whole, from which binaries make most snaps cancel.
 const BINARIES_DOMINATE: f64 = 16.0;
@@ -154,7 +154,7 @@ impl FirstForces {
 }
 
 /// Adds some `levels` of an external field to the bodies' derivatives, the lower of which must be whole.
-fn add_external(field: &ExternalField, bodies: &mut [Body], levels: Range<usize>) {
+pub fn add_external(field: &ExternalField, bodies: &mut [Body], levels: Range<usize>) {
     if field.is_empty() {
         return;
     }

@@ -2,6 +2,7 @@
 
 use kernels_gpu::stars::hermite::encounters::{Encounters, excess_of, excess_word};
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
+use kernels_gpu::vector::Vector;
 use rayon::prelude::*;
 
 use super::Settings;
@@ -19,6 +20,22 @@ pub struct Guard {
     pub safe_steps: Vec<f64>,
 }
 
+/// The constants of a search that watches no step.
+pub fn encounters_of(settings: &Settings, stars: StarCount, drift: Vector<f64>) -> Encounters {
+    let Settings { eta, gravity, .. } = *settings;
+    Encounters {
+        drift,
+        lightest: stars.lightest,
+        // A source with this share, one step away, rules the highest derivative that the criterion reads.
+        visibility: if gravity.order == Order::Two { 2.0 * eta * eta } else { 4.0 * eta.powi(3) },
+        softening: gravity.softening,
+        close_time: stars.scales.close_time,
+        wide_time: stars.scales.wide_time,
+        short_step: eta * stars.scales.wide_time,
+        watches: 0,
+    }
+}
+
 impl Guard {
     /// For bodies with all their derivatives, whose first `steps`, in `unit`, it may shorten.
     pub fn of(
@@ -29,21 +46,12 @@ impl Guard {
         potentials: &[f64],
         (unit, steps): (f64, &mut [f64]),
     ) -> Self {
-        let Settings { eta, gravity, .. } = *settings;
+        let gravity = settings.gravity;
         if settings.fixed_step.is_some() {
             return Self { encounters: Encounters::default(), excess: 0, safe_steps: Vec::new() };
         }
-        let mut encounters = Encounters {
-            drift: Bounds::around(bodies).frame(gravity.order, gravity.softening).drift,
-            lightest: stars.lightest,
-            // A source with this share, one step away, rules the highest derivative that the criterion reads.
-            visibility: if gravity.order == Order::Two { 2.0 * eta * eta } else { 4.0 * eta.powi(3) },
-            softening: gravity.softening,
-            close_time: stars.scales.close_time,
-            wide_time: stars.scales.wide_time,
-            short_step: eta * stars.scales.wide_time,
-            watches: 0,
-        };
+        let drift = Bounds::around(bodies).frame(gravity.order, gravity.softening).drift;
+        let mut encounters = encounters_of(settings, stars, drift);
         let with_potentials = || bodies.par_iter().zip(potentials).with_min_len(BODIES_A_TASK);
         let sources = with_potentials().filter(|(body, _)| body.mass > 0.0);
         let excess = sources

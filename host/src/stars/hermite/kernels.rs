@@ -13,8 +13,8 @@ use kernels_gpu::stars::hermite::{
 
 use super::crowd::Crowds;
 use super::engine::{Engine, Setup};
-use super::host_copy::HostCopy;
-use super::rows::{Rows, row_len};
+use super::host_copy::{HostCopy, Original};
+use super::rows::{Move, Rows, row_len};
 use super::shared::Part;
 use super::state::Planes;
 use super::strips::Strips;
@@ -103,7 +103,17 @@ impl Kernels {
             device.buffer(if field.is_empty() && reaches.is_empty() { 0 } else { most * components })?;
         extra.zero()?;
         let watched = device.buffer(if encounters.watches == 0 { 0 } else { most })?;
-        let host = (!reaches.is_empty()).then(|| HostCopy::new(device, rates, reaches)).transpose()?;
+        let original = Original {
+            numbers: planes.span(),
+            row_stride: None,
+            clock: clock.span(),
+            extra: extra.span(),
+            rates,
+            unit: rule.unit,
+            count,
+            sources: bodies.sources as u32,
+        };
+        let host = HostCopy::new(device, original, reaches)?;
         let (reaches, sightings) = host.as_ref().map_or((planes.first(0), watched.first(0)), HostCopy::spans);
 
         let scan_frame = frame;
@@ -209,9 +219,7 @@ impl Kernels {
         let goes_on = self.part.is_whole() || self.add_other_ranks(forces == Forces::Gathered)?;
         if let Some(host) = self.host.as_mut().filter(|_| !corrections.is_empty()) {
             // SAFETY: the buffers are this engine's, and every step with corrections ends by waiting for the device.
-            unsafe {
-                host.correct(&args, self.order.components() as u32, &self.part.own_corrections(corrections))
-            }?;
+            unsafe { host.correct(&self.part.own_corrections(corrections), !args.side_step.is_empty()) }?;
         }
         let grid = Shape::row(self.blocks, THREADS);
         if !self.field.is_empty() {
@@ -274,7 +282,7 @@ impl Kernels {
     fn update_host(&mut self) -> Result<Clock> {
         let clock = match &mut self.host {
             // SAFETY: the buffers are this engine's.
-            Some(host) => unsafe { host.update(&self.args) }?,
+            Some(host) => unsafe { host.update() }?,
             None => self.read_clock()?,
         };
         self.seen = Clock { sightings: 0, ..clock };
@@ -418,19 +426,16 @@ impl Engine for Kernels {
         if self.host.as_ref().is_some_and(|host| host.followed < self.seen.now) {
             self.update_host()?;
         }
-        Ok(self.host.as_mut().expect("the run has groups").rows(&self.args, self.massive))
+        Ok(self.host.as_mut().expect("the run has groups").rows())
     }
 
     fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>> {
-        Ok(self.host.as_mut().map(|host| host.take_sightings(&self.args, self.massive)).unwrap_or_default())
+        Ok(self.host.as_mut().map(|host| host.take_sightings(&self.args.encounters)).unwrap_or_default())
     }
 
-    fn reload(&mut self, count: u32, sources: u32, clock: Clock) -> Result<()> {
+    fn reload(&mut self, count: u32, sources: u32, clock: Clock, _: Option<&[Move]>) -> Result<()> {
         let host = self.host.as_mut().expect("the run has groups");
-        assert!(
-            sources <= count && count as usize <= host.reaches.len(),
-            "there is room for a body for each star"
-        );
+        host.resize(count, sources);
         self.part.take_all(sources);
         self.massive = sources;
         self.args.sources = sources;
@@ -439,6 +444,6 @@ impl Engine for Kernels {
         self.args.rounded.count = count;
         self.seen = clock;
         // SAFETY: the buffers are this engine's, and have room for that many.
-        unsafe { host.reload(&self.args, clock) }
+        unsafe { host.reload(clock) }
     }
 }

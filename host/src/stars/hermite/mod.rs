@@ -17,6 +17,7 @@
 //! # Ok::<(), mote::Error>(())
 //! ```
 
+mod ahmad_cohen;
 mod blocks;
 mod cpu;
 mod crowd;
@@ -44,9 +45,11 @@ use crate::parallel::Ranks;
 pub use crate::stars::groups::Snapshot;
 use crate::stars::groups::{Event, FewBody, Groups, Stars};
 use crate::{Device, Particles, Result};
+#[doc(hidden)]
+pub use ahmad_cohen::Statistics;
 pub(crate) use blocks::Blocks;
 use regularised::Regularised;
-pub use settings::{Environment, Regularisation, Settings};
+pub use settings::{Environment, NeighbourScheme, Regularisation, Settings};
 pub(crate) use start::InitialForces;
 pub(crate) use state::State;
 
@@ -242,6 +245,16 @@ impl Integrator {
             Scheme::Plain(blocks) => of(blocks),
             Scheme::Regularised(run) => of(&run.blocks),
             Scheme::FewBody(few) => (few.time, few.counts, few.last_step),
+        }
+    }
+
+    /// `None` unless the run takes the neighbour scheme.
+    #[doc(hidden)]
+    pub fn statistics(&self) -> Option<Statistics> {
+        match &self.scheme {
+            Scheme::Plain(blocks) => blocks.engine.statistics(),
+            Scheme::Regularised(run) => run.blocks.engine.statistics(),
+            Scheme::FewBody(_) => None,
         }
     }
 

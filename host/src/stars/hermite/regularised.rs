@@ -10,6 +10,9 @@ use crate::{Error, Result};
 /// After a sighting, so many steps are taken one by one. Another is likely, and would end a batch.
 const STEPS_AFTER_A_SIGHTING: u32 = 16;
 
+/// Fewer steps before a group is due are not worth bringing the host's rows up to date afterwards.
+const LEAST_BATCH: f64 = 4.0;
+
 pub struct Regularised {
     /// Its masses include G, and its rows are its bodies.
     pub blocks: Blocks,
@@ -48,8 +51,10 @@ impl Regularised {
     /// Takes from one to `most` block steps. The first must end by `limit`.
     pub fn take_steps(&mut self, limit: f64, most: u64, patience: Duration) -> Result<()> {
         let mut advanced = Vec::new();
-        if self.groups.are_dormant() && self.single_steps == 0 {
-            self.blocks.take_batch(limit, most, patience)?;
+        let clock = &self.blocks.clock;
+        let due = if self.single_steps == 0 { self.groups.earliest_due() } else { clock.now };
+        if due - clock.now > LEAST_BATCH * clock.finest_step() {
+            self.blocks.take_batch(limit.min(due.next_down()), most, patience)?;
         } else {
             let Blocks { engine, clock, .. } = &mut self.blocks;
             // The device must have brought the rows up to date before it starts on the next forces.
@@ -78,7 +83,7 @@ impl Regularised {
             return Ok(false);
         }
         let encounters = self.blocks.encounters;
-        self.blocks.edit(|rows| self.groups.regroup(rows, &encounters, now, &changes))?;
+        self.blocks.regroup(|rows| self.groups.regroup(rows, &encounters, now, &changes))?;
         Ok(true)
     }
 

@@ -71,6 +71,16 @@ pub const fn row_len(rates: usize) -> usize {
     plane::MOTION as usize + 3 * levels(rates)
 }
 
+/// Where a body has gone when groups formed or parted. One that has parted has a move for each piece.
+#[derive(Clone, Copy)]
+pub struct Move {
+    /// Its former number.
+    pub origin: u32,
+    pub body: u32,
+    /// The share of `body`'s mass that comes from it.
+    pub share: f64,
+}
+
 /// Times and steps are in longest steps, and masses include G.
 pub struct Rows<'a> {
     /// With room for as many bodies as there are stars.

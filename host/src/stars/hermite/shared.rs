@@ -10,7 +10,7 @@ use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::Clock;
 
 use super::engine::Engine;
-use super::rows::Rows;
+use super::rows::{Move, Rows};
 use super::state::Planes;
 use super::{Blocks, Settings, State};
 use crate::parallel::{Ranks, Reduction, Task};
@@ -142,8 +142,8 @@ impl Engine for Leading {
         self.engine.take_sightings()
     }
 
-    fn reload(&mut self, count: u32, sources: u32, clock: Clock) -> Result<()> {
-        self.engine.reload(count, sources, clock)
+    fn reload(&mut self, count: u32, sources: u32, clock: Clock, moves: Option<&[Move]>) -> Result<()> {
+        self.engine.reload(count, sources, clock, moves)
     }
 }
 

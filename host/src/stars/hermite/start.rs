@@ -1,13 +1,19 @@
 //! Which scheme a run takes, and its first evaluation of the forces.
 
+use std::panic::resume_unwind;
+use std::thread;
+
 use bytemuck::Zeroable;
 
+use super::ahmad_cohen;
 use super::first_forces::{FirstForces, StarCount};
 use super::regularised::Regularised;
-use super::{Environment, Integrator, Scheme, Settings};
+use super::{Blocks, Environment, Integrator, Scheme, Settings, State};
 use crate::error::require;
 use crate::parallel::Ranks;
-use crate::stars::gravity::{self, Order, Precision, check_bodies, fields_once, plain_bodies_of};
+use crate::stars::gravity::{
+    self, Order, Precision, check_bodies, fields_once, measuring_precision, plain_bodies_of,
+};
 use crate::stars::groups::{FewBody, Groups, Scales, Stars};
 use crate::{Device, Particles, Result};
 
@@ -20,7 +26,17 @@ pub struct InitialForces {
 
 enum Beginning {
     FewBody(Box<FewBody>),
-    Blocks { forces: Box<FirstForces>, stars: StarCount, groups: Option<Box<Groups>> },
+    Blocks {
+        forces: Box<FirstForces>,
+        stars: StarCount,
+        groups: Option<Box<Groups>>,
+    },
+    /// The neighbour scheme finds the first forces by itself.
+    Lists {
+        settings: Settings,
+        state: Box<State>,
+        groups: Option<Box<Groups>>,
+    },
 }
 
 impl InitialForces {
@@ -37,6 +53,9 @@ impl InitialForces {
         let field = &environment.field;
         let lightest =
             g * particles.mass.iter().copied().filter(|&mass| mass > 0.0).fold(f64::INFINITY, f64::min);
+        if ahmad_cohen::is_chosen(device, &settings, particles)? {
+            return Self::for_lists(device, ranks, settings, particles, environment, lightest);
+        }
         if !settings.regularises() {
             let forces = Box::new(FirstForces::new(device, ranks, settings, particles, field)?);
             let stars = StarCount { most_bodies: 0, lightest, scales: Scales::zeroed() };
@@ -80,18 +99,54 @@ impl InitialForces {
         Ok(Self { potentials, beginning })
     }
 
-    pub fn integrator(self, device: &Device, ranks: &Ranks) -> Result<Integrator> {
-        let scheme = match self.beginning {
-            Beginning::FewBody(few) => Scheme::FewBody(few),
-            Beginning::Blocks { forces, stars, groups } => {
-                let (mut blocks, safe_steps) = forces.blocks(device, ranks, stars)?;
-                match groups {
-                    Some(groups) => {
-                        Scheme::Regularised(Box::new(Regularised::begin(blocks, *groups, &safe_steps)?))
-                    }
-                    None => blocks.survey(&safe_steps).map(|()| Scheme::Plain(Box::new(blocks)))?,
-                }
+    /// The host finds the groups while the device sums the potentials.
+    fn for_lists(
+        device: &Device,
+        ranks: &Ranks,
+        settings: Settings,
+        particles: &Particles,
+        Environment { field, radii }: &Environment,
+        lightest: f64,
+    ) -> Result<Self> {
+        let each_star = plain_bodies_of(particles)?;
+        check_bodies(&each_star)?;
+        let begin = || -> Result<Beginning> {
+            if !settings.regularises() {
+                let stars = StarCount { most_bodies: 0, lightest, scales: Scales::zeroed() };
+                let state = Box::new(ahmad_cohen::first_state(&settings, particles, field, stars)?);
+                return Ok(Beginning::Lists { settings, state, groups: None });
             }
+            let g = settings.gravity.g;
+            let scales = Scales::of(particles, g, settings.eta);
+            let stars = Stars::new(g, &particles.mass, radii);
+            let (groups, bodies) =
+                Groups::new(stars, scales, field.clone(), settings.slows_down(), particles);
+            let settings = settings.without_g();
+            let stars = StarCount { most_bodies: particles.len(), lightest, scales };
+            let state = Box::new(ahmad_cohen::first_state(&settings, &bodies, field, stars)?);
+            Ok(Beginning::Lists { settings, state, groups: Some(Box::new(groups)) })
+        };
+        let precision = measuring_precision(device, settings.gravity.precision, particles.len());
+        let gravity = gravity::Settings { order: Order::Two, precision, ..settings.gravity };
+        thread::scope(|scope| {
+            let beginning = scope.spawn(begin);
+            let fields = fields_once(device, ranks, gravity, &each_star);
+            let beginning = beginning.join().unwrap_or_else(|panic| resume_unwind(panic));
+            Ok(Self { potentials: fields?.potential, beginning: beginning? })
+        })
+    }
+
+    pub fn integrator(self, device: &Device, ranks: &Ranks) -> Result<Integrator> {
+        let ((mut blocks, safe_steps), groups) = match self.beginning {
+            Beginning::FewBody(few) => return Ok(Integrator { scheme: Scheme::FewBody(few) }),
+            Beginning::Blocks { forces, stars, groups } => (forces.blocks(device, ranks, stars)?, groups),
+            Beginning::Lists { settings, state, groups } => {
+                ((Blocks::resume(device, ranks, settings, &state)?, Vec::new()), groups)
+            }
+        };
+        let scheme = match groups {
+            Some(groups) => Scheme::Regularised(Box::new(Regularised::begin(blocks, *groups, &safe_steps)?)),
+            None => blocks.survey(&safe_steps).map(|()| Scheme::Plain(Box::new(blocks)))?,
         };
         Ok(Integrator { scheme })
     }

@@ -35,6 +35,8 @@ pub struct State {
     pub reaches: Vec<Reach>,
     /// What only a regularised run has.
     pub groups: Sections,
+    /// What only the neighbour scheme has.
+    pub neighbours: Sections,
 }
 
 /// What is fixed at the start of a run.

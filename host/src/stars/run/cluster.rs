@@ -20,7 +20,7 @@ use crate::error::require;
 use crate::parallel::Ranks;
 use crate::stars::gravity::{self, Precision, measuring_precision};
 use crate::stars::groups;
-use crate::stars::hermite::{Environment, InitialForces, Integrator, Snapshot, State};
+use crate::stars::hermite::{Environment, InitialForces, Integrator, Snapshot, State, Statistics};
 use crate::{Device, Error, Particles, Result};
 
 /// Past this many times the cluster's own energy, most of the potential is in binaries, and is summed in double.
@@ -39,6 +39,9 @@ pub struct Course {
     earlier_steps: [u64; 2],
     /// Before the epoch.
     removed: Removed,
+    /// The regular steps of earlier integrators, and their largest tree error.
+    #[serde(default)]
+    earlier_lists: (u64, f64),
     next_id: u64,
 }
 
@@ -52,6 +55,7 @@ impl Course {
             reached: [time; 2],
             earlier_steps: [0; 2],
             removed: Removed::default(),
+            earlier_lists: (0, 0.0),
             next_id: stars as u64,
         }
     }
@@ -167,6 +171,17 @@ impl Cluster {
         [blocks + self.integrator.block_steps(), particles + self.integrator.particle_steps()]
     }
 
+    /// Since time 0. `None` unless the present integrator takes the neighbour scheme.
+    pub fn statistics(&self) -> Option<Statistics> {
+        let (steps, error) = self.course.earlier_lists;
+        let present = self.integrator.statistics()?;
+        Some(Statistics {
+            regular_steps: steps + present.regular_steps,
+            tree_error: error.max(present.tree_error),
+            ..present
+        })
+    }
+
     pub fn shortest_step(&self) -> f64 {
         self.integrator.shortest_step()
     }
@@ -265,6 +280,9 @@ impl Cluster {
     fn restart(&mut self, present: &Moment, integrator: Integrator, ids: Vec<u64>) {
         self.events = self.take_events();
         self.events.extend(&present.pending);
+        if let Some(Statistics { regular_steps, tree_error, .. }) = self.statistics() {
+            self.course.earlier_lists = (regular_steps, tree_error);
+        }
         self.integrator = integrator;
         self.ids = ids;
         self.course = Course {

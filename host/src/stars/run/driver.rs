@@ -16,6 +16,7 @@ use super::structure::Structure;
 use crate::device::Interrupt;
 use crate::formats::write_stars;
 use crate::run::{Identity, LongRun};
+use crate::stars::hermite::Statistics;
 use crate::{Error, Result};
 
 pub struct Run<'a> {
@@ -41,6 +42,8 @@ pub struct Summary {
     pub block_steps: u64,
     pub particle_steps: u64,
     pub shortest_step: Option<f64>,
+    /// `None` unless the run takes the neighbour scheme.
+    pub neighbour_scheme: Option<Statistics>,
 }
 
 impl<'a> Run<'a> {
@@ -81,6 +84,7 @@ impl<'a> Run<'a> {
             block_steps,
             particle_steps,
             shortest_step: Some(self.cluster.shortest_step()).filter(|step| step.is_normal()),
+            neighbour_scheme: self.cluster.statistics(),
         }
     }
 

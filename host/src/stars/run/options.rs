@@ -75,7 +75,7 @@ impl Options {
     }
 
     pub(super) fn identity(&self, input: &Particles, radii: &[f64]) -> Identity {
-        let Settings { gravity, eta, fixed_step, .. } = self.physics.settings;
+        let Settings { gravity, eta, fixed_step, neighbour_scheme, tree_error, .. } = self.physics.settings;
         let exactly = |number: f64| format!("{number:?}");
         let shift = |vector: Vector<f64>| (vector != [0.0; 3]).then(|| vector.map(exactly).join(","));
         let Particles { mass, position, velocity } = input;
@@ -86,6 +86,8 @@ impl Options {
             .with_default("--softening", exactly(gravity.softening), "0.0")
             .with_default("--G", exactly(gravity.g), "1.0")
             .with_default("--eta", exactly(eta), "0.14")
+            .with_default("--neighbour-scheme", neighbour_scheme.to_string(), "auto")
+            .with_default("--tree-error", exactly(tree_error), "0.0001")
             .with("--step", fixed_step.map(exactly))
             .with("--merge-binaries", self.merge_radius.map(exactly))
             .with("--deterministic", gravity.deterministic.then(String::new))

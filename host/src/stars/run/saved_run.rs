@@ -17,7 +17,7 @@ use crate::run::checkpoint::{self, Checkpoint};
 use crate::run::{Identity, StoredKind, warn_of_another_device};
 use crate::stars::external::ExternalField;
 use crate::stars::gravity::{self, Order, Precision};
-use crate::stars::hermite::{Regularisation, Settings};
+use crate::stars::hermite::{NeighbourScheme, Regularisation, Settings};
 use crate::{Device, Error, Result};
 
 const GALAXY: &str = "galaxy";
@@ -43,6 +43,9 @@ struct StoredSettings {
     fixed_step: Option<f64>,
     regularisation: bool,
     slow_down: bool,
+    /// Older files lack these two.
+    neighbour_scheme: Option<String>,
+    tree_error: Option<f64>,
 }
 
 impl StoredSettings {
@@ -58,6 +61,8 @@ impl StoredSettings {
             fixed_step: settings.fixed_step,
             regularisation: settings.regularisation != Regularisation::Off,
             slow_down: settings.regularisation == Regularisation::WithSlowDown,
+            neighbour_scheme: Some(settings.neighbour_scheme.to_string()),
+            tree_error: Some(settings.tree_error),
         }
     }
 
@@ -72,7 +77,13 @@ impl StoredSettings {
             (true, true) => Regularisation::WithSlowDown,
         };
         let gravity = gravity::Settings { order, precision, softening, g, deterministic };
-        Some(Settings { eta, fixed_step, regularisation, ..Settings::new(gravity) })
+        let defaults = Settings::new(gravity);
+        let neighbour_scheme = match &self.neighbour_scheme {
+            Some(name) => NeighbourScheme::ALL.into_iter().find(|choice| choice.to_string() == *name)?,
+            None => defaults.neighbour_scheme,
+        };
+        let tree_error = self.tree_error.unwrap_or(defaults.tree_error);
+        Some(Settings { gravity, eta, fixed_step, regularisation, neighbour_scheme, tree_error })
     }
 }
 

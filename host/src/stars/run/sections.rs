@@ -19,6 +19,9 @@ const REACHES: &str = "reaches";
 /// What the names of a regularised run's own sections start with.
 const OF_GROUPS: &str = "groups/";
 
+/// What the names of the neighbour scheme's sections start with.
+const OF_NEIGHBOURS: &str = "neighbours/";
+
 pub fn sections_of(state: &State) -> Vec<(&str, &[u8])> {
     let mut sections = vec![
         (COUNTS, cast_slice(&state.counts)),
@@ -30,15 +33,19 @@ pub fn sections_of(state: &State) -> Vec<(&str, &[u8])> {
         (REACHES, cast_slice(&state.reaches)),
     ];
     sections.extend(state.groups.entries());
+    sections.extend(state.neighbours.entries());
     sections
 }
 
 pub fn state_in(checkpoint: &Checkpoint) -> Result<State> {
     let sections = checkpoint.arrays(upgrade)?;
-    let mut groups = Sections::default();
-    for (name, bytes) in sections.entries().into_iter().filter(|(name, _)| name.starts_with(OF_GROUPS)) {
-        groups.put(name, bytes);
-    }
+    let starting_with = |prefix: &str| {
+        let mut some = Sections::default();
+        for (name, bytes) in sections.entries().into_iter().filter(|(name, _)| name.starts_with(prefix)) {
+            some.put(name, bytes);
+        }
+        some
+    };
     Ok(State {
         counts: sections.value(COUNTS)?,
         scalars: sections.array(SCALARS)?,
@@ -47,7 +54,8 @@ pub fn state_in(checkpoint: &Checkpoint) -> Result<State> {
         excess: sections.optional_value(EXCESS)?.unwrap_or_default(),
         field: ExternalField { components: sections.optional(FIELD)?.unwrap_or_default() },
         reaches: sections.optional(REACHES)?.unwrap_or_default(),
-        groups,
+        groups: starting_with(OF_GROUPS),
+        neighbours: starting_with(OF_NEIGHBOURS),
     })
 }
 

@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::simt::sqrt_f64;
+use crate::simt::{Span, sqrt_f64};
 use crate::stars::gravity::Body;
 use crate::stars::taylor::Motion;
 use crate::vector::{Vector, difference, inner, length, scaled, squared_length, sum};
@@ -41,6 +41,17 @@ pub struct Reach {
     pub radius: f64,
     /// For a heavy one: the cube of the distance, over its mass times G.
     pub tidal: f64,
+}
+
+impl Reach {
+    /// The reach of a `body`, in a table that is empty or has two numbers for each.
+    #[inline(always)]
+    pub(crate) fn among(reaches: Span<f64>, body: u32) -> Self {
+        if reaches.is_empty() {
+            return Self::zeroed();
+        }
+        Self { radius: reaches.get(2 * body), tidal: reaches.get(2 * body + 1) }
+    }
 }
 
 /// What a watched body makes of another.
@@ -153,7 +164,7 @@ impl Encounters {
 
 /// No less than the cube root, and at most a seventh more.
 #[inline(always)]
-fn rough_cube_root(value: f64) -> f64 {
+pub(crate) fn rough_cube_root(value: f64) -> f64 {
     1.07 * f64::from_bits(value.to_bits() / 3 + (682 << 52))
 }
 

@@ -7,7 +7,7 @@ use super::layout::{StepArgs, plane, word};
 use super::scheme::predict;
 use crate::simt::{self, Span};
 use crate::stars::external::Component;
-use crate::stars::gravity::Field;
+use crate::stars::gravity::{Body, Field};
 use crate::unroll;
 use crate::vector::Vector;
 
@@ -85,19 +85,47 @@ pub fn external<const R: usize>(ExternalArgs { step: args, components }: Externa
         let body = args.active.get(place);
         let lag = (next - args.get(plane::TIME, body)) * args.rule.unit;
         let predicted = predict::<R>(0.0, &args.motion::<R>(body), lag);
-        let row = args.extra.skip(body * Field::<f64, R>::COMPONENTS as u32);
-        let mut rest = components;
-        while !rest.is_empty() {
-            let mut words = [0; COMPONENT_WORDS];
-            unroll!(for word in 0..COMPONENT_WORDS {
-                words[word] = rest.get(word as u32);
-            });
-            let mut field = bytemuck::cast::<_, Component>(words).field(&predicted);
-            unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
-                row.set(number as u32 + 1, row.get(number as u32 + 1) + *field.component(number + 1));
-            });
-            rest = rest.skip(COMPONENT_WORDS as u32);
-        }
+        add_external(components, &predicted, args.extra, body);
         place += simt::grid_size()[0] * simt::block_size();
     }
+}
+
+/// Adds the field of these [`Component`]s at a `predicted` body to its row of `extra`.
+#[inline(always)]
+pub fn add_external<const R: usize>(
+    components: Span<u64>,
+    predicted: &Body<f64, R>,
+    extra: Span<f64>,
+    body: u32,
+) {
+    let row = extra.skip(body * Field::<f64, R>::COMPONENTS as u32);
+    let mut rest = components;
+    while !rest.is_empty() {
+        let mut words = [0; COMPONENT_WORDS];
+        unroll!(for word in 0..COMPONENT_WORDS {
+            words[word] = rest.get(word as u32);
+        });
+        let mut field = bytemuck::cast::<_, Component>(words).field(predicted);
+        unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
+            row.set(number as u32 + 1, row.get(number as u32 + 1) + *field.component(number + 1));
+        });
+        rest = rest.skip(COMPONENT_WORDS as u32);
+    }
+}
+
+/// Adds a body's row of `extra` to its field, and clears the row. Returns the longest step that it allows.
+#[inline(always)]
+pub fn take_extra<const R: usize>(extra: Span<f64>, body: u32, field: &mut Field<f64, R>) -> f64 {
+    if extra.is_empty() {
+        return f64::INFINITY;
+    }
+    let row = extra.skip(body * Field::<f64, R>::COMPONENTS as u32);
+    let least_rate = row.get(0);
+    unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
+        *field.component(number + 1) += row.get(number as u32 + 1);
+    });
+    unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {
+        row.set(number as u32, 0.0);
+    });
+    1.0 / least_rate
 }

@@ -1,10 +1,11 @@
 //! The third kernel: adds up each active body's field, corrects it, and chooses its next step.
 
 use super::encounters::{excess_of, excess_word};
+use super::extra::take_extra;
 use super::layout::{Split, StepArgs, plane, word};
 use super::schedule::level_of;
 use super::scheme::levels;
-use crate::simt::{self, WARP};
+use crate::simt::{self, Span, WARP};
 use crate::stars::gravity::Field;
 use crate::stars::taylor::Motion;
 use crate::unroll;
@@ -55,7 +56,7 @@ pub fn finish<const R: usize>(args: StepArgs) {
         }
 
         if part == 0 && sink < active {
-            let longest = take_extra(&args, body, &mut field);
+            let longest = take_extra(args.extra, body, &mut field);
             let (new, step) = args.rule.advance::<R>(mass, &old, &field, times);
             if args.side_step.is_empty() {
                 let wanted = step.unwrap_or(0.0) * args.rule.unit;
@@ -86,27 +87,16 @@ pub fn finish<const R: usize>(args: StepArgs) {
 fn move_clock(args: &StepArgs, next: f64, active: u32) {
     args.clock.cast::<u32>().set(word::LISTED, 0);
     if args.side_step.is_empty() {
-        args.clock.cast::<f64>().set(word::NOW, next);
-        args.clock.fetch_add(word::BLOCK_STEPS, 1);
-        args.clock.fetch_add(word::PARTICLE_STEPS, active.into());
+        count_step(args.clock, next, active);
     }
 }
 
-/// Adds a body's row of `extra` to its field, and clears the row. Returns the longest step that it allows.
+/// Moves the clock to the end of a block step of so many `active` bodies. One thread must call it.
 #[inline(always)]
-fn take_extra<const R: usize>(args: &StepArgs, body: u32, field: &mut Field<f64, R>) -> f64 {
-    if args.extra.is_empty() {
-        return f64::INFINITY;
-    }
-    let row = args.extra.skip(body * Field::<f64, R>::COMPONENTS as u32);
-    let least_rate = row.get(0);
-    unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
-        *field.component(number + 1) += row.get(number as u32 + 1);
-    });
-    unroll!(for number in 0..(Field::<f64, R>::COMPONENTS) {
-        row.set(number as u32, 0.0);
-    });
-    1.0 / least_rate
+pub fn count_step(clock: Span<u64>, next: f64, active: u32) {
+    clock.cast::<f64>().set(word::NOW, next);
+    clock.fetch_add(word::BLOCK_STEPS, 1);
+    clock.fetch_add(word::PARTICLE_STEPS, active.into());
 }
 
 #[inline(always)]

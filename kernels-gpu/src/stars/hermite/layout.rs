@@ -145,10 +145,7 @@ impl StepArgs {
 
     #[inline(always)]
     pub(super) fn reach(&self, body: u32) -> Reach {
-        if self.reaches.is_empty() {
-            return Reach::zeroed();
-        }
-        Reach { radius: self.reaches.get(2 * body), tidal: self.reaches.get(2 * body + 1) }
+        Reach::among(self.reaches, body)
     }
 
     /// Sets the clock for a block step that ends at `next`. One thread must call it.

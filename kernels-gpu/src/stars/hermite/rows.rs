@@ -23,6 +23,27 @@ pub struct RowsArgs {
     pub count: u32,
     /// The numbers in a row, which are no more than a warp has lanes.
     pub len: u32,
+    /// How far apart a body's numbers lie on the device, and how far apart the bodies.
+    pub strides: [u32; 2],
+}
+
+impl RowsArgs {
+    #[inline(always)]
+    fn place(&self, number: u32, body: u32) -> u32 {
+        number * self.strides[0] + body * self.strides[1]
+    }
+}
+
+/// Copies out the clock and clears its count of sightings, unless `copy` is empty. It takes a thread for each word.
+#[inline(always)]
+pub fn copy_clock(clock: Span<u64>, copy: Span<u64>) {
+    let index = simt::global_index();
+    if u64::from(index) < copy.len() {
+        copy.set(index, clock.get(index));
+        if index == word::SIGHTINGS / 2 {
+            clock.cast::<u32>().set(word::SIGHTINGS, 0);
+        }
+    }
 }
 
 /// Copies out the clock and the bodies that have moved, and clears the count of sightings.
@@ -32,19 +53,14 @@ pub struct RowsArgs {
 #[inline(always)]
 pub fn write_rows(args: RowsArgs) {
     let index = simt::global_index();
-    if u64::from(index) < args.clock.len() {
-        args.clock_copy.set(index, args.clock.get(index));
-        if index == word::SIGHTINGS / 2 {
-            args.clock.cast::<u32>().set(word::SIGHTINGS, 0);
-        }
-    }
+    copy_clock(args.clock, args.clock_copy);
     let lane = simt::lane();
-    let has_moved = index < args.count && args.planes.get(plane::TIME * args.count + index) > args.since;
+    let has_moved = index < args.count && args.planes.get(args.place(plane::TIME, index)) > args.since;
     let mut moved = simt::ballot(has_moved);
     while moved != 0 {
         let body = index - lane + moved.trailing_zeros();
         if lane < args.len {
-            args.rows.set(body * args.len + lane, args.planes.get(lane * args.count + body));
+            args.rows.set(body * args.len + lane, args.planes.get(args.place(lane, body)));
         }
         moved &= moved - 1;
     }
@@ -58,6 +74,6 @@ pub fn read_rows(args: RowsArgs) {
         args.clock.set(index, args.clock_copy.get(index));
     }
     if index < args.count * args.len {
-        args.planes.set(index % args.len * args.count + index / args.len, args.rows.get(index));
+        args.planes.set(args.place(index % args.len, index / args.len), args.rows.get(index));
     }
 }

@@ -203,15 +203,21 @@ fn examine(args: &StepArgs, entry: u32, index: u32, now: f64) {
     let sighting =
         args.encounters.sight(&just_stepped(args, body), step * args.rule.unit, args.reach(body), &other);
     if sighting.is_near {
-        let place = words.fetch_add(word::SIGHTINGS, 1);
-        if u64::from(place) < args.sightings.len() {
-            args.sightings.set(place, [body, index]);
-        }
+        record_sighting(words, args.sightings, [body, index]);
     }
     match args.rule.shortened(step, sighting.longest, now) {
         Some(shorter) if shorter < step => shorten(args, body, shorter),
         Some(_) => {}
         None => words.raise(word::FAULT, body + 1),
+    }
+}
+
+/// Counts a body and its neighbour in the `words` of the clock, and lists them if there is room.
+#[inline(always)]
+pub fn record_sighting(words: Span<u32>, sightings: Span<[u32; 2]>, pair: [u32; 2]) {
+    let place = words.fetch_add(word::SIGHTINGS, 1);
+    if u64::from(place) < sightings.len() {
+        sightings.set(place, pair);
     }
 }
 

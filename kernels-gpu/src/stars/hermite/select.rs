@@ -12,7 +12,6 @@ pub fn select<P: Precision, const R: usize>(args: StepArgs) {
     let words = args.clock.cast::<u32>();
     let times = args.clock.cast::<f64>();
     let index = simt::global_index();
-    let lane = simt::lane();
     // Read ahead of the clock, so that the two wait for memory together.
     let body = index.min(args.count - 1);
     let mass = args.get(plane::MASS, body);
@@ -20,13 +19,8 @@ pub fn select<P: Precision, const R: usize>(args: StepArgs) {
     let time = args.get(plane::TIME, body);
     let step = args.get(plane::STEP, body);
 
-    let mut finest = 0;
-    crate::unroll!(for part in 0..((LEVELS / WARP) as usize) {
-        let first = part as u32 * WARP;
-        let occupied = simt::ballot(words.get(word::POPULATIONS + first + lane) != 0);
-        finest = occupied.checked_ilog2().map_or(finest, |level| first + level);
-    });
-    let next = if args.side_step.is_empty() { times.get(word::NOW) + step_of(finest) } else { args.limit };
+    let finest = finest_step(words);
+    let next = if args.side_step.is_empty() { times.get(word::NOW) + finest } else { args.limit };
     let is_held = (words.get(word::FAULT) | words.get(word::SIGHTINGS)) != 0;
     let goes_on = (next <= args.limit) & !is_held & (index < args.count);
     if index == 0 {
@@ -41,6 +35,18 @@ pub fn select<P: Precision, const R: usize>(args: StepArgs) {
     if is_due {
         args.active.set(place, body);
     }
+}
+
+/// The shortest step of any body, by the `words` of the clock. The whole warp must call it.
+#[inline(always)]
+pub fn finest_step(words: Span<u32>) -> f64 {
+    let mut finest = 0;
+    crate::unroll!(for part in 0..((LEVELS / WARP) as usize) {
+        let first = part as u32 * WARP;
+        let occupied = simt::ballot(words.get(word::POPULATIONS + first + simt::lane()) != 0);
+        finest = occupied.checked_ilog2().map_or(finest, |level| first + level);
+    });
+    step_of(finest)
 }
 
 /// Stores a prediction for the pair loops.

@@ -1,0 +1,12 @@
+//! The neighbour scheme of Ahmad and Cohen on a GPU or the emulator.
+
+mod engine;
+mod inheritance;
+mod lists;
+mod schedule;
+mod start;
+mod tree;
+
+pub use engine::AhmadCohen;
+pub use schedule::{Statistics, is_in};
+pub use start::{first_state, is_chosen};

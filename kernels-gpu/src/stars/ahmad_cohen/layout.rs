@@ -1,0 +1,232 @@
+//! What the kernels of the neighbour scheme share.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::records::Records;
+use crate::simt::Span;
+use crate::stars::gravity::{Body, Field};
+use crate::stars::hermite::encounters::Encounters;
+use crate::stars::hermite::layout::word;
+use crate::stars::hermite::schedule::{Rule, level_of};
+use crate::stars::taylor::{self, Motion};
+use crate::unroll;
+use crate::vector::{Vector, scale_add, vector};
+
+/// A body. Neighbours are read from all over, so its numbers fill one line of the cache. They start as its planes do.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Row {
+    /// Times G.
+    pub mass: f64,
+    /// The time that it has reached, in the longest step.
+    pub time: f64,
+    /// Its step, in the longest step.
+    pub step: f64,
+    /// Position, velocity, acceleration and jerk.
+    pub motion: [Vector<f64>; 4],
+    /// What has become of the lists since groups have formed or parted.
+    pub links: Links,
+}
+
+/// Lists know the bodies by their numbers at the last regular step, and stay as they are until the next.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Links {
+    /// The number under which this body's list and regular field are kept.
+    pub home: u32,
+    /// Zero if an entry with this row's number still means this row. Otherwise one more than its first [`Heir`].
+    pub heir: u32,
+}
+
+/// A body that holds mass which was another's at the last regular step.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Heir {
+    /// That mass, over the body's own.
+    pub share: f64,
+    /// Its present number.
+    pub body: u32,
+    /// One more than the next heir, or zero.
+    pub next: u32,
+}
+
+impl Row {
+    /// The numbers of a row.
+    pub const LEN: u32 = (size_of::<Self>() / size_of::<f64>()) as u32;
+
+    pub(super) const PAIRS: usize = Self::LEN as usize / 2;
+
+    #[inline(always)]
+    pub(super) fn motion(&self) -> Motion {
+        let [position, velocity, acceleration, jerk] = self.motion;
+        [position, velocity, acceleration, jerk, [0.0; 3], [0.0; 3], [0.0; 3], [0.0; 3]]
+    }
+
+    /// The body at a `time` in the longest step, which lasts `unit`.
+    #[inline(always)]
+    pub(crate) fn predicted<const R: usize>(&self, time: f64, unit: f64) -> Body<f64, R> {
+        taylor::predict(self.mass, &self.motion(), 3, (time - self.time) * unit)
+    }
+}
+
+/// A table of [`Row`]s.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Rows(pub Span<[f64; 2]>);
+
+impl Rows {
+    #[inline(always)]
+    pub(super) fn pairs(self, body: u32) -> Span<[f64; 2]> {
+        self.0.skip_rows(body, Row::PAIRS as u32)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, body: u32) -> Row {
+        let row = self.pairs(body);
+        let mut pairs = [[0.0; 2]; Row::PAIRS];
+        unroll!(for pair in 0..(Row::PAIRS) {
+            pairs[pair] = row.get(pair as u32);
+        });
+        bytemuck::cast(pairs)
+    }
+
+    #[inline(always)]
+    pub(super) fn set(self, body: u32, value: Row) {
+        let row = self.pairs(body);
+        let pairs: [[f64; 2]; Row::PAIRS] = bytemuck::cast(value);
+        unroll!(for pair in 0..(Row::PAIRS) {
+            row.set(pair as u32, pairs[pair]);
+        });
+    }
+}
+
+/// What a regular step leaves for each body.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Lists {
+    /// Where its neighbours start among the entries, and how many they are.
+    pub extents: Span<[u32; 2]>,
+    /// All lists, in no order.
+    pub entries: Span<u32>,
+    /// Two quads: its regular field, in the tree's frame.
+    pub fields: Span<[f32; 4]>,
+}
+
+impl Lists {
+    #[inline(always)]
+    pub(crate) fn regular(&self, home: u32) -> Field<f32, 1> {
+        let [ax, ay, az, depth] = self.fields.get(2 * home);
+        let [jx, jy, jz, _] = self.fields.get(2 * home + 1);
+        Field { depth, acceleration: [ax, ay, az], derivatives: [[jx, jy, jz]], gross: [0.0] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_regular(&self, home: u32, field: &Field<f32, 1>) {
+        let Field { depth, acceleration: [ax, ay, az], derivatives: [[jx, jy, jz]], .. } = *field;
+        self.fields.set(2 * home, [ax, ay, az, depth]);
+        self.fields.set(2 * home + 1, [jx, jy, jz, 0.0]);
+    }
+}
+
+/// The time from one regular step to the next. Checkpoints store it, so its layout must last.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Interval {
+    /// In the longest step.
+    pub start: f64,
+    /// In the longest step. No body's step is longer.
+    pub length: f64,
+    /// What takes a depth, an acceleration and a jerk from the tree's frame.
+    pub scales: [f64; 3],
+}
+
+impl Interval {
+    /// A `regular` field of the interval's start, extrapolated by `elapsed` in the bodies' own unit of time.
+    #[inline(always)]
+    pub(super) fn extrapolated(&self, regular: &Field<f32, 1>, elapsed: f64) -> Field<f64, 1> {
+        let acceleration = vector(|axis| self.scales[1] * f64::from(regular.acceleration[axis]));
+        let jerk = vector(|axis| self.scales[2] * f64::from(regular.derivatives[0][axis]));
+        Field {
+            depth: self.scales[0] * f64::from(regular.depth),
+            acceleration: scale_add(elapsed, jerk, acceleration),
+            derivatives: [jerk],
+            gross: [0.0],
+        }
+    }
+}
+
+/// What holds for a batch of block steps.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Batch {
+    /// No step ends after this.
+    pub limit: f64,
+    /// The interval in which the steps lie.
+    pub interval: Interval,
+}
+
+/// The arguments of a block step. Its kernels read the neighbours while they advance the active bodies, so those go to
+/// `stepped`, and the next launch stores them.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct StepArgs {
+    /// The bodies.
+    pub rows: Rows,
+    /// The active bodies after their steps.
+    pub stepped: Rows,
+    /// Each body's [`level_word`], and zeros after them.
+    pub levels: Span<[u32; 4]>,
+    /// A [`Clock`](crate::stars::hermite::layout::Clock).
+    pub clock: Span<u64>,
+    /// One.
+    pub batch: Records<Batch>,
+    /// The bodies of this block step.
+    pub active: Active,
+    /// The bodies of the block step before, whose memory those of the next one take.
+    pub previous: Active,
+    /// Of the last regular step.
+    pub lists: Lists,
+    /// What [`Links::heir`] counts.
+    pub heirs: Span<Heir>,
+    /// Empty, or for each body what to add to its field, as in a direct block step.
+    pub extra: Span<f64>,
+    /// Empty, or the two numbers of each body's reach.
+    pub reaches: Span<f64>,
+    /// Bodies, each with one that the host must learn of, in no order and not always once.
+    pub sightings: Span<[u32; 2]>,
+    /// How steps are chosen.
+    pub rule: Rule,
+    /// What is looked for among the neighbours.
+    pub encounters: Encounters,
+    /// The square of the softening length.
+    pub softening_squared: f64,
+}
+
+/// A list of bodies in no order.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Active {
+    /// With room for all.
+    pub bodies: Span<u32>,
+    /// One word.
+    pub count: Span<u32>,
+}
+
+/// One more than the level of a step, so that zero can mean no body.
+#[inline(always)]
+pub fn level_word(step: f64) -> u32 {
+    level_of(step) + 1
+}
+
+impl StepArgs {
+    /// The arguments of the block step after this one.
+    pub fn following(self) -> Self {
+        Self { active: self.previous, previous: self.active, ..self }
+    }
+
+    /// The time at which the block step under way ends.
+    #[inline(always)]
+    pub(super) fn next(&self) -> f64 {
+        self.clock.cast::<f64>().get(word::NEXT)
+    }
+}
