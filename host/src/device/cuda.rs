@@ -15,7 +15,7 @@ use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUjit_option, CUresult};
 
 use super::status::{check, failed_to, name_of};
-use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, graph};
+use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, early_start, graph};
 use crate::{Error, Result};
 
 /// The version of the driver API that the bindings were generated from.
@@ -30,20 +30,26 @@ const OLDEST_CUDA_FOR_SM_90: (i32, i32) = (12, 1);
 /// The first driver whose graphs can heed their kernels' priorities.
 const OLDEST_CUDA_FOR_PRIORITIES: (i32, i32) = (11, 7);
 
+/// The first driver whose graphs keep the early starts that were recorded.
+const OLDEST_CUDA_FOR_EARLY_STARTS: (i32, i32) = (12, 4);
+
 /// A stream of a card. Fields drop in order, and the card must go last.
 pub struct Gpu {
     name: String,
     pub has_graph_priorities: bool,
+    pub has_early_starts: bool,
     /// If other streams share the card: what a thread sleeps on while it waits, where it would otherwise spin.
     alarm: Option<Event>,
     stream: Stream,
     card: Arc<Card>,
 }
 
+/// The address of the PTX, since two crates may use one name; the name; and whether it starts early.
+type ModuleKey = (usize, &'static str, bool);
+
 /// What all streams of a card share. The context must go last.
 struct Card {
-    /// By the address of their PTX as well as by name, since two crates may use one name.
-    modules: Mutex<HashMap<(usize, &'static str), Loaded>>,
+    modules: Mutex<HashMap<ModuleKey, Loaded>>,
     context: Context,
 }
 
@@ -53,11 +59,22 @@ pub struct Entry {
     pub name: &'static str,
     ptx: &'static str,
     pub max_threads: u32,
+    pub starts_early: bool,
 }
 
 impl Entry {
     pub fn of<A>(kernel: &Kernel<A>) -> Self {
-        Self { name: kernel.name, ptx: kernel.ptx, max_threads: kernel.max_threads }
+        Self {
+            name: kernel.name,
+            ptx: kernel.ptx,
+            max_threads: kernel.max_threads,
+            starts_early: kernel.starts_early,
+        }
+    }
+
+    /// It starts early only if it asks to, and `may`.
+    pub fn starting_early_if(self, may: bool) -> Self {
+        Self { starts_early: self.starts_early && may, ..self }
     }
 }
 
@@ -126,8 +143,9 @@ impl Gpu {
         let context = Context::new(card).map_err(failed_to("open the GPU"))?;
         let stream = Stream::new(StreamFlags::DEFAULT, None).map_err(failed_to("create a stream"))?;
         let has_graph_priorities = driver >= OLDEST_CUDA_FOR_PRIORITIES;
+        let has_early_starts = driver >= OLDEST_CUDA_FOR_EARLY_STARTS;
         let card = Arc::new(Card { modules: Mutex::default(), context });
-        Ok((info, Self { name, has_graph_priorities, alarm: None, stream, card }))
+        Ok((info, Self { name, has_graph_priorities, has_early_starts, alarm: None, stream, card }))
     }
 
     /// Another stream of this card.
@@ -137,6 +155,7 @@ impl Gpu {
         Ok(Self {
             name: self.name.clone(),
             has_graph_priorities: self.has_graph_priorities,
+            has_early_starts: self.has_early_starts,
             alarm: Some(Event::new(EventFlags::BLOCKING_SYNC | EventFlags::DISABLE_TIMING).map_err(&failed)?),
             stream: Stream::new(StreamFlags::NON_BLOCKING, None).map_err(&failed)?,
             card: Arc::clone(&self.card),
@@ -240,7 +259,7 @@ impl Gpu {
     pub unsafe fn launch(&self, kernel: Entry, shape: Shape, arguments: &[u8]) -> Result<()> {
         self.enter()?;
         let mut modules = self.modules();
-        let loaded = match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name)) {
+        let loaded = match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name, kernel.starts_early)) {
             hash_map::Entry::Occupied(loaded) => loaded.into_mut(),
             hash_map::Entry::Vacant(place) => place.insert(load(kernel)?),
         };
@@ -249,10 +268,16 @@ impl Gpu {
         let mut parameters = [arguments.as_ptr().cast_mut().cast::<c_void>()];
         let args = parameters.as_mut_ptr();
         let none = ptr::null_mut();
+        let stream = self.queue();
         // SAFETY: the caller's promise. The driver only reads the arguments, and has copied them when it returns.
-        match unsafe {
-            sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, self.queue(), args, none)
-        } {
+        let status = unsafe {
+            if kernel.starts_early {
+                sys::cuLaunchKernelEx(&early_start::configuration(shape, stream), function, args, none)
+            } else {
+                sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, stream, args, none)
+            }
+        };
+        match status {
             status @ (CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES | CUresult::CUDA_ERROR_INVALID_VALUE) => {
                 Err(Error::LaunchRefused { kernel: kernel.name, reason: name_of(status) })
             }
@@ -288,7 +313,7 @@ impl Gpu {
         self.modules().len()
     }
 
-    fn modules(&self) -> MutexGuard<'_, HashMap<(usize, &'static str), Loaded>> {
+    fn modules(&self) -> MutexGuard<'_, HashMap<ModuleKey, Loaded>> {
         self.card.modules.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -308,7 +333,8 @@ fn load(kernel: Entry) -> Result<Loaded> {
 
 fn compile(kernel: Entry) -> Result<Module> {
     let jit_error = |log| Error::Jit { kernel: kernel.name, log };
-    let ptx = CString::new(kernel.ptx).map_err(|error| jit_error(error.to_string()))?;
+    let text = if kernel.starts_early { early_start::waiting(kernel.ptx) } else { kernel.ptx.into() };
+    let ptx = CString::new(text).map_err(|error| jit_error(error.to_string()))?;
     Module::from_ptx_cstr(&ptx, &[]).map_err(|_| jit_error(compiler_log(&ptx)))
 }
 

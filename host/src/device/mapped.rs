@@ -1,6 +1,7 @@
 //! Host memory that kernels read and write directly. For a few kilobytes that is quicker than any copy.
 
 use std::ops::Range;
+use std::sync::atomic::{Ordering, fence};
 use std::{hint, slice};
 
 use bytemuck::Pod;
@@ -87,6 +88,22 @@ impl Mapped {
     pub unsafe fn expect(&mut self, len: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.reserve(len).map(|()| self.claim(0..len).fill(AWAITED)) }
+    }
+
+    /// A word that a running kernel may write. It is read after all earlier writes of this thread can be seen.
+    pub fn peek(&self, index: usize) -> u64 {
+        assert!(index < self.len, "word {index} of {}", self.len);
+        fence(Ordering::SeqCst);
+        // SAFETY: in bounds. The card writes an aligned word whole, from outside this program.
+        unsafe { self.words.add(index).read_volatile() }
+    }
+
+    /// Writes a word that a running kernel may read, after all earlier writes of this thread can be seen.
+    pub fn signal(&mut self, index: usize, word: u64) {
+        assert!(index < self.len, "word {index} of {}", self.len);
+        fence(Ordering::SeqCst);
+        // SAFETY: in bounds. The card reads an aligned word whole, from outside this program.
+        unsafe { self.words.add(index).write_volatile(word) };
     }
 
     /// Some words, as a kernel's argument.

@@ -7,6 +7,7 @@ mod borrowed;
 mod buffer;
 mod choice;
 mod cuda;
+mod early_start;
 mod emulation;
 mod graph;
 mod interrupt;
@@ -268,6 +269,9 @@ impl Device {
         }
         self.0.launches.fetch_add(1, Relaxed);
         if let Some(gpu) = &self.0.gpu {
+            // Blocks that only wait would take the room of other runs.
+            let may_start_early = gpu.has_early_starts && self.info().runs_sm_90 && !self.info().is_shared;
+            let entry = entry.starting_early_if(may_start_early);
             // SAFETY: the caller's promise.
             return unsafe { gpu.launch(entry, shape, arguments) };
         }

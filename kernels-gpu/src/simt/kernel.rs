@@ -12,12 +12,21 @@ pub struct Kernel<A> {
     pub max_threads: u32,
     /// What one thread does, compiled for the CPU.
     pub thread: fn(A),
+    /// Whether a card may set up its blocks while the kernel before it is still running.
+    #[doc(hidden)]
+    pub starts_early: bool,
 }
 
 impl<A> Kernel<A> {
     /// A kernel from its parts.
     pub const fn new(name: &'static str, ptx: &'static str, max_threads: u32, thread: fn(A)) -> Self {
-        Self { name, ptx, max_threads, thread }
+        Self { name, ptx, max_threads, thread, starts_early: false }
+    }
+
+    /// This kernel as a link in a chain of short ones. It still sees all that those before it have written.
+    #[doc(hidden)]
+    pub const fn starting_early(self) -> Self {
+        Self { starts_early: true, ..self }
     }
 }
 

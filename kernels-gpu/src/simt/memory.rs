@@ -107,6 +107,20 @@ impl Span<f64> {
 }
 
 impl Span<u64> {
+    /// Reads an element of host memory afresh. Later reads see all that the host has written before it.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub(crate) fn get_from_host(self, index: u32) -> u64 {
+        machine::load_from_host_u64(self.address_of(index))
+    }
+
+    /// Writes an element of host memory, which the host can see before this thread reads anything more.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub(crate) fn set_for_host(self, index: u32, value: u64) {
+        machine::store_for_host_u64(self.address_of(index), value);
+    }
+
     /// Adds to an element atomically, and returns what it held.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]

@@ -269,6 +269,24 @@ pub fn load_once_u32<const AHEAD: bool>(address: u64) -> u32 {
 }
 
 #[inline(always)]
+pub fn load_from_host_u64(address: u64) -> u64 {
+    let word;
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        asm!("ld.acquire.sys.global.b64 {}, [{}];", out(reg64) word, in(reg64) address, options(nostack))
+    };
+    word
+}
+
+#[inline(always)]
+pub fn store_for_host_u64(address: u64, value: u64) {
+    // SAFETY: the launch vouches for the address.
+    unsafe {
+        asm!("st.relaxed.sys.global.b64 [{}], {}; fence.sc.sys;", in(reg64) address, in(reg64) value, options(nostack));
+    }
+}
+
+#[inline(always)]
 pub fn atomic_add_u32(address: u64, value: u32) -> u32 {
     let before;
     // SAFETY: the launch vouches for the address.

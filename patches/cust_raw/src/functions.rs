@@ -1,4 +1,4 @@
-//! The functions of the driver that cust or mote call, as of CUDA 11.4.
+//! The functions of the driver that cust or mote call, as of CUDA 11.4. `cuLaunchKernelEx` needs 11.8.
 
 use std::ffi::{c_char, c_int, c_uchar, c_uint, c_ulonglong, c_ushort, c_void};
 use std::sync::LazyLock;
@@ -65,6 +65,9 @@ driver! {
     fn cuFuncGetAttribute(pi: *mut c_int, attrib: CUfunction_attribute, hfunc: CUfunction);
     fn cuFuncSetCacheConfig(hfunc: CUfunction, config: CUfunc_cache);
     fn cuFuncSetSharedMemConfig(hfunc: CUfunction, config: CUsharedconfig);
+    fn cuLaunchKernelEx(
+        config: *const CUlaunchConfig, function: CUfunction, parameters: *mut *mut c_void, extra: *mut *mut c_void
+    );
     fn cuGetErrorName(error: CUresult, str: *mut *const c_char);
     fn cuGetErrorString(error: CUresult, str: *mut *const c_char);
     fn cuGraphAddKernelNode(

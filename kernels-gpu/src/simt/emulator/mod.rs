@@ -170,6 +170,8 @@ pub fn store_global<T: Pod>(address: u64, value: T) {
     unsafe { (address as *mut T).write(value) }
 }
 
+// The host does nothing while the emulator runs.
+pub use {load_global as load_from_host_u64, store_global as store_for_host_u64};
 pub use {load_global as load_shared, store_global as store_shared};
 
 pub fn atomic_add_f64(address: u64, value: f64) {
