@@ -29,6 +29,7 @@ pub mod pair;
 #[doc(hidden)]
 pub mod probe;
 #[doc(hidden)]
+mod quads;
 pub mod random;
 #[doc(hidden)]
 pub mod real;

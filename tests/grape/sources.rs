@@ -1,5 +1,8 @@
 //! Storing, growing and predicting.
 
+use std::time::{Duration, Instant};
+
+use mote::device::DeviceKind;
 use mote::gravity::Body;
 
 use super::{EXACT, ROUNDED, check, cluster, loaded, sink, store};
@@ -95,5 +98,24 @@ fn a_call_sees_the_sources_as_they_were_at_its_start() {
         store(&mut engine, 0, &Body { mass: 5.0, ..sources[0] }).unwrap();
         engine.predict(1.0).unwrap();
         assert_eq!(engine.finish(true).unwrap(), undisturbed);
+    }
+}
+
+/// A card waits for a small call for about a third of a millisecond, so some of these come just as it gives up.
+#[test]
+fn a_small_call_sees_its_stores_however_long_the_client_has_paused() {
+    for device in devices() {
+        let calls = if device.info().kind == DeviceKind::Gpu { 6000 } else { 30 };
+        let mut sources = cluster(40, 4);
+        let mut engine = loaded::<1>(device, 1, &sources);
+        for call in 0..calls {
+            let changed = call % sources.len();
+            sources[changed].mass *= 1.01;
+            let pause = Duration::from_micros(call as u64 * 7 % 600);
+            let paused = Instant::now();
+            while paused.elapsed() < pause {}
+            store(&mut engine, changed, &sources[changed]).unwrap();
+            check(&mut engine, &sources, &sources[call % 7..][..1 + call % 3], 0.0, ROUNDED);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The integrators, against closed forms and outside results.
 
+pub mod ahmad_cohen;
 mod awkward;
 mod crowds;
 mod encounters;

@@ -1,5 +1,6 @@
 //! `mote nbody`, as a user runs it.
 
+mod ahmad_cohen;
 mod awkward;
 mod backwards;
 mod binaries;

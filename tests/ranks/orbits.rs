@@ -7,7 +7,8 @@ use mote::gravity::{Order, Precision};
 use mote::nbody::Integrator;
 
 use super::on_ranks;
-use crate::common::{assert_mentions, devices, message, particles};
+use crate::common::{assert_mentions, devices, kernel_device, message, particles};
+use crate::integrator::ahmad_cohen::{with_encounters, with_lists};
 use crate::integrator::{at, kepler, miss, settings};
 
 #[test]
@@ -85,4 +86,15 @@ fn a_collision_names_its_bodies() {
         });
         assert_mentions(&said, &["body 1", "body 2", "too short"]);
     }
+}
+
+#[test]
+fn the_neighbour_scheme_takes_the_course_of_one_process() {
+    let device = kernel_device();
+    let start = with_encounters();
+    let alone = at(&mut Integrator::new(&device, with_lists(), &start).unwrap(), 0.1);
+    let shared = on_ranks(&device, 3, |ranks| {
+        at(&mut Integrator::shared(&device, ranks, with_lists(), &start).unwrap(), 0.1)
+    });
+    assert_eq!(shared, alone);
 }

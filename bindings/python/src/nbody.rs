@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mote::external::ExternalField;
-use mote::nbody::{Integrator, Regularisation, Settings};
+use mote::nbody::{Integrator, NeighbourScheme, Regularisation, Settings};
 use mote::steering::{Binary, Cell, Event, EventKind, Physics, SavedRun, Stars, SteeredRun};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -14,13 +14,13 @@ use crate::device::Device;
 use crate::gravity::{GivenParticles, Options, ParticleArrays, into_arrays};
 use crate::work::{Resident, chosen, exception, run};
 
-/// Eta, a fixed step, and whether there is regularisation, and slow-down.
+/// Eta, a fixed step, whether there are regularisation, slow-down and the neighbour scheme, and its error.
 #[derive(FromPyObject)]
-pub struct Stepping(Option<f64>, Option<f64>, bool, bool);
+pub struct Stepping(Option<f64>, Option<f64>, bool, bool, Option<bool>, Option<f64>);
 
 impl Stepping {
     fn settings(&self, options: &Options) -> PyResult<Settings> {
-        let &Self(eta, step, regularisation, slow_down) = self;
+        let &Self(eta, step, regularisation, slow_down, neighbour_scheme, tree_error) = self;
         let mut settings = Settings::new(options.settings()?);
         settings.eta = eta.unwrap_or(settings.eta);
         settings.fixed_step = step;
@@ -29,6 +29,12 @@ impl Stepping {
             (true, false) => Regularisation::WithoutSlowDown,
             (true, true) => Regularisation::WithSlowDown,
         };
+        settings.neighbour_scheme = match neighbour_scheme {
+            None => NeighbourScheme::Auto,
+            Some(true) => NeighbourScheme::On,
+            Some(false) => NeighbourScheme::Off,
+        };
+        settings.tree_error = tree_error.unwrap_or(settings.tree_error);
         Ok(settings)
     }
 }

@@ -117,3 +117,18 @@ def test_what_does_not_exist_is_nan_or_empty():
     run = mote.NBody([], [], [])
     assert np.isnan(run.diagnostics()["r50"])
     assert (len(run.binaries()), len(run.escapers()), run.events, run.energy_error()) == (0, 0, [], 0)
+
+
+def test_the_neighbour_scheme_follows_direct_sums_and_is_saved(device):
+    options = {"softening": 0.01, "deterministic": True}
+    if device == "cpu":
+        with pytest.raises(ValueError, match="needs a GPU"):
+            mote.NBody(*cluster(200), neighbour_scheme=True, **options)
+        return
+    direct = mote.NBody(*cluster(200), neighbour_scheme=False, **options).advance(0.2)
+    run = mote.NBody(*cluster(200), neighbour_scheme=True, tree_error=1e-5, **options)
+    run.advance(0.11)
+    run.save("run.bin")
+    found = run.advance(0.2)
+    assert 0 < np.abs(found.position - direct.position).max() < 1e-4
+    np.testing.assert_array_equal(mote.NBody.load("run.bin").advance(0.2).position, found.position)

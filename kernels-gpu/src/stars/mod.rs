@@ -5,5 +5,6 @@ pub mod external;
 pub mod grape;
 pub mod gravity;
 pub mod hermite;
+mod symmetric;
 pub mod taylor;
 pub mod tree;

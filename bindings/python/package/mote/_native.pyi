@@ -35,7 +35,7 @@ _Options: TypeAlias = tuple[int, str, float, float, bool]
 _Particles: TypeAlias = tuple[_Doubles, _Doubles, _Doubles]
 _Path: TypeAlias = str | os.PathLike[str]
 _Stars: TypeAlias = tuple[NDArray[np.int64], _Particles, _Doubles]
-_Stepping: TypeAlias = tuple[float | None, float | None, bool, bool]
+_Stepping: TypeAlias = tuple[float | None, float | None, bool, bool, bool | None, float | None]
 _Totals: TypeAlias = tuple[list[tuple[str, float]], _Doubles]
 
 MAX_BODIES: int

@@ -64,6 +64,9 @@ class NBody(Run):
         step: A constant time step for order 2, in place of `eta`.
         regularisation: Follow binaries and close encounters as groups. Softened runs and order 2 never do.
         slow_down: Let a weakly perturbed binary make fewer orbits, which gives up its phase.
+        neighbour_scheme: Sum distant bodies less often than neighbours, through a tree. It needs order 4
+            and a GPU. By default it is taken where it is faster.
+        tree_error: In that scheme, the most relative error of the distant bodies' pull. The default is 1e-4.
         deterministic: Give the same bits in every run on a kind of device.
         device: Where to compute. For a few hundred bodies or less, "auto" is the CPU.
     """
@@ -88,6 +91,8 @@ class NBody(Run):
         step: float | None = None,
         regularisation: bool = True,
         slow_down: bool = True,
+        neighbour_scheme: bool | None = None,
+        tree_error: float | None = None,
         deterministic: bool = False,
         device: str | None = None,
     ) -> None:
@@ -101,11 +106,13 @@ class NBody(Run):
             _stars.shifted("centre_position", given.position, centre_position),
             _stars.shifted("centre_velocity", given.velocity, centre_velocity),
         )
-        auto = "cpu" if _native.Orbits.suits_cpu(count) else "auto"
+        has_lists = None if neighbour_scheme is None else bool(neighbour_scheme)
+        tree_error = _host.number_or("tree_error", tree_error, None)
+        auto = "cpu" if _native.Orbits.suits_cpu(count) and not has_lists else "auto"
         self._orbits = _native.Orbits(
             choose(device, {"position": position}, auto),
             options_of(order, precision, softening, G, deterministic),
-            (eta, step, bool(regularisation), bool(slow_down)),
+            (eta, step, bool(regularisation), bool(slow_down), has_lists, tree_error),
             _listed(field),
             (np.arange(count, dtype=np.int64), particles, _stars.radii_of(radii, count)),
         )

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use kernels_gpu::real::Constant;
 use kernels_gpu::simt::WARP;
 use kernels_gpu::stars::grape::{
@@ -15,6 +15,7 @@ use super::call::Call;
 use super::plan::{Plan, finishing_team};
 use super::staging::StagingBuffer;
 use super::store::Store;
+use super::waiter::Waiter;
 use crate::Result;
 use crate::device::{Buffer, Cost, Device, Mapped, Shape, Traffic, pieces};
 use crate::stars::gravity::{Precision, pair_cost};
@@ -39,6 +40,9 @@ pub struct Card<const R: usize> {
     sinks: Buffer<Quad>,
     partials: Buffer<Quad>,
     staging: StagingBuffer,
+    waiter: Waiter,
+    /// The last input would have fitted a waiting kernel, so the next is likely to.
+    is_small: bool,
     outbox: Mapped,
     /// A kernel may still be writing to the outbox.
     is_busy: bool,
@@ -58,6 +62,8 @@ impl<const R: usize> Card<R> {
             sinks: device.buffer(0)?,
             partials: device.buffer(0)?,
             staging: StagingBuffer::new(device)?,
+            waiter: Waiter::new(device)?,
+            is_small: false,
             outbox: Mapped::new(device, 0, Traffic::FromDevice)?,
             is_busy: false,
             is_rounded: false,
@@ -149,18 +155,14 @@ impl<const R: usize> Card<R> {
     fn stage(&mut self, records: &[Record<R>], sinks: &[Sink<R>]) -> Result<()> {
         let (record_words, sink_words): (&[u64], &[u64]) = (cast_slice(records), cast_slice(sinks));
         self.sinks.reserve(sink_words.len().div_ceil(2).next_power_of_two())?;
+        self.is_small = Waiter::takes(record_words.len() + sink_words.len());
+        let destination = self.destination();
+        // SAFETY: as for the launch below.
+        if unsafe { self.waiter.post(destination, record_words, sink_words) }? {
+            return Ok(());
+        }
         let staging = self.staging.post(record_words, sink_words)?;
-        let args = StageArgs {
-            staging,
-            records: self.records.span(),
-            sinks: self.sinks.span(),
-            stride: self.stride(),
-            record_quads: Record::<R>::QUADS,
-            sinks_start: record_words.len() as u32 / 2,
-            card: self.number,
-            cards: self.cards,
-            padding: 0,
-        };
+        let args = StageArgs { staging, sinks_start: record_words.len() as u32 / 2, ..destination };
         // SAFETY: the addresses are distinct, `send` made room for all of the store's, and the sinks fit.
         unsafe {
             self.device.launch(
@@ -168,6 +170,19 @@ impl<const R: usize> Card<R> {
                 Shape::covering(staging.len() as u32, STAGE_RECORDS * args.record_quads),
                 args,
             )
+        }
+    }
+
+    /// The arguments of a stage without its input.
+    fn destination(&self) -> StageArgs {
+        StageArgs {
+            records: self.records.span(),
+            sinks: self.sinks.span(),
+            stride: self.stride(),
+            record_quads: Record::<R>::QUADS,
+            card: self.number,
+            cards: self.cards,
+            ..Zeroable::zeroed()
         }
     }
 
@@ -245,6 +260,10 @@ impl<const R: usize> Card<R> {
     ) -> Result<Vec<Answer<R>>> {
         answers.resize(sinks, Answer::empty());
         if self.scene(call, sinks).is_some() {
+            if self.is_small {
+                // SAFETY: the answers come after all earlier work, and nothing is staged before they have come.
+                unsafe { self.waiter.queue(self.destination()) }?;
+            }
             self.outbox.receive(cast_slice_mut(&mut answers))?;
             self.is_busy = false;
             // SAFETY: the answers come after all earlier work.

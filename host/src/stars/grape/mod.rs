@@ -11,6 +11,7 @@ mod jerk;
 mod plan;
 mod staging;
 mod store;
+mod waiter;
 
 pub use devices::{Opened, Wanted, open_devices};
 pub use kernels_gpu::stars::grape::{Answer, Record, Sink, Source};

@@ -47,6 +47,7 @@ use crate::stars::groups::{Event, FewBody, Groups, Stars};
 use crate::{Device, Particles, Result};
 #[doc(hidden)]
 pub use ahmad_cohen::Statistics;
+pub(crate) use ahmad_cohen::potentials_precision;
 pub(crate) use blocks::Blocks;
 use regularised::Regularised;
 pub use settings::{Environment, NeighbourScheme, Regularisation, Settings};

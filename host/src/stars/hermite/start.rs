@@ -11,9 +11,7 @@ use super::regularised::Regularised;
 use super::{Blocks, Environment, Integrator, Scheme, Settings, State};
 use crate::error::require;
 use crate::parallel::Ranks;
-use crate::stars::gravity::{
-    self, Order, Precision, check_bodies, fields_once, measuring_precision, plain_bodies_of,
-};
+use crate::stars::gravity::{self, Order, Precision, check_bodies, fields_once, plain_bodies_of};
 use crate::stars::groups::{FewBody, Groups, Scales, Stars};
 use crate::{Device, Particles, Result};
 
@@ -126,7 +124,7 @@ impl InitialForces {
             let state = Box::new(ahmad_cohen::first_state(&settings, &bodies, field, stars)?);
             Ok(Beginning::Lists { settings, state, groups: Some(Box::new(groups)) })
         };
-        let precision = measuring_precision(device, settings.gravity.precision, particles.len());
+        let precision = ahmad_cohen::potentials_precision(device, &settings, particles.len());
         let gravity = gravity::Settings { order: Order::Two, precision, ..settings.gravity };
         thread::scope(|scope| {
             let beginning = scope.spawn(begin);

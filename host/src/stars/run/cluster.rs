@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::Account;
 use super::diagnostics::{Moment, Sample};
-use super::energy::{Energy, Removed, potentials};
+use super::energy::{Energy, Removed, potentials_in};
 use super::events::{Event, EventKind};
 use super::physics::Physics;
 use super::stars::{Stars, reverse_velocities};
@@ -18,9 +18,11 @@ use super::structure::Structure;
 use super::virial::Virial;
 use crate::error::require;
 use crate::parallel::Ranks;
-use crate::stars::gravity::{self, Precision, measuring_precision};
+use crate::stars::gravity::{Precision, measuring_precision};
 use crate::stars::groups;
-use crate::stars::hermite::{Environment, InitialForces, Integrator, Snapshot, State, Statistics};
+use crate::stars::hermite::{
+    Environment, InitialForces, Integrator, Snapshot, State, Statistics, potentials_precision,
+};
 use crate::{Device, Error, Particles, Result};
 
 /// Past this many times the cluster's own energy, most of the potential is in binaries, and is summed in double.
@@ -121,7 +123,7 @@ impl Cluster {
             course: Course { backwards, ..Course::new(account, particles.len(), 0.0) },
             events: Vec::new(),
         };
-        if let Some(exact) = cluster.exact_potentials(particles, &potentials)? {
+        if let Some(exact) = cluster.exact_potentials(&cluster.integrator, particles, &potentials)? {
             potentials = exact;
             cluster.course.account = account_with(&potentials);
         }
@@ -234,8 +236,14 @@ impl Cluster {
 
     /// The potential of the other stars at each, good enough to measure the cluster's own energy.
     pub fn potentials(&self, particles: &Particles) -> Result<Vec<f64>> {
-        let found = potentials(&self.device, &self.ranks, self.physics.gravity(), particles)?;
-        Ok(self.exact_potentials(particles, &found)?.unwrap_or(found))
+        let Self { device, ranks, physics, integrator, .. } = self;
+        let precision = self.measuring_precision(integrator, particles);
+        // Where binaries have dominated from the start, a rough sum would only be thrown away.
+        if self.do_binaries_dominate(self.account().start.potential) {
+            return potentials_in(Precision::Double, device, ranks, physics.gravity(), particles);
+        }
+        let found = potentials_in(precision, device, ranks, physics.gravity(), particles)?;
+        Ok(self.exact_potentials(integrator, particles, &found)?.unwrap_or(found))
     }
 
     /// Goes on with other stars than those of the `present`, and books the difference in energy. Rows past the end
@@ -253,7 +261,7 @@ impl Cluster {
         let Self { device, ranks, physics, .. } = &*self;
         let particles = &stars.particles;
         let (integrator, found) = begin(device, ranks, physics, &stars, self.course.backwards)?;
-        let potentials = self.exact_potentials(particles, &found)?.unwrap_or(found);
+        let potentials = self.exact_potentials(&integrator, particles, &found)?.unwrap_or(found);
         let energy = Energy::of(particles, &potentials, &physics.field, Removed::default());
         let removed = energy.short_of(&present.energy(physics));
         if added > 0 {
@@ -329,18 +337,32 @@ impl Cluster {
         }
     }
 
+    /// The precision in which an `integrator` of these stars finds their potentials.
+    fn measuring_precision(&self, integrator: &Integrator, particles: &Particles) -> Precision {
+        let settings = &self.physics.settings;
+        match integrator.statistics() {
+            Some(_) => potentials_precision(&self.device, settings, particles.len()),
+            None => measuring_precision(&self.device, settings.gravity.precision, particles.len()),
+        }
+    }
+
+    fn do_binaries_dominate(&self, potential_energy: f64) -> bool {
+        -potential_energy > BINARIES_DOMINATE * self.account().scales.cluster
+    }
+
     /// The potentials again in double, if those that were `found` are too rough for so many binaries.
-    fn exact_potentials(&self, particles: &Particles, found: &[f64]) -> Result<Option<Vec<f64>>> {
-        let gravity = self.physics.gravity();
-        let is_rough =
-            measuring_precision(&self.device, gravity.precision, particles.len()) != Precision::Double;
-        if !is_rough
-            || -particles.potential_energy(found) <= BINARIES_DOMINATE * self.account().scales.cluster
-        {
+    fn exact_potentials(
+        &self,
+        integrator: &Integrator,
+        particles: &Particles,
+        found: &[f64],
+    ) -> Result<Option<Vec<f64>>> {
+        let is_rough = self.measuring_precision(integrator, particles) != Precision::Double;
+        if !(is_rough && self.do_binaries_dominate(particles.potential_energy(found))) {
             return Ok(None);
         }
-        let double = gravity::Settings { precision: Precision::Double, ..gravity };
-        potentials(&self.device, &self.ranks, double, particles).map(Some)
+        potentials_in(Precision::Double, &self.device, &self.ranks, self.physics.gravity(), particles)
+            .map(Some)
     }
 
     fn event_by_id(&self, event: &groups::Event) -> Event {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::parallel::Ranks;
 use crate::stars::external::ExternalField;
 use crate::stars::gravity::{
-    BODIES_A_TASK, Order, Settings, fields_once, measuring_precision, plain_bodies_of,
+    BODIES_A_TASK, Order, Precision, Settings, fields_once, measuring_precision, plain_bodies_of,
 };
 use crate::{Device, Particles, Result};
 
@@ -22,6 +22,17 @@ pub fn potentials(
     particles: &Particles,
 ) -> Result<Vec<f64>> {
     let precision = measuring_precision(device, settings.precision, particles.len());
+    potentials_in(precision, device, ranks, settings, particles)
+}
+
+/// The potential at each body, in a `precision` that need not be that of the `settings`.
+pub fn potentials_in(
+    precision: Precision,
+    device: &Device,
+    ranks: &Ranks,
+    settings: Settings,
+    particles: &Particles,
+) -> Result<Vec<f64>> {
     let settings = Settings { order: Order::Two, precision, ..settings };
     Ok(fields_once(device, ranks, settings, &plain_bodies_of(particles)?)?.potential)
 }

@@ -15,7 +15,6 @@ use crate::stars::hermite::finish::count_step;
 pub fn irregular(args: StepArgs) {
     let active = simt::shuffle(args.active.count.get(0), 0);
     let next = args.next();
-    let interval = args.batch.get(0).interval;
     if simt::global_index() == 0 {
         args.previous.count.set(0, 0);
         if active > 0 {
@@ -28,14 +27,14 @@ pub fn irregular(args: StepArgs) {
         let body = args.active.bodies.get(team.place());
         let row = args.rows.get(body);
         let neighbours = Neighbours::old(&args, body, &row);
-        let regular = neighbours.regular();
-        let near = neighbours.sum(team, &row.predicted(next, rule.unit), next, None);
+        let sink = row.predicted(next, rule.unit);
+        let near = neighbours.sum(team, &sink, next, None);
         let mut stepped = None;
         if team.leads() {
             // Read again, since the sum needs the registers.
             let row = args.rows.get(body);
-            let elapsed = (next - interval.start) * rule.unit;
-            let mut field = plus(near.field, 1.0, interval.extrapolated(&regular, elapsed));
+            let interval = args.batch.get(0).interval;
+            let mut field = plus(near.field, 1.0, neighbours.regular(&interval, next, &sink));
             let longest = take_extra(args.extra, body, &mut field);
             let (motion, step) = rule.advance::<1>(row.mass, &row.motion(), &field, [row.time, next]);
             let step = step.and_then(|step| rule.shortened(step.min(interval.length), longest, next));

@@ -2,15 +2,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::quads;
 use crate::records::Records;
 use crate::simt::Span;
 use crate::stars::gravity::{Body, Field};
 use crate::stars::hermite::encounters::Encounters;
 use crate::stars::hermite::layout::word;
 use crate::stars::hermite::schedule::{Rule, level_of};
+use crate::stars::symmetric::Symmetric;
 use crate::stars::taylor::{self, Motion};
-use crate::unroll;
-use crate::vector::{Vector, scale_add, vector};
+use crate::vector::{Vector, difference, scale_add, sum, vector};
 
 /// A body. Neighbours are read from all over, so its numbers fill one line of the cache. They start as its planes do.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -82,21 +83,12 @@ impl Rows {
 
     #[inline(always)]
     pub(crate) fn get(self, body: u32) -> Row {
-        let row = self.pairs(body);
-        let mut pairs = [[0.0; 2]; Row::PAIRS];
-        unroll!(for pair in 0..(Row::PAIRS) {
-            pairs[pair] = row.get(pair as u32);
-        });
-        bytemuck::cast(pairs)
+        quads::read::<_, _, { Row::PAIRS }>(self.pairs(body))
     }
 
     #[inline(always)]
     pub(super) fn set(self, body: u32, value: Row) {
-        let row = self.pairs(body);
-        let pairs: [[f64; 2]; Row::PAIRS] = bytemuck::cast(value);
-        unroll!(for pair in 0..(Row::PAIRS) {
-            row.set(pair as u32, pairs[pair]);
-        });
+        quads::write::<_, _, { Row::PAIRS }>(self.pairs(body), value);
     }
 }
 
@@ -108,23 +100,75 @@ pub struct Lists {
     pub extents: Span<[u32; 2]>,
     /// All lists, in no order.
     pub entries: Span<u32>,
-    /// Two quads: its regular field, in the tree's frame.
+    /// [`FIELD_QUADS`] each: its regular field, and then the position and the velocity for which that was summed.
     pub fields: Span<[f32; 4]>,
+}
+
+/// Quads of a body in [`Lists::fields`]. Checkpoints store them, so their layout must last.
+pub const FIELD_QUADS: u32 = 7;
+
+const ANCHOR_QUADS: usize = 3;
+const REGULAR_QUADS: usize = FIELD_QUADS as usize - ANCHOR_QUADS;
+
+/// In the tree's frame.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct RegularField {
+    pub acceleration: Vector<f32>,
+    pub depth: f32,
+    pub jerk: Vector<f32>,
+    /// The derivatives of the acceleration by the position.
+    pub gradient: Symmetric<f32>,
+    pub padding: [f32; 3],
 }
 
 impl Lists {
     #[inline(always)]
-    pub(crate) fn regular(&self, home: u32) -> Field<f32, 1> {
-        let [ax, ay, az, depth] = self.fields.get(2 * home);
-        let [jx, jy, jz, _] = self.fields.get(2 * home + 1);
-        Field { depth, acceleration: [ax, ay, az], derivatives: [[jx, jy, jz]], gross: [0.0] }
+    pub(crate) fn regular(&self, home: u32) -> RegularField {
+        quads::read::<_, _, REGULAR_QUADS>(self.fields.skip_rows(home, FIELD_QUADS))
     }
 
     #[inline(always)]
-    pub(crate) fn set_regular(&self, home: u32, field: &Field<f32, 1>) {
-        let Field { depth, acceleration: [ax, ay, az], derivatives: [[jx, jy, jz]], .. } = *field;
-        self.fields.set(2 * home, [ax, ay, az, depth]);
-        self.fields.set(2 * home + 1, [jx, jy, jz, 0.0]);
+    pub(crate) fn set_regular(&self, home: u32, field: RegularField) {
+        quads::write::<_, _, REGULAR_QUADS>(self.fields.skip_rows(home, FIELD_QUADS), field);
+    }
+
+    #[inline(always)]
+    fn anchor(&self, home: u32) -> Span<[f64; 2]> {
+        self.fields.skip_rows(home, FIELD_QUADS).skip(REGULAR_QUADS as u32).cast()
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_anchor(&self, home: u32, motion: [Vector<f64>; 2]) {
+        quads::write::<_, _, ANCHOR_QUADS>(self.anchor(home), motion);
+    }
+
+    /// The regular field at a `body`, when `elapsed` of the `interval` has passed in the bodies' own unit of time.
+    ///
+    /// The jerk takes it along a straight path, and the gradient from there to the body. So a quick orbit about a
+    /// neighbour needs no shorter interval.
+    #[inline(always)]
+    pub(super) fn extrapolated(
+        &self,
+        home: u32,
+        interval: &Interval,
+        elapsed: f64,
+        body: &Body<f64, 1>,
+    ) -> Field<f64, 1> {
+        let RegularField { acceleration, depth, jerk, gradient: Symmetric([diagonal, others]), .. } =
+            self.regular(home);
+        let [position, velocity]: [Vector<f64>; 2] = quads::read::<_, _, ANCHOR_QUADS>(self.anchor(home));
+        let widened =
+            |level: usize, of: Vector<f32>| vector(|axis| interval.scales[level] * f64::from(of[axis]));
+        let gradient = Symmetric([widened(3, diagonal), widened(3, others)]);
+        let jerk = widened(2, jerk);
+        let off_path = scale_add(-elapsed, velocity, difference(body.position, position));
+        Field {
+            depth: interval.scales[0] * f64::from(depth),
+            acceleration: sum(scale_add(elapsed, jerk, widened(1, acceleration)), gradient.times(off_path)),
+            derivatives: [sum(jerk, gradient.times(difference(body.rates[0], velocity)))],
+            gross: [0.0],
+        }
     }
 }
 
@@ -136,23 +180,8 @@ pub struct Interval {
     pub start: f64,
     /// In the longest step. No body's step is longer.
     pub length: f64,
-    /// What takes a depth, an acceleration and a jerk from the tree's frame.
-    pub scales: [f64; 3],
-}
-
-impl Interval {
-    /// A `regular` field of the interval's start, extrapolated by `elapsed` in the bodies' own unit of time.
-    #[inline(always)]
-    pub(super) fn extrapolated(&self, regular: &Field<f32, 1>, elapsed: f64) -> Field<f64, 1> {
-        let acceleration = vector(|axis| self.scales[1] * f64::from(regular.acceleration[axis]));
-        let jerk = vector(|axis| self.scales[2] * f64::from(regular.derivatives[0][axis]));
-        Field {
-            depth: self.scales[0] * f64::from(regular.depth),
-            acceleration: scale_add(elapsed, jerk, acceleration),
-            derivatives: [jerk],
-            gross: [0.0],
-        }
-    }
+    /// What takes a depth, an acceleration, a jerk and a gradient from the tree's frame.
+    pub scales: [f64; 4],
 }
 
 /// What holds for a batch of block steps.

@@ -25,18 +25,23 @@ pub const OPEN: Kernel<OpenArgs> = kernel!(neighbours_open, max_threads = THREAD
 
 /// Stores the bodies of the last block step, and lists those that are due next.
 pub const SELECT: Kernel<StepArgs> =
-    kernel!(neighbours_select, max_threads = THREADS, select::select => StepArgs);
+    kernel!(neighbours_select, max_threads = THREADS, select::select => StepArgs).starting_early();
+
+/// Does what [`SELECT`] does, and brings the host's copy up to date.
+pub const SELECT_FOR_HOST: Kernel<CloseArgs> =
+    kernel!(neighbours_select_for_host, max_threads = THREADS, select::select_for_host => CloseArgs)
+        .starting_early();
 
 /// Stores the bodies of a batch's last block step.
 pub const CLOSE: Kernel<CloseArgs> =
-    kernel!(neighbours_close, max_threads = THREADS, select::close => CloseArgs);
+    kernel!(neighbours_close, max_threads = THREADS, select::close => CloseArgs).starting_early();
 
 /// Adds the external field at the active bodies to their rows of `extra`.
 pub const EXTERNAL: Kernel<ExternalArgs> =
-    kernel!(neighbours_external, max_threads = THREADS, irregular::external => ExternalArgs);
+    kernel!(neighbours_external, max_threads = THREADS, irregular::external => ExternalArgs).starting_early();
 
 /// Takes the active bodies' steps.
-pub const IRREGULAR: Kernel<StepArgs> = kernel!(neighbours_irregular, max_threads = THREADS, irregular::irregular => StepArgs, max_registers = 128);
+pub const IRREGULAR: Kernel<StepArgs> = kernel!(neighbours_irregular, max_threads = THREADS, irregular::irregular => StepArgs, max_registers = 128).starting_early();
 
 /// Takes every body's step, and corrects it for what the extrapolation has missed.
 pub const REGULAR: Kernel<RegularArgs> =

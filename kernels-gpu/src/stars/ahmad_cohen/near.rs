@@ -1,6 +1,6 @@
 //! The sums over a body's neighbours.
 
-use super::layout::{Lists, Row, StepArgs};
+use super::layout::{Interval, Lists, Row, StepArgs};
 use super::team::Team;
 use crate::simt;
 use crate::stars::gravity::{Body, Double, Field, Pair};
@@ -42,10 +42,10 @@ impl<'a> Neighbours<'a> {
         Self { args, lists, body, home: body, is_old: false }
     }
 
-    /// The regular field that goes with the list.
+    /// The regular field that goes with the list of an `interval`, at `time`, where the body is `sink`.
     #[inline(always)]
-    pub fn regular(&self) -> Field<f32, 1> {
-        self.lists.regular(self.home)
+    pub fn regular(&self, interval: &Interval, time: f64, sink: &Body<f64, 1>) -> Field<f64, 1> {
+        self.lists.extrapolated(self.home, interval, (time - interval.start) * self.args.rule.unit, sink)
     }
 
     /// Visits this lane's part of them: each one's number, its row, and the share of its mass that the list stands for.

@@ -14,10 +14,6 @@ use crate::stars::taylor::Motion;
 use crate::unroll;
 use crate::vector::{size, vector};
 
-/// A body with more steps than these in an interval may be in a pair whose orbit is quicker than the interval. What
-/// would move or kick its members apart then only turns with them, so its position and its velocity are corrected less.
-const MOST_STEPS: [f64; 2] = [16.0, 128.0];
-
 /// A first step is this share of `eta` times the shortest timescale among the neighbours.
 const CAUTION: f64 = 0.25;
 
@@ -61,13 +57,12 @@ pub fn regular(RegularArgs { step: args, lists, interval, side_step }: RegularAr
         if team.leads() {
             let mut extra = Field::splat(0.0);
             let longest = take_extra(args.extra, body, &mut extra);
-            let assumed =
-                plus(plus(old.field, 1.0, ended.extrapolated(&before.regular(), elapsed)), 1.0, extra);
-            let actual = plus(plus(new.field, 1.0, interval.extrapolated(&after.regular(), 0.0)), 1.0, extra);
+            let assumed = plus(plus(old.field, 1.0, before.regular(&ended, next, &sink)), 1.0, extra);
+            let actual = plus(plus(new.field, 1.0, after.regular(&interval, next, &sink)), 1.0, extra);
             let missed = plus(plus(actual, -1.0, new.abrupt), -1.0, plus(assumed, -1.0, old.abrupt));
 
             let (mut motion, step) = rule.advance::<1>(row.mass, &row.motion(), &assumed, [row.time, next]);
-            correct(&mut motion, &missed, elapsed, ended.length / row.step);
+            correct(&mut motion, &missed, elapsed, old.falling);
             if side_step.is_empty() {
                 let step = step.and_then(|step| rule.shortened(step.min(interval.length), longest, next));
                 stepped = renewed(&row, body, next, (motion, step), &actual);
@@ -86,15 +81,15 @@ pub fn regular(RegularArgs { step: args, lists, interval, side_step }: RegularAr
 
 /// Adds the integrals of the cubic that starts as zero, and after `elapsed` is the field that was `missed`.
 #[inline(always)]
-fn correct(motion: &mut Motion, missed: &Field<f64, 1>, elapsed: f64, steps: f64) {
+fn correct(motion: &mut Motion, missed: &Field<f64, 1>, elapsed: f64, falling: f64) {
     let Field { acceleration, derivatives: [jerk], .. } = *missed;
-    let share = |most: f64| (most / steps * (most / steps)).min(1.0);
-    let moving = share(MOST_STEPS[0]) * elapsed * elapsed;
-    let kicking = share(MOST_STEPS[1]) * elapsed;
+    // A pair's orbit may turn by many radians in an interval. What would move its members apart then only turns with
+    // them, so their positions are corrected less.
+    let moving = (elapsed * elapsed).min(1.0 / falling);
     motion[0] =
         vector(|axis| motion[0][axis] + moving * (0.15 * acceleration[axis] - elapsed / 30.0 * jerk[axis]));
     motion[1] =
-        vector(|axis| motion[1][axis] + kicking * (0.5 * acceleration[axis] - elapsed / 12.0 * jerk[axis]));
+        vector(|axis| motion[1][axis] + elapsed * (0.5 * acceleration[axis] - elapsed / 12.0 * jerk[axis]));
 }
 
 /// A body with the new lists' `field`, unless it cannot go on.
@@ -122,10 +117,11 @@ pub fn first(RegularArgs { step: args, lists, interval, .. }: RegularArgs) {
         let body = args.active.bodies.get(team.place());
         let row = args.rows.get(body);
         let neighbours = Neighbours::new(&args, &lists, body);
-        let near = neighbours.sum(team, &row.predicted(now, rule.unit), now, None);
+        let sink = row.predicted(now, rule.unit);
+        let near = neighbours.sum(team, &sink, now, None);
         let mut started = None;
         if team.leads() {
-            let mut field = plus(near.field, 1.0, interval.extrapolated(&neighbours.regular(), 0.0));
+            let mut field = plus(near.field, 1.0, neighbours.regular(&interval, now, &sink));
             take_extra(args.extra, body, &mut field);
             let eta = rule.eta_over_unit * rule.unit;
             let longest = CAUTION * eta / sqrt_f64(near.passing.max(near.falling));

@@ -40,11 +40,23 @@ pub fn open(OpenArgs { step, batch, listed }: OpenArgs) {
 #[inline(always)]
 pub fn select(args: StepArgs) {
     let words = args.clock.cast::<u32>();
+    store_and_list(&args, (words.get(word::FAULT) | words.get(word::SIGHTINGS)) != 0, Span::zeroed());
+}
+
+/// As `select`, for a host that follows each step. That takes the sightings before the next, so they hold nothing up.
+#[inline(always)]
+pub fn select_for_host(CloseArgs { step, rows_copy, clock_copy }: CloseArgs) {
+    copy_clock(step.clock, clock_copy);
+    store_and_list(&step, false, rows_copy);
+}
+
+#[inline(always)]
+fn store_and_list(args: &StepArgs, is_held: bool, rows_copy: Span<f64>) {
+    let words = args.clock.cast::<u32>();
     let times = args.clock.cast::<f64>();
     let index = simt::global_index();
     let levels = if u64::from(index) < args.levels.len() { args.levels.get(index) } else { [0; 4] };
     let limit = args.batch.get(0).limit;
-    let is_held = (words.get(word::FAULT) | words.get(word::SIGHTINGS)) != 0;
     let stored = args.previous.count.get(0);
     let next = times.get(word::NOW) + finest_step(words);
     if index == 0 {
@@ -53,7 +65,7 @@ pub fn select(args: StepArgs) {
     if (next <= limit) & !is_held {
         list_due(args.active, levels, coarsest_level_dividing(next));
     }
-    store(&args, args.previous.bodies.first(stored), Span::zeroed());
+    store(args, args.previous.bodies.first(stored), rows_copy);
 }
 
 /// A body is due at each time that its step divides.
@@ -104,13 +116,13 @@ fn store(args: &StepArgs, bodies: Span<u32>, copy: Span<f64>) {
     }
 }
 
-/// The arguments of [`CLOSE`](super::CLOSE).
+/// The arguments of [`CLOSE`](super::CLOSE) and [`SELECT_FOR_HOST`](super::SELECT_FOR_HOST).
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct CloseArgs {
-    /// Of the last block step.
+    /// For the one of the last block step, and for the other of the next.
     pub step: StepArgs,
-    /// Empty, or the host's rows, which lack only that step.
+    /// Empty, or the host's rows, which lack only the last step.
     pub rows_copy: Span<f64>,
     /// Empty, or the host's clock.
     pub clock_copy: Span<u64>,

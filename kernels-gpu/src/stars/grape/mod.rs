@@ -10,6 +10,7 @@ mod list;
 mod partial;
 mod records;
 mod stage;
+mod waiter;
 
 pub use finish::{FINISH_THREADS, FinishArgs};
 pub use force::{ForceArgs, TILE};
@@ -17,6 +18,7 @@ pub use list::{LIST_SINKS, ListArgs};
 pub use partial::partial_quads;
 pub use records::{Answer, Clock, Quad, Record, Scene, Sink, Source};
 pub use stage::{CANCELLED, STAGE_RECORDS, StageArgs};
+pub use waiter::{POST_QUADS, Post, WAITER_THREADS, WaitArgs};
 
 use crate::kernel;
 use crate::simt::Kernel;
@@ -24,6 +26,10 @@ use crate::stars::gravity::{Double, DoubleSingle};
 
 /// Moves new sources and the sinks from host memory to the card.
 pub const STAGE: Kernel<StageArgs> = kernel!(grape_stage, max_threads = 256, stage::stage => StageArgs);
+
+/// Stands in for [`STAGE`] in a small call that comes soon after the last.
+pub const WAIT: Kernel<WaitArgs> =
+    kernel!(grape_wait, max_threads = WAITER_THREADS, waiter::wait => WaitArgs);
 
 /// Lists the sources within each sink's radius, at order 4.
 pub const LIST: Kernel<ListArgs> = kernel!(grape_4_list, max_threads = 256, list::list::<1> => ListArgs);
@@ -58,13 +64,15 @@ macro_rules! scheme {
                     max_threads = TILE,
                     force::force::<$precision, $rates, $k, $steps> => ForceArgs,
                     max_registers = 128
-                ),
+                )
+                .starting_early(),
             }),*],
             finish: kernel!(
                 [<grape_ $name _finish>],
                 max_threads = FINISH_THREADS,
                 finish::finish::<$precision, $rates> => FinishArgs
-            ),
+            )
+            .starting_early(),
         })
     };
 }

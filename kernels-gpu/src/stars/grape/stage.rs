@@ -41,7 +41,6 @@ pub(super) fn stage(args: StageArgs) {
     let addresses = Shared::<u32>::declare::<STAGE_RECORDS>();
     let index = global_index();
     let quads = args.record_quads.max(1);
-    let cards = args.cards.max(1);
     let record = thread_index() / quads;
     let number = thread_index() % quads;
     // Nothing caches host memory, so each quad is read once, and the address is passed on.
@@ -50,12 +49,21 @@ pub(super) fn stage(args: StageArgs) {
         addresses.set(record, quad[0].to_bits() as u32);
     }
     barrier();
-    if index < args.sinks_start {
-        let address = addresses.get(record);
-        if address != CANCELLED && address % cards == args.card {
-            args.records.set(number * args.stride + address / cards, quad);
+    args.deliver(index, quad, || addresses.get(record));
+}
+
+impl StageArgs {
+    /// Puts quad `index` of the staging in its place, if there is such a quad. `address` is that of its record.
+    #[inline(always)]
+    pub(super) fn deliver(&self, index: u32, quad: Quad, address: impl FnOnce() -> u32) {
+        let cards = self.cards.max(1);
+        if index < self.sinks_start {
+            let address = address();
+            if address != CANCELLED && address % cards == self.card {
+                self.records.set(index % self.record_quads.max(1) * self.stride + address / cards, quad);
+            }
+        } else if u64::from(index) < self.staging.len() {
+            self.sinks.set(index - self.sinks_start, quad);
         }
-    } else if u64::from(index) < args.staging.len() {
-        args.sinks.set(index - args.sinks_start, quad);
     }
 }

@@ -3,12 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::TreeArgs;
-use crate::real::Real;
+use crate::quads;
+use crate::simt;
 use crate::simt::float::sqrt_f32;
-use crate::simt::{self, Span};
 use crate::stars::gravity::{Body, DoubleSingle};
-use crate::unroll;
-use crate::vector::{Vector, difference, dot, scale_add, scaled, sum, vector};
+use crate::stars::symmetric::Symmetric;
+use crate::vector::{Vector, difference, dot, scale_add, scaled, vector};
 
 /// Sources in a leaf.
 pub const LEAF: u32 = 8;
@@ -20,7 +20,7 @@ pub const CHILDREN: u32 = 4;
 pub const SOURCE_QUADS: u32 = 3;
 
 /// Quads of a cell.
-pub const CELL_QUADS: u32 = 5;
+pub const CELL_QUADS: u32 = 7;
 
 /// A body in the frame, or the centre of mass of a cell.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,14 +40,15 @@ pub struct Source {
 #[repr(C)]
 pub struct Cell {
     pub centre: Source,
-    /// The second moments of its mass about the centre: xx, yy and zz.
-    pub squares: Vector<f32>,
+    /// The second moments of its mass about the centre.
+    pub moments: Symmetric<f32>,
     /// No body is further from the centre. It is negative if there are none.
     pub radius: f32,
-    /// The other second moments: yz, zx and xy.
-    pub products: Vector<f32>,
     /// No body is faster relative to the centre.
     pub speed: f32,
+    /// How far its bodies reach from the centre along each axis: down, and up.
+    pub extents: [Vector<f32>; 2],
+    padding: [f32; 2],
 }
 
 impl Source {
@@ -90,21 +91,6 @@ impl Cell {
         self.radius < 0.0
     }
 
-    /// The second moments times a vector.
-    #[inline(always)]
-    pub fn moments_times(&self, by: Vector<f32>) -> Vector<f32> {
-        vector(|axis| {
-            let [next, last] = [(axis + 1) % 3, (axis + 2) % 3];
-            let own = self.squares[axis] * by[axis];
-            Real::mul_add(self.products[last], by[next], Real::mul_add(self.products[next], by[last], own))
-        })
-    }
-
-    #[inline(always)]
-    pub fn trace(&self) -> f32 {
-        self.squares[0] + self.squares[1] + self.squares[2]
-    }
-
     /// The union of so many parts. The first is empty only if all are.
     #[inline(always)]
     fn of(parts: u32, part: impl Fn(u32) -> Self) -> Self {
@@ -128,6 +114,8 @@ impl Cell {
         for part in (0..parts).map(&part).filter(|part| !part.is_empty()) {
             cell.include(&part);
         }
+        let corner = vector(|axis| cell.extents[0][axis].max(cell.extents[1][axis]));
+        cell.radius = cell.radius.min(sqrt_f32(dot(corner, corner)));
         cell
     }
 
@@ -136,44 +124,23 @@ impl Cell {
     fn include(&mut self, part: &Self) {
         let r = self.centre.separation(&part.centre);
         let v = difference(part.centre.velocity, self.centre.velocity);
-        let mass = part.centre.mass;
-        let squares = vector(|axis| r[axis] * r[axis]);
-        let products = vector(|axis| r[(axis + 1) % 3] * r[(axis + 2) % 3]);
-        self.squares = sum(self.squares, scale_add(mass, squares, part.squares));
-        self.products = sum(self.products, scale_add(mass, products, part.products));
+        self.moments = self.moments.plus(part.moments).plus_square(part.centre.mass, r);
         self.radius = self.radius.max(sqrt_f32(dot(r, r)) + part.radius);
         self.speed = self.speed.max(sqrt_f32(dot(v, v)) + part.speed);
+        self.extents[0] = vector(|axis| self.extents[0][axis].max(part.extents[0][axis] - r[axis]));
+        self.extents[1] = vector(|axis| self.extents[1][axis].max(part.extents[1][axis] + r[axis]));
     }
-}
-
-#[inline(always)]
-fn read<T: Pod, const QUADS: usize>(table: Span<[f32; 4]>, index: u32) -> T {
-    let row = table.skip_rows(index, QUADS as u32);
-    let mut quads = [[0.0; 4]; QUADS];
-    unroll!(for quad in 0..QUADS {
-        quads[quad] = row.get(quad as u32);
-    });
-    bytemuck::cast(quads)
-}
-
-#[inline(always)]
-fn write<T: Pod, const QUADS: usize>(table: Span<[f32; 4]>, index: u32, value: T) {
-    let row = table.skip_rows(index, QUADS as u32);
-    let quads: [[f32; 4]; QUADS] = bytemuck::cast(value);
-    unroll!(for quad in 0..QUADS {
-        row.set(quad as u32, quads[quad]);
-    });
 }
 
 impl TreeArgs {
     #[inline(always)]
     pub(super) fn source(&self, place: u32) -> Source {
-        read::<_, { SOURCE_QUADS as usize }>(self.sources, place)
+        quads::read::<_, _, { SOURCE_QUADS as usize }>(self.sources.skip_rows(place, SOURCE_QUADS))
     }
 
     #[inline(always)]
     pub(super) fn cell(&self, number: u32) -> Cell {
-        read::<_, { CELL_QUADS as usize }>(self.cells, number)
+        quads::read::<_, _, { CELL_QUADS as usize }>(self.cells.skip_rows(number, CELL_QUADS))
     }
 }
 
@@ -198,11 +165,13 @@ pub fn gather(args: TreeArgs) {
     };
     if place < args.count {
         args.order.set(place, body);
+        args.lists.set_anchor(body, [exact.position, exact.rates[0]]);
     } else {
         source.mass = 0.0;
         source.body = Source::NO_BODY;
     }
-    write::<_, { SOURCE_QUADS as usize }>(args.sources, place, source.at(frame.place(exact.position)));
+    let placed = source.at(frame.place(exact.position));
+    quads::write::<_, _, { SOURCE_QUADS as usize }>(args.sources.skip_rows(place, SOURCE_QUADS), placed);
 }
 
 /// The arguments of [`BUILD`](super::BUILD).
@@ -232,5 +201,5 @@ pub fn build(BuildArgs { tree, first, count }: BuildArgs) {
     } else {
         Cell { radius: -1.0, ..Cell::zeroed() }
     };
-    write::<_, { CELL_QUADS as usize }>(tree.cells, number, cell);
+    quads::write::<_, _, { CELL_QUADS as usize }>(tree.cells.skip_rows(number, CELL_QUADS), cell);
 }

@@ -9,13 +9,16 @@ use super::TreeArgs;
 use super::cells::{Cell, Source};
 use crate::real::Real;
 use crate::stars::hermite::encounters::{Reach, rough_cube_root};
-use crate::vector::{difference, dot_add};
+use crate::vector::{difference, dot_add, vector};
 
 /// The most that a body's own weight counts for in the time that it looks ahead.
 const MOST_OWN_WEIGHT: f32 = 4.0;
 
-/// Covers the rounding of a cell's bounds, and how far a group's neighbours travel in a step.
+/// Covers the rounding of a cell's radius and speed, and how far a group's neighbours travel in a step.
 const MARGIN: f32 = 1.1;
+
+/// More than the relative rounding of a box, over all levels of the tree.
+const ROUNDING: f32 = 1e-5;
 
 /// All in the frame. A source of weight `w` at a relative speed `v` is a neighbour of a body of weight `u` within `r`:
 ///
@@ -125,15 +128,29 @@ impl Sink {
         distance_squared < weight * Real::mul_add(speed_squared, self.horizon_squared, weight * at_rest)
     }
 
-    /// False only if none of a cell's bodies is a neighbour.
+    /// False only if no neighbour is in the sphere around a cell.
     #[inline(always)]
-    pub fn may_have_neighbour_in(&self, cell: &Cell) -> bool {
+    pub fn may_have_neighbour_in_sphere(&self, cell: &Cell) -> bool {
+        let gap = rough_root(self.approach(&cell.centre).distance_squared) - MARGIN * cell.radius;
+        (gap <= 0.0) | self.may_have_neighbour_at(cell, gap * gap)
+    }
+
+    /// False only if no neighbour is in the box around a cell. That takes longer to test than the sphere, but the
+    /// large cells of a halo do not then cover the core.
+    #[inline(always)]
+    pub fn may_have_neighbour_in_box(&self, cell: &Cell) -> bool {
+        let r = self.own.separation(&cell.centre);
+        let [down, up] = cell.extents;
+        let outside = |axis: usize| (r[axis] - down[axis]).max(-r[axis] - up[axis]);
+        let gap = vector(|axis| Real::mul_add(-ROUNDING, cell.radius, outside(axis)).max(0.0));
+        self.may_have_neighbour_at(cell, dot_add(gap, gap, self.softening_squared) * (1.0 - ROUNDING))
+    }
+
+    #[inline(always)]
+    fn may_have_neighbour_at(&self, cell: &Cell, distance_squared: f32) -> bool {
         let centre = self.approach(&cell.centre);
-        let gap = rough_root(centre.distance_squared) - MARGIN * cell.radius;
         let speed = rough_root(centre.speed_squared) + cell.speed;
-        let nearest =
-            Approach { distance_squared: gap * gap, speed_squared: MARGIN * speed * speed, ..centre };
-        (gap <= 0.0) | self.is_neighbour(nearest)
+        self.is_neighbour(Approach { distance_squared, speed_squared: MARGIN * speed * speed, ..centre })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The walk that sums the field of all but the neighbours.
 //!
-//! A cell gives its acceleration up to the quadrupole, and the jerk of its centre of mass. An error in the jerk at the end
+//! A cell gives its acceleration up to the quadrupole, and the jerk and the tide of its centre of mass. An error in the jerk at the end
 //! of one step is undone at the start of the next.
 
 use bytemuck::{Pod, Zeroable};
@@ -12,10 +12,12 @@ use super::lists::Tally;
 use super::walk::{Visitor, walk};
 use crate::real::Real;
 use crate::simt::{self, Span};
+use crate::stars::ahmad_cohen::layout::RegularField;
 use crate::stars::gravity::{DoubleSingle, Field, Pair, only_if};
 use crate::stars::hermite::layout::THREADS;
+use crate::stars::symmetric::Symmetric;
 use crate::unroll;
-use crate::vector::{dot, scale_add, scaled};
+use crate::vector::{dot, scale_add, scaled, vector};
 
 /// Bodies at which the error is measured: a block.
 pub const PROBED: u32 = THREADS;
@@ -29,7 +31,10 @@ struct Summation {
     /// The error that a cell may make in the acceleration.
     allowance: f32,
     field: Field<f32, 1>,
+    /// The sum of mass over distance cubed.
     tide: f32,
+    /// The sum of that times the outer product of the direction with itself.
+    stretching: Symmetric<f32>,
 }
 
 impl Summation {
@@ -40,7 +45,14 @@ impl Summation {
         let position = sink.own.point().position;
         let allowance = args.criterion.tolerance / (1.0 + dot(position, position));
         let softening_squared = args.criterion.softening_squared;
-        Self { sink, softening_squared, allowance, field: Field::splat(0.0), tide: 0.0 }
+        Self {
+            sink,
+            softening_squared,
+            allowance,
+            field: Field::splat(0.0),
+            tide: 0.0,
+            stretching: Zeroable::zeroed(),
+        }
     }
 
     /// Adds a point mass if it `counts`, and returns its inverse distance.
@@ -57,8 +69,19 @@ impl Summation {
             },
         );
         self.field.add(&pair, source.mass);
-        self.tide += source.mass * inverse * (inverse * inverse);
+        let weight = source.mass * inverse * (inverse * inverse);
+        self.tide += weight;
+        self.stretching =
+            self.stretching.plus_square(weight * (inverse * inverse), self.sink.own.separation(source));
         inverse
+    }
+
+    #[inline(always)]
+    fn regular_field(&self) -> RegularField {
+        let Field { depth, acceleration, derivatives: [jerk], .. } = self.field;
+        let Symmetric([diagonal, others]) = self.stretching;
+        let gradient = Symmetric([vector(|axis| 3.0 * diagonal[axis] - self.tide), scaled(3.0, others)]);
+        RegularField { acceleration, depth, jerk, gradient, ..Zeroable::zeroed() }
     }
 }
 
@@ -67,17 +90,17 @@ impl Visitor for Summation {
     fn must_open(&self, cell: &Cell) -> bool {
         let inverse = Real::rsqrt(self.sink.approach(&cell.centre).distance_squared);
         let angle = cell.radius * inverse;
-        let octupole = angle * (cell.trace() * (inverse * inverse)) * (inverse * inverse);
+        let octupole = angle * (cell.moments.trace() * (inverse * inverse)) * (inverse * inverse);
         let is_rough = (LEAST_RADII * angle > 1.0) | (octupole > self.allowance);
-        (is_rough & (cell.centre.mass > 0.0)) | self.sink.may_have_neighbour_in(cell)
+        (is_rough & (cell.centre.mass > 0.0)) | self.sink.may_have_neighbour_in_sphere(cell)
     }
 
     #[inline(always)]
     fn accept(&mut self, cell: &Cell) {
         let inverse = self.add(&cell.centre, true);
         let direction = scaled(inverse, self.sink.own.separation(&cell.centre));
-        let turned = cell.moments_times(direction);
-        let along = Real::mul_add(-2.5, dot(direction, turned), 0.5 * cell.trace());
+        let turned = cell.moments.times(direction);
+        let along = Real::mul_add(-2.5, dot(direction, turned), 0.5 * cell.moments.trace());
         let factor = -3.0 * (inverse * inverse) * (inverse * inverse);
         self.field.acceleration =
             scale_add(factor, scale_add(along, direction, turned), self.field.acceleration);
@@ -99,7 +122,7 @@ pub fn distant(args: TreeArgs) {
     let mut summation = Summation::at(&args, place);
     walk(&args, &mut summation);
     if place < args.count {
-        args.lists.set_regular(summation.sink.own.body, &summation.field);
+        args.lists.set_regular(summation.sink.own.body, summation.regular_field());
     }
     let mut tide = summation.tide;
     unroll!(for bit in 0..5 {

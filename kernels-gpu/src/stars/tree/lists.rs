@@ -45,7 +45,7 @@ struct Search {
 impl Visitor for Search {
     #[inline(always)]
     fn must_open(&self, cell: &Cell) -> bool {
-        self.sink.may_have_neighbour_in(cell) & (self.sink.own.mass + cell.centre.mass > 0.0)
+        self.sink.may_have_neighbour_in_box(cell) & (self.sink.own.mass + cell.centre.mass > 0.0)
     }
 
     #[inline(always)]

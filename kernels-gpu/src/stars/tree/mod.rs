@@ -69,7 +69,8 @@ pub const SAMPLE: Kernel<SampleArgs> =
 pub const KEY: Kernel<TreeArgs> = kernel!(tree_key, max_threads = THREADS, sort::key => TreeArgs);
 
 /// One pass of a bitonic sort of the keys.
-pub const SORT: Kernel<SortArgs> = kernel!(tree_sort, max_threads = THREADS, sort::sort => SortArgs);
+pub const SORT: Kernel<SortArgs> =
+    kernel!(tree_sort, max_threads = THREADS, sort::sort => SortArgs).starting_early();
 
 /// Writes the order and the sources.
 pub const GATHER: Kernel<TreeArgs> = kernel!(tree_gather, max_threads = THREADS, cells::gather => TreeArgs);

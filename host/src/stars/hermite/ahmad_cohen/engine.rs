@@ -5,11 +5,11 @@ use kernels_gpu::records::Records;
 use kernels_gpu::stars::ahmad_cohen::layout::{self, Active, Batch, Heir, Row, StepArgs, level_word};
 use kernels_gpu::stars::ahmad_cohen::{
     CLOSE, CLOSE_THREADS, CloseArgs, EXTERNAL, ExternalArgs, FIRST, IRREGULAR, LEVELS_A_THREAD, OPEN,
-    OpenArgs, REGULAR, RegularArgs, SELECT,
+    OpenArgs, REGULAR, RegularArgs, SELECT, SELECT_FOR_HOST,
 };
-use kernels_gpu::stars::hermite::Correction;
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::{Clock, MAX_BLOCKS, THREADS, WARPS};
+use kernels_gpu::stars::hermite::{Correction, RowsArgs};
 use rayon::prelude::*;
 
 use super::inheritance::Inheritance;
@@ -27,11 +27,12 @@ use crate::stars::hermite::rows::{Move, Rows, row_len};
 use crate::stars::hermite::state::Planes;
 use crate::{Device, Result};
 
-/// Block steps in a recording. It is even, so that the two lists of active bodies end as they began.
-const RECORDED_STEPS: u64 = 16;
+/// Block steps in a recording, on a card and on the emulator, whose batches are short. Both are even, so that the two
+/// lists of active bodies end as they began.
+const RECORDED_STEPS: [u64; 2] = [16, 2];
 
 /// The most block steps that are queued at once. Those after a sighting or the limit do nothing, but are not free.
-const LONGEST_BATCH: u64 = 4 * RECORDED_STEPS;
+const LONGEST_BATCH: u64 = 64;
 
 /// A row's numbers without its links.
 const NUMBERS: usize = row_len(1);
@@ -60,8 +61,8 @@ pub struct AhmadCohen {
     replays: Vec<(StepArgs, Replay)>,
     /// `None` in a run without groups.
     host: Option<HostCopy>,
-    /// Whether the bodies of the next block step have been listed.
-    is_anticipated: bool,
+    /// The arguments of the next block step, if its bodies have been listed.
+    anticipated: Option<StepArgs>,
     /// As it was last read.
     seen: Clock,
     /// Whether a step has begun and not ended, since one of its launches failed.
@@ -156,7 +157,7 @@ impl AhmadCohen {
             inheritance,
             replays: Vec::new(),
             host,
-            is_anticipated: false,
+            anticipated: None,
             seen,
             is_torn: false,
             _scratch: (stepped, [batch, extra], listed),
@@ -170,7 +171,7 @@ impl AhmadCohen {
     /// Starts a batch whose steps end by `limit`. It is one step of all bodies if so many are `listed`.
     fn open(&mut self, limit: f64, listed: u32) -> Result<()> {
         require!(!self.is_torn, "the device failed in the middle of a step, so this run cannot go on");
-        self.is_anticipated = false;
+        self.anticipated = None;
         let batch = Batch { limit, interval: self.schedule.interval };
         let args = OpenArgs { step: self.args, batch, listed: listed.into() };
         // SAFETY: the buffers are this engine's.
@@ -221,12 +222,16 @@ impl AhmadCohen {
     fn take_batch(&mut self, limit: f64, steps: u64) -> Result<Clock> {
         self.open(limit, 0)?;
         self.is_torn = true;
-        for _ in 0..steps / RECORDED_STEPS {
+        for _ in 0..steps / self.recorded_steps() {
             // SAFETY: it was recorded with the present arguments.
             unsafe { self.replay()?.launch() }?;
         }
-        let last = self.queue_steps(steps % RECORDED_STEPS)?;
+        let last = self.queue_steps(steps % self.recorded_steps())?;
         self.close(last, false)
+    }
+
+    fn recorded_steps(&self) -> u64 {
+        RECORDED_STEPS[usize::from(self.device.info().kind != DeviceKind::Gpu)]
     }
 
     fn replay(&mut self) -> Result<&Replay> {
@@ -234,7 +239,7 @@ impl AhmadCohen {
         if let Some(place) = known {
             return Ok(&self.replays[place].1);
         }
-        let replay = Replay::record(&self.device, || self.queue_steps(RECORDED_STEPS).map(drop))?;
+        let replay = Replay::record(&self.device, || self.queue_steps(self.recorded_steps()).map(drop))?;
         self.replays.truncate(1);
         Ok(&self.replays.insert_mut(0, (self.args, replay)).1)
     }
@@ -256,9 +261,14 @@ impl AhmadCohen {
                 _ => self.update_host()?,
             },
         };
+        Ok(self.reach(clock))
+    }
+
+    /// Takes note that the steps have ended at this `clock`.
+    fn reach(&mut self, clock: Clock) -> Clock {
         self.seen = Clock { sightings: 0, ..clock };
         self.is_torn = false;
-        Ok(clock)
+        clock
     }
 
     fn update_host(&mut self) -> Result<Clock> {
@@ -364,26 +374,37 @@ impl Engine for AhmadCohen {
     }
 
     fn anticipate(&mut self) -> Result<()> {
-        if self.next() < self.schedule.end() {
-            self.open(self.next(), 0)?;
+        if self.anticipated.is_none() && self.next() < self.schedule.end() {
+            self.open(self.schedule.end().next_down(), 0)?;
             self.select(self.args)?;
-            self.is_anticipated = true;
+            self.anticipated = Some(self.args);
         }
         Ok(())
     }
 
     fn step(&mut self, corrections: &[Correction]) -> Result<Clock> {
-        if self.next() == self.schedule.end() {
+        self.rows()?;
+        self.anticipate()?;
+        let Some(args) = self.anticipated.take().filter(|_| self.next() < self.schedule.end()) else {
             return self.take_regular_step(&REGULAR, self.next(), corrections);
-        }
-        if !self.is_anticipated {
-            self.anticipate()?;
-        }
-        self.is_anticipated = false;
+        };
         self.is_torn = true;
         self.correct(corrections, false)?;
-        self.advance(self.args)?;
-        self.close(self.args, true)
+        self.advance(args)?;
+        let host = self.host.as_mut().expect("the run has groups");
+        let RowsArgs { rows: rows_copy, clock_copy, .. } = host.arguments();
+        let following = CloseArgs { step: args.following(), rows_copy, clock_copy };
+        // SAFETY: as for `select`, and the host has a row for each body.
+        unsafe {
+            self.device.launch(
+                &SELECT_FOR_HOST,
+                Shape::covering(self.levels.len() as u32, THREADS),
+                following,
+            )
+        }?;
+        let clock = host.receive()?;
+        self.anticipated = Some(following.step);
+        Ok(self.reach(clock))
     }
 
     fn side_step(&mut self, time: f64, corrections: &[Correction]) -> Result<Vec<f64>> {
@@ -431,7 +452,7 @@ impl Engine for AhmadCohen {
         self.count = count;
         self.sources = sources;
         self.seen = clock;
-        self.is_anticipated = false;
+        self.anticipated = None;
         if let Some(moves) = moves {
             self.clock.write(0, cast_slice(&[clock]))?;
             return self.follow(moves);

@@ -1,6 +1,6 @@
 //! The lists and regular fields of one interval, on the device and in a checkpoint.
 
-use kernels_gpu::stars::ahmad_cohen::layout::Lists;
+use kernels_gpu::stars::ahmad_cohen::layout::{FIELD_QUADS, Lists};
 
 use crate::device::Buffer;
 use crate::error::require;
@@ -25,7 +25,13 @@ impl ListBuffers {
     /// Empty, with room for the `most` bodies.
     pub fn new(device: &Device, most: usize) -> Result<Self> {
         let extents = device.buffer(most)?;
-        Ok(Self { extents, entries: device.buffer(0)?, fields: device.buffer(2 * most)?, count: 0, len: 0 })
+        Ok(Self {
+            extents,
+            entries: device.buffer(0)?,
+            fields: device.buffer(FIELD_QUADS as usize * most)?,
+            count: 0,
+            len: 0,
+        })
     }
 
     pub fn spans(&self) -> Lists {
@@ -62,7 +68,7 @@ impl ListBuffers {
         }
         sections.put(LENGTHS, &Vec::from_iter(extents.iter().map(|&[_, len]| len)));
         sections.put(ENTRIES, &ordered);
-        sections.put(FIELDS, &self.fields.read(2 * self.count as usize)?);
+        sections.put(FIELDS, &self.fields.read((FIELD_QUADS * self.count) as usize)?);
         Ok(())
     }
 
@@ -84,6 +90,6 @@ impl ListBuffers {
         };
         self.extents.write(0, &Vec::from_iter(lengths.iter().map(extent)))?;
         self.entries.write(0, &entries)?;
-        self.fields.write(0, &sections.array_of_len(FIELDS, 2 * count)?)
+        self.fields.write(0, &sections.array_of_len(FIELDS, FIELD_QUADS as usize * count)?)
     }
 }

@@ -24,7 +24,7 @@ const MOST_ANGLE: f64 = 1.5;
 const HYSTERESIS: f64 = 0.8;
 
 /// The share of the allowed error that the tree aims at, which leaves room for the scatter of its measurement.
-const AIM: f64 = 0.6;
+const AIM: f64 = 0.55;
 
 /// The most by which the tolerance falls and rises at once.
 const TOLERANCE_FACTORS: [f64; 2] = [0.125, 1.5];
@@ -112,7 +112,9 @@ impl Schedule {
     /// Brings the tolerance nearer to what the `measured` error asks for.
     pub fn adapt_tolerance(&mut self, measured: f64, allowed: f64) {
         let [least, most] = TOLERANCE_FACTORS;
-        let factor = (AIM * allowed / measured).min(most).max(least);
+        let wanted = AIM * allowed / measured;
+        // A measurement scatters, so one that is allowed moves the tolerance only a part of the way.
+        let factor = if measured <= allowed { wanted.cbrt() } else { wanted }.min(most).max(least);
         self.tolerance = (factor * self.tolerance).min(LOOSEST * allowed);
     }
 

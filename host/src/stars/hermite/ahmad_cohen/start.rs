@@ -12,7 +12,7 @@ use super::schedule::Schedule;
 use crate::device::DeviceKind;
 use crate::error::require;
 use crate::stars::external::ExternalField;
-use crate::stars::gravity::{BODIES_A_TASK, Bounds, Order, plain_bodies_of};
+use crate::stars::gravity::{BODIES_A_TASK, Bounds, Order, Precision, measuring_precision, plain_bodies_of};
 use crate::stars::groups::FewBody;
 use crate::stars::hermite::first_forces::{ROOM_TO_WIDEN, StarCount, add_external};
 use crate::stars::hermite::guard::encounters_of;
@@ -26,6 +26,9 @@ const LEAST_SOURCES: usize = 1 << 15;
 
 /// With shorter steps, the tree would make most of the error.
 const LEAST_ETA: f64 = 0.1;
+
+/// With more bodies, their potentials in double would take as long as the steps between two rows of diagnostics.
+const MOST_IN_DOUBLE: usize = 1 << 18;
 
 /// Fails if the scheme is demanded where it cannot run. One body with mass, or one group, has no use for it.
 pub fn is_chosen(device: &Device, settings: &Settings, particles: &Particles) -> Result<bool> {
@@ -41,6 +44,15 @@ pub fn is_chosen(device: &Device, settings: &Settings, particles: &Particles) ->
             require!(kind != DeviceKind::Cpu, "the neighbour scheme needs a GPU, and this run is on the CPU");
             Ok(sources > 1 && !(settings.regularises() && FewBody::suits(particles)))
         }
+    }
+}
+
+/// The precision of the potentials of so many `bodies` in a run with the scheme, unless binaries need more.
+pub fn potentials_precision(device: &Device, settings: &Settings, bodies: usize) -> Precision {
+    if bodies > MOST_IN_DOUBLE {
+        Precision::DoubleSingle
+    } else {
+        measuring_precision(device, settings.gravity.precision, bodies)
     }
 }
 

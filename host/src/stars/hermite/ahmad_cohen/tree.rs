@@ -15,10 +15,9 @@ use kernels_gpu::vector::{Vector, difference, distance, squared_length};
 use super::lists::ListBuffers;
 use super::schedule::{Demand, Schedule};
 use crate::device::{Buffer, Cost, Kernel, Shape, pieces};
-use crate::error::require;
 use crate::stars::hermite::Settings;
 use crate::stars::median::{median, median_vector};
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
 
 /// A source is a neighbour if it could cover its distance in this many regular steps, over `eta`.
 const HORIZON: f64 = 0.5;
@@ -98,51 +97,56 @@ impl Tree {
         mut schedule: Schedule,
         lists: &mut ListBuffers,
     ) -> Result<Schedule> {
-        let mut args = self.build(bodies, schedule.interval.start)?;
+        let mut args = self.build(bodies, schedule.interval.start, lists)?;
         let Frame { length_scale, mass_scale, time_unit, .. } = args.frame;
-        let potential = length_scale / mass_scale;
+        let depth = length_scale / mass_scale;
+        let acceleration = depth * length_scale;
         schedule.interval.scales =
-            [potential, potential * length_scale, potential * length_scale / time_unit];
-        let mut walks = 0;
+            [depth, acceleration, acceleration / time_unit, acceleration * length_scale];
         loop {
             let length = schedule.interval.length * args.unit / time_unit;
             args.criterion.horizon = ((HORIZON / self.eta).max(LEAST_HORIZON) * length) as f32;
             args.criterion.bending = distance_for(length / self.eta, args.criterion.mean_mass);
-            args.criterion.tolerance = schedule.tolerance as f32;
-            args.lists = lists.spans();
             self.tally.zero()?;
             self.walk(&LIST, args)?;
             let counted = self.read_tally()?;
-            if Demand::of(&counted, args.count, length, self.eta).is_too_much() {
-                schedule.halve()?;
-                continue;
+            if !Demand::of(&counted, args.count, length, self.eta).is_too_much() {
+                lists.reserve(args.count, counted.entries)?;
+                args.lists = lists.spans();
+                self.walk(&LIST, TreeArgs { fills: 1, ..args })?;
+                let error = self.sum_distant(args, &mut schedule)?;
+                let demand = Demand::of(&self.read_tally()?, args.count, length, self.eta);
+                if !demand.is_too_much() {
+                    schedule.settle(demand, error);
+                    return Ok(schedule);
+                }
             }
-            lists.reserve(args.count, counted.entries)?;
-            args.lists = lists.spans();
-            self.walk(&LIST, TreeArgs { fills: 1, ..args })?;
-            self.walk(&DISTANT, args)?;
-            let error = self.measure_error(args, schedule.statistics.regular_steps)?;
-            let demand = Demand::of(&self.read_tally()?, args.count, length, self.eta);
-            schedule.adapt_tolerance(error, self.allowed_error);
-            if demand.is_too_much() {
-                schedule.halve()?;
-            } else if error > self.allowed_error {
-                walks += 1;
-                require!(
-                    walks < MOST_WALKS,
-                    "the tree's error stays at {error:.1e}, above the {:e} that is allowed: allow more, or turn the \
-                     neighbour scheme off",
-                    self.allowed_error
-                );
-            } else {
-                schedule.settle(demand, error);
-                return Ok(schedule);
-            }
+            schedule.halve()?;
         }
     }
 
+    /// Sums the regular fields until their error is allowed, and returns that.
+    fn sum_distant(&self, mut args: TreeArgs, schedule: &mut Schedule) -> Result<f64> {
+        let mut error = 0.0;
+        for _ in 0..MOST_WALKS {
+            args.criterion.tolerance = schedule.tolerance as f32;
+            self.walk(&DISTANT, args)?;
+            error = self.measure_error(args, schedule.statistics.regular_steps)?;
+            schedule.adapt_tolerance(error, self.allowed_error);
+            // The step that follows names a body whose field is not finite.
+            if error <= self.allowed_error || error.is_nan() {
+                return Ok(error);
+            }
+        }
+        Err(Error::Invalid(format!(
+            "the tree's error stays at {error:.1e}, above the {:e} that is allowed: allow more, or turn the neighbour \
+             scheme off",
+            self.allowed_error
+        )))
+    }
+
     /// Queues the tree of the bodies as predicted for `time`. The arguments lack what depends on the interval.
-    fn build(&self, bodies: Bodies, time: f64) -> Result<TreeArgs> {
+    fn build(&self, bodies: Bodies, time: f64, lists: &ListBuffers) -> Result<TreeArgs> {
         let Bodies { step, count, sources } = bodies;
         let (frame, speed) = self.fit_frame(bodies, time)?;
         let mean_mass = 1.0 / sources as f32;
@@ -154,6 +158,7 @@ impl Tree {
             order: step.active.bodies,
             sources: self.sources.span(),
             cells: self.cells.span(),
+            lists: lists.spans(),
             tally: self.tally.span(),
             frame,
             time,

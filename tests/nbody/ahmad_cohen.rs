@@ -1,0 +1,71 @@
+//! The neighbour scheme from the command line.
+
+use super::{assert_same_files, nbody, table, with_cluster, with_file, words};
+use crate::common::{Scratch, assert_mentions, kernel_device};
+use crate::integrator::ahmad_cohen::with_encounters;
+
+fn on() -> String {
+    format!("--neighbour-scheme on --device {}", kernel_device().info().choice)
+}
+
+fn encounters() -> Scratch {
+    let stars = with_encounters();
+    let row = |star: usize| {
+        let ([x, y, z], [vx, vy, vz]) = (stars.position[star], stars.velocity[star]);
+        [stars.mass[star], x, y, z, vx, vy, vz]
+    };
+    with_file(&table(&Vec::from_iter((0..stars.len()).map(row))))
+}
+
+#[test]
+fn a_run_in_stages_leaves_the_same_files_as_one_in_a_piece() {
+    let scratch = encounters();
+    let flags = format!("{} --every 0.125 --deterministic", on());
+    let whole = scratch.json(&format!("nbody in.txt --until 0.2 {flags} -o whole"));
+    assert!(whole["neighbour_scheme"] == true && whole["regular_steps"].as_u64().unwrap() > 2, "{whole}");
+    assert!((1e-6..=1e-4).contains(&whole["tree_error"].as_f64().unwrap()), "{whole}");
+    for stop in [0.0, 0.05, 0.11, 0.125, 0.18, 0.2] {
+        nbody(&scratch, &format!("--until {stop} {flags} --resume -o run"), 0);
+    }
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn a_checkpoint_goes_on_by_direct_sums_on_the_cpu() {
+    let scratch = encounters();
+    assert_mentions(
+        &nbody(&scratch, &format!("--until 0.07 {} -o run", on()), 0),
+        &["by the neighbour scheme"],
+    );
+    let other = "--until 0.2 --neighbour-scheme on --tree-error 1e-3 --resume -o run";
+    assert_mentions(&nbody(&scratch, other, 1), &["--tree-error 0.0001, and now has --tree-error 0.001"]);
+    let summary = scratch.json("nbody in.txt --until 0.2 --neighbour-scheme on --device cpu --resume -o run");
+    assert!(summary["neighbour_scheme"] == false && summary["tree_error"].is_null(), "{summary}");
+    assert!(summary["cluster_energy_error"].as_f64().unwrap() < 1e-4, "{summary}");
+}
+
+#[test]
+fn the_same_stars_collide_as_under_direct_sums() {
+    let scratch = encounters();
+    let collided = |flags: &str| {
+        let summary =
+            scratch.json(&format!("nbody in.txt --until 0.2 --radius 2.2e-5 {flags} --force -o run"));
+        assert!(summary["cluster_energy_error"].as_f64().unwrap() < 1e-4, "{summary}");
+        ["kind", "star", "other"].map(|name| words(&scratch, "run/events.csv", name))
+    };
+    let direct = collided("--device cpu");
+    assert!(direct[0].len() > 2, "{direct:?}");
+    assert_eq!(collided(&on()), direct);
+}
+
+#[test]
+fn a_small_cluster_takes_direct_sums_unless_the_scheme_is_asked_for() {
+    let scratch = with_cluster(300);
+    assert_eq!(scratch.json("nbody in.txt --until 0.01 -o run")["neighbour_scheme"], false);
+    assert_mentions(&nbody(&scratch, "--until 1 --neighbour-scheme on --order 6 -o other", 2), &["order 4"]);
+    assert_mentions(&nbody(&scratch, "--until 1 --tree-error 0.1 -o other", 2), &["from 1e-5 to 1e-2"]);
+    assert_mentions(
+        &nbody(&scratch, "--until 1 --neighbour-scheme on --device cpu -o other", 1),
+        &["needs a GPU"],
+    );
+}
