@@ -2,6 +2,7 @@
 
 mod columns;
 mod foreign;
+mod long;
 mod petar;
 mod remarks;
 mod writers;

@@ -1,13 +1,43 @@
 //! The rows of a table, and the comments between them.
 
+use std::io::Read;
+
 use super::columns::{NAMES, RADIUS, REMEDY};
 use super::fields::{Splitter, before_comment, comment_of, filled};
 use super::header::Header;
 use super::layout::{Layout, Source};
 use super::positional::is_id;
 use super::preamble::Line;
-use super::{Parsed, checked_radius, excerpt, fault, number, push};
-use crate::Particles;
+use super::{Lines, Parsed, checked_radius, excerpt, fault, number, push};
+use crate::device::threads;
+use crate::{MAX_BODIES, Particles};
+
+/// The bytes of text that one thread takes, and how many such parts are held at once.
+const PART_BYTES: usize = 1 << 18;
+const PARTS: usize = 32;
+
+/// Some lines in a row.
+#[derive(Default)]
+struct Part {
+    text: String,
+    /// Each one's number, and where it ends in the text.
+    ends: Vec<(usize, usize)>,
+}
+
+impl Part {
+    /// Takes the next lines in place of its own. Those before a fault are kept.
+    fn refill(&mut self, lines: &mut Lines<impl Read>) -> Parsed<()> {
+        self.text.clear();
+        self.ends.clear();
+        while self.text.len() < PART_BYTES
+            && let Some((line, text)) = lines.next()?
+        {
+            self.text.push_str(text);
+            self.ends.push((line, self.text.len()));
+        }
+        Ok(())
+    }
+}
 
 pub struct Rows<'a> {
     layout: &'a Layout<'a>,
@@ -58,6 +88,60 @@ impl<'a> Rows<'a> {
         // A mark within the line may be part of a name, as in `HD 1 #2`.
         let is_part_of_a_name = !self.is_body(content) && self.is_body(text);
         self.add_body(line, if is_part_of_a_name { text } else { content })
+    }
+
+    /// Pushes the rest of the `lines`, on all cores.
+    pub fn push_all(&mut self, lines: &mut Lines<impl Read>) -> Parsed<()> {
+        let mut parts: [Part; PARTS] = Default::default();
+        loop {
+            let mut filled = 0;
+            let mut outcome = Ok(());
+            let mut has_more = true;
+            while has_more && filled < PARTS {
+                outcome = parts[filled].refill(lines);
+                has_more = outcome.is_ok() && parts[filled].text.len() >= PART_BYTES;
+                filled += 1;
+            }
+            let by_itself = |part| {
+                let mut rows = Self { time: self.time, ..Self::new(self.layout) };
+                rows.push_part(part).ok().map(|()| rows)
+            };
+            for (part, rows) in parts.iter().zip(threads::map(parts[..filled].iter(), by_itself)) {
+                // A fault, the limit and a first time depend on the rows before, so such a part is read again in turn.
+                let follows = |rows: &Self| {
+                    rows.time == self.time && self.particles.len() + rows.particles.len() <= MAX_BODIES
+                };
+                match rows.filter(follows) {
+                    Some(rows) => self.append(rows),
+                    None => self.push_part(part)?,
+                }
+            }
+            if !has_more {
+                return outcome;
+            }
+        }
+    }
+
+    fn push_part(&mut self, part: &Part) -> Parsed<()> {
+        let mut start = 0;
+        for &(line, end) in &part.ends {
+            self.push(line, &part.text[start..end])?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    fn append(&mut self, later: Self) {
+        let Self { particles, radii, ids, other_time, marked_body, commented_body, is_numbered, .. } = later;
+        self.particles.mass.extend(particles.mass);
+        self.particles.position.extend(particles.position);
+        self.particles.velocity.extend(particles.velocity);
+        self.radii.extend(radii);
+        self.ids.extend(ids);
+        self.other_time = self.other_time.or(other_time);
+        self.marked_body = self.marked_body.or(marked_body);
+        self.commented_body = self.commented_body.or(commented_body);
+        self.is_numbered |= is_numbered;
     }
 
     /// Sees to it that a comment above the first row is no body.

@@ -39,9 +39,7 @@ pub fn read(mut lines: Lines<impl Read>, given: Option<Columns>) -> Parsed<Bodie
             rows.check_remark(remark)?;
         }
         rows.push(first_row.line, &first_text)?;
-        while let Some((line, text)) = lines.next()? {
-            rows.push(line, text)?;
-        }
+        rows.push_all(&mut lines)?;
         rows.finish()
     };
     read_rows().map_err(|fault| match layout.source {
