@@ -3,11 +3,13 @@
 use kernels_gpu::molecules::dynamics::frozen::IMMOBILE;
 use kernels_gpu::molecules::dynamics::lincs::{Batch, Constraint, Lincs};
 use kernels_gpu::molecules::dynamics::settle::Triangle;
+use kernels_gpu::molecules::dynamics::star::{StarLane, Stars};
 use kernels_gpu::molecules::dynamics::{Role, THREADS};
 use kernels_gpu::molecules::nonbonded::layout::Point;
 
 use super::description::ConstraintOptions;
-use crate::device::Buffer;
+use super::network::Network;
+use crate::device::{Buffer, DeviceKind};
 use crate::error::require;
 use crate::molecules::system::topology::{InteractionKind, Topology};
 use crate::{Device, Result};
@@ -26,6 +28,7 @@ pub struct Constraints {
     pub roles: Buffer<Role>,
     pub triangles: Buffer<Triangle>,
     batches: Buffer<Batch>,
+    stars: Buffer<StarLane>,
     constraints: Buffer<Constraint>,
     members: Buffer<u32>,
     incidence_starts: Buffer<u32>,
@@ -95,8 +98,10 @@ impl Constraints {
 
         let is_heavy = |atom: &u32| inverse_masses[*atom as usize] < HEAVIEST_HYDROGEN.recip();
         let keeps_remainders = distances.iter().any(|(atoms, _)| atoms.iter().all(is_heavy));
-        let Network { batches, constraints, members, incidence_starts, incidences } =
-            Network::new(distances, inverse_masses, options);
+        // The lanes of a star keep no remainders, and their shuffles would be slow on the CPU.
+        let may_have_stars = !keeps_remainders && device.info().kind != DeviceKind::Cpu;
+        let Network { batches, stars, constraints, members, incidence_starts, incidences } =
+            Network::new(distances, inverse_masses, options, may_have_stars);
         Ok(Self {
             roles: device.upload(&roles)?,
             triangles: device.upload(&triangles)?,
@@ -109,6 +114,7 @@ impl Constraints {
                 device.buffer(constraints.len())?,
             ],
             batches: device.upload(&batches)?,
+            stars: device.upload(&stars)?,
             constraints: device.upload(&constraints)?,
             members: device.upload(&members)?,
             incidence_starts: device.upload(&incidence_starts)?,
@@ -134,8 +140,9 @@ impl Constraints {
         Ok(self.constraints.read(self.constraints.len())?.into_iter().map(with_atoms).collect())
     }
 
-    pub fn batch_count(&self) -> u32 {
-        self.batches.len() as u32 - 1
+    /// The blocks of the update that solve LINCS.
+    pub fn blocks(&self) -> u32 {
+        self.batches.len() as u32 - 1 + self.stars.len() as u32 / THREADS
     }
 
     /// Only a launch that `is_strict` must meet any tolerance.
@@ -145,6 +152,11 @@ impl Constraints {
         let [moves, axes, corrections] = self.scratch.each_ref().map(Buffer::span);
         Lincs {
             batches: self.batches.span(),
+            stars: Stars {
+                lanes: self.stars.span(),
+                sweeps: self.options.order + 1,
+                iterations: self.options.iterations,
+            },
             constraints: self.constraints.span(),
             members: self.members.span(),
             incidence_starts: self.incidence_starts.span(),
@@ -193,99 +205,4 @@ fn triangle(arm: f64, base: f64, hydrogen_part: f64) -> Triangle {
     let [above, below, half_base, hydrogen_part] =
         [above, height - above, 0.5 * base, hydrogen_part].map(|value| value as f32);
     Triangle { above, below, half_base, hydrogen_part }
-}
-
-/// The arrays of [`Lincs`].
-#[derive(Default)]
-struct Network {
-    batches: Vec<Batch>,
-    constraints: Vec<Constraint>,
-    members: Vec<u32>,
-    incidence_starts: Vec<u32>,
-    incidences: Vec<u32>,
-}
-
-impl Network {
-    fn new(distances: Vec<FixedDistance>, inverse_masses: &[f32], options: ConstraintOptions) -> Self {
-        const UNSEEN: u32 = u32::MAX;
-        let mut ends: Vec<[u32; 2]> =
-            (0..).zip(&distances).flat_map(|(number, (atoms, _))| atoms.map(|atom| [atom, number])).collect();
-        ends.sort_unstable();
-        let distances_of = |atom: u32| {
-            let start = ends.partition_point(|end| end[0] < atom);
-            ends[start..].iter().take_while(move |end| end[0] == atom).map(|end| end[1] as usize)
-        };
-        let mut member_of = vec![UNSEEN; inverse_masses.len()];
-        let mut constraint_of = vec![UNSEEN; distances.len()];
-
-        let mut network = Self::default();
-        for &[root, _] in &ends {
-            if member_of[root as usize] != UNSEEN {
-                continue;
-            }
-            // One group of coupled constraints, breadth first.
-            let [first_constraint, first_member] =
-                [network.constraints.len(), network.members.len()].map(|len| len as u32);
-            member_of[root as usize] = first_member;
-            network.members.push(root);
-            while let Some(&atom) = network.members.get(network.incidence_starts.len()) {
-                network.incidence_starts.push(network.incidences.len() as u32);
-                for number in distances_of(atom) {
-                    let (atoms, length) = distances[number];
-                    if constraint_of[number] == UNSEEN {
-                        constraint_of[number] = network.constraints.len() as u32;
-                        for end in atoms {
-                            if member_of[end as usize] == UNSEEN {
-                                member_of[end as usize] = network.members.len() as u32;
-                                network.members.push(end);
-                            }
-                        }
-                        let mass = atoms.iter().map(|&end| inverse_masses[end as usize]).sum::<f32>().recip();
-                        network.constraints.push(Constraint {
-                            ends: atoms.map(|end| member_of[end as usize]),
-                            length: length as f32,
-                            mass,
-                        });
-                    }
-                    network.incidences.push(2 * constraint_of[number] + u32::from(atom == atoms[1]));
-                }
-            }
-            network.batch_group(first_constraint, first_member, options);
-        }
-        network.incidence_starts.push(network.incidences.len() as u32);
-        let [constraint, member] = [network.constraints.len(), network.members.len()].map(|len| len as u32);
-        network.batches.push(Batch { constraint, member, sweeps: 0, iterations: 0 });
-        network
-    }
-
-    /// Puts the last group into the last batch if a block then still has a thread for each member, or starts one.
-    fn batch_group(&mut self, constraint: u32, member: u32, options: ConstraintOptions) {
-        let constraints = self.constraints.len() as u32 - constraint;
-        let members = self.members.len() as u32 - member;
-        let order = match constraints {
-            // A single constraint is met at once.
-            1 => 0,
-            _ if constraints < members => options.order,
-            // Whole corrections overshoot where angles are constrained too, and halves take that much longer.
-            _ if options.tolerance.is_some() => {
-                self.constraints[constraint as usize..]
-                    .iter_mut()
-                    .for_each(|constraint| constraint.mass *= 0.5);
-                12 * options.order
-            }
-            // There is a ring, such as a triangle, in which the series converges half as fast.
-            _ => 2 * options.order,
-        };
-        match self.batches.last_mut() {
-            Some(batch) if member + members - batch.member <= THREADS => {
-                batch.sweeps = batch.sweeps.max(order + 1)
-            }
-            _ => self.batches.push(Batch {
-                constraint,
-                member,
-                sweeps: order + 1,
-                iterations: options.iterations,
-            }),
-        }
-    }
 }

@@ -39,6 +39,11 @@ pub struct ListSchedule {
 }
 
 impl ListSchedule {
+    /// Whether the step of that age begins by pruning the lists.
+    pub fn prunes_at(&self, age: u32) -> bool {
+        age > 0 && age.is_multiple_of(self.prune.steps)
+    }
+
     fn without_pruning(lifetime: ListLifetime) -> Self {
         Self { search: lifetime, prune: lifetime }
     }

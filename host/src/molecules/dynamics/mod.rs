@@ -13,6 +13,7 @@ mod integrator;
 mod list_conditions;
 mod list_schedule;
 mod minimiser;
+mod network;
 mod perturbed;
 mod pressure;
 mod rotation;

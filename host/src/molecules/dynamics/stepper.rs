@@ -62,15 +62,6 @@ impl Stepper {
         }
     }
 
-    /// Queues the pruning of the lists, if the step of that age begins with one.
-    pub fn prune_if_due(&mut self, schedule: &ListSchedule, age: u32) -> Result<()> {
-        if age > 0 && age.is_multiple_of(schedule.prune.steps) {
-            self.field.nonbonded.prune()
-        } else {
-            Ok(())
-        }
-    }
-
     /// Queues the sums of the velocities as they are.
     pub fn measure_motion(&mut self, half: HalfStep) -> Result<()> {
         self.coupling.classes.measure(self.updater.atoms(&self.field), half)
@@ -102,8 +93,7 @@ impl Stepper {
     /// Queues a step's forces, and under velocity Verlet brings the velocities up to it.
     pub fn open(&mut self, schedule: &ListSchedule, step: Step) -> Result<()> {
         let Step { age, measure, thermostat_goes_on, due, has_whole_step_velocities } = step;
-        self.prune_if_due(schedule, age)?;
-        self.field.add_forces(age, measure)?;
+        self.field.prune_and_add_forces(schedule.prunes_at(age), age, measure)?;
         if self.coupling.is_at_whole_steps {
             self.follow_lambda(age)?;
         }

@@ -289,7 +289,7 @@ impl Updater {
     }
 
     fn blocks(&self) -> u32 {
-        self.constraints.batch_count() + self.every_slot().blocks[0]
+        self.constraints.blocks() + self.every_slot().blocks[0]
     }
 }
 

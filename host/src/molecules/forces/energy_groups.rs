@@ -9,7 +9,7 @@ use kernels_gpu::simt::WARP;
 
 use super::ENERGY;
 use super::listed::rows_of;
-use super::term::{Energies, ForceStep, ForceTerm, OptionalTerm, Registration, Setup};
+use super::term::{Energies, ForceStep, ForceTerm, Launches, OptionalTerm, Registration, Setup};
 use crate::device::{Buffer, DeviceKind, Shape, Span};
 use crate::molecules::system::topology::InteractionKind::{ChargedPair, NonbondedPair, Pair};
 use crate::molecules::system::topology::Topology;
@@ -163,6 +163,11 @@ fn new(setup: &Setup) -> Result<OptionalTerm> {
 impl ForceTerm for EnergyGroups {
     fn name(&self) -> &'static str {
         "energy-groups"
+    }
+
+    /// It walks the pair lists, which the step may prune.
+    fn launches(&self) -> Launches {
+        Launches::InOrder
     }
 
     fn total_count(&self) -> usize {

@@ -277,7 +277,15 @@ impl ForceField {
 
     /// Queues all forces of the step of that age into the slots' sums, which are zero, and any totals.
     pub fn add_forces(&mut self, age: u32, measure: Measure) -> Result<()> {
+        self.prune_and_add_forces(false, age, measure)
+    }
+
+    /// As [`add_forces`](Self::add_forces). If it `prunes` the lists first, only the terms that walk those wait for that.
+    pub fn prune_and_add_forces(&mut self, prunes: bool, age: u32, measure: Measure) -> Result<()> {
         let fork = self.device.fork()?;
+        if prunes {
+            self.nonbonded.prune()?;
+        }
         let totals = self.totals.span();
         let part = |range: &Range<usize>| {
             (measure != Measure::Nothing).then(|| totals.skip(range.start as u32).first(range.len() as u32))

@@ -120,7 +120,7 @@ pub struct Step {
 pub const NO_REMAINDER: Vector<f32> = [-0.0; 3];
 
 /// An atom in the middle of a step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 pub struct Atom {
     slot: u32,
     pub point: Point,

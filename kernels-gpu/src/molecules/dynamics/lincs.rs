@@ -8,6 +8,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::atom::{Atom, Mode, NO_REMAINDER, Step};
+use super::star::Stars;
 use super::update::ConstraintVirial;
 use crate::molecules::global_state::Alarm;
 use crate::molecules::nonbonded::layout::{Cell, Point, position_of};
@@ -48,7 +49,9 @@ pub struct Batch {
 pub struct Lincs {
     /// One more than there are.
     pub batches: Span<Batch>,
-    /// By batch.
+    /// The groups that are in no batch.
+    pub stars: Stars,
+    /// By batch, and then by star.
     pub constraints: Span<Constraint>,
     /// By member: its atom.
     pub members: Span<u32>,
@@ -73,6 +76,43 @@ pub struct Lincs {
     pub allowed_squares: [f32; 2],
     /// Zero.
     pub padding: u32,
+}
+
+impl Lincs {
+    /// What a correction of this `strength` adds to the derivative of the energy by lambda.
+    #[inline(always)]
+    pub(super) fn slope_of(&self, step: &Step, number: u32, strength: f32) -> f32 {
+        let slopes = self.length_slopes;
+        if slopes.is_empty() { 0.0 } else { -2.0 * step.size.virial_factor * strength * slopes.get(number) }
+    }
+
+    /// How much too long a constraint is along its old direction, if rotation has made its `length` the root of
+    /// `squared`. It raises an alarm for one that has turned too far.
+    #[inline(always)]
+    pub(super) fn excess_by_rotation(&self, step: &Step, number: u32, length: f32, squared: f32) -> f32 {
+        let full = length * length;
+        let wanted_squared = 2.0 * length * length - squared;
+        let wanted = if wanted_squared > 1e-6 * full { ordinary_sqrt_f32(wanted_squared) } else { 0.0 };
+        if wanted_squared < self.warning_cosine_squared * full {
+            self.raise(step, Alarm::ConstraintRotation, number);
+        }
+        length - wanted
+    }
+
+    /// Raises an alarm unless the root of `squared` meets a constraint of this `length`.
+    #[inline(always)]
+    pub(super) fn check(&self, step: &Step, number: u32, length: f32, squared: f32) {
+        let [least, greatest] = self.allowed_squares;
+        let holds = squared > least * (length * length) && squared < greatest * (length * length);
+        if !holds {
+            self.raise(step, Alarm::ConstraintFailure, number);
+        }
+    }
+
+    #[inline(always)]
+    fn raise(&self, step: &Step, alarm: Alarm, number: u32) {
+        step.context.raise(alarm, self.members.get(self.constraints.get(number).ends[1]));
+    }
 }
 
 /// A block's work, shared among its first `LANES` threads: all of them, or one.
@@ -180,7 +220,7 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
                         let correction = direction.map(|part| part * strength);
                         self.lincs.corrections.set(number, with_fourth(correction, length));
                         virial.add(self.step.size.virial_factor * constraint.length, direction, correction);
-                        virial.add_slope(|| self.slope_of(number, strength));
+                        virial.add_slope(|| self.lincs.slope_of(self.step, number, strength));
                     },
                 );
                 self.each_member(|member| self.apply_corrections(member));
@@ -188,17 +228,6 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
         }
         if !M::PROJECTS {
             Self::together(self.first.constraint, self.end.constraint, |number| self.check(number));
-        }
-    }
-
-    /// What a correction of this `strength` adds to the derivative of the energy by lambda.
-    #[inline(always)]
-    fn slope_of(&self, number: u32, strength: f32) -> f32 {
-        let slopes = self.lincs.length_slopes;
-        if slopes.is_empty() {
-            0.0
-        } else {
-            -2.0 * self.step.size.virial_factor * strength * slopes.get(number)
         }
     }
 
@@ -230,13 +259,8 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
     #[inline(always)]
     fn corrected_axis(&self, number: u32, constraint: &Constraint, stretch: Vector<f32>) -> (Point, f32) {
         let (direction, length, squared) = self.turned(number, stretch);
-        let wanted_squared = 2.0 * constraint.length * constraint.length - squared;
-        let full = constraint.length * constraint.length;
-        let wanted = if wanted_squared > 1e-6 * full { ordinary_sqrt_f32(wanted_squared) } else { 0.0 };
-        if wanted_squared < self.lincs.warning_cosine_squared * full {
-            self.raise(Alarm::ConstraintRotation, constraint);
-        }
-        let axis = with_fourth(direction, constraint.length - wanted - dot(direction, stretch));
+        let excess = self.lincs.excess_by_rotation(self.step, number, constraint.length, squared);
+        let axis = with_fourth(direction, excess - dot(direction, stretch));
         self.lincs.axes.set(number, axis);
         (axis, length)
     }
@@ -263,21 +287,10 @@ impl<'a, const LANES: u32> Solver<'a, LANES> {
         lincs.moves.set(member, with_fourth(displacement, state[3]));
     }
 
-    /// Raises an alarm for a constraint that has not been met.
     #[inline(always)]
     fn check(&self, number: u32) {
         let constraint = self.lincs.constraints.get(number);
         let (.., squared) = self.turned(number, self.stretch(&constraint));
-        let full = constraint.length * constraint.length;
-        let [least, greatest] = self.lincs.allowed_squares;
-        let holds = squared > least * full && squared < greatest * full;
-        if !holds {
-            self.raise(Alarm::ConstraintFailure, &constraint);
-        }
-    }
-
-    #[inline(always)]
-    fn raise(&self, alarm: Alarm, constraint: &Constraint) {
-        self.step.context.raise(alarm, self.lincs.members.get(constraint.ends[1]));
+        self.lincs.check(self.step, number, constraint.length, squared);
     }
 }

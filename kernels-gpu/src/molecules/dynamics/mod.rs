@@ -1,6 +1,6 @@
 //! What molecular dynamics does besides forces.
 //!
-//! `update` moves the atoms, under the constraints of `settle` and `lincs`. On some steps `motion` then sums their
+//! `update` moves the atoms, under the constraints of `settle`, `star` and `lincs`. On some steps `motion` then sums their
 //! kinetic energy, `barostats` and `thermostats` decide how the box and the velocities change, and `rescale` does it.
 //! `reorder` carries the atoms from one sort to the next.
 
@@ -18,6 +18,7 @@ mod reorder;
 mod rescale;
 pub mod rotation;
 pub mod settle;
+pub mod star;
 pub mod thermostats;
 mod update;
 
@@ -56,7 +57,8 @@ macro_rules! update {
                 max_threads = THREADS,
                 update::update::<$mode, $virial, THREADS> => UpdateArgs,
                 max_registers = $registers
-            ),
+            )
+            .starting_early(),
             serial: Kernel::new(stringify!($name), "", THREADS, update::update::<$mode, $virial, 1>),
         }
     };

@@ -6,6 +6,7 @@ use super::THREADS;
 use super::atom::{Atom, Mode, NO_REMAINDER, Role, Step};
 use super::lincs::{Lincs, Solver};
 use super::settle::Triangle;
+use super::star::{StarLane, step_star};
 use crate::molecules::nonbonded::layout::Cell;
 use crate::molecules::virial::{VIRIALS, Virial, write_warp_sums};
 use crate::real::Cuttable;
@@ -64,7 +65,7 @@ impl ConstraintVirial for Measured {
     }
 }
 
-/// A block a batch of LINCS, since those take longest, and then exactly a thread a slot.
+/// A block a batch of LINCS, since those take longest. Then the blocks of the stars, and exactly a thread a slot.
 #[inline(always)]
 pub fn update<M: Mode, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
     if !VIRIAL {
@@ -84,13 +85,22 @@ fn take_part<M: Mode, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Con
     let step = &args.step;
     let block = simt::block_index()[0];
     let batches = args.lincs.batches.len() as u32 - 1;
-    let slot = simt::global_index().saturating_sub(batches * THREADS);
+    let before_slots = batches + args.lincs.stars.lanes.len() as u32 / THREADS;
+    let slot = simt::global_index().saturating_sub(before_slots * THREADS);
     let role = step.atoms.roles.get(slot);
+    let has_stars = (batches..before_slots).contains(&block);
+    let lane = if has_stars {
+        args.lincs.stars.lanes.get(simt::global_index() - batches * THREADS)
+    } else {
+        StarLane::IDLE
+    };
     if step.context.has_failed() {
         return;
     }
     if block < batches {
         Solver::<LANES>::step::<M>(&args.lincs, step, block, virial);
+    } else if has_stars {
+        step_star::<M>(&args.lincs, step, lane, virial);
     } else if role.shape == Role::UNCONSTRAINED {
         let [mut atom] = Atom::kicked::<M, 1>(step, [slot]);
         if M::LANGEVIN {

@@ -19,7 +19,9 @@ impl Dynamics {
     pub fn evaluate(&mut self) -> Result<(Potentials, Vec<[f64; 3]>)> {
         let (schedule, age) = self.lists()?;
         let globals = self.check_alarms()?;
-        self.stepper.prune_if_due(&schedule, age)?;
+        if schedule.prunes_at(age) {
+            self.stepper.field.nonbonded.prune()?;
+        }
         self.stepper.field.evaluate(age, volume_of(&globals.box_vectors))
     }
 
