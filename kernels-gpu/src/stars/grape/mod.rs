@@ -29,7 +29,7 @@ pub const STAGE: Kernel<StageArgs> = kernel!(grape_stage, max_threads = 256, sta
 
 /// Stands in for [`STAGE`] in a small call that comes soon after the last.
 pub const WAIT: Kernel<WaitArgs> =
-    kernel!(grape_wait, max_threads = WAITER_THREADS, waiter::wait => WaitArgs);
+    kernel!(grape_wait, max_threads = WAITER_THREADS, waiter::wait => WaitArgs).starting_early();
 
 /// Lists the sources within each sink's radius, at order 4.
 pub const LIST: Kernel<ListArgs> = kernel!(grape_4_list, max_threads = 256, list::list::<1> => ListArgs);
