@@ -21,8 +21,7 @@ pub const MAX_THREADS: u32 = 512;
 
 /// Transforms a stack of planes along their rows, their columns or both.
 pub static PLANES: Kernel<PlaneArgs> =
-    kernel!(fft_planes, max_threads = MAX_THREADS, planes::planes => PlaneArgs, max_registers = 64)
-        .starting_early();
+    kernel!(fft_planes, max_threads = MAX_THREADS, planes::planes => PlaneArgs, max_registers = 64);
 /// Transforms a grid along one axis of any length, into another grid.
 pub static DIRECT: Kernel<DirectArgs> =
     kernel!(fft_direct, max_threads = MAX_THREADS, direct::direct => DirectArgs);

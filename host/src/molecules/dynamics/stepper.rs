@@ -12,7 +12,7 @@ use crate::device::{Cost, DeviceKind, Replay, Span};
 use crate::molecules::forces::{ForceField, Measure};
 
 /// The most runs of steps that are remembered. Any more are launched one by one.
-const MOST_GRAPHS: usize = 96;
+const MOST_GRAPHS: usize = 48;
 
 /// The most that a step of one atom takes, with a mesh and a long cutoff.
 const ATOM_STEP_COST: Cost = Cost { other: 1 << 16, fp64: 64 };

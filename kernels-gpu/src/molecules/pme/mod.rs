@@ -26,18 +26,17 @@ pub const THREADS: u32 = WARP * spline::ORDER as u32;
 
 /// Adds the charges to a grid in floating point, with a block for each [`WARP`] of points.
 pub static SPREAD: Kernel<SpreadArgs> =
-    kernel!(mesh_spread, max_threads = THREADS, tile::spread => SpreadArgs).starting_early();
+    kernel!(mesh_spread, max_threads = THREADS, tile::spread => SpreadArgs);
 /// Adds the charges to a grid in fixed point.
 pub static SPREAD_FIXED: Kernel<SpreadArgs> =
-    kernel!(mesh_spread_fixed, max_threads = THREADS, spread::spread_fixed => SpreadArgs).starting_early();
+    kernel!(mesh_spread_fixed, max_threads = THREADS, spread::spread_fixed => SpreadArgs);
 /// Turns that grid into floating point, and clears it.
-pub static UNFIX: Kernel<UnfixArgs> =
-    kernel!(mesh_unfix, max_threads = THREADS, spread::unfix => UnfixArgs).starting_early();
+pub static UNFIX: Kernel<UnfixArgs> = kernel!(mesh_unfix, max_threads = THREADS, spread::unfix => UnfixArgs);
 /// Transforms along x, applies the influence function, and transforms back.
-pub static SOLVE: Kernel<SolveArgs> = kernel!(mesh_solve, max_threads = fft::MAX_THREADS, solve::solve::<false> => SolveArgs, max_registers = 64).starting_early();
+pub static SOLVE: Kernel<SolveArgs> = kernel!(mesh_solve, max_threads = fft::MAX_THREADS, solve::solve::<false> => SolveArgs, max_registers = 64);
 /// Solves along x, and sums each warp's energy and virial.
 pub static OBSERVE: Kernel<SolveArgs> =
-    kernel!(mesh_observe, max_threads = fft::MAX_THREADS, solve::solve::<true> => SolveArgs).starting_early();
+    kernel!(mesh_observe, max_threads = fft::MAX_THREADS, solve::solve::<true> => SolveArgs);
 /// Applies the influence function to a grid that has been transformed along all axes.
 pub static CONVOLVE: Kernel<ConvolveArgs> =
     kernel!(mesh_convolve, max_threads = THREADS, solve::convolve => ConvolveArgs);
@@ -45,8 +44,7 @@ pub static CONVOLVE: Kernel<ConvolveArgs> =
 pub static WEIGH: Kernel<WeighArgs> = kernel!(mesh_weigh, max_threads = THREADS, spread::weigh => WeighArgs);
 /// Adds the forces to their sums.
 pub static GATHER: Kernel<GatherArgs> =
-    kernel!(mesh_gather, max_threads = THREADS, gather::gather => GatherArgs, max_registers = 64)
-        .starting_early();
+    kernel!(mesh_gather, max_threads = THREADS, gather::gather => GatherArgs, max_registers = 64);
 /// Adds the charges to either grid, at any order.
 pub static SPREAD_ANY: Kernel<SpreadAnyArgs> =
     kernel!(mesh_spread_any, max_threads = THREADS, any_order::spread => SpreadAnyArgs);

@@ -26,10 +26,6 @@ use saving::Snapshot;
 /// Constraints that turn too far are reported this many times.
 const MOST_WARNINGS: u32 = 10;
 
-/// The ages at which the first runs of steps after a search end. The card is idle then, and a long graph takes the host
-/// long to launch. Each of these keeps the card busy while the next is launched.
-const FIRST_RUNS: [u32; 2] = [4, 20];
-
 /// A run in time.
 pub struct Dynamics {
     stepper: Stepper,
@@ -291,9 +287,7 @@ impl Dynamics {
         let started = Instant::now();
         while self.step < until {
             let (schedule, age) = self.lists()?;
-            let end =
-                FIRST_RUNS.into_iter().find(|&end| end > age).unwrap_or(u32::MAX).min(schedule.search.steps);
-            let count = i64::from(end - age).min(until.saturating_sub(self.step));
+            let count = i64::from(schedule.search.steps - age).min(until.saturating_sub(self.step));
             let numbers = (self.step..self.step + count).zip(age..);
             let steps: Vec<_> = numbers.map(|(number, age)| self.plan(number, age, false)).collect();
             if self.is_worth_recording(schedule) {

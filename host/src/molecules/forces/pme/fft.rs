@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use kernels_gpu::fft::complex::Complex;
 use kernels_gpu::fft::{Axis, MAX_THREADS, PLANES, PlaneArgs, RADICES, RADIX_BITS, SHARED_LEN};
 
+use super::chain::Chain;
 use crate::Result;
 use crate::device::{Buffer, Device, Shape, Span};
 use crate::error::require;
@@ -80,7 +81,7 @@ impl Stages {
 
 /// The forward transform of each plane of a complex grid.
 pub struct Planes {
-    device: Device,
+    chain: Chain,
     counts: [u32; 3],
     stages: [Stages; 2],
     /// The roots of unity of both axes.
@@ -114,7 +115,7 @@ impl Planes {
             ]
         };
         let roots = device.upload(&roots(rows).chain(roots(columns)).collect::<Vec<_>>())?;
-        Ok(Self { device: device.clone(), counts, stages, roots, windows })
+        Ok(Self { chain: Chain::new(device, counts), counts, stages, roots, windows })
     }
 
     /// Queues the transform of `values`. With a `source` that is transformed into them instead, and left as zeros.
@@ -140,7 +141,7 @@ impl Planes {
             let shape =
                 Shape::row(rows.div_ceil(size[0]) * columns.div_ceil(size[1]), threads).with_rows(planes);
             // SAFETY: the windows tile the grids, and each fits in shared memory with its roots.
-            unsafe { self.device.launch(&PLANES, shape, args) }?;
+            unsafe { self.chain.launch(&PLANES, shape, args) }?;
         }
         Ok(())
     }

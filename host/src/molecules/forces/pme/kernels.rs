@@ -10,6 +10,7 @@ use kernels_gpu::molecules::pme::{
 };
 use kernels_gpu::simt::WARP;
 
+use super::chain::Chain;
 use super::solver::Solver;
 use super::tables::Tables;
 use crate::Result;
@@ -21,7 +22,7 @@ use crate::device::{Buffer, Device, Shape, Span};
 const MANY_POINTS: u32 = 1 << 17;
 
 pub struct Kernels {
-    device: Device,
+    chain: Chain,
     grid: Grid,
     order: u32,
     /// The charges, zero between evaluations. One of these two is empty.
@@ -39,7 +40,7 @@ impl Kernels {
         let counts = tables.grid.complex_counts();
         let len = counts.iter().product::<u32>() as usize;
         let mut kernels = Self {
-            device: device.clone(),
+            chain: Chain::new(device, counts),
             grid: tables.grid,
             order: tables.order,
             floating: device.buffer(if deterministic { 0 } else { len })?,
@@ -66,7 +67,7 @@ impl Kernels {
         sums: Option<Sums>,
         totals: Option<Span<f64>>,
     ) -> Result<()> {
-        let device = &self.device;
+        let chain = &self.chain;
         let grid = self.grid;
         let scale = self.scale;
         let count = points.len() as u32;
@@ -90,23 +91,23 @@ impl Kernels {
         // blocks are whole warps, and all sums are atomic.
         unsafe {
             match other_order {
-                Some(order) => device.launch(&SPREAD_ANY, by_nodes, SpreadAnyArgs { spread, order }),
+                Some(order) => chain.launch(&SPREAD_ANY, by_nodes, SpreadAnyArgs { spread, order }),
                 None if fixed.is_empty() => {
                     let threads = if count < MANY_POINTS { THREADS } else { THREADS / 2 };
-                    device.launch(&SPREAD, Shape::row(blocks, threads), spread)
+                    chain.launch(&SPREAD, Shape::row(blocks, threads), spread)
                 }
-                None => device.launch(&SPREAD_FIXED, Shape::row(blocks, THREADS), spread),
+                None => chain.launch(&SPREAD_FIXED, Shape::row(blocks, THREADS), spread),
             }?;
             if !fixed.is_empty() {
                 let unfix = UnfixArgs { fixed, floating: values.cast(), inverse_scale, padding: 0 };
-                device.launch(&UNFIX, Shape::covering(fixed.len() as u32, THREADS), unfix)?;
+                chain.launch(&UNFIX, Shape::covering(fixed.len() as u32, THREADS), unfix)?;
             }
             self.solver.solve(cell, fixed.is_empty().then_some(floating), values, totals)?;
             let Some(sums) = sums else { return Ok(()) };
             let gather = GatherArgs { cell, points, potential: values.cast(), sums, grid };
             match other_order {
-                Some(order) => device.launch(&GATHER_ANY, by_nodes, GatherAnyArgs { gather, order }),
-                None => device.launch(&GATHER, Shape::covering(count * GATHER_LANES, THREADS), gather),
+                Some(order) => chain.launch(&GATHER_ANY, by_nodes, GatherAnyArgs { gather, order }),
+                None => chain.launch(&GATHER, Shape::covering(count * GATHER_LANES, THREADS), gather),
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The mesh part of smooth particle-mesh Ewald, in any box.
 
+mod chain;
 mod cpu;
 mod dispersion;
 pub mod fft;

@@ -9,6 +9,7 @@ use kernels_gpu::molecules::pme::spline::Grid;
 use kernels_gpu::molecules::pme::{CONVOLVE, ConvolveArgs, OBSERVE, SOLVE, SolveArgs, THREADS};
 use kernels_gpu::simt::WARP;
 
+use super::chain::Chain;
 use super::fft::{Planes, Stages, has_stages, roots};
 use super::tables::Tables;
 use crate::Result;
@@ -23,6 +24,7 @@ const SOLVE_THREADS: u32 = 256;
 
 pub struct Solver {
     device: Device,
+    chain: Chain,
     grid: Grid,
     ewald: Ewald,
     transforms: Transforms,
@@ -69,6 +71,7 @@ impl Solver {
         let along_x: Vec<Complex> = roots(len).chain(bytemuck::cast_slice(x).iter().copied()).collect();
         Ok(Self {
             device: device.clone(),
+            chain: Chain::new(device, counts),
             grid: tables.grid,
             ewald: tables.ewald,
             transforms,
@@ -113,7 +116,7 @@ impl Solver {
                 // SAFETY: each line is one block's, a block's lines fit in shared memory, and each warp has its tallies.
                 unsafe {
                     planes.transform(source, values)?;
-                    device.launch(
+                    self.chain.launch(
                         kernel,
                         self.shape,
                         SolveArgs { axis: along_x.axis(), pair_bits, ..args },

@@ -12,7 +12,7 @@ use crate::formats::Sections;
 const SCHEDULE: &str = "neighbours/schedule";
 
 /// With more neighbours in the mean, their sums cost more than twice as many walks of the tree would.
-const MOST_NEIGHBOURS: f64 = 48.0;
+const MOST_NEIGHBOURS: f64 = 24.0;
 
 /// One warp sums a list, so a longer one would hold up every block step that its body takes.
 const LONGEST_LIST: f64 = 2048.0;
