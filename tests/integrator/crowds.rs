@@ -26,7 +26,8 @@ fn assert_same_course(
     softening: f64,
 ) {
     let [(ordinary, steps), (crowded, crowded_steps)] = [true, false].map(|deterministic| {
-        let mut settings = settings(order, precision, 0.14);
+        // Rounding may give a body another step, which then differs by the scheme's error. That must be within the bound.
+        let mut settings = settings(order, precision, if order == Order::Four { 0.08 } else { 0.14 });
         settings.gravity.deterministic = deterministic;
         settings.gravity.softening = softening;
         settings.gravity.g = 1.5;
@@ -91,6 +92,21 @@ fn a_body_that_leaves_the_range_of_f32_spoils_nothing() {
         // It passes 64 times the size of the cluster in the first few steps.
         start.velocity[7] = [1e7, 0.0, 0.0];
         assert_same_course(device, &start, Order::Four, Precision::DoubleSingle, 0.05);
+    }
+}
+
+#[test]
+fn a_runaway_that_has_left_shortens_no_step() {
+    for device in devices() {
+        let mut start = Particles::plummer(331, 5);
+        start.velocity[7] = [1e5, 0.0, 0.0];
+        let mut settings = settings(Order::Four, Precision::Double, 0.05);
+        settings.gravity.softening = 0.05;
+        let mut integrator = Integrator::new(device, settings, &start).unwrap();
+        at(&mut integrator, 0.002);
+        let steps_before = integrator.particle_steps();
+        at(&mut integrator, 0.003);
+        assert!(integrator.particle_steps() - steps_before < 10 * 331);
     }
 }
 

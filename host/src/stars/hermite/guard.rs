@@ -71,8 +71,11 @@ impl Guard {
         let work: f64 = steps.iter().map(|step| 0.5 / step).sum();
         let guarded: f64 =
             steps.iter().zip(&safe_steps).map(|(step, &safe)| shortened(2.0 * step, safe).recip()).sum();
+        // A runaway makes all first steps short, and would keep them so when it has long left.
+        let mean_depth = -potentials.iter().sum::<f64>() / potentials.len() as f64;
+        let has_runaway = excess_of(excess) > 2.0 * mean_depth;
         // Without softening or in a galaxy, speeds and accelerations change too much to judge by the start.
-        if gravity.softening == 0.0 || has_field || guarded > (1.0 + WORTH_A_LAUNCH) * work {
+        if gravity.softening == 0.0 || has_field || has_runaway || guarded > (1.0 + WORTH_A_LAUNCH) * work {
             encounters.watches = 1;
         } else {
             steps.iter_mut().zip(&safe_steps).for_each(|(step, &safe)| *step = shortened(*step, safe));
