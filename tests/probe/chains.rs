@@ -25,6 +25,15 @@ proptest! {
     }
 
     #[test]
+    fn every_second_node_of_a_revisited_chain_is_in_a_hot_slot(hot in 1..100_u64, seed: u32) {
+        let offsets = offsets(Chain::rising(5 * hot * 32, 32).shuffled(seed).scattered().revisited());
+        prop_assert_eq!(BTreeSet::from_iter(&offsets).len() as u64, 8 * hot);
+        let slots = |first| offsets.iter().skip(first).step_by(2).map(|offset| offset / 32).collect::<BTreeSet<_>>();
+        prop_assert_eq!(slots(0), BTreeSet::from_iter(0..hot));
+        prop_assert_eq!(slots(1), BTreeSet::from_iter(hot..5 * hot));
+    }
+
+    #[test]
     fn pairs_differ_in_one_bit_and_touch_every_slot(blocks in 1..40_u64, stride in 3..9, bit in 3..10, seed: u32) {
         let bytes = blocks << 10;
         let stride = 1_u64 << stride;

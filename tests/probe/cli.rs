@@ -58,9 +58,46 @@ fn a_map_is_json_and_a_plot() {
 fn a_map_is_a_table_and_warns_of_a_short_sweep() {
     let scratch = Scratch::new();
     let table = stdout(&scratch, "probe --device emulator");
-    assert_mentions(&table, &["| shared       | 1.00 (1.00-1.00) |", "| unidentified | 1.00 (1.00-1.00) |"]);
+    assert_mentions(
+        &table,
+        &["| shared        | 1.00 (1.00-1.00) |", "| unidentified  | 1.00 (1.00-1.00) |"],
+    );
+    assert_mentions(
+        &table,
+        &["| read-only     | 1.00", "| constant 1    | 1.00", "| remote shared | 1.00", "| TLB", "| banks"],
+    );
     let warnings = stderr_of(&mut scratch.mote("probe --device cpu --max-bytes 64KiB --max-seconds 0"), 0);
     assert_mentions(&warnings, &["ends at 65536 bytes", "ran out of time"]);
+}
+
+#[test]
+fn two_maps_are_compared() {
+    let scratch = Scratch::new();
+    let new = scratch.json("probe --device emulator --max-bytes 64k");
+    scratch.write("new.json", &format!("\u{feff}{new:#}"));
+    let level = json!({ "name": "L1", "bytes": 49152, "line_bytes": null, "lru": true, "undetermined": ["line_bytes"] });
+    let shared = json!({ "name": "shared", "latency_cycles": 4.0 });
+    scratch
+        .write("old.json", &json!({ "device": "an old\u{1b}card", "levels": [shared, level] }).to_string());
+
+    let found = scratch.json("probe --compare old.json new.json");
+    assert_eq!(found["devices"][1], new["device"]);
+    let cycles = new["levels"][0]["latency_cycles"].as_f64().unwrap();
+    let first = json!({ "level": "shared", "figure": "latency_cycles", "values": [4.0, cycles], "ratio": cycles / 4.0 });
+    assert_eq!(found["figures"][0], first);
+    let table = stdout(&scratch, "probe --compare old.json new.json").replace(' ', "");
+    assert_mentions(
+        &table,
+        &["|anoldcard|", "|L1|capacity|48KiB|||", "|L1|line|?|", "|L1|LRU|yes|", "|banks|count||?|"],
+    );
+
+    scratch.write("trace.json", &scratch.json("probe --trace --bytes 4 --stride 4").to_string());
+    scratch.write("table.json", &table);
+    for (file, cause) in [("trace.json", "no levels"), ("table.json", "line 1"), ("none.json", "cannot read")]
+    {
+        let message = stderr_of(&mut scratch.mote(&format!("probe --compare old.json {file}")), 1);
+        assert_mentions(&message, &[file, cause]);
+    }
 }
 
 #[test]
@@ -81,6 +118,8 @@ fn wrong_usage_exits_with_2() {
         ("--trace --bytes 4K --stride 4 --operator wb", "cg, cs"),
         ("--trace --bytes 4K --stride 4 --max-bytes 1M", "cannot be used with"),
         ("--max-bytes 1K", "64 KiB"),
+        ("--compare a.json", "2 values"),
+        ("--compare a.json b.json --plot map.svg", "cannot be used with"),
         ("--plot out.png", ".svg"),
     ] {
         assert_mentions(&stderr_of(&mut scratch.mote(&format!("probe {arguments}")), 2), &[cause]);

@@ -31,7 +31,7 @@ fn the_curve_of_an_h100_gives_its_four_levels() {
     let rows = include_str!("h100.csv").lines().skip(1).map(|row| row.split_once(',').unwrap());
     let mut replay =
         Replay(rows.map(|(bytes, cycles)| (bytes.parse().unwrap(), cycles.parse().unwrap())).collect());
-    let (levels, _) = infer(&mut replay, Processor::Gpu, Duration::MAX, &mut |_| {}).unwrap();
+    let levels = infer(&mut replay, Processor::Gpu, Duration::MAX, &mut |_| {}).unwrap().levels;
 
     let expected = [("L1", 32.0), ("L2 near", 273.0), ("L2 far", 520.0), ("DRAM", 680.0)];
     assert_eq!(levels.len(), expected.len(), "{levels:#?}");
@@ -59,7 +59,8 @@ impl<F: FnMut(u64) -> f64> Memory for Formula<F> {
 }
 
 fn map_of(latency: impl FnMut(u64) -> f64) -> (Vec<Level>, Vec<Curve>) {
-    infer(&mut Formula(latency), Processor::Cpu, Duration::MAX, &mut |_| {}).unwrap()
+    let found = infer(&mut Formula(latency), Processor::Cpu, Duration::MAX, &mut |_| {}).unwrap();
+    (found.levels, found.curves)
 }
 
 fn latencies(levels: &[Level]) -> Vec<f64> {

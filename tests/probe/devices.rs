@@ -3,7 +3,7 @@
 use approx::assert_relative_eq;
 use mote::Device;
 use mote::device::DeviceKind;
-use mote::probe::inside::{Chain, open_rig};
+use mote::probe::inside::{Chain, Path, open_rig};
 use mote::probe::{CacheOperator, Chase, LevelKind, Limits, map, trace};
 
 use crate::common::{assert_mentions, devices, fresh_devices, message};
@@ -101,12 +101,25 @@ fn every_kind_of_chain_and_stream_reads_what_was_laid() {
         let mut rig =
             open_rig(device, if device.info().kind == DeviceKind::Gpu { BYTES } else { BYTES / 32 }).unwrap();
         let random = Chain::rising(96 << 10, 128).shuffled(5);
-        for chain in [Chain::rising(8, 8), random, random.scattered().paired(16), random.paired(512)] {
+        for chain in [
+            Chain::rising(8, 8),
+            random,
+            random.scattered().paired(16),
+            random.paired(512),
+            random.revisited(),
+        ] {
             assert!(rig.latency(chain).unwrap().is_finite());
         }
+        let is_cpu = device.info().kind == DeviceKind::Cpu;
+        for path in [Path::ReadOnly, Path::Constant] {
+            let chain = Chain::rising(64 << 10, 64).shuffled(2).scattered();
+            assert_eq!(rig.path(path).map(|mut memory| memory.latency(chain).unwrap()).is_none(), is_cpu);
+        }
+        assert_eq!(rig.conflicts().unwrap().len(), if is_cpu { 0 } else { 64 });
+        assert!(rig.remote_shared().unwrap().is_none_or(|cycles| !is_cpu && cycles.value > 0.0));
         for width in [8, 32, 128] {
             let cycles = rig.latency_after_writing(random, width).unwrap();
-            assert_eq!(cycles.is_none(), device.info().kind == DeviceKind::Cpu);
+            assert_eq!(cycles.is_none(), is_cpu);
         }
         for (sizes, first_level) in [(1024..=128 << 10, true), (1024..=rig.bytes(), false)] {
             assert!(rig.bandwidth(sizes, first_level).unwrap().is_some());

@@ -8,15 +8,15 @@ use mote::probe::{Level, LevelKind};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::simulation::{Noise, Policy, Shape, Simulation};
+use super::simulation::{Noise, Policy, Sets, Shape, Simulation};
 use crate::common::seeded;
 
-const KIB: u64 = 1 << 10;
-const DRAM_CYCLES: f64 = 600.0;
+pub const KIB: u64 = 1 << 10;
+pub const DRAM_CYCLES: f64 = 600.0;
 
 /// The levels are the simulated ones, and every figure that is given is right.
 #[track_caller]
-fn assert_nothing_wrong(levels: &[Level], shapes: &[Shape]) {
+pub fn assert_nothing_wrong(levels: &[Level], shapes: &[Shape]) {
     assert_eq!(levels.len(), shapes.len() + 1, "{levels:#?}");
     for (level, cycles) in levels.iter().zip(shapes.iter().map(|shape| shape.cycles).chain([DRAM_CYCLES])) {
         if let Some(found) = level.latency_cycles {
@@ -33,7 +33,11 @@ fn assert_nothing_wrong(levels: &[Level], shapes: &[Shape]) {
             (level.line_bytes, shape.line),
             (level.sector_bytes, shape.sector),
             (level.fetch_bytes, shape.fetch),
+            (level.ways, shape.ways),
         ];
+        // With one way there is nothing to choose.
+        let is_lru = shape.policy == Policy::LeastRecentlyUsed;
+        assert!(shape.ways == 1 || level.lru.is_none_or(|lru| lru == is_lru), "{level:?} {shape:?}");
         assert!(
             pairs.iter().all(|&(found, truth)| found.is_none_or(|found| found == truth)),
             "{level:?} {shape:?}"
@@ -62,9 +66,9 @@ prop_compose! {
         cycles in cycles,
         ways in select(&[1, 2, 4, 8, 12, 16][..]),
         policy in select(&[Policy::LeastRecentlyUsed, Policy::FirstInFirstOut, Policy::Random, Policy::Bimodal][..]),
-        hashed in any::<bool>(),
+        sets in select(&[Sets::LowBits, Sets::Hashed][..]),
     ) -> Shape {
-        Shape { bytes: lines / ways * ways * line, ways, line, sector, fetch: sector, cycles, policy, hashed }
+        Shape { bytes: lines / ways * ways * line, ways, line, sector, fetch: sector, cycles, policy, sets }
     }
 }
 
@@ -94,7 +98,7 @@ fn a_split_l2_has_sectors_smaller_than_its_fetch() {
         [sectored(14 * KIB, 32, 30.0), sectored(300 * KIB, 64, 250.0), sectored(640 * KIB, 64, 450.0)];
     let mut simulation = Simulation::new(&shapes, DRAM_CYCLES);
     simulation.bytes = 3 << 20;
-    let (levels, _) = infer(&mut simulation, Processor::Gpu, Duration::MAX, &mut |_| {}).unwrap();
+    let levels = infer(&mut simulation, Processor::Gpu, Duration::MAX, &mut |_| {}).unwrap().levels;
     assert_all_found(&levels, &shapes);
     assert_eq!(names(&levels), ["L1", "L2 near", "L2 far", "unidentified"]);
 }
@@ -115,7 +119,7 @@ fn each_cache_has_a_line_size_of_its_own() {
 #[test]
 fn a_tlb_is_not_taken_for_a_cache() {
     let shapes = [Shape::plain(2 * KIB, 64, 4.0), Shape::plain(512 * KIB, 64, 14.0)];
-    let mut simulation = Simulation::new(&shapes, DRAM_CYCLES).with_tlb(32 * KIB, 12.0);
+    let mut simulation = Simulation::new(&shapes, DRAM_CYCLES).with_tlb(32 * KIB, 4 * KIB, 12.0);
     simulation.bytes = 2 << 20;
     let levels = simulation.levels();
     assert_all_found(&levels, &shapes);
@@ -172,7 +176,7 @@ fn a_sweep_that_ends_on_a_step_gives_no_latency_for_what_follows() {
 #[test]
 fn without_time_there_are_latencies_and_nothing_else() {
     let mut simulation = Simulation::new(&two_plain_caches(), DRAM_CYCLES);
-    let (levels, _) = infer(&mut simulation, Processor::Cpu, Duration::ZERO, &mut |_| {}).unwrap();
+    let levels = infer(&mut simulation, Processor::Cpu, Duration::ZERO, &mut |_| {}).unwrap().levels;
     assert_nothing_wrong(&levels, &two_plain_caches());
     let latency_alone = |level: &Level| level.latency_cycles.is_some() && level.bytes.is_none();
     assert!(levels.iter().all(latency_alone), "{levels:#?}");

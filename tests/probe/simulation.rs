@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mote::Result;
 use mote::probe::Level;
-use mote::probe::inside::{Chain, Memory, Processor, infer};
+use mote::probe::inside::{Chain, Hierarchy, Memory, Processor, infer};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -17,6 +17,16 @@ pub enum Policy {
     Bimodal,
 }
 
+/// How a line's address chooses its set.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sets {
+    LowBits,
+    /// Higher bits count too, but neighbouring lines still fill the sets evenly.
+    Hashed,
+    /// As if by chance.
+    Scattered,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     pub bytes: u64,
@@ -26,15 +36,14 @@ pub struct Shape {
     pub fetch: u64,
     pub cycles: f64,
     pub policy: Policy,
-    /// Whether higher bits of an address also choose its set.
-    pub hashed: bool,
+    pub sets: Sets,
 }
 
 impl Shape {
     /// Eight ways, and lines that are fetched whole.
     pub fn plain(bytes: u64, line: u64, cycles: f64) -> Self {
         let policy = Policy::LeastRecentlyUsed;
-        Self { bytes, ways: 8, line, sector: line, fetch: line, cycles, policy, hashed: false }
+        Self { bytes, ways: 8, line, sector: line, fetch: line, cycles, policy, sets: Sets::LowBits }
     }
 }
 
@@ -60,11 +69,16 @@ impl Cache {
 
     /// Whether the address was there. If it was not, the whole sectors of the `fill` bytes around it now are.
     fn access(&mut self, address: u64, fill: u64, random: &mut TestRng) -> bool {
-        let Shape { ways, line: line_bytes, sector, policy, hashed, .. } = self.shape;
+        let Shape { ways, line: line_bytes, sector, policy, .. } = self.shape;
         let line = address / line_bytes;
         let offset = address % line_bytes;
         let sets = self.ways.len() as u64 / ways;
-        let set = (line + if hashed { (line / sets).pow(2) } else { 0 }) % sets;
+        let mix = |value: u64| value.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        let set = match self.shape.sets {
+            Sets::LowBits => line,
+            Sets::Hashed => line + (line / sets).pow(2),
+            Sets::Scattered => mix(mix(mix(line))),
+        } % sets;
         let set = &mut self.ways[(set * ways) as usize..][..ways as usize];
         self.time += 1;
 
@@ -101,7 +115,7 @@ pub struct Noise {
 pub struct Simulation {
     caches: Vec<Cache>,
     dram_cycles: f64,
-    tlb: Option<Cache>,
+    tlbs: Vec<Cache>,
     pub bytes: u64,
     pub noise: Noise,
     /// Whether a miss in the last cache also fetches a neighbouring line, half of the time.
@@ -114,7 +128,7 @@ impl Simulation {
         Self {
             caches: shapes.iter().copied().map(Cache::new).collect(),
             dram_cycles,
-            tlb: None,
+            tlbs: Vec::new(),
             // Past a bimodal cache, the latency takes long to level off.
             bytes: shapes
                 .last()
@@ -125,33 +139,37 @@ impl Simulation {
         }
     }
 
-    /// Adds a TLB that covers `reach` bytes in pages of 4 KiB, and whose misses cost `cycles`.
-    pub fn with_tlb(self, reach: u64, cycles: f64) -> Self {
-        Self { tlb: Some(Cache::new(Shape::plain(reach, 4096, cycles))), ..self }
+    /// Adds a TLB behind the others that covers `reach` bytes, and whose misses cost `cycles` more.
+    pub fn with_tlb(mut self, reach: u64, page: u64, cycles: f64) -> Self {
+        self.tlbs.push(Cache::new(Shape::plain(reach, page, cycles)));
+        self
+    }
+
+    pub fn hierarchy(&mut self) -> Hierarchy {
+        infer(self, Processor::Cpu, Duration::MAX, &mut |_| {}).unwrap()
     }
 
     pub fn levels(&mut self) -> Vec<Level> {
-        infer(self, Processor::Cpu, Duration::MAX, &mut |_| {}).unwrap().0
+        self.hierarchy().levels
     }
 
     fn load(&mut self, index: u32) -> f64 {
         let address = 4 * u64::from(index);
         let random = &mut self.random;
-        let walk = self
-            .tlb
-            .as_mut()
-            .and_then(|tlb| (!tlb.access(address, 4096, random)).then_some(tlb.shape.cycles));
+        let misses =
+            |tlb: &mut Cache| (!tlb.access(address, tlb.shape.line, random)).then_some(tlb.shape.cycles);
+        let walk: f64 = self.tlbs.iter_mut().map_while(misses).sum();
         let served = (self.caches.iter_mut())
             .find_map(|cache| cache.access(address, cache.shape.fetch, random).then_some(cache.shape.cycles));
         if served.is_none() && self.prefetches && random.next_u32().is_multiple_of(2) {
             let last = self.caches.last_mut().unwrap();
             last.access(address ^ last.shape.line, last.shape.fetch, random);
         }
-        served.unwrap_or(self.dram_cycles) + walk.unwrap_or(0.0)
+        served.unwrap_or(self.dram_cycles) + walk
     }
 
     fn empty(&mut self) {
-        self.caches.iter_mut().chain(&mut self.tlb).for_each(|cache| *cache = Cache::new(cache.shape));
+        self.caches.iter_mut().chain(&mut self.tlbs).for_each(|cache| *cache = Cache::new(cache.shape));
     }
 
     /// The mean latency in one round of a chain.

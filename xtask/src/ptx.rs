@@ -50,12 +50,14 @@ fn module(header: &str, entry: &str) -> Result<(String, String)> {
     let (name, _) = entry.split_once('(').context("an entry has no parameters")?;
     let (signature, rest) = entry.split_once("\n{\n").with_context(|| format!("{name} has no body"))?;
     let (body, _) = rest.split_once("\n}").with_context(|| format!("{name} has no end"))?;
-    let directives: Vec<&str> =
-        body.lines().filter_map(|line| line.trim().strip_prefix("// directive ")).collect();
+    let comments = |prefix| body.lines().filter_map(move |line| line.trim().strip_prefix(prefix));
+    let directives: Vec<&str> = comments("// directive ").collect();
+    let variables: String = comments("// variable ").map(|variable| format!("{variable}\n")).collect();
     ensure!(!directives.is_empty(), "{name} was not made by `kernel!`");
 
     let header = if body.contains("// needs sm_90") { HOPPER_HEADER } else { header };
-    let mut text = format!("{NOTICE}{header}\n.visible .entry {signature}\n{}\n{{\n", directives.join("\n"));
+    let mut text =
+        format!("{NOTICE}{header}{variables}\n.visible .entry {signature}\n{}\n{{\n", directives.join("\n"));
     for line in body.lines() {
         let code = line.split("//").next().unwrap_or_default().trim_end();
         if !code.is_empty() {

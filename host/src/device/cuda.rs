@@ -240,6 +240,25 @@ impl Gpu {
         })
     }
 
+    pub fn upload_constants(&self, kernel: Entry, bytes: &[u8]) -> Result<()> {
+        self.enter()?;
+        let function = load_once(&mut self.modules(), kernel)?.function as sys::CUfunction;
+        let mut module = ptr::null_mut();
+        // SAFETY: the function stays loaded.
+        check("find a kernel", unsafe { sys::cuFuncGetModule(&mut module, function) })?;
+        let mut address = 0;
+        let mut room = 0;
+        // SAFETY: the module stays loaded, and the name ends in a zero.
+        check("find constant memory", unsafe {
+            sys::cuModuleGetGlobal_v2(&mut address, &mut room, module, c"constants".as_ptr())
+        })?;
+        assert!(bytes.len() <= room);
+        // SAFETY: in bounds. The driver has staged pageable memory by the time it returns.
+        check("copy to the GPU", unsafe {
+            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.queue())
+        })
+    }
+
     pub fn download(&self, memory: &DeviceBuffer<u8>, bytes: &mut [u8]) -> Result<()> {
         assert!(bytes.len() <= memory.len());
         self.enter()?;
@@ -259,10 +278,7 @@ impl Gpu {
     pub unsafe fn launch(&self, kernel: Entry, shape: Shape, arguments: &[u8]) -> Result<()> {
         self.enter()?;
         let mut modules = self.modules();
-        let loaded = match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name, kernel.starts_early)) {
-            hash_map::Entry::Occupied(loaded) => loaded.into_mut(),
-            hash_map::Entry::Vacant(place) => place.insert(load(kernel)?),
-        };
+        let loaded = load_once(&mut modules, kernel)?;
         let [columns, rows] = shape.blocks;
         let function = loaded.function as sys::CUfunction;
         let mut parameters = [arguments.as_ptr().cast_mut().cast::<c_void>()];
@@ -323,6 +339,13 @@ impl Drop for Gpu {
         // The modules and the stream are freed in this context. If it is lost, so are they.
         self.enter().ok();
     }
+}
+
+fn load_once(modules: &mut HashMap<ModuleKey, Loaded>, kernel: Entry) -> Result<&Loaded> {
+    Ok(match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name, kernel.starts_early)) {
+        hash_map::Entry::Occupied(loaded) => loaded.into_mut(),
+        hash_map::Entry::Vacant(place) => place.insert(load(kernel)?),
+    })
 }
 
 fn load(kernel: Entry) -> Result<Loaded> {

@@ -218,6 +218,11 @@ impl Device {
         self.0.gpu.as_ref().map(Gpu::bytes_free).transpose()
     }
 
+    /// Fills the constant memory of a kernel that declares some. Only a GPU has any.
+    pub(crate) fn write_constants<A>(&self, kernel: &Kernel<A>, bytes: &[u8]) -> Result<()> {
+        self.0.gpu.as_ref().map_or(Ok(()), |gpu| gpu.upload_constants(Entry::of(kernel), bytes))
+    }
+
     /// Whether both this device and `kernel` allow blocks of `threads`.
     pub fn allows<A>(&self, kernel: &Kernel<A>, threads: u32) -> bool {
         self.allows_entry(&Entry::of(kernel), threads)

@@ -3,17 +3,20 @@
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
+use kernels_gpu::probe::constant::CONSTANT_LAPS;
 use kernels_gpu::probe::laps::{
-    BURST, Course, Laps, SHARED_LAPS, WARM_LAPS, WRITTEN_LAPS, WarmLapsArgs, WrittenLapsArgs,
+    BURST, Course, Laps, READ_ONLY_LAPS, WARM_LAPS, WRITTEN_LAPS, WarmLapsArgs, WrittenLapsArgs,
 };
 use kernels_gpu::probe::link::{LINK, LinkArgs};
+use kernels_gpu::probe::shared::{BANK_LAPS, BankLapsArgs, LONGEST_BANK_STRIDE, REMOTE_LAPS, SHARED_LAPS};
 use kernels_gpu::probe::stream::{IN_FLIGHT, STREAM_PAST_L1, STREAM_SHARED, STREAM_THROUGH_L1, StreamArgs};
 use kernels_gpu::probe::trace::{LONG_RECORD, LONG_TRACE, SHORT_RECORD, SHORT_TRACE, TraceArgs};
 use kernels_gpu::probe::{Chain, THREADS};
 use kernels_gpu::simt::WARP;
+use kernels_gpu::simt::timing::CONSTANT_BYTES;
 
 use super::estimate::{Estimate, trimmed_mean};
-use super::rig::{Memory, Rig, confirm, read_rate, sum_of_indices, time};
+use super::rig::{Memory, Path, Rig, confirm, read_rate, sum_of_indices, time};
 use super::room::eviction_bytes;
 use super::trace::{Chase, Trace};
 use crate::device::{Buffer, DeviceKind, Kernel, Shape, Span};
@@ -27,6 +30,12 @@ const WARM_PASSES: u32 = 2;
 const ROUND_LAPS: u32 = 16;
 const LAPS: u32 = 2 * ROUND_LAPS;
 const LAP_BURSTS: u32 = 16;
+
+/// Long laps, because loads from shared memory are so quick that the ends of a lap would count.
+const SHARED_BURSTS: u32 = 256;
+
+/// The read-only path is swept this far, which is past its own cache.
+const READ_ONLY_BYTES: u64 = 4 << 20;
 
 /// Bytes that a thread asks for at once, in a stream.
 const THREAD_BYTES: u64 = IN_FLIGHT as u64 * 16;
@@ -136,14 +145,8 @@ impl KernelRig {
     fn one_block(&self) -> Shape {
         Shape::row(1, self.shape.threads)
     }
-}
 
-impl Memory for KernelRig {
-    fn bytes(&self) -> u64 {
-        self.array.len() as u64 * 16
-    }
-
-    fn latency(&mut self, chain: Chain) -> Result<f64> {
+    fn warm_latency(&self, kernel: &Kernel<WarmLapsArgs>, chain: Chain) -> Result<f64> {
         self.link(chain, true)?;
         let course = self.course(chain, LAP_BURSTS);
         // The second round is shifted clear of the first: a cache may treat nodes that were chased unlike those that
@@ -152,8 +155,52 @@ impl Memory for KernelRig {
         let gap = if gap == 0 { 0 } else { gap + 2 * course.laps.loads() / ROUND_LAPS };
         let args = WarmLapsArgs { course, passes: WARM_PASSES, gap };
         // SAFETY: the array holds this chain as pointers, and `clocks` has room for the laps.
-        unsafe { self.device.launch(&WARM_LAPS, self.one_block(), args)? };
+        unsafe { self.device.launch(kernel, self.one_block(), args)? };
         Ok(trimmed_mean(self.load_cycles(LAP_BURSTS)?))
+    }
+
+    fn constant_latency(&mut self, chain: Chain) -> Result<f64> {
+        let mut vectors = vec![[0; 4]; chain.bytes().div_ceil(16) as usize];
+        let words = vectors.as_flattened_mut();
+        for position in 0..chain.nodes() {
+            words[chain.index(position) as usize] = 4 * chain.index(chain.after(position, 1));
+        }
+        self.device.write_constants(&CONSTANT_LAPS, bytemuck::cast_slice(&vectors))?;
+        self.array.write(0, &vectors)?;
+        // SAFETY: one thread, both memories hold this chain as offsets, and `clocks` has room for the laps.
+        unsafe { self.device.launch(&CONSTANT_LAPS, Shape::row(1, 1), self.course(chain, LAP_BURSTS))? };
+        Ok(trimmed_mean(self.load_cycles(LAP_BURSTS)?))
+    }
+}
+
+struct OtherPath<'a> {
+    rig: &'a mut KernelRig,
+    path: Path,
+}
+
+impl Memory for OtherPath<'_> {
+    fn bytes(&self) -> u64 {
+        self.rig.bytes().min(match self.path {
+            Path::ReadOnly => READ_ONLY_BYTES,
+            Path::Constant => CONSTANT_BYTES.into(),
+        })
+    }
+
+    fn latency(&mut self, chain: Chain) -> Result<f64> {
+        match self.path {
+            Path::ReadOnly => self.rig.warm_latency(&READ_ONLY_LAPS, chain),
+            Path::Constant => self.rig.constant_latency(chain),
+        }
+    }
+}
+
+impl Memory for KernelRig {
+    fn bytes(&self) -> u64 {
+        self.array.len() as u64 * 16
+    }
+
+    fn latency(&mut self, chain: Chain) -> Result<f64> {
+        self.warm_latency(&WARM_LAPS, chain)
     }
 
     fn latency_after_writing(&mut self, chain: Chain, width: u64) -> Result<Option<f64>> {
@@ -181,13 +228,34 @@ impl Rig for KernelRig {
     }
 
     fn shared(&mut self) -> Result<Option<[Estimate; 2]>> {
-        // Long laps, because these loads are so quick that the ends of a lap would count.
-        const BURSTS: u32 = 256;
-        self.run_shared_laps(BURSTS)?;
-        let latency = Estimate::of(self.load_cycles(BURSTS)?);
+        self.run_shared_laps(SHARED_BURSTS)?;
+        let latency = Estimate::of(self.load_cycles(SHARED_BURSTS)?);
         let threads = self.shape.threads;
         let reads = self.shape.blocks[0] * IN_FLIGHT;
         Ok(Some([latency, self.stream_rate(&STREAM_SHARED, 16 * u64::from(threads), threads, reads)?]))
+    }
+
+    fn conflicts(&mut self) -> Result<Vec<f64>> {
+        let latency = |stride: u32| {
+            let args = BankLapsArgs { laps: self.laps(LAP_BURSTS), stride: stride.into() };
+            // SAFETY: one warp, whose nodes fit the kernel's array, and `clocks` has room for the laps.
+            unsafe { self.device.launch(&BANK_LAPS, Shape::row(1, WARP), args)? };
+            Ok(trimmed_mean(self.load_cycles(LAP_BURSTS)?))
+        };
+        (1..=LONGEST_BANK_STRIDE).map(latency).collect()
+    }
+
+    fn remote_shared(&mut self) -> Result<Option<Estimate>> {
+        if !self.device.info().runs_sm_90 {
+            return Ok(None);
+        }
+        // SAFETY: one cluster, and `clocks` has room for the laps.
+        unsafe { self.device.launch(&REMOTE_LAPS, Shape::row(2, 1), self.laps(SHARED_BURSTS))? };
+        Ok(Some(Estimate::of(self.load_cycles(SHARED_BURSTS)?)))
+    }
+
+    fn path(&mut self, path: Path) -> Option<Box<dyn Memory + '_>> {
+        Some(Box::new(OtherPath { rig: self, path }))
     }
 
     fn bandwidth(&mut self, sizes: RangeInclusive<u64>, first_level: bool) -> Result<Option<Estimate>> {

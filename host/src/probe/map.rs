@@ -1,9 +1,9 @@
 //! The whole probe: the inference on a device, and then the figures that need none.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::inference::{Processor, infer};
-use super::rig::open_rig;
+use super::inference::{Hierarchy, Processor, banks_of, infer};
+use super::rig::{Path, Rig, open_rig};
 use super::room::{PAST_CACHES, WATCHDOG_BYTES, past_caches, spare_bytes};
 use super::{Chase, Estimate, Level, LevelKind, MemoryMap};
 use crate::device::DeviceKind;
@@ -45,7 +45,7 @@ impl Limits {
 /// The share of the work that the inference is.
 const INFERENCE_SHARE: f64 = 0.9;
 
-/// Measures the latency, capacity, line, sector and bandwidth of each level of a device's memory.
+/// Measures the latency, shape and bandwidth of each level of a device's memory, its TLBs and its other paths.
 ///
 /// `progress` is told the fraction done, which rises to 1. Other work on the device disturbs the results.
 pub fn map(device: &Device, limits: Limits, mut progress: impl FnMut(f64)) -> Result<MemoryMap> {
@@ -57,7 +57,15 @@ pub fn map(device: &Device, limits: Limits, mut progress: impl FnMut(f64)) -> Re
     rig.hertz()?;
     let mut rates = vec![rig.hertz()?];
     let mut report = |done| progress(INFERENCE_SHARE * done);
-    let (mut levels, curves) = infer(&mut *rig, processor, limits.time, &mut report)?;
+    let started = Instant::now();
+    let time_left = || limits.time.saturating_sub(started.elapsed());
+    let Hierarchy { mut levels, tlbs, curves } = infer(&mut *rig, processor, time_left(), &mut report)?;
+    let mut paths = other_paths(&mut *rig, processor, time_left)?;
+    if time_left().is_zero() {
+        log::warn!("the probe ran out of time, so figures and levels may be missing");
+    }
+    let conflict_cycles = rig.conflicts()?;
+    let banks = banks_of(&conflict_cycles);
     for (number, level) in levels.iter_mut().enumerate() {
         rates.push(rig.hertz()?);
         if let Some(sizes) = level.plateau.clone() {
@@ -72,11 +80,34 @@ pub fn map(device: &Device, limits: Limits, mut progress: impl FnMut(f64)) -> Re
     rates.push(rig.hertz()?);
 
     let hertz = Estimate::of(rates);
-    for level in &mut levels {
+    for level in levels.iter_mut().chain(&mut paths) {
         level.latency_ns = level.latency_cycles.map(|cycles| cycles.over(hertz).times(1e9));
     }
     progress(1.0);
-    Ok(MemoryMap { levels, hertz, curves })
+    Ok(MemoryMap { levels, paths, tlbs, conflict_cycles, banks, hertz, curves })
+}
+
+fn other_paths(
+    rig: &mut dyn Rig,
+    processor: Processor,
+    time_left: impl Fn() -> Duration,
+) -> Result<Vec<Level>> {
+    let mut levels_of = |path| match rig.path(path) {
+        Some(mut memory) => {
+            infer(&mut *memory, processor, time_left(), &mut |_| {}).map(|found| found.levels)
+        }
+        None => Ok(Vec::new()),
+    };
+    // Past its first cache, the read-only path is the ordinary one.
+    let read_only = levels_of(Path::ReadOnly)?.into_iter().take(1);
+    let mut paths: Vec<Level> = read_only.map(|level| Level { name: "read-only".into(), ..level }).collect();
+    for (number, level) in (1..).zip(levels_of(Path::Constant)?) {
+        paths.push(Level { name: format!("constant {number}"), ..level });
+    }
+    if let latency_cycles @ Some(_) = rig.remote_shared()? {
+        paths.push(Level { latency_cycles, ..Level::new("remote shared", LevelKind::Shared) });
+    }
+    Ok(paths)
 }
 
 fn working_bytes(device: &Device, limits: Limits) -> Result<u64> {

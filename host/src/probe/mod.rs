@@ -29,13 +29,13 @@ pub use estimate::Estimate;
 pub use kernels_gpu::simt::timing::CacheOperator;
 pub use map::{Limits, map};
 pub use trace::{Access, Chase, Trace, trace};
-pub use types::{Curve, Level, LevelKind, MemoryMap};
+pub use types::{Banks, Curve, Level, LevelKind, MemoryMap, Tlb};
 
 /// For the tour, and for tests that put simulated caches in a device's place. It is not part of the API.
 #[doc(hidden)]
 pub mod inside {
     pub use kernels_gpu::probe::Chain;
 
-    pub use super::inference::{Processor, infer};
-    pub use super::rig::{Memory, open_rig};
+    pub use super::inference::{Hierarchy, Processor, banks_of, infer};
+    pub use super::rig::{Memory, Path, open_rig};
 }

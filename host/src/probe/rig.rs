@@ -31,6 +31,15 @@ pub trait Memory {
     }
 }
 
+/// A way to memory other than that of ordinary loads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Path {
+    /// Loads of data that no thread writes: PTX's `nc`.
+    ReadOnly,
+    /// Loads from constant memory.
+    Constant,
+}
+
 /// A device with an array to chase in.
 pub trait Rig: Memory {
     /// One measurement of the clock's rate.
@@ -38,6 +47,21 @@ pub trait Rig: Memory {
 
     /// The latency in cycles and the bytes a second of shared memory, if there is any.
     fn shared(&mut self) -> Result<Option<[Estimate; 2]>>;
+
+    /// The cycles of a warp's load from shared memory, by the words between its lanes, from 1 up. A CPU has none.
+    fn conflicts(&mut self) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
+    /// The latency of another block's shared memory, if that can be read.
+    fn remote_shared(&mut self) -> Result<Option<Estimate>> {
+        Ok(None)
+    }
+
+    /// The memory as a `path` reaches it, if the device has that.
+    fn path(&mut self, _path: Path) -> Option<Box<dyn Memory + '_>> {
+        None
+    }
 
     /// Bytes a second in reading a working set whose size is one of `sizes`, if the device can be kept busy
     /// with one.

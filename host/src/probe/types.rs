@@ -10,6 +10,15 @@ use super::Estimate;
 pub struct MemoryMap {
     /// Shared memory if there is any, and then the levels from the nearest to the farthest.
     pub levels: Vec<Level>,
+    /// A GPU's other ways to memory: `read-only`, `constant 1` and so on, and `remote shared` where a block can read
+    /// another's. They have no bandwidths.
+    pub paths: Vec<Level>,
+    /// The TLBs that showed within the working set, from the nearest.
+    pub tlbs: Vec<Tlb>,
+    /// The cycles of a warp's load from shared memory, when its lanes are 1, 2, 3 and more words apart.
+    pub conflict_cycles: Vec<f64>,
+    /// What those cycles tell of the banks.
+    pub banks: Option<Banks>,
     /// The rate of the clock whose cycles are counted.
     pub hertz: Estimate,
     /// Latency against size. The levels come from the first.
@@ -22,8 +31,8 @@ pub struct MemoryMap {
 pub enum LevelKind {
     /// A GPU's shared memory.
     Shared,
-    /// A cache, or a part of one that has a latency of its own. Only this kind has a capacity, a line, a sector
-    /// and a fetch.
+    /// A cache, or a part of one that has a latency of its own. Only this kind has a capacity, a line, a sector,
+    /// a fetch, ways and a replacement policy.
     Cache,
     /// Main memory.
     Dram,
@@ -51,6 +60,10 @@ pub struct Level {
     pub sector_bytes: Option<u64>,
     /// How much a miss brings in from the next level.
     pub fetch_bytes: Option<u64>,
+    /// The lines in a set. It is hidden where a hash of the address chooses the set.
+    pub ways: Option<u64>,
+    /// Whether it gives up the lines that were least recently used, or nearly so.
+    pub lru: Option<bool>,
     /// How fast a whole GPU, or one core of a CPU, reads a working set from the middle of this level's range.
     pub bytes_per_second: Option<Estimate>,
     /// The working sets that have this latency.
@@ -69,10 +82,34 @@ impl Level {
             line_bytes: None,
             sector_bytes: None,
             fetch_bytes: None,
+            ways: None,
+            lru: None,
             bytes_per_second: None,
             plateau: None,
         }
     }
+}
+
+/// A cache of address translations. A figure is `None` if it could not be determined.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tlb {
+    /// The bytes that one entry translates.
+    pub page_bytes: Option<u64>,
+    /// The bytes that all its entries translate.
+    pub reach_bytes: Option<Estimate>,
+    /// What a miss adds to a load.
+    pub miss_cycles: Option<Estimate>,
+}
+
+/// The banks of shared memory, each a word of 4 bytes wide.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Banks {
+    /// How many there are.
+    pub count: u64,
+    /// What a load takes longer for each further lane in its busiest bank.
+    pub conflict_cycles: Estimate,
 }
 
 /// The latency of one kind of chain, at rising sizes.

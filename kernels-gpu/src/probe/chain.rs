@@ -21,12 +21,18 @@ pub struct Chain {
     scatter: u32,
     /// The bit in which the indices of a pair of nodes differ, or 0 without pairs.
     partner: u32,
+    /// The slots that are visited again and again, or 0 if all are visited alike.
+    hot: u32,
     seed: u32,
+    _padding: u32,
 }
 
 impl Chain {
     /// The most bytes that a chain spans: indices and their sums then fit 32 bits.
     pub const MAX_BYTES: u64 = 8 << 30;
+
+    /// How often a [`revisited`](Self::revisited) chain comes to each of its hot slots.
+    pub const REVISITS: u32 = 4;
 
     /// The start of every `stride` bytes below `bytes`, in rising order. The stride is a multiple of 4.
     pub fn rising(bytes: u64, stride: u64) -> Self {
@@ -51,6 +57,12 @@ impl Chain {
         Self { partner: (distance / WORD) as u32, ..self }
     }
 
+    /// Makes the first fifth of the slots hot. Every second load is from one of those, so that each has four nodes, side by
+    /// side. The loads between go once through the other slots. The stride is 32 or more, and there are no pairs.
+    pub fn revisited(self) -> Self {
+        Self { hot: self.slots / (Self::REVISITS + 1), scatter: 0, ..self }
+    }
+
     /// The size of the array.
     pub fn bytes(self) -> u64 {
         u64::from(self.slots) * u64::from(self.stride) * WORD
@@ -59,12 +71,18 @@ impl Chain {
     /// How many nodes there are.
     #[inline(always)]
     pub fn nodes(self) -> u32 {
+        if self.hot != 0 {
+            return 2 * Self::REVISITS * self.hot;
+        }
         if self.partner != 0 && self.partner < self.stride { 2 * self.slots } else { self.slots }
     }
 
     /// The index, in words, of the node at a `position` below [`nodes`](Self::nodes).
     #[inline(always)]
     pub fn index(self, position: u32) -> u32 {
+        if self.hot != 0 {
+            return self.index_with_revisits(position);
+        }
         let paired = u32::from(self.partner != 0);
         let visit = position >> paired;
         let visits = self.nodes() >> paired;
@@ -77,6 +95,17 @@ impl Chain {
         }
         // Either of a pair may come first, so that there is no direction to learn.
         if (position ^ (noise >> 31)) & 1 == 1 { index ^ self.partner } else { index }
+    }
+
+    #[inline(always)]
+    fn index_with_revisits(self, position: u32) -> u32 {
+        let round = position / 2 / self.hot;
+        let slot = permute(position / 2 % self.hot, self.hot, self.seed);
+        if position & 1 == 0 {
+            slot * self.stride + 2 * round
+        } else {
+            (slot + (round + 1) * self.hot) * self.stride
+        }
     }
 
     /// The nodes to leave between `laps` of `loads` each, so that they sample the whole chain. Timing only its

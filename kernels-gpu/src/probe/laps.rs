@@ -5,14 +5,11 @@ use bytemuck::{Pod, Zeroable};
 use super::link::touch;
 use super::{Chain, THREADS};
 use crate::simt::timing::{CacheOperator, clock};
-use crate::simt::{Kernel, Shared, Span, barrier, block_size, thread_index};
+use crate::simt::{Kernel, Span, barrier, block_size, thread_index};
 use crate::{kernel, unroll};
 
 /// Loads in one turn of the loop.
 pub const BURST: u32 = 16;
-
-/// Nodes in the ring of [`SHARED_LAPS`].
-const RING: u32 = 61;
 
 /// How long to chase, and where the results go.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -34,7 +31,7 @@ impl Laps {
     }
 
     #[inline(always)]
-    fn run<P: Copy + PartialEq>(self, lap: u32, [mut pointer, end]: [P; 2], follow: impl Fn(P) -> P) {
+    fn time<P: Copy + PartialEq>(self, [mut pointer, end]: [P; 2], follow: impl Fn(P) -> P) -> u64 {
         let start = clock();
         for _ in 0..self.bursts {
             unroll!(for _load in 0..(BURST as usize) {
@@ -42,7 +39,16 @@ impl Laps {
             });
         }
         // The branch makes the clock wait for the last load.
-        self.out.set(lap, if pointer == end { clock() - start } else { 0 });
+        if pointer == end { clock() - start } else { 0 }
+    }
+
+    /// Times a lap between two pointers. Of several threads, the first keeps the time.
+    #[inline(always)]
+    pub(super) fn run<P: Copy + PartialEq>(self, lap: u32, ends: [P; 2], follow: impl Fn(P) -> P) {
+        let cycles = self.time(ends, follow);
+        if thread_index() == 0 {
+            self.out.set(lap, cycles);
+        }
     }
 }
 
@@ -93,14 +99,19 @@ pub struct WarmLapsArgs {
 
 /// Warms a chain and times it, with one block. It declares no shared memory, which would shrink L1.
 pub const WARM_LAPS: Kernel<WarmLapsArgs> =
-    kernel!(probe_warm_laps, max_threads = THREADS, warm_laps => WarmLapsArgs);
+    kernel!(probe_warm_laps, max_threads = THREADS, warm_laps::<false> => WarmLapsArgs);
+
+/// Warms a chain and times it through the read-only path, with one block.
+pub const READ_ONLY_LAPS: Kernel<WarmLapsArgs> =
+    kernel!(probe_read_only_laps, max_threads = THREADS, warm_laps::<true> => WarmLapsArgs);
 
 #[inline(always)]
-fn warm_laps(WarmLapsArgs { course, passes, gap }: WarmLapsArgs) {
+fn warm_laps<const READ_ONLY: bool>(WarmLapsArgs { course, passes, gap }: WarmLapsArgs) {
+    let operator = if READ_ONLY { CacheOperator::ReadOnly } else { CacheOperator::All };
     for _ in 0..passes {
-        touch(course.array.cast(), course.chain, 0, course.chain.nodes(), CacheOperator::All);
+        touch(course.array.cast(), course.chain, 0, course.chain.nodes(), operator);
     }
-    course.run(gap, CacheOperator::All);
+    course.run(gap, operator);
 }
 
 /// The arguments of [`WRITTEN_LAPS`].
@@ -131,19 +142,4 @@ fn written_laps(WrittenLapsArgs { course, copies_log2 }: WrittenLapsArgs) {
     }
     barrier();
     course.run(0, CacheOperator::Global);
-}
-
-/// Times a ring in shared memory, with one thread.
-pub const SHARED_LAPS: Kernel<Laps> = kernel!(probe_shared_laps, max_threads = 1, shared_laps => Laps);
-
-#[inline(always)]
-fn shared_laps(laps: Laps) {
-    let ring = Shared::<u32>::declare::<RING>();
-    for node in 0..RING {
-        ring.set(node, ring.pointer_to((node + 1) % RING));
-    }
-    let ends = [ring.pointer_to(0), ring.pointer_to(laps.loads() % RING)];
-    for lap in 0..laps.count {
-        laps.run(lap, ends, |pointer| ring.follow(pointer));
-    }
 }

@@ -1,8 +1,10 @@
 //! The memory probe: chains of dependent loads, and kernels that lay, follow and time them.
 
 mod chain;
+pub mod constant;
 pub mod laps;
 pub mod link;
+pub mod shared;
 pub mod stream;
 pub mod trace;
 

@@ -38,7 +38,20 @@ pub fn clock() -> u64 {
     machine::clock()
 }
 
+/// The size of `constants`, the constant memory of a module that declares any.
+#[doc(hidden)]
+pub const CONSTANT_BYTES: u32 = 64 << 10;
+
+pub(crate) use machine::{cluster_barrier, declare_cluster_of_two, declare_constants};
+
 impl Span<u32> {
+    /// Reads the word at `offset` bytes in constant memory. The emulator has none, and reads this array.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub(crate) fn follow_constant(self, offset: u32) -> u32 {
+        machine::follow_constant(self, offset)
+    }
+
     /// Reads an element. Unlike [`get`](Self::get), it is never merged with another load.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
@@ -110,6 +123,19 @@ impl Shared<u32> {
     pub fn follow(self, pointer: u32) -> u32 {
         machine::follow_shared(self, pointer)
     }
+
+    /// A pointer to an element in the second block of the cluster. The emulator has no clusters, and takes this block.
+    #[inline(always)]
+    pub(crate) fn pointer_in_second_block(self, index: u32) -> u32 {
+        machine::in_second_block(self.pointer_to(index))
+    }
+
+    /// Reads the element that `pointer` points to, in any block of the cluster.
+    #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
+    pub(crate) fn follow_in_cluster(self, pointer: u32) -> u32 {
+        machine::follow_in_cluster(self, pointer)
+    }
 }
 
 impl Shared<[u32; 4]> {
@@ -125,7 +151,7 @@ impl Shared<[u32; 4]> {
 mod machine {
     use core::arch::asm;
 
-    use super::{CacheOperator, Shared, Span, Timed};
+    use super::{CONSTANT_BYTES, CacheOperator, Shared, Span, Timed};
 
     /// An `asm!` whose text has the operator's suffix between two parts.
     macro_rules! asm_with {
@@ -226,6 +252,68 @@ mod machine {
         next
     }
 
+    /// Leaves a comment that `build-ptx` turns into a variable of the module.
+    #[inline(always)]
+    pub fn declare_constants() {
+        // SAFETY: a comment.
+        unsafe {
+            asm!("// variable .visible .const .align 4 .b8 constants[{}];", const CONSTANT_BYTES,
+                options(nomem, nostack));
+        }
+    }
+
+    #[inline(always)]
+    pub fn follow_constant(_array: Span<u32>, offset: u32) -> u32 {
+        let next;
+        // SAFETY: the launch vouches for the offset.
+        unsafe {
+            asm!("{{ .reg .b32 at; mov.u32 at, constants; add.u32 at, at, {offset}; ld.const.b32 {next}, [at]; }}",
+                next = out(reg32) next, offset = in(reg32) offset, options(nostack));
+        }
+        next
+    }
+
+    /// Leaves a comment that `build-ptx` turns into the size of the kernel's clusters.
+    #[inline(always)]
+    pub fn declare_cluster_of_two() {
+        // SAFETY: comments.
+        unsafe {
+            asm!(
+                "// directive .explicitcluster",
+                "// directive .reqnctapercluster 2, 1, 1",
+                options(nomem, nostack)
+            );
+        }
+    }
+
+    #[inline(always)]
+    pub fn cluster_barrier() {
+        // SAFETY: the launch vouches that all threads of the cluster come here.
+        unsafe { asm!("barrier.cluster.arrive; barrier.cluster.wait; // needs sm_90", options(nostack)) };
+    }
+
+    #[inline(always)]
+    pub fn in_second_block(pointer: u32) -> u32 {
+        let mapped;
+        // SAFETY: computes an address.
+        unsafe {
+            asm!("mapa.shared::cluster.u32 {}, {}, 1; // needs sm_90", out(reg32) mapped, in(reg32) pointer,
+                options(nomem, nostack));
+        }
+        mapped
+    }
+
+    #[inline(always)]
+    pub fn follow_in_cluster(_array: Shared<u32>, pointer: u32) -> u32 {
+        let next;
+        // SAFETY: the launch vouches for the pointer.
+        unsafe {
+            asm!("ld.shared::cluster.b32 {}, [{}]; // needs sm_90", out(reg32) next, in(reg32) pointer,
+                options(nostack));
+        }
+        next
+    }
+
     #[inline(always)]
     pub fn load_shared_vector(address: u32) -> [u32; 4] {
         let (a, b, c, d);
@@ -297,6 +385,19 @@ mod machine {
     pub fn follow_shared(array: Shared<u32>, pointer: u32) -> u32 {
         load(array.address_of(pointer))
     }
+
+    pub fn declare_constants() {}
+
+    #[track_caller]
+    pub fn follow_constant(array: Span<u32>, offset: u32) -> u32 {
+        load(array.address_of(offset / 4))
+    }
+
+    // Each block is a cluster of its own.
+    pub fn declare_cluster_of_two() {}
+    pub use {core::convert::identity as in_second_block, follow_shared as follow_in_cluster};
+
+    pub use crate::simt::barrier as cluster_barrier;
 
     pub fn load_shared_vector(address: u64) -> [u32; 4] {
         load(address)

@@ -63,6 +63,7 @@ driver! {
         buffer_desc: *const CUDA_EXTERNAL_MEMORY_BUFFER_DESC
     );
     fn cuFuncGetAttribute(pi: *mut c_int, attrib: CUfunction_attribute, hfunc: CUfunction);
+    fn cuFuncGetModule(hmod: *mut CUmodule, hfunc: CUfunction);
     fn cuFuncSetCacheConfig(hfunc: CUfunction, config: CUfunc_cache);
     fn cuFuncSetSharedMemConfig(hfunc: CUfunction, config: CUsharedconfig);
     fn cuLaunchKernelEx(

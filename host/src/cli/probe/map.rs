@@ -1,106 +1,99 @@
-//! A map of the memory as a table and as JSON.
+//! A map of the memory as tables.
 
-use serde_json::{Value, json};
-
+use super::json::json;
 use super::sizes;
 use crate::cli::report::{Report, rounded, table};
 use crate::device::{DeviceInfo, DeviceKind};
-use crate::probe::{Estimate, Level, LevelKind, MemoryMap};
+use crate::probe::{Estimate, Level, LevelKind, MemoryMap, Tlb};
 
-const UNDETERMINED: &str = "?";
+pub const UNDETERMINED: &str = "?";
 
 pub fn report(device: &DeviceInfo, map: &MemoryMap) -> Report {
     Report::new(text(device, map), json(device, map))
 }
 
 fn text(device: &DeviceInfo, map: &MemoryMap) -> String {
-    let rows: Vec<_> = map.levels.iter().map(row).collect();
+    let levels = map.levels.iter().map(|level| row(level, in_units_of(1e9, level.bytes_per_second)));
+    let paths = map.paths.iter().map(|path| row(path, String::new()));
+    let header =
+        ["level", "cycles", "ns", "capacity", "line", "sector", "fetch", "ways", "LRU", "read, GB/s"];
+    let mut tables = vec![table(header, levels.chain(paths)), tlb_table(&map.tlbs)];
+    if !map.conflict_cycles.is_empty() {
+        tables.push(bank_table(map));
+    }
+    let tables = tables.join("\n\n");
+
     let mut notes = vec![
         "Spreads are in brackets. Line, sector and fetch are in bytes; a fetch is what a miss brings in.",
     ];
     if device.kind == DeviceKind::Cpu {
         notes.push("Bandwidths are those of one core.");
     }
-    if rows.iter().flatten().any(|cell| cell == UNDETERMINED) {
+    if tables.contains(UNDETERMINED) {
         notes.push("?: could not be determined.");
     }
-    let header = ["level", "cycles", "ns", "capacity", "line", "sector", "fetch", "read, GB/s"];
     let clock = with_spread(map.hertz, 1e6, " MHz");
-    format!("{} at {clock}\n\n{}\n\n{}", device.name, table(header, rows), notes.join("\n"))
+    format!("{} at {clock}\n\n{tables}\n\n{}", device.name, notes.join("\n"))
 }
 
-fn row(level: &Level) -> [String; 8] {
-    let cell = |figure: Option<String>| figure.unwrap_or(UNDETERMINED.into());
-    let of_cache = |figure| if level.kind == LevelKind::Cache { cell(figure) } else { String::new() };
-    let in_units_of =
-        |unit, figure: Option<Estimate>| cell(figure.map(|figure| with_spread(figure, unit, "")));
-    let whole = |bytes: Option<u64>| of_cache(bytes.map(|bytes| bytes.to_string()));
-    let capacity = level.bytes.map(|bytes| {
-        let (unit, name) = sizes::unit_for(bytes.value);
-        with_spread(bytes, unit, &format!(" {name}"))
-    });
+fn row(level: &Level, bandwidth: String) -> [String; 10] {
+    let of_cache = |cell| if level.kind == LevelKind::Cache { cell } else { String::new() };
+    let whole = |number: Option<u64>| of_cache(cell(number));
     [
         level.name.clone(),
         in_units_of(1.0, level.latency_cycles),
         in_units_of(1.0, level.latency_ns),
-        of_cache(capacity),
+        of_cache(size(level.bytes)),
         whole(level.line_bytes),
         whole(level.sector_bytes),
         whole(level.fetch_bytes),
-        in_units_of(1e9, level.bytes_per_second),
+        whole(level.ways),
+        of_cache(cell(level.lru.map(yes_or_no))),
+        bandwidth,
     ]
+}
+
+fn tlb_table(tlbs: &[Tlb]) -> String {
+    let rows = (1..).zip(tlbs).map(|(number, tlb): (u32, _)| {
+        let page = cell(tlb.page_bytes.map(|bytes| sizes::show(bytes as f64)));
+        [number.to_string(), page, size(tlb.reach_bytes), in_units_of(1.0, tlb.miss_cycles)]
+    });
+    let unseen = tlbs.is_empty().then(|| [UNDETERMINED; 4].map(String::from));
+    table(["TLB", "page", "reach", "miss, cycles"], rows.chain(unseen))
+}
+
+fn bank_table(map: &MemoryMap) -> String {
+    let strides = (1..).zip(&map.conflict_cycles).filter(|(stride, _): &(u32, _)| stride.is_power_of_two());
+    let by_stride: Vec<_> =
+        strides.map(|(stride, &cycles)| format!("{stride}: {}", rounded(cycles))).collect();
+    let count = cell(map.banks.map(|banks| banks.count));
+    let conflict = in_units_of(1.0, map.banks.map(|banks| banks.conflict_cycles));
+    table(
+        ["banks", "conflict, cycles", "cycles by stride in words"],
+        [[count, conflict, by_stride.join(", ")]],
+    )
+}
+
+pub fn yes_or_no(answer: bool) -> &'static str {
+    if answer { "yes" } else { "no" }
+}
+
+fn cell(figure: Option<impl ToString>) -> String {
+    figure.map_or(UNDETERMINED.into(), |figure| figure.to_string())
+}
+
+fn in_units_of(unit: f64, figure: Option<Estimate>) -> String {
+    cell(figure.map(|figure| with_spread(figure, unit, "")))
+}
+
+fn size(figure: Option<Estimate>) -> String {
+    cell(figure.map(|bytes| {
+        let (unit, name) = sizes::unit_for(bytes.value);
+        with_spread(bytes, unit, &format!(" {name}"))
+    }))
 }
 
 fn with_spread(figure: Estimate, unit: f64, suffix: &str) -> String {
     let [value, low, high] = [figure.value, figure.low, figure.high].map(|number| rounded(number / unit));
     format!("{value}{suffix} ({low}-{high})")
-}
-
-fn json(device: &DeviceInfo, map: &MemoryMap) -> Value {
-    let caches = || map.levels.iter().filter(|level| level.kind == LevelKind::Cache);
-    let reaches_dram = map.levels.iter().any(|level| level.kind == LevelKind::Dram);
-    let curves = map.curves.iter().map(|curve| {
-        let (bytes, cycles): (Vec<u64>, Vec<f64>) = curve.points.iter().copied().unzip();
-        json!({ "stride": curve.stride, "random": curve.random, "bytes": bytes, "latency_cycles": cycles })
-    });
-    json!({
-        "device": device.name,
-        "clock_hz": map.hertz.value,
-        "clock_hz_spread": [map.hertz.low, map.hertz.high],
-        "levels": map.levels.iter().map(level_json).collect::<Vec<_>>(),
-        "line_bytes": caches().next().and_then(|first| first.line_bytes),
-        "sector_bytes": caches().next().and_then(|first| first.sector_bytes),
-        "dram_fetch_bytes": caches().next_back().filter(|_| reaches_dram).and_then(|last| last.fetch_bytes),
-        "curves": curves.collect::<Vec<_>>(),
-    })
-}
-
-/// A figure is null if the level has none, and also if it is listed as undetermined.
-fn level_json(level: &Level) -> Value {
-    let capacity =
-        level.bytes.map(|bytes| [bytes.value, bytes.low, bytes.high].map(|number| json!(number as u64)));
-    let spread = |figure: Option<Estimate>| figure.map(|it| [it.value, it.low, it.high].map(Value::from));
-    let is_cache = level.kind == LevelKind::Cache;
-    let mut object = json!({ "name": level.name });
-    let mut undetermined = Vec::new();
-    for (key, figure, expected) in [
-        ("bytes", capacity, is_cache),
-        ("latency_cycles", spread(level.latency_cycles), true),
-        ("latency_ns", spread(level.latency_ns), true),
-        ("bytes_per_second", spread(level.bytes_per_second), true),
-    ] {
-        object[key] = json!(figure.as_ref().map(|[value, ..]| value));
-        object[format!("{key}_spread")] = json!(figure.as_ref().map(|[_, ends @ ..]| ends));
-        undetermined.extend((expected && figure.is_none()).then_some(key));
-    }
-    for (key, bytes) in [
-        ("line_bytes", level.line_bytes),
-        ("sector_bytes", level.sector_bytes),
-        ("fetch_bytes", level.fetch_bytes),
-    ] {
-        object[key] = json!(bytes);
-        undetermined.extend((is_cache && bytes.is_none()).then_some(key));
-    }
-    object["undetermined"] = json!(undetermined);
-    object
 }

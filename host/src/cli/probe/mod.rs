@@ -1,5 +1,7 @@
 //! `mote probe`.
 
+mod compare;
+mod json;
 mod map;
 pub mod plot;
 mod sizes;
@@ -31,6 +33,11 @@ pub struct Arguments {
     /// Begin no experiment after this long [default: 20].
     #[arg(long, value_name = "S", conflicts_with = "trace")]
     max_seconds: Option<u64>,
+
+    /// Measure nothing, but set two outputs of `mote probe --json` side by side.
+    #[arg(long, num_args = 2, value_names = ["A.json", "B.json"], action = clap::ArgAction::Set)]
+    #[arg(conflicts_with_all = ["plot", "max_bytes", "max_seconds", "trace"])]
+    compare: Vec<PathBuf>,
 
     #[command(flatten)]
     chase: ChaseArguments,
@@ -95,6 +102,9 @@ fn svg_path(text: &str) -> Result<PathBuf> {
 }
 
 pub fn run(arguments: &Arguments, device: DeviceChoice) -> Result<Report> {
+    if let [first, second] = &arguments.compare[..] {
+        return compare::report([first, second]);
+    }
     let time = arguments.max_seconds.map_or(Limits::default().time, Duration::from_secs);
     let limits = Limits { bytes: arguments.max_bytes, time };
     let chase = arguments.chase.chase();

@@ -2,9 +2,12 @@
 
 use super::gauge::Gauge;
 use super::plateaus::{Plateau, Profile};
-use super::{Processor, line, sector, translation};
+use super::{Processor, line, replacement, sector, translation, ways};
 use crate::Result;
 use crate::probe::{Curve, Level, LevelKind};
+
+/// A plateau is flat if it rises by less than this factor.
+const FLAT: f64 = 1.1;
 
 /// A level for each plateau, but for those that a TLB makes.
 pub fn find(
@@ -17,7 +20,7 @@ pub fn find(
     let stride = curve.stride;
     let mut plateaus = lasting_plateaus(gauge, &profile, stride)?.into_iter();
     let mut lower = plateaus.next().expect("a curve has a level");
-    let mut levels = Vec::new();
+    let mut levels: Vec<Level> = Vec::new();
     for upper in plateaus {
         if translation::explains(gauge, &lower, &upper, stride)? {
             lower.extend(&upper);
@@ -46,6 +49,15 @@ pub fn find(
             level.bytes = line.filter(|&line| stride <= line).map(|_| step.bytes);
             if let Some((line, fetch)) = level.line_bytes.zip(level.fetch_bytes) {
                 level.sector_bytes = sector::sector(gauge, step, line.min(fetch))?;
+            }
+            if let Some(line) = level.line_bytes.filter(|_| level.bytes.is_some()) {
+                level.ways = ways::find(gauge, step, line)?;
+                let nearer = levels.last().map_or(Some(0.0), |nearer| nearer.bytes.map(|bytes| bytes.value));
+                // A known fetch rules out a prefetcher, and a flat plateau rules out early misses.
+                let is_plain = level.fetch_bytes.is_some() && lower.top < FLAT * lower.foot;
+                if let Some(nearer) = nearer.filter(|_| is_plain) {
+                    level.lru = replacement::is_lru(gauge, step, line, nearer)?;
+                }
             }
         }
         levels.push(level);

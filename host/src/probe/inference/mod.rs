@@ -1,19 +1,24 @@
 //! From timings to a map of the caches. It knows no device, and leaves out a figure rather than guess it.
 
+mod banks;
 mod gauge;
 mod levels;
 mod line;
 mod plateaus;
+mod replacement;
 mod sector;
 mod sweep;
+mod tlbs;
 mod translation;
+mod ways;
 
 use std::time::Duration;
 
 use super::rig::Memory;
 use super::room::PAST_CACHES;
-use super::{Curve, Level};
+use super::{Curve, Level, Tlb};
 use crate::Result;
+pub use banks::banks_of;
 use gauge::Gauge;
 use plateaus::Profile;
 
@@ -33,13 +38,23 @@ pub enum Processor {
     Cpu,
 }
 
-/// The levels of `memory` without their times and bandwidths, and the curves that were swept.
+/// What timings alone tell of a memory.
+pub struct Hierarchy {
+    /// They have no times or bandwidths yet.
+    pub levels: Vec<Level>,
+    /// From the nearest.
+    pub tlbs: Vec<Tlb>,
+    /// The curves that were swept.
+    pub curves: Vec<Curve>,
+}
+
+/// Runs every experiment on `memory` that there is time for.
 pub fn infer(
     memory: &mut dyn Memory,
     processor: Processor,
     time_allowed: Duration,
     progress: &mut dyn FnMut(f64),
-) -> Result<(Vec<Level>, Vec<Curve>)> {
+) -> Result<Hierarchy> {
     let largest = memory.bytes();
     let gauge = &mut Gauge::new(memory, time_allowed, progress);
 
@@ -59,6 +74,9 @@ pub fn infer(
     }
     levels::name(&mut found, processor, largest >= PAST_CACHES);
 
+    gauge.begin_stage(0.95);
+    let tlbs = tlbs::find(gauge, &found, curve.stride)?;
+
     gauge.begin_stage(1.0);
     let strides = [curve.stride, curve.stride / 4];
     let mut curves = vec![curve];
@@ -66,10 +84,7 @@ pub fn infer(
         curves.push(sweep::rising(gauge, stride.max(8), largest)?);
     }
     curves.retain(|curve| !curve.points.is_empty());
-    if !gauge.within(1.0) {
-        log::warn!("the probe ran out of time, so figures and levels may be missing");
-    }
-    Ok((found, curves))
+    Ok(Hierarchy { levels: found, tlbs, curves })
 }
 
 /// The line size of the first cache.
