@@ -146,12 +146,21 @@ impl<T: Pod> Buffer<T> {
     /// # Panics
     /// If there are fewer.
     pub fn read(&self, len: usize) -> Result<Vec<T>> {
-        assert!(len <= self.len, "a read past the end of a buffer");
+        self.read_from(0, len)
+    }
+
+    /// Waits for the device, and returns `len` elements from `start` on.
+    pub(crate) fn read_from(&self, start: usize, len: usize) -> Result<Vec<T>> {
+        assert!(start <= self.len && len <= self.len - start, "a read past the end of a buffer");
         assert!(!is_recording(), "a buffer is read during a recording");
-        let Memory::Gpu(memory) = &self.memory else { return Ok(self.on_host()[..len].to_vec()) };
+        let Memory::Gpu(memory) = &self.memory else { return Ok(self.on_host()[start..][..len].to_vec()) };
         let mut values = bytemuck::zeroed_vec(len);
         if len > 0 {
-            self.device.gpu().download(memory, bytemuck::cast_slice_mut(&mut values))?;
+            self.device.gpu().download(
+                memory,
+                start * size_of::<T>(),
+                bytemuck::cast_slice_mut(&mut values),
+            )?;
         }
         Ok(values)
     }

@@ -259,12 +259,12 @@ impl Gpu {
         })
     }
 
-    pub fn download(&self, memory: &DeviceBuffer<u8>, bytes: &mut [u8]) -> Result<()> {
-        assert!(bytes.len() <= memory.len());
+    pub fn download(&self, memory: &DeviceBuffer<u8>, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= memory.len());
         self.enter()?;
         // A copy to pageable memory spins until the work before it is done.
         self.sleep_until_idle()?;
-        let address = memory.as_device_ptr().as_raw();
+        let address = memory.as_device_ptr().as_raw() + offset as u64;
         let stream = self.queue();
         // SAFETY: in bounds, and `bytes` stays borrowed until the stream has finished.
         check("copy from the GPU", unsafe {

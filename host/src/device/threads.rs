@@ -36,3 +36,17 @@ pub fn map<T, R: Send>(
 pub fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
     rayon::join(first, second);
 }
+
+/// What `task` gives for each item, in their order. A thread takes `share` items at a time, and a few shares are not
+/// worth waking the others.
+pub fn filter_map<T: Sync, R: Send>(
+    items: &[T],
+    share: usize,
+    task: impl Fn(&T) -> Option<R> + Sync,
+) -> Vec<R> {
+    let in_turn = |items: &[T]| items.iter().filter_map(&task).collect::<Vec<R>>();
+    if items.len() <= 3 * share {
+        return in_turn(items);
+    }
+    map(items.chunks(share), in_turn).into_iter().flatten().collect()
+}

@@ -26,6 +26,9 @@ const WORK_OF_A_GROUP: usize = 16;
 /// The work, in neighbours, that is worth handing to another thread. Waking the threads costs four times that.
 const WORK_A_TASK: usize = 128;
 
+/// Groups that one thread schedules or reviews.
+pub(super) const GROUPS_A_TASK: usize = 64;
+
 /// What a body of the block scheme is.
 #[derive(Clone)]
 pub enum Occupant {
@@ -89,23 +92,39 @@ impl Groups {
 
     /// The next time at which any group needs work. Until then the device can take steps by itself.
     pub fn earliest_due(&self) -> f64 {
-        self.due.iter().copied().fold(f64::INFINITY, f64::min)
+        earliest(&self.due)
     }
 
     /// Finds which bodies are groups, and when each is due.
     pub fn schedule_all(&mut self, rows: &Rows) {
         self.bodies = (0..self.occupants.len() as u32).filter(|&body| self.group(body).is_some()).collect();
-        self.schedule_groups(rows);
+        self.due = threads::filter_map(&self.bodies, GROUPS_A_TASK, |&body| Some(self.next_due(body, rows)));
     }
 
-    /// Finds when each of the known groups is due.
-    pub(super) fn schedule_groups(&mut self, rows: &Rows) {
-        self.due = self.bodies.iter().map(|&body| self.next_due(body, rows)).collect();
+    /// Finds again which of some `bodies` are groups. Those must then be scheduled.
+    pub(super) fn list_anew(&mut self, bodies: &[u32]) {
+        for &body in bodies {
+            let is_group = matches!(self.occupants.get(body as usize), Some(Occupant::Group(_)));
+            match self.bodies.binary_search(&body) {
+                Ok(place) if !is_group => {
+                    self.bodies.remove(place);
+                    self.due.remove(place);
+                }
+                Err(place) if is_group => {
+                    self.bodies.insert(place, body);
+                    self.due.insert(place, f64::INFINITY);
+                }
+                _ => {}
+            }
+        }
     }
 
-    pub(super) fn schedule(&mut self, body: u32, rows: &Rows) {
-        let place = self.bodies.binary_search(&body).expect("it is a group");
-        self.due[place] = self.next_due(body, rows);
+    /// Finds when each of some `groups` is due.
+    pub(super) fn schedule(&mut self, groups: &[u32], rows: &Rows) {
+        let entry = |&body: &u32| Some((self.bodies.binary_search(&body).ok()?, self.next_due(body, rows)));
+        for (place, due) in threads::filter_map(groups, GROUPS_A_TASK, entry) {
+            self.due[place] = due;
+        }
     }
 
     fn next_due(&self, body: u32, rows: &Rows) -> f64 {
@@ -119,7 +138,9 @@ impl Groups {
 
     /// For the block step that ends at `next`.
     pub fn plan_step(&self, rows: &Rows, next: f64) -> Result<Plan> {
-        let due = self.due.iter().zip(&self.bodies).filter(|&(&due, _)| due == next);
+        let runs = self.due.chunks(GROUPS_A_TASK).zip(self.bodies.chunks(GROUPS_A_TASK));
+        let runs = runs.filter(|(due, _)| earliest(due) <= next);
+        let due = runs.flat_map(|(due, bodies)| due.iter().zip(bodies)).filter(|&(&due, _)| due == next);
         let bodies: Vec<u32> = due.map(|(_, &body)| body).collect();
         self.plan(
             rows,
@@ -280,6 +301,16 @@ impl Groups {
         let pending = plan.advanced.iter().flat_map(|group| group.events.iter().copied()).collect();
         self.stars.snapshot(singles.chain(members), pending)
     }
+}
+
+/// The least of some times. Unlike a fold over `f64::min`, it is compiled to SIMD.
+fn earliest(times: &[f64]) -> f64 {
+    let (rows, rest) = times.as_chunks::<8>();
+    let lesser = |a: f64, b: f64| if a < b { a } else { b };
+    let lanes = rows
+        .iter()
+        .fold([f64::INFINITY; 8], |least, row| std::array::from_fn(|lane| lesser(least[lane], row[lane])));
+    lanes.into_iter().chain(rest.iter().copied()).fold(f64::INFINITY, lesser)
 }
 
 fn correction(body: u32, field: Rates) -> Correction {

@@ -1,10 +1,11 @@
 //! After a block step: gives groups their new neighbours, and finds those that must join or split.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use kernels_gpu::vector::{difference, length, scaled, squared_length, sum};
 
-use super::cluster::{Groups, Occupant};
+use super::cluster::{GROUPS_A_TASK, Groups, Occupant};
 use super::kepler::Orbit;
 use super::membership::{Circumstances, Clump};
 use super::newcomer::Newcomer;
@@ -12,6 +13,7 @@ use super::parts::Part;
 use super::perturbers::tide_of;
 use super::stepper::drift;
 use super::subsystem::Subsystem;
+use crate::device::threads;
 use crate::stars::hermite::rows::{Point, Rows};
 
 /// No body is in two of them.
@@ -27,8 +29,12 @@ impl Changes {
         self.joins.is_empty() && self.splits.is_empty()
     }
 
-    pub fn bodies(&self) -> impl Iterator<Item = u32> {
-        self.joins.iter().flatten().copied().chain(self.splits.iter().map(|&(body, _)| body))
+    /// Their bodies, ascending.
+    pub fn leaving(&self) -> Vec<u32> {
+        let mut bodies = self.joins.concat();
+        bodies.extend(self.splits.iter().map(|&(body, _)| body));
+        bodies.sort_unstable();
+        bodies
     }
 }
 
@@ -62,25 +68,35 @@ impl Groups {
                 group.neighbours.iter().filter(|&&other| has_moved(other)).map(|&other| [body, other]),
             );
         }
-        let woken = self.adopt_neighbours(rows, now, sightings);
-        advanced.iter().chain(&woken).for_each(|&body| self.schedule(body, rows));
+        let mut changed = self.adopt_neighbours(rows, now, sightings);
+        changed.extend(advanced);
+        changed.sort();
+        changed.dedup();
+        self.schedule(&changed, rows);
 
-        let mut changes = Changes::default();
-        for around in candidates.chunk_by(|a, b| a[0] == b[0]) {
+        let partners = |around: &&[[u32; 2]]| {
             let body = around[0][0];
             let own =
                 Candidate { point: rows.point(body, now), clump: self.clump(body), parts: OnceCell::new() };
-            let is_free = |pair: &&[u32; 2]| !changes.bodies().any(|taken| pair.contains(&taken));
-            let join = around.iter().filter(|pair| self.joins(rows, now, **pair, &own)).find(is_free);
-            changes.joins.extend(join);
+            let pairs =
+                Vec::from_iter(around.iter().copied().filter(|&pair| self.joins(rows, now, pair, &own)));
+            (!pairs.is_empty()).then_some(pairs)
+        };
+        let split = |&body: &u32| {
+            let tide = has_moved(body).then(|| self.tide_on(rows, now, body))?;
+            self.splits(body, tide).then_some((body, tide))
+        };
+        let by_body: Vec<_> = candidates.chunk_by(|a, b| a[0] == b[0]).collect();
+        let mut taken = BTreeSet::new();
+        let mut joins = Vec::new();
+        for pairs in threads::filter_map(&by_body, GROUPS_A_TASK, partners) {
+            let free = pairs.into_iter().find(|pair| pair.iter().all(|body| !taken.contains(body)));
+            taken.extend(free.into_iter().flatten());
+            joins.extend(free);
         }
-        for &body in advanced.iter().filter(|&&body| has_moved(body)) {
-            let tide = self.tide_on(rows, now, body);
-            if self.splits(body, tide) && !changes.bodies().any(|taken| taken == body) {
-                changes.splits.push((body, tide));
-            }
-        }
-        changes
+        let mut splits = threads::filter_map(advanced, GROUPS_A_TASK, split);
+        splits.retain(|(body, _)| !taken.contains(body));
+        Changes { joins, splits }
     }
 
     /// Gives each group among the sightings those as its neighbours, and returns which groups that was.

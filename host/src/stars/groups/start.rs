@@ -89,7 +89,7 @@ impl Groups {
             rows.set_rates(body, &field);
         }
         self.commit(plan);
-        self.shorten_for_shaking(rows, 0.0, &|_| true)?;
+        self.shorten_for_shaking(rows, 0.0, &self.bodies, &|_| true)?;
         self.schedule_all(rows);
         Ok(())
     }

@@ -12,13 +12,14 @@ use super::engine::{Engine, Setup};
 use super::rounding::RoundingChecks;
 use super::rows::{Move, Rows, row_len};
 use super::shared::{self, Leading, Part};
+use super::sources::Sources;
 use super::state::{self, Constants, State};
 use super::{Settings, cpu, kernels};
-use crate::device::{DeviceKind, threads};
+use crate::device::DeviceKind;
 use crate::error::require;
 use crate::parallel::{Ranks, Reduction};
 use crate::stars::external::ExternalField;
-use crate::stars::gravity::{BODIES_A_TASK, Precision};
+use crate::stars::gravity::Precision;
 use crate::{Device, Error, Particles, Result};
 
 pub struct Blocks {
@@ -143,38 +144,45 @@ impl Blocks {
 
     /// Lets `change` alter the bodies of a run with groups.
     pub fn edit(&mut self, change: impl FnOnce(&mut Rows) -> Result<()>) -> Result<()> {
-        self.alter(|rows| change(rows).map(|()| None))
-    }
-
-    /// Lets `change` replace some bodies by others.
-    pub fn regroup(&mut self, change: impl FnOnce(&mut Rows) -> Result<Vec<Move>>) -> Result<()> {
-        self.alter(|rows| change(rows).map(Some))
-    }
-
-    fn alter(&mut self, change: impl FnOnce(&mut Rows) -> Result<Option<Vec<Move>>>) -> Result<()> {
         let mut rows = self.engine.rows()?;
-        let moves = change(&mut rows)?;
-        let Rows { count, sources, .. } = rows;
-        self.masses.resize(count as usize, 0.0);
-        let tasks = (0..count).step_by(BODIES_A_TASK).zip(self.masses.chunks_mut(BODIES_A_TASK));
-        let counts = threads::map(tasks, |(first, masses)| {
-            let mut populations = [0; LEVELS as usize];
-            for (body, mass) in (first..).zip(masses) {
-                populations[rows.level(body) as usize] += 1;
-                *mass = rows.mass(body);
-            }
-            populations
-        });
-        self.clock.populations = std::array::from_fn(|level| counts.iter().map(|part| part[level]).sum());
-        self.rows = (0..count).collect();
-        if self.ranks.is_alone() {
-            return self.engine.reload(
-                count,
-                sources,
-                Clock { sightings: 0, ..self.clock },
-                moves.as_deref(),
-            );
+        change(&mut rows)?;
+        self.clock.populations = [0; LEVELS as usize];
+        (0..rows.count).for_each(|body| self.clock.populations[rows.level(body) as usize] += 1);
+        self.masses = (0..rows.count).map(|body| rows.mass(body)).collect();
+        self.rows = (0..rows.count).collect();
+        let bodies = [rows.count, rows.sources];
+        self.reload(bodies, None)
+    }
+
+    /// Lets `change` replace the ascending bodies that are `leaving`. Its cost does not grow with the number of others.
+    pub fn regroup(
+        &mut self,
+        leaving: &[u32],
+        change: impl FnOnce(&mut Rows, Sources) -> Result<Vec<Move>>,
+    ) -> Result<()> {
+        let sources = self.engine.sources_of(leaving)?;
+        let mut rows = self.engine.rows()?;
+        let mut populations = self.clock.populations;
+        leaving.iter().for_each(|&body| populations[rows.level(body) as usize] -= 1);
+        let moves = change(&mut rows, sources)?;
+        self.masses.resize(rows.count as usize, 0.0);
+        for moved in Move::heaviest(&moves) {
+            let is_new = leaving.binary_search(&moved.origin).is_ok();
+            populations[rows.level(moved.body) as usize] += u32::from(is_new);
+            self.masses[moved.body as usize] = rows.mass(moved.body);
         }
+        self.clock.populations = populations;
+        self.rows.truncate(rows.count as usize);
+        self.rows.extend(self.rows.len() as u32..rows.count);
+        let bodies = [rows.count, rows.sources];
+        self.reload(bodies, Some(&moves))
+    }
+
+    fn reload(&mut self, [count, sources]: [u32; 2], moves: Option<&[Move]>) -> Result<()> {
+        if self.ranks.is_alone() {
+            return self.engine.reload(count, sources, Clock { sightings: 0, ..self.clock }, moves);
+        }
+        let rows = self.engine.rows()?;
         let bodies = rows.numbers[..count as usize * row_len(rows.rates)].to_vec();
         self.replace(&self.state_with(bodies))
     }

@@ -9,6 +9,7 @@ use kernels_gpu::stars::hermite::schedule::Rule;
 use super::ahmad_cohen::Statistics;
 use super::rows::{Move, Rows};
 use super::shared::Part;
+use super::sources::Sources;
 use super::state::Planes;
 use crate::Result;
 use crate::formats::Sections;
@@ -57,6 +58,11 @@ pub trait Engine: Send {
 
     /// In a run with groups: the bodies as they are. Changes count once `reload` has been called.
     fn rows(&mut self) -> Result<Rows<'_>>;
+
+    /// What pulls on some `bodies` that are about to leave.
+    fn sources_of(&self, _bodies: &[u32]) -> Result<Sources> {
+        Ok(Sources::All)
+    }
 
     /// What the last step or survey has sighted, ascending. A second call gives nothing.
     fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>>;

@@ -32,6 +32,7 @@ pub(crate) mod rows;
 pub(crate) mod search;
 mod settings;
 mod shared;
+pub(crate) mod sources;
 mod start;
 mod state;
 mod strips;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::blocks::Blocks;
+use super::rows::Rows;
 use super::state::State;
 use crate::stars::groups::{Groups, Snapshot};
 use crate::{Error, Result};
@@ -83,7 +84,9 @@ impl Regularised {
             return Ok(false);
         }
         let encounters = self.blocks.encounters;
-        self.blocks.regroup(|rows| self.groups.regroup(rows, &encounters, now, &changes))?;
+        let regroup =
+            |rows: &mut Rows, sources| self.groups.regroup(rows, sources, &encounters, now, &changes);
+        self.blocks.regroup(&changes.leaving(), regroup)?;
         Ok(true)
     }
 

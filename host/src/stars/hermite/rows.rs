@@ -1,5 +1,7 @@
 //! The host's view of the bodies between two block steps: a row of numbers for each, in the order of the planes.
 
+use std::collections::BTreeMap;
+
 use kernels_gpu::stars::gravity::{Body, Double, Field, Pair};
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::plane;
@@ -7,11 +9,6 @@ use kernels_gpu::stars::hermite::schedule::{Rule, level_of};
 use kernels_gpu::stars::hermite::scheme::{correct, levels};
 use kernels_gpu::stars::taylor::{self, Motion, series};
 use kernels_gpu::vector::{Vector, difference, distance, inner, scaled, squared_length, sum};
-
-use crate::device::threads;
-
-/// Sources that one thread sums. It is fixed, so that the bits do not depend on the number of threads.
-const SOURCES_A_TASK: usize = 2048;
 
 /// A body with the derivatives that any order needs.
 pub type Point = Body<f64, 3>;
@@ -79,6 +76,20 @@ pub struct Move {
     pub body: u32,
     /// The share of `body`'s mass that comes from it.
     pub share: f64,
+}
+
+impl Move {
+    /// For each body that some `moves` lead to, the one that brings most of its mass.
+    pub fn heaviest(moves: &[Self]) -> impl Iterator<Item = &Self> {
+        let by_body = moves.chunk_by(|a, b| a.body == b.body);
+        by_body.filter_map(|origins| origins.iter().max_by(|a, b| a.share.total_cmp(&b.share)))
+    }
+
+    pub fn by_origin(moves: &[Self]) -> BTreeMap<u32, Vec<Self>> {
+        let mut by_origin: BTreeMap<u32, Vec<Self>> = BTreeMap::new();
+        moves.iter().for_each(|&moved| by_origin.entry(moved.origin).or_default().push(moved));
+        by_origin
+    }
 }
 
 /// Times and steps are in longest steps, and masses include G.
@@ -181,33 +192,6 @@ impl Rows<'_> {
         } else {
             taylor::predict(mass, &motion, 7, lag)
         }
-    }
-
-    /// The pull of all other bodies as points, and the shortest time in which its distance to one changes by itself.
-    pub fn field_at(&self, body: u32, time: f64) -> (Rates, f64) {
-        let sink = self.point(body, time);
-        let in_task = |first: usize| {
-            let mut field = [[0.0; 3]; 4];
-            let mut fastest = 0.0_f64;
-            let end = self.sources.min((first + SOURCES_A_TASK) as u32);
-            for source in
-                (first as u32..end).filter(|&other| other != body).map(|other| self.point(other, time))
-            {
-                add_rates(&mut field, 1.0, &pull(&sink, &source, self.rates));
-                let squared = squared_length(difference(source.position, sink.position));
-                let speed_squared = squared_length(difference(source.rates[0], sink.rates[0]));
-                fastest =
-                    fastest.max(speed_squared.max((sink.mass + source.mass) / squared.sqrt()) / squared);
-            }
-            (field, fastest)
-        };
-        let mut field = [[0.0; 3]; 4];
-        let mut fastest = 0.0_f64;
-        for (part, rate) in threads::map((0..self.sources as usize).step_by(SOURCES_A_TASK), in_task) {
-            add_rates(&mut field, 1.0, &part);
-            fastest = fastest.max(rate);
-        }
-        (field, fastest.sqrt().recip())
     }
 
     /// A body's motion if its step ended at `time`, in this field.

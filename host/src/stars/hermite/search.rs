@@ -22,15 +22,19 @@ pub struct Found {
     pub sightings: Vec<[u32; 2]>,
 }
 
+/// A body as the search sees it at `now`.
+#[inline(always)]
+pub fn present(rows: &Rows, body: u32, now: f64) -> Body<f64, 2> {
+    taylor::predict(rows.mass(body), &rows.motion(body), 3, (now - rows.time(body)) * rows.unit)
+}
+
 /// `watched` are bodies that have just reached `now`, each with the level of its next step.
 pub fn search(rows: &Rows, encounters: &Encounters, now: f64, watched: &[[u32; 2]]) -> Found {
     let mut found = Found { longest: vec![f64::INFINITY; watched.len()], sightings: Vec::new() };
     if watched.is_empty() {
         return found;
     }
-    let present = |body| -> Body<f64, 2> {
-        taylor::predict(rows.mass(body), &rows.motion(body), 3, (now - rows.time(body)) * rows.unit)
-    };
+    let present = |body| present(rows, body, now);
     let in_task = |first: usize| {
         let bodies = first as u32..rows.count.min((first + BODIES_A_TASK) as u32);
         let others: Vec<_> =

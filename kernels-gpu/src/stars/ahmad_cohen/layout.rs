@@ -143,21 +143,35 @@ impl Lists {
         quads::write::<_, _, ANCHOR_QUADS>(self.anchor(home), motion);
     }
 
+    #[inline(always)]
+    pub(super) fn distant(&self, home: u32) -> Distant {
+        Distant { field: self.regular(home), anchor: quads::read::<_, _, ANCHOR_QUADS>(self.anchor(home)) }
+    }
+}
+
+/// A body's part of [`Lists::fields`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Distant {
+    field: RegularField,
+    anchor: [Vector<f64>; 2],
+}
+
+impl Distant {
     /// The regular field at a `body`, when `elapsed` of the `interval` has passed in the bodies' own unit of time.
     ///
     /// The jerk takes it along a straight path, and the gradient from there to the body. So a quick orbit about a
     /// neighbour needs no shorter interval.
     #[inline(always)]
-    pub(super) fn extrapolated(
+    pub fn extrapolated<const R: usize>(
         &self,
-        home: u32,
         interval: &Interval,
         elapsed: f64,
-        body: &Body<f64, 1>,
+        body: &Body<f64, R>,
     ) -> Field<f64, 1> {
         let RegularField { acceleration, depth, jerk, gradient: Symmetric([diagonal, others]), .. } =
-            self.regular(home);
-        let [position, velocity]: [Vector<f64>; 2] = quads::read::<_, _, ANCHOR_QUADS>(self.anchor(home));
+            self.field;
+        let [position, velocity] = self.anchor;
         let widened =
             |level: usize, of: Vector<f32>| vector(|axis| interval.scales[level] * f64::from(of[axis]));
         let gradient = Symmetric([widened(3, diagonal), widened(3, others)]);

@@ -45,7 +45,11 @@ impl<'a> Neighbours<'a> {
     /// The regular field that goes with the list of an `interval`, at `time`, where the body is `sink`.
     #[inline(always)]
     pub fn regular(&self, interval: &Interval, time: f64, sink: &Body<f64, 1>) -> Field<f64, 1> {
-        self.lists.extrapolated(self.home, interval, (time - interval.start) * self.args.rule.unit, sink)
+        self.lists.distant(self.home).extrapolated(
+            interval,
+            (time - interval.start) * self.args.rule.unit,
+            sink,
+        )
     }
 
     /// Visits this lane's part of them: each one's number, its row, and the share of its mass that the list stands for.

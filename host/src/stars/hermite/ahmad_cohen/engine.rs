@@ -24,6 +24,7 @@ use crate::stars::hermite::Settings;
 use crate::stars::hermite::engine::{Engine, Setup};
 use crate::stars::hermite::host_copy::{HostCopy, Original};
 use crate::stars::hermite::rows::{Move, Rows, row_len};
+use crate::stars::hermite::sources::{List, Sources};
 use crate::stars::hermite::state::Planes;
 use crate::{Device, Result};
 
@@ -440,6 +441,15 @@ impl Engine for AhmadCohen {
             self.update_host()?;
         }
         Ok(self.host.as_mut().expect("the run has groups").rows())
+    }
+
+    fn sources_of(&self, bodies: &[u32]) -> Result<Sources> {
+        let list = |&body: &u32| {
+            let (entries, distant) = self.lists.read(self.inheritance.links(body).home)?;
+            let neighbours = entries.into_iter().flat_map(|entry| self.inheritance.heirs_of(entry)).collect();
+            Ok((body, List { neighbours, distant }))
+        };
+        Ok(Sources::Listed(self.schedule.interval, bodies.iter().map(list).collect::<Result<_>>()?))
     }
 
     fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>> {

@@ -44,16 +44,11 @@ impl Inheritance {
 
     /// Follows some `moves`, if the lists are of so many bodies. Returns the entries that have new heirs.
     pub fn follow(&mut self, moves: &[Move], listed: u32) -> Vec<u32> {
-        let mut homes = Vec::new();
-        for origins in moves.chunk_by(|a, b| a.body == b.body) {
-            let heaviest =
-                origins.iter().max_by(|a, b| a.share.total_cmp(&b.share)).expect("a chunk has moves");
-            homes.push((heaviest.body, self.links(heaviest.origin).home));
-        }
+        let homes: Vec<_> =
+            Move::heaviest(moves).map(|moved| (moved.body, self.links(moved.origin).home)).collect();
         self.homes.extend(homes);
 
-        let mut by_origin: BTreeMap<u32, Vec<Move>> = BTreeMap::new();
-        moves.iter().for_each(|&moved| by_origin.entry(moved.origin).or_default().push(moved));
+        let by_origin = Move::by_origin(moves);
         let has_moved = |entry: &u32| self.shares(*entry).any(|share| by_origin.contains_key(&share.body));
         let own = by_origin.keys().filter(|&origin| *origin < listed && !self.firsts.contains_key(origin));
         let entries: Vec<u32> = self.firsts.keys().copied().filter(has_moved).chain(own.copied()).collect();
@@ -72,6 +67,11 @@ impl Inheritance {
             })));
         }
         entries
+    }
+
+    /// The bodies that an `entry` now stands for, each with the share of its mass.
+    pub fn heirs_of(&self, entry: u32) -> impl Iterator<Item = (u32, f64)> {
+        self.shares(entry).map(|share| (share.body, share.share))
     }
 
     fn shares(&self, entry: u32) -> impl Iterator<Item = Share> {

@@ -1,6 +1,6 @@
 //! The lists and regular fields of one interval, on the device and in a checkpoint.
 
-use kernels_gpu::stars::ahmad_cohen::layout::{FIELD_QUADS, Lists};
+use kernels_gpu::stars::ahmad_cohen::layout::{Distant, FIELD_QUADS, Lists};
 
 use crate::device::Buffer;
 use crate::error::require;
@@ -56,6 +56,14 @@ impl ListBuffers {
             self.entries.reserve(self.len + self.len / 4)?;
         }
         Ok(())
+    }
+
+    /// One body's entries and its regular field.
+    pub fn read(&self, home: u32) -> Result<(Vec<u32>, Distant)> {
+        let [start, len] = self.extents.read_from(home as usize, 1)?[0];
+        let quads = self.fields.read_from((FIELD_QUADS * home) as usize, FIELD_QUADS as usize)?;
+        let distant = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&quads));
+        Ok((self.entries.read_from(start as usize, len as usize)?, distant))
     }
 
     /// In the order of the bodies, which the device does not keep.

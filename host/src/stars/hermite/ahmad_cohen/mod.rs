@@ -10,3 +10,4 @@ mod tree;
 pub use engine::AhmadCohen;
 pub use schedule::{Statistics, is_in};
 pub use start::{first_state, is_chosen, potentials_precision};
+pub use tree::LEAST_HORIZON;

@@ -23,7 +23,7 @@ use crate::{Device, Error, Result};
 const HORIZON: f64 = 0.5;
 
 /// With fewer regular steps in the horizon, a body's own step could jump over a source that is not in its list.
-const LEAST_HORIZON: f64 = 3.0;
+pub const LEAST_HORIZON: f64 = 3.0;
 
 /// The least relative speed that is assumed, over the bodies' median.
 const LEAST_SPEED: f64 = 0.75;
