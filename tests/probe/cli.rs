@@ -74,11 +74,10 @@ fn a_map_is_a_table_and_warns_of_a_short_sweep() {
 fn two_maps_are_compared() {
     let scratch = Scratch::new();
     let new = scratch.json("probe --device emulator --max-bytes 64k");
-    scratch.write("new.json", &format!("\u{feff}{new:#}"));
+    scratch.write("new.json", format!("\u{feff}{new:#}"));
     let level = json!({ "name": "L1", "bytes": 49152, "line_bytes": null, "lru": true, "undetermined": ["line_bytes"] });
     let shared = json!({ "name": "shared", "latency_cycles": 4.0 });
-    scratch
-        .write("old.json", &json!({ "device": "an old\u{1b}card", "levels": [shared, level] }).to_string());
+    scratch.write("old.json", json!({ "device": "an old\u{1b}card", "levels": [shared, level] }).to_string());
 
     let found = scratch.json("probe --compare old.json new.json");
     assert_eq!(found["devices"][1], new["device"]);
@@ -91,7 +90,7 @@ fn two_maps_are_compared() {
         &["|anoldcard|", "|L1|capacity|48KiB|||", "|L1|line|?|", "|L1|LRU|yes|", "|banks|count||?|"],
     );
 
-    scratch.write("trace.json", &scratch.json("probe --trace --bytes 4 --stride 4").to_string());
+    scratch.write("trace.json", scratch.json("probe --trace --bytes 4 --stride 4").to_string());
     scratch.write("table.json", &table);
     for (file, cause) in [("trace.json", "no levels"), ("table.json", "line 1"), ("none.json", "cannot read")]
     {

@@ -11,6 +11,8 @@ def test_the_emulators_map_is_that_of_the_command(command):
     assert [(level.name, level.bytes, level.latency_cycles) for level in found.levels] == [
         (level["name"], level["bytes"], level["latency_cycles"]) for level in report["levels"]
     ]
+    assert [path.name for path in found.paths] == [path["name"] for path in report["paths"]]
+    assert (found.tlbs, found.banks.cycles_by_stride) == ([], report["banks"]["cycles_by_stride"])
     curve, wanted = found.curves[0], report["curves"][0]
     assert (curve.stride, curve.bytes.tolist()) == (wanted["stride"], wanted["bytes"])
     assert curve.latency_cycles == pytest.approx(1, rel=0.1)

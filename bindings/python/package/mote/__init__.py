@@ -10,7 +10,7 @@ from ._md import MD, Ensemble, Frame, energy
 from ._native import VERSION as _VERSION
 from ._nbody import Event, NBody
 from ._nonbonded import Evaluation, Nonbonded
-from ._probe import Curve, Level, MemoryMap, probe
+from ._probe import Banks, Curve, Level, MemoryMap, Tlb, probe
 from ._random import random
 from ._run_input import RunInput, read_run_input
 
@@ -18,6 +18,7 @@ __version__ = _VERSION
 
 __all__ = [
     "MD",
+    "Banks",
     "Curve",
     "Ensemble",
     "Evaluation",
@@ -30,6 +31,7 @@ __all__ = [
     "Nonbonded",
     "Particles",
     "RunInput",
+    "Tlb",
     "energy",
     "gravity",
     "king",

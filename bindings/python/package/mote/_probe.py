@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,26 @@ class Level:
     line_bytes: int | None
     sector_bytes: int | None
     fetch_bytes: int | None
+    ways: int | None = None
+    lru: bool | None = None
+
+
+@dataclass(frozen=True)
+class Tlb:
+    """A cache of address translations. A figure is None if it could not be determined."""
+
+    page_bytes: int | None
+    reach_bytes: int | None
+    miss_cycles: float | None
+
+
+@dataclass(frozen=True)
+class Banks:
+    """The banks of shared memory, and a warp's latency when its lanes are 1, 2, 3 and more words apart."""
+
+    count: int | None
+    conflict_cycles: float | None
+    cycles_by_stride: list[float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +58,18 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class MemoryMap:
-    """Shared memory if there is any, the levels from the nearest on, and the curves behind them."""
+    """Shared memory if there is any, the levels from the nearest on, and the curves behind them.
+
+    `paths` are a GPU's other ways to memory, such as the read-only and the constant one.
+    """
 
     device: str
     clock_hz: float
     levels: list[Level]
     curves: list[Curve]
+    paths: list[Level] = field(default_factory=list)
+    tlbs: list[Tlb] = field(default_factory=list)
+    banks: Banks | None = None
 
 
 def probe(*, max_bytes: int | None = None, max_seconds: float = 20, device: str | None = None) -> MemoryMap:
@@ -55,7 +81,13 @@ def probe(*, max_bytes: int | None = None, max_seconds: float = 20, device: str 
         device: What to measure.
     """
     chosen = choose(device)
-    hertz, levels, curves = _native.probe(chosen, max_bytes, max_seconds)
+    found = _native.probe(chosen, max_bytes, max_seconds)
     return MemoryMap(
-        chosen.name, hertz, [Level(**level) for level in levels], [Curve(**curve) for curve in curves]
+        chosen.name,
+        found["clock_hz"],
+        levels=[Level(**level) for level in found["levels"]],
+        curves=[Curve(**curve) for curve in found["curves"]],
+        paths=[Level(**path) for path in found["paths"]],
+        tlbs=[Tlb(**tlb) for tlb in found["tlbs"]],
+        banks=Banks(**found["banks"]) if found["banks"] else None,
     )
