@@ -17,7 +17,7 @@ const PRUNE_INTERVALS: [u32; 4] = [25, 20, 10, 5];
 
 /// Of the cutoff: the longest buffer that is worth its memory, and those that are about best.
 const LONGEST_BUFFER: f64 = 0.35;
-const GOOD_SEARCH_BUFFER: f64 = 0.16;
+const GOOD_SEARCH_BUFFER: f64 = 0.23;
 const GOOD_PRUNE_BUFFER: f64 = 0.035;
 
 /// Until a run is steady, a list lives no longer than this, and is sized for this many times its temperature.

@@ -26,10 +26,10 @@ pub const THREADS: u32 = WARP * spline::ORDER as u32;
 
 /// Adds the charges to a grid in floating point, with a block for each [`WARP`] of points.
 pub static SPREAD: Kernel<SpreadArgs> =
-    kernel!(mesh_spread, max_threads = THREADS, tile::spread => SpreadArgs);
+    kernel!(mesh_spread, max_threads = THREADS, tile::spread::<false> => SpreadArgs);
 /// Adds the charges to a grid in fixed point.
 pub static SPREAD_FIXED: Kernel<SpreadArgs> =
-    kernel!(mesh_spread_fixed, max_threads = THREADS, spread::spread_fixed => SpreadArgs);
+    kernel!(mesh_spread_fixed, max_threads = THREADS, tile::spread::<true> => SpreadArgs);
 /// Turns that grid into floating point, and clears it.
 pub static UNFIX: Kernel<UnfixArgs> = kernel!(mesh_unfix, max_threads = THREADS, spread::unfix => UnfixArgs);
 /// Transforms along x, applies the influence function, and transforms back.

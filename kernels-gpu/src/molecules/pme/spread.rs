@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::spline::{Grid, ORDER, pick};
+use super::tile::rounded_product;
 use crate::molecules::nonbonded::layout::{Cell, NO_ATOM, Point};
 use crate::simt::{self, Span, WARP};
 use crate::unroll;
@@ -21,7 +22,7 @@ pub struct SpreadArgs {
     pub fixed: Span<i64>,
     /// Its shape.
     pub grid: Grid,
-    /// The fixed-point value of a unit of charge: in the grid, or else in a block's tile.
+    /// The fixed-point value of a unit of charge, in a block's tile and in that grid.
     pub scale: f32,
     /// One over that.
     pub inverse_scale: f32,
@@ -33,12 +34,6 @@ pub fn point_or_empty(points: Span<Point>, index: u32) -> Point {
     if u64::from(index) < points.len() { points.get(index) } else { [0.0; 4] }
 }
 
-/// A block takes a [`WARP`] of points.
-#[inline(always)]
-pub fn spread_fixed(args: SpreadArgs) {
-    spread_directly::<true>(&args, &Cell::load(args.cell));
-}
-
 /// A thread for each z of each point, since atomics cost by the sector and those four mostly share one.
 #[inline(always)]
 pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
@@ -48,7 +43,8 @@ pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
         if point[3] != 0.0 {
             let [x, y, z] = args.grid.splines(cell, point);
             let node = task % ORDER as u32;
-            let charge = if FIXED { point[3] * args.scale } else { point[3] } * pick(z.weights(), node);
+            let charge = if FIXED { point[3] * args.scale } else { point[3] };
+            let z_weight = pick(z.weights(), node);
             let layer = args.grid.offset(2, z.first + node);
             let x_offsets = args.grid.offsets(0, x);
             let y_offsets = args.grid.offsets(1, y);
@@ -59,9 +55,10 @@ pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
                     let index = layer + x_offsets[i] + y_offsets[j];
                     let share = charge * x_weights[i] * y_weights[j];
                     if FIXED {
-                        args.fixed.at(index).add(0, simt::nearest_i64(share));
+                        // Rounded as in a tile, so that no bit depends on which points share a block.
+                        args.fixed.at(index).add(0, rounded_product(share, z_weight).into());
                     } else {
-                        args.floating.at(index).add(0, share);
+                        args.floating.at(index).add(0, share * z_weight);
                     }
                 });
             });

@@ -19,6 +19,12 @@ pub const TILE_UNITS: f32 = 1.4e7;
 /// In a sum with this, a number below 2^22 is rounded to an integer, which is then the lowest bits.
 const ROUNDER: f32 = (3 << 22) as f32;
 
+/// The nearest integer to a product below 2^22.
+#[inline(always)]
+pub fn rounded_product(a: f32, b: f32) -> i32 {
+    mul_add(a, b, ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
+}
+
 /// The nodes that a warp's points touch along one axis.
 #[derive(Clone, Copy)]
 struct Extent {
@@ -50,7 +56,7 @@ impl Extent {
 
 /// A block takes a [`WARP`] of points. A lane has the same one in every warp, and the warps share out its nodes.
 #[inline(always)]
-pub fn spread(args: SpreadArgs) {
+pub fn spread<const FIXED: bool>(args: SpreadArgs) {
     let args = &args;
     let tile = Shared::<i32>::declare::<TILE_LEN>();
     let grid = &args.grid;
@@ -66,7 +72,7 @@ pub fn spread(args: SpreadArgs) {
     let [x, y, z] = extents;
     let wraps = x.len > grid.counts[0] || y.len > grid.counts[1] || z.len > grid.counts[2];
     if wraps || x.len * y.len * z.len > TILE_LEN {
-        return spread_directly::<false>(args, &cell);
+        return spread_directly::<FIXED>(args, &cell);
     }
 
     let mut index = simt::thread_index();
@@ -79,7 +85,7 @@ pub fn spread(args: SpreadArgs) {
         fill(tile, &extents, &splines, point[3] * args.scale);
     }
     simt::barrier();
-    empty(tile, &extents, args);
+    empty::<FIXED>(tile, &extents, args);
 }
 
 #[inline(always)]
@@ -91,8 +97,7 @@ fn fill(tile: Shared<i32>, [x, y, z]: &Vector<Extent>, splines: &Vector<Spline>,
         unroll!(for j in 0..ORDER {
             let first = ((x.own + i) * y.len + y.own + j as u32) * z.len + z.own;
             unroll!(for k in 0..ORDER {
-                let rounded = mul_add(slice * weights[1][j], weights[2][k], ROUNDER);
-                tile.add(first + k as u32, rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32);
+                tile.add(first + k as u32, rounded_product(slice * weights[1][j], weights[2][k]));
             });
         });
         i += simt::block_size() / WARP;
@@ -101,18 +106,24 @@ fn fill(tile: Shared<i32>, [x, y, z]: &Vector<Extent>, splines: &Vector<Spline>,
 
 /// Neighbouring threads take neighbours along z, which share sectors.
 #[inline(always)]
-fn empty(tile: Shared<i32>, [x, y, z]: &Vector<Extent>, args: &SpreadArgs) {
+fn empty<const FIXED: bool>(tile: Shared<i32>, [x, y, z]: &Vector<Extent>, args: &SpreadArgs) {
     let grid = &args.grid;
     let rows = Divisor::new(z.len);
     let area = y.len * z.len;
     let mut index = simt::thread_index();
     while index < area {
         let [j, k] = rows.split(index);
-        let line = args.floating.at(grid.offset(1, y.start + j) + grid.offset(2, z.start + k));
+        let line = grid.offset(1, y.start + j) + grid.offset(2, z.start + k);
         for i in 0..x.len {
             let sum = tile.get(i * area + index);
-            if sum != 0 {
-                line.at(grid.offset(0, x.start + i)).add(0, sum as f32 * args.inverse_scale);
+            if sum == 0 {
+                continue;
+            }
+            let node = grid.offset(0, x.start + i);
+            if FIXED {
+                args.fixed.at(line).at(node).add(0, sum.into());
+            } else {
+                args.floating.at(line).at(node).add(0, sum as f32 * args.inverse_scale);
             }
         }
         index += simt::block_size();

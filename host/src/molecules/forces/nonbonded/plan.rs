@@ -69,6 +69,9 @@ impl fmt::Display for Plan {
 /// Threads that keep a large card busy for several rounds.
 const THREADS_TO_FILL: u32 = 1 << 18;
 
+/// With more clusters, a second warp for each does not repay loading the members again.
+const FEW_CLUSTERS: u32 = 2048;
+
 /// The first is the best guess. In deterministic mode all add up each atom's terms in the same groups.
 fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministic: bool) -> Vec<Plan> {
     let info = atoms.device.info();
@@ -87,7 +90,8 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
             (kernel, (CLUSTER.ilog2()..=MAX_LANES.ilog2()).map(|bits| 1 << bits).collect())
         }
     };
-    let guess = (THREADS_TO_FILL / atoms.clusters()).clamp(CLUSTER, 2 * WARP);
+    let most = if atoms.clusters() < FEW_CLUSTERS { 2 * WARP } else { WARP };
+    let guess = (THREADS_TO_FILL / atoms.clusters()).clamp(CLUSTER, most);
     all_lanes.sort_by_key(|lanes: &u32| lanes.ilog2().abs_diff(guess.ilog2()));
     if deterministic {
         all_lanes.truncate(1);

@@ -45,7 +45,8 @@ impl Kernels {
             order: tables.order,
             floating: device.buffer(if deterministic { 0 } else { len })?,
             fixed: device.buffer(if deterministic { len } else { 0 })?,
-            scale: if deterministic {
+            // Only the usual order has tiles.
+            scale: if deterministic && tables.order != ORDER as u32 {
                 tables.fixed_scale()
             } else {
                 TILE_UNITS / tables.largest_charge.max(1e-9)
@@ -92,11 +93,11 @@ impl Kernels {
         unsafe {
             match other_order {
                 Some(order) => chain.launch(&SPREAD_ANY, by_nodes, SpreadAnyArgs { spread, order }),
-                None if fixed.is_empty() => {
+                None => {
+                    let kernel = if fixed.is_empty() { &SPREAD } else { &SPREAD_FIXED };
                     let threads = if count < MANY_POINTS { THREADS } else { THREADS / 2 };
-                    chain.launch(&SPREAD, Shape::row(blocks, threads), spread)
+                    chain.launch(kernel, Shape::row(blocks, threads), spread)
                 }
-                None => chain.launch(&SPREAD_FIXED, Shape::row(blocks, THREADS), spread),
             }?;
             if !fixed.is_empty() {
                 let unfix = UnfixArgs { fixed, floating: values.cast(), inverse_scale, padding: 0 };
