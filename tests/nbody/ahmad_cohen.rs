@@ -30,6 +30,44 @@ fn a_run_in_stages_leaves_the_same_files_as_one_in_a_piece() {
     assert_same_files(&scratch, "run", "whole");
 }
 
+/// Wide binaries of unequal masses, whose groups often join and part again between two regular steps.
+fn wide_binaries(seed: u32) -> Scratch {
+    let scratch = Scratch::new();
+    let model = "plummer -n 100 --masses kroupa --heaviest 10 --binaries 0.4 --a-min 0.001 --a-max 0.02";
+    scratch.json(&format!("init {model} --seed {seed} --device cpu -o in.txt"));
+    scratch
+}
+
+#[test]
+fn an_entry_follows_its_own_stars_when_a_group_parts() {
+    let summary = wide_binaries(6).json(&format!("nbody in.txt --until 0.75 {} -o run", on()));
+    assert!(summary["cluster_energy_error"].as_f64().unwrap() < 1e-3, "{summary}");
+}
+
+#[test]
+fn the_order_of_the_masses_changes_no_bit_of_a_resumed_run() {
+    let scratch = wide_binaries(5);
+    let flags = format!("{} --every 0.125 --deterministic", on());
+    nbody(&scratch, &format!("--until 0.625 {flags} -o whole"), 0);
+    for stop in [0.125, 0.25, 0.375, 0.5, 0.625] {
+        nbody(&scratch, &format!("--until {stop} {flags} --resume -o run"), 0);
+    }
+    assert_same_files(&scratch, "run", "whole");
+}
+
+#[test]
+fn the_cpu_removes_escapers_from_a_run_that_began_with_lists() {
+    let scratch = with_cluster(64);
+    let flags =
+        "--every 0.125 --remove-escapers --field plummer:mass=100,a=1 --position 5,0,0 --velocity 0,4.3,0";
+    let begun = scratch.json(&format!("nbody in.txt --until 0.125 {flags} {} -o run", on()));
+    let ended = scratch.json(&format!(
+        "nbody in.txt --until 0.5 {flags} --neighbour-scheme on --device cpu --resume -o run"
+    ));
+    assert!(ended["n"].as_u64() < begun["n"].as_u64(), "{ended}");
+    assert_eq!(ended["regular_steps"], begun["regular_steps"]);
+}
+
 #[test]
 fn a_checkpoint_goes_on_by_direct_sums_on_the_cpu() {
     let scratch = encounters();
@@ -40,7 +78,10 @@ fn a_checkpoint_goes_on_by_direct_sums_on_the_cpu() {
     let other = "--until 0.2 --neighbour-scheme on --tree-error 1e-3 --resume -o run";
     assert_mentions(&nbody(&scratch, other, 1), &["--tree-error 0.0001, and now has --tree-error 0.001"]);
     let summary = scratch.json("nbody in.txt --until 0.2 --neighbour-scheme on --device cpu --resume -o run");
-    assert!(summary["neighbour_scheme"] == false && summary["tree_error"].is_null(), "{summary}");
+    assert!(
+        summary["neighbour_scheme"] == false && summary["tree_error"].as_f64().unwrap() > 0.0,
+        "{summary}"
+    );
     assert!(summary["cluster_energy_error"].as_f64().unwrap() < 1e-4, "{summary}");
 }
 

@@ -61,7 +61,7 @@ pub struct Arguments {
     #[arg(long, value_name = "WHEN", default_value = "auto", value_parser = neighbour_scheme)]
     neighbour_scheme: NeighbourScheme,
 
-    /// In the neighbour scheme, the most relative error of the distant stars' pull: from 1e-5 to 1e-2.
+    /// In the neighbour scheme, the most root mean square relative error of the distant stars' pull: from 1e-5 to 1e-2.
     #[arg(long, value_name = "E", default_value = "1e-4", value_parser = positive)]
     tree_error: f64,
 

@@ -112,9 +112,9 @@ fn opening_line(
         (true, Regularisation::WithoutSlowDown) => "regularised without slow-down",
         (true, _) => "regularised",
     };
-    let forces = match summary.neighbour_scheme {
-        Some(_) => "by the neighbour scheme".into(),
-        None => format!("in {}", precision_on(device, options)),
+    let forces = match summary.has_lists {
+        true => "by the neighbour scheme".into(),
+        false => format!("in {}", precision_on(device, options)),
     };
     format!(
         "{bodies} bodies{merged}, {encounters}, order {} {forces} on {}{}; at the start K/|W| = {ratio}",
@@ -143,6 +143,7 @@ fn report(
         block_steps,
         particle_steps,
         shortest_step,
+        has_lists,
         neighbour_scheme,
     } = summary;
     let settings = options.physics.settings;
@@ -179,9 +180,9 @@ fn report(
         "order": settings.gravity.order.number(),
         "regularised": settings.regularises(),
         "slow_down": settings.regularises() && settings.regularisation == Regularisation::WithSlowDown,
-        "neighbour_scheme": neighbour_scheme.is_some(),
+        "neighbour_scheme": has_lists,
         "regular_steps": neighbour_scheme.map(|found| found.regular_steps),
-        "neighbours": neighbour_scheme.map(|found| found.neighbours),
+        "neighbours": neighbour_scheme.filter(|_| has_lists).map(|found| found.neighbours),
         "tree_error": neighbour_scheme.map(|found| found.tree_error),
         "precision": precision_on(device, options).to_string(),
         "device": device.info().name,

@@ -6,8 +6,9 @@ use super::cluster::{Groups, Occupant};
 use super::group::{Multipole, shaking_time};
 use super::newcomer::Newcomer;
 use super::review::{Changes, orbit_between};
+use super::subsystem::Member;
 use crate::device::{Interrupt, threads};
-use crate::stars::hermite::rows::{Move, Rates, Rows, add_rates, rates_of};
+use crate::stars::hermite::rows::{Move, Rates, Rows, StarMove, add_rates, rates_of};
 use crate::stars::hermite::sources::Sources;
 use crate::{Error, Result};
 
@@ -22,6 +23,7 @@ struct Replaced {
     /// Where they are, ascending.
     bodies: Vec<u32>,
     moves: Vec<Move>,
+    stars: Vec<StarMove>,
     /// The groups that have moved, or have a neighbour that has, ascending.
     groups: Vec<u32>,
 }
@@ -37,6 +39,7 @@ impl Groups {
         changes: &Changes,
     ) -> Result<Vec<Move>> {
         let leaving = changes.leaving();
+        sources.prepare(&leaving)?;
         let corrections = self.corrections_of(rows, now, &leaving, &self.groups_around(&leaving))?;
         let synchronised = |body: u32| {
             let place = leaving.binary_search(&body).expect("it is leaving");
@@ -49,8 +52,9 @@ impl Groups {
         let newcomers: Vec<Newcomer> = joined.chain(pieces).collect();
         newcomers[..changes.joins.len()].iter().for_each(|joined| self.scales.adapt_to(&joined.subsystem));
 
-        let Replaced { bodies, moves, groups } = self.replace(rows, now, &leaving, newcomers);
-        sources.follow(&moves);
+        let Replaced { bodies, moves, stars, groups } = self.replace(rows, now, &leaving, newcomers);
+        sources.follow(&moves, &stars);
+        sources.prepare(&bodies)?;
         self.launch(rows, &sources, encounters, now, &bodies, &groups)?;
         self.schedule(&groups, rows);
         Ok(moves)
@@ -137,7 +141,8 @@ impl Groups {
             reach: Reach,
             occupant: Occupant,
             origins: Vec<u32>,
-            is_new: bool,
+            /// Empty unless it is new.
+            members: Vec<Member>,
         }
         let displaced =
             places.iter().filter(|&&body| body < rows.count && leaving.binary_search(&body).is_err());
@@ -146,25 +151,29 @@ impl Groups {
             reach: rows.reaches[body as usize],
             occupant: self.occupants[body as usize].clone(),
             origins: vec![body],
-            is_new: false,
+            members: Vec::new(),
         });
         let new = newcomers.into_iter().map(|newcomer| Arrival {
             numbers: rows.new_row(&newcomer.point(), now),
             reach: Reach::default(),
             origins: newcomer.origins.clone(),
+            members: newcomer.subsystem.members.clone(),
             occupant: newcomer.into_occupant(now),
-            is_new: true,
         });
         let mut arrivals: Vec<Arrival> = displaced.chain(new).collect();
         arrivals.sort_by_key(|arrival| arrival.numbers[0] == 0.0);
 
-        let moves_to = |(arrival, &body): (&Arrival, &u32)| {
-            let origins = &arrival.origins;
-            let share =
-                |origin| if origins.len() == 1 { 1.0 } else { rows.mass(origin) / arrival.numbers[0] };
-            Vec::from_iter(origins.iter().map(|&origin| Move { origin, body, share: share(origin) }))
-        };
-        let moves: Vec<Move> = arrivals.iter().zip(&places).flat_map(moves_to).collect();
+        let mut moves = Vec::new();
+        let mut stars = Vec::new();
+        for (arrival, &body) in arrivals.iter().zip(&places) {
+            for moved in arrival.origins.iter().map(|&origin| Move { origin, body }) {
+                moves.push(moved);
+                let former = self.subsystem(moved.origin).members;
+                let came =
+                    arrival.members.iter().filter(|member| former.iter().any(|was| was.row == member.row));
+                stars.extend(came.map(|member| StarMove { star: member.row, mass: member.mass, moved }));
+            }
+        }
 
         rows.count = count;
         rows.sources = sources;
@@ -174,14 +183,14 @@ impl Groups {
             rows.row_mut(body).copy_from_slice(&arrival.numbers);
             rows.reaches[body as usize] = arrival.reach;
             self.occupants[body as usize] = arrival.occupant;
-            bodies.extend(arrival.is_new.then_some(body));
+            bodies.extend((!arrival.members.is_empty()).then_some(body));
         }
         groups.retain(|group| places.binary_search(group).is_err());
         groups.extend(places.iter().filter(|&&body| body < count && self.group(body).is_some()));
         groups.sort_unstable();
         self.list_anew(&places);
         self.renumber_neighbours(&groups, &places, &moves);
-        Replaced { bodies, moves, groups }
+        Replaced { bodies, moves, stars, groups }
     }
 
     /// `moves` say where each of the bodies in `places` has gone. Only these `groups` have any of those as neighbours.

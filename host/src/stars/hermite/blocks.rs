@@ -154,19 +154,18 @@ impl Blocks {
         self.reload(bodies, None)
     }
 
-    /// Lets `change` replace the ascending bodies that are `leaving`. Its cost does not grow with the number of others.
+    /// Lets `change` replace the ascending bodies that are `leaving`.
     pub fn regroup(
         &mut self,
         leaving: &[u32],
         change: impl FnOnce(&mut Rows, Sources) -> Result<Vec<Move>>,
     ) -> Result<()> {
-        let sources = self.engine.sources_of(leaving)?;
-        let mut rows = self.engine.rows()?;
+        let (mut rows, sources) = self.engine.rows_and_sources()?;
         let mut populations = self.clock.populations;
         leaving.iter().for_each(|&body| populations[rows.level(body) as usize] -= 1);
         let moves = change(&mut rows, sources)?;
         self.masses.resize(rows.count as usize, 0.0);
-        for moved in Move::heaviest(&moves) {
+        for moved in moves.chunk_by(|a, b| a.body == b.body).map(|origins| origins[0]) {
             let is_new = leaving.binary_search(&moved.origin).is_ok();
             populations[rows.level(moved.body) as usize] += u32::from(is_new);
             self.masses[moved.body as usize] = rows.mass(moved.body);

@@ -59,9 +59,9 @@ pub trait Engine: Send {
     /// In a run with groups: the bodies as they are. Changes count once `reload` has been called.
     fn rows(&mut self) -> Result<Rows<'_>>;
 
-    /// What pulls on some `bodies` that are about to leave.
-    fn sources_of(&self, _bodies: &[u32]) -> Result<Sources> {
-        Ok(Sources::All)
+    /// The [`rows`](Self::rows), and what pulls on bodies that leave or enter them.
+    fn rows_and_sources(&mut self) -> Result<(Rows<'_>, Sources<'_>)> {
+        Ok((self.rows()?, Sources::All))
     }
 
     /// What the last step or survey has sighted, ascending. A second call gives nothing.

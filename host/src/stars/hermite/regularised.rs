@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::blocks::Blocks;
 use super::rows::Rows;
+use super::sources::Sources;
 use super::state::State;
 use crate::stars::groups::{Groups, Snapshot};
 use crate::{Error, Result};
@@ -84,8 +85,9 @@ impl Regularised {
             return Ok(false);
         }
         let encounters = self.blocks.encounters;
-        let regroup =
-            |rows: &mut Rows, sources| self.groups.regroup(rows, sources, &encounters, now, &changes);
+        let regroup = |rows: &mut Rows, sources: Sources| {
+            self.groups.regroup(rows, sources, &encounters, now, &changes)
+        };
         self.blocks.regroup(&changes.leaving(), regroup)?;
         Ok(true)
     }

@@ -74,17 +74,19 @@ pub struct Move {
     /// Its former number.
     pub origin: u32,
     pub body: u32,
-    /// The share of `body`'s mass that comes from it.
-    pub share: f64,
+}
+
+/// Where a star has gone, whose body has joined another or has parted.
+#[derive(Clone, Copy)]
+pub struct StarMove {
+    /// Its row in the input.
+    pub star: u32,
+    /// Times G.
+    pub mass: f64,
+    pub moved: Move,
 }
 
 impl Move {
-    /// For each body that some `moves` lead to, the one that brings most of its mass.
-    pub fn heaviest(moves: &[Self]) -> impl Iterator<Item = &Self> {
-        let by_body = moves.chunk_by(|a, b| a.body == b.body);
-        by_body.filter_map(|origins| origins.iter().max_by(|a, b| a.share.total_cmp(&b.share)))
-    }
-
     pub fn by_origin(moves: &[Self]) -> BTreeMap<u32, Vec<Self>> {
         let mut by_origin: BTreeMap<u32, Vec<Self>> = BTreeMap::new();
         moves.iter().for_each(|&moved| by_origin.entry(moved.origin).or_default().push(moved));

@@ -1,36 +1,33 @@
 //! What pulls on the bodies that leave the block steps or enter them, as the host sums it.
 
-use std::collections::BTreeMap;
-
-use kernels_gpu::stars::ahmad_cohen::layout::{Distant, Interval};
 use kernels_gpu::stars::hermite::encounters::Encounters;
 use kernels_gpu::vector::{difference, squared_length};
 
-use super::ahmad_cohen::LEAST_HORIZON;
-use super::rows::{Move, Point, Rates, Rows, add_rates, pull, rates_of};
+use super::ahmad_cohen::Listed;
+use super::rows::{Move, Point, Rates, Rows, StarMove, add_rates, pull};
 use super::search::{present, search};
+use crate::Result;
 use crate::device::threads;
 
 /// Sources that one thread sums. It is fixed, so that the bits do not depend on the number of threads.
 const SOURCES_A_TASK: usize = 2048;
 
-pub enum Sources {
+pub enum Sources<'a> {
     /// Every body.
     All,
-    /// The neighbour scheme's split of the field, for each of the bodies concerned.
-    Listed(Interval, BTreeMap<u32, List>),
-}
-
-pub struct List {
-    /// Bodies, each with the share of its mass that is not in the regular field. One may come more than once.
-    pub neighbours: Vec<(u32, f64)>,
-    pub distant: Distant,
+    /// A body's neighbours, and its regular field.
+    Listed(Listed<'a>),
 }
 
 /// A field, and the largest square of the rate at which the distance to one of its sources changes by itself.
 type Sum = (Rates, f64);
 
-impl Sources {
+impl Sources<'_> {
+    /// It must come before anything is asked about these `bodies`.
+    pub fn prepare(&mut self, bodies: &[u32]) -> Result<()> {
+        if let Self::Listed(listed) = self { listed.read(bodies) } else { Ok(()) }
+    }
+
     /// The pull of all other bodies as points, and the shortest time in which its distance to one changes by itself.
     pub fn field_at(&self, rows: &Rows, body: u32, time: f64) -> (Rates, f64) {
         let sink = rows.point(body, time);
@@ -42,11 +39,9 @@ impl Sources {
             Self::All => threads::map((0..rows.sources).step_by(SOURCES_A_TASK), |first| {
                 sum(&mut (first..rows.sources.min(first + SOURCES_A_TASK as u32)).map(|other| (other, 1.0)))
             }),
-            Self::Listed(interval, lists) => {
-                let List { neighbours, distant } = &lists[&body];
-                let regular = distant.extrapolated(interval, (time - interval.start) * rows.unit, &sink);
-                let horizon = LEAST_HORIZON * interval.length * rows.unit;
-                vec![sum(&mut neighbours.iter().copied()), (rates_of(&regular), horizon.powi(-2))]
+            Self::Listed(listed) => {
+                let regular = listed.regular(body, &sink, time, rows.unit);
+                vec![sum(&mut listed.neighbours(body)), (regular, (listed.horizon() * rows.unit).powi(-2))]
             }
         };
         let mut field = [[0.0; 3]; 4];
@@ -60,7 +55,7 @@ impl Sources {
 
     /// Some ascending `bodies` that have just reached `now`, each with each of its neighbours, ascending.
     pub fn sightings(&self, rows: &Rows, encounters: &Encounters, now: f64, bodies: &[u32]) -> Vec<[u32; 2]> {
-        let Self::Listed(_, lists) = self else {
+        let Self::Listed(listed) = self else {
             let watched: Vec<[u32; 2]> = bodies.iter().map(|&body| [body, rows.level(body)]).collect();
             return search(rows, encounters, now, &watched).sightings;
         };
@@ -72,7 +67,7 @@ impl Sources {
                 other != body
                     && encounters.sight(&own, step, rows.reach(body), &present(rows, other, now)).is_near
             };
-            let others = lists[&body].neighbours.iter().map(|&(other, _)| other);
+            let others = listed.neighbours(body).map(|(other, _)| other);
             sightings.extend(others.filter(is_near).map(|other| [body, other]));
         }
         sightings.sort_unstable();
@@ -80,22 +75,11 @@ impl Sources {
         sightings
     }
 
-    /// Gives each new body the list of its heaviest origin, as the device will.
-    pub fn follow(&mut self, moves: &[Move]) {
-        let Self::Listed(_, lists) = self else { return };
-        let by_origin = Move::by_origin(moves);
-        let heirs = |&(body, share): &(u32, f64)| match by_origin.get(&body) {
-            Some(moves) => moves.iter().map(|moved| (moved.body, share * moved.share)).collect(),
-            None => vec![(body, share)],
-        };
-        let inherited = |moved: &Move| {
-            let List { neighbours, distant } = lists.get(&moved.origin)?;
-            Some((
-                moved.body,
-                List { neighbours: neighbours.iter().flat_map(heirs).collect(), distant: *distant },
-            ))
-        };
-        *lists = Move::heaviest(moves).filter_map(inherited).collect();
+    /// Takes note of where bodies and stars have gone.
+    pub fn follow(&mut self, moves: &[Move], stars: &[StarMove]) {
+        if let Self::Listed(listed) = self {
+            listed.follow(moves, stars);
+        }
     }
 }
 

@@ -16,12 +16,14 @@ use super::physics::Physics;
 use super::stars::{Stars, reverse_velocities};
 use super::structure::Structure;
 use super::virial::Virial;
+use crate::device::DeviceKind;
 use crate::error::require;
 use crate::parallel::Ranks;
 use crate::stars::gravity::{Precision, measuring_precision};
 use crate::stars::groups;
 use crate::stars::hermite::{
-    Environment, InitialForces, Integrator, Snapshot, State, Statistics, potentials_precision,
+    Environment, InitialForces, Integrator, NeighbourScheme, Snapshot, State, Statistics,
+    potentials_precision,
 };
 use crate::{Device, Error, Particles, Result};
 
@@ -133,13 +135,25 @@ impl Cluster {
     }
 
     pub fn resume(device: &Device, ranks: &Ranks, physics: &Physics, saved: SavedCluster) -> Result<Self> {
+        let integrator = Integrator::resume(device, ranks, physics.settings, &saved.state)?;
+        let mut physics = physics.clone();
+        let mut course = saved.course;
+        if device.info().kind == DeviceKind::Cpu {
+            // The CPU goes on by direct sums, also in the integrators that follow.
+            if physics.settings.neighbour_scheme == NeighbourScheme::On {
+                physics.settings.neighbour_scheme = NeighbourScheme::Auto;
+            }
+            let left = Statistics::saved_in(&saved.state.neighbours)?;
+            let (steps, error) = course.earlier_lists;
+            course.earlier_lists = (steps + left.regular_steps, error.max(left.tree_error));
+        }
         Ok(Self {
-            integrator: Integrator::resume(device, ranks, physics.settings, &saved.state)?,
+            integrator,
             device: device.clone(),
             ranks: ranks.clone(),
-            physics: physics.clone(),
+            physics,
             ids: saved.ids,
-            course: saved.course,
+            course,
             events: Vec::new(),
         })
     }
@@ -173,15 +187,20 @@ impl Cluster {
         [blocks + self.integrator.block_steps(), particles + self.integrator.particle_steps()]
     }
 
-    /// Since time 0. `None` unless the present integrator takes the neighbour scheme.
+    /// Since time 0. `None` if the run has never taken the neighbour scheme.
     pub fn statistics(&self) -> Option<Statistics> {
         let (steps, error) = self.course.earlier_lists;
-        let present = self.integrator.statistics()?;
+        let present = self.integrator.statistics().or((steps > 0).then(Statistics::default))?;
         Some(Statistics {
             regular_steps: steps + present.regular_steps,
             tree_error: error.max(present.tree_error),
             ..present
         })
+    }
+
+    /// Whether its present steps are by the neighbour scheme.
+    pub fn has_lists(&self) -> bool {
+        self.integrator.statistics().is_some()
     }
 
     pub fn shortest_step(&self) -> f64 {

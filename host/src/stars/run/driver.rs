@@ -42,7 +42,9 @@ pub struct Summary {
     pub block_steps: u64,
     pub particle_steps: u64,
     pub shortest_step: Option<f64>,
-    /// `None` unless the run takes the neighbour scheme.
+    /// Whether its present steps are by the neighbour scheme.
+    pub has_lists: bool,
+    /// `None` if the run has never taken the neighbour scheme.
     pub neighbour_scheme: Option<Statistics>,
 }
 
@@ -84,6 +86,7 @@ impl<'a> Run<'a> {
             block_steps,
             particle_steps,
             shortest_step: Some(self.cluster.shortest_step()).filter(|step| step.is_normal()),
+            has_lists: self.cluster.has_lists(),
             neighbour_scheme: self.cluster.statistics(),
         }
     }

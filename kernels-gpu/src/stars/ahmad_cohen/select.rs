@@ -21,7 +21,7 @@ pub const CLOSE_THREADS: u32 = Row::LEN;
 pub struct OpenArgs {
     /// Of the first block step.
     pub step: StepArgs,
-    /// What is to hold.
+    /// The limit and the interval of the steps that follow.
     pub batch: Batch,
     /// Zero, or the number of bodies if all are listed already. Their step then ends at the limit.
     pub listed: u64,
@@ -120,7 +120,7 @@ fn store(args: &StepArgs, bodies: Span<u32>, copy: Span<f64>) {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct CloseArgs {
-    /// For the one of the last block step, and for the other of the next.
+    /// `CLOSE` takes the last block step, and `SELECT_FOR_HOST` the next.
     pub step: StepArgs,
     /// Empty, or the host's rows, which lack only the last step.
     pub rows_copy: Span<f64>,

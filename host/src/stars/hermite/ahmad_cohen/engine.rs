@@ -13,6 +13,7 @@ use kernels_gpu::stars::hermite::{Correction, RowsArgs};
 use rayon::prelude::*;
 
 use super::inheritance::Inheritance;
+use super::listed::Listed;
 use super::lists::ListBuffers;
 use super::schedule::{Schedule, Statistics};
 use super::tree::{Bodies, Tree};
@@ -24,7 +25,7 @@ use crate::stars::hermite::Settings;
 use crate::stars::hermite::engine::{Engine, Setup};
 use crate::stars::hermite::host_copy::{HostCopy, Original};
 use crate::stars::hermite::rows::{Move, Rows, row_len};
-use crate::stars::hermite::sources::{List, Sources};
+use crate::stars::hermite::sources::Sources;
 use crate::stars::hermite::state::Planes;
 use crate::{Device, Result};
 
@@ -315,8 +316,7 @@ impl AhmadCohen {
     /// Gives the device the bodies that `moves` lead to, and the links that have changed.
     fn follow(&mut self, moves: &[Move]) -> Result<()> {
         let host = self.host.as_mut().expect("the run has groups");
-        let known = self.inheritance.heirs.len();
-        let mut changed = self.inheritance.follow(moves, self.lists.count());
+        let (mut changed, known) = self.inheritance.take_changes();
         let heirs = &self.inheritance.heirs;
         if heirs.len() > self.heirs.len() {
             self.heirs.reserve(8 * heirs.len().max(THREADS as usize))?;
@@ -443,13 +443,10 @@ impl Engine for AhmadCohen {
         Ok(self.host.as_mut().expect("the run has groups").rows())
     }
 
-    fn sources_of(&self, bodies: &[u32]) -> Result<Sources> {
-        let list = |&body: &u32| {
-            let (entries, distant) = self.lists.read(self.inheritance.links(body).home)?;
-            let neighbours = entries.into_iter().flat_map(|entry| self.inheritance.heirs_of(entry)).collect();
-            Ok((body, List { neighbours, distant }))
-        };
-        Ok(Sources::Listed(self.schedule.interval, bodies.iter().map(list).collect::<Result<_>>()?))
+    fn rows_and_sources(&mut self) -> Result<(Rows<'_>, Sources<'_>)> {
+        self.rows()?;
+        let rows = self.host.as_mut().expect("the run has groups").rows();
+        Ok((rows, Sources::Listed(Listed::new(self.schedule.interval, &self.lists, &mut self.inheritance))))
     }
 
     fn take_sightings(&mut self) -> Result<Vec<[u32; 2]>> {

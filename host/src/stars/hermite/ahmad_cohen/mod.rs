@@ -2,12 +2,13 @@
 
 mod engine;
 mod inheritance;
+mod listed;
 mod lists;
 mod schedule;
 mod start;
 mod tree;
 
 pub use engine::AhmadCohen;
+pub use listed::Listed;
 pub use schedule::{Statistics, is_in};
 pub use start::{first_state, is_chosen, potentials_precision};
-pub use tree::LEAST_HORIZON;

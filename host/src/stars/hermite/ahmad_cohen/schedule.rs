@@ -57,6 +57,16 @@ pub struct Statistics {
     pub neighbours: f64,
 }
 
+impl Statistics {
+    /// Zeros if the sections are those of a run by direct sums.
+    pub(crate) fn saved_in(sections: &Sections) -> Result<Self> {
+        Ok(sections
+            .optional_value::<Schedule>(SCHEDULE)?
+            .map(|schedule| schedule.statistics)
+            .unwrap_or_default())
+    }
+}
+
 /// Whether these are the sections of a run with the neighbour scheme.
 pub fn is_in(sections: &Sections) -> bool {
     !sections.entries().is_empty()

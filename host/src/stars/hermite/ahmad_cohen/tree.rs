@@ -23,13 +23,16 @@ use crate::{Device, Error, Result};
 const HORIZON: f64 = 0.5;
 
 /// With fewer regular steps in the horizon, a body's own step could jump over a source that is not in its list.
-pub const LEAST_HORIZON: f64 = 3.0;
+pub(super) const LEAST_HORIZON: f64 = 3.0;
 
 /// The least relative speed that is assumed, over the bodies' median.
 const LEAST_SPEED: f64 = 0.75;
 
 /// Pairs that are to be regularised are in each other's lists from this many times their distance.
 const PAIRING: f64 = 1.5;
+
+/// The frame's unit of mass is the total mass, rounded to one of so many values between two powers of two.
+const MASSES_AN_OCTAVE: f64 = 16.0;
 
 /// Each shrinks the tolerance. After so many walks every cell that matters has been opened.
 const MOST_WALKS: u32 = 12;
@@ -208,7 +211,8 @@ impl Tree {
                 median(vectors.iter().map(|&vector| distance(vector, centre)).filter(|&away| away > 0.0)),
             )
         });
-        let mass = step.rule.floor.total_mass;
+        // A resumed run sums the masses again in another order. The rounding of that must not reach the frame.
+        let mass = ((step.rule.floor.total_mass.log2() * MASSES_AN_OCTAVE).round() / MASSES_AN_OCTAVE).exp2();
         let radius = radius.max(step.softening_squared.sqrt());
         // One group that is all the bodies has no size.
         let length = if radius > 0.0 { radius } else { (mass * step.encounters.wide_time.powi(2)).cbrt() };
