@@ -19,7 +19,7 @@ use crate::unroll;
 pub struct Tally {
     /// The entries of all lists.
     pub entries: u64,
-    /// Those of them that a shorter regular step could do without.
+    /// The entries that a shorter regular step could do without.
     pub by_step: u64,
     /// The most of those in one list.
     pub longest: u32,

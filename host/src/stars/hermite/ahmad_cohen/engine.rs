@@ -2,7 +2,7 @@
 
 use bytemuck::{Zeroable, bytes_of, cast_slice};
 use kernels_gpu::records::Records;
-use kernels_gpu::stars::ahmad_cohen::layout::{self, Active, Batch, Heir, Row, StepArgs, level_word};
+use kernels_gpu::stars::ahmad_cohen::layout::{self, Active, Batch, Heir, Row, StepArgs};
 use kernels_gpu::stars::ahmad_cohen::{
     CLOSE, CLOSE_THREADS, CloseArgs, EXTERNAL, ExternalArgs, FIRST, IRREGULAR, LEVELS_A_THREAD, OPEN,
     OpenArgs, REGULAR, RegularArgs, SELECT, SELECT_FOR_HOST,
@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::inheritance::Inheritance;
 use super::listed::Listed;
 use super::lists::ListBuffers;
+use super::packing::{level_words, quad_of_levels, row_of};
 use super::schedule::{Schedule, Statistics};
 use super::tree::{Bodies, Tree};
 use crate::device::{Buffer, DeviceKind, Kernel, Replay, Shape, Span};
@@ -338,23 +339,6 @@ impl AhmadCohen {
         }
         Ok(())
     }
-}
-
-fn row_of(numbers: &[f64], inheritance: &Inheritance, body: u32) -> Row {
-    let mut row = Row { links: inheritance.links(body), ..Row::zeroed() };
-    bytemuck::bytes_of_mut(&mut row)[..size_of_val(numbers)].copy_from_slice(cast_slice(numbers));
-    row
-}
-
-/// For `count` bodies, with room for the `most`.
-fn level_words(count: u32, most: usize, step: impl Fn(u32) -> f64 + Sync) -> Vec<[u32; 4]> {
-    let quads = (0..(most as u32).div_ceil(LEVELS_A_THREAD)).into_par_iter().with_min_len(BODIES_A_TASK);
-    quads.map(|quad| quad_of_levels(quad, count, &step)).collect()
-}
-
-fn quad_of_levels(quad: u32, count: u32, step: impl Fn(u32) -> f64) -> [u32; 4] {
-    let bodies = [0, 1, 2, 3].map(|part| LEVELS_A_THREAD * quad + part);
-    bodies.map(|body| if body < count { level_word(step(body)) } else { 0 })
 }
 
 impl Engine for AhmadCohen {

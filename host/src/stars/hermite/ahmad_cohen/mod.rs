@@ -4,6 +4,7 @@ mod engine;
 mod inheritance;
 mod listed;
 mod lists;
+mod packing;
 mod schedule;
 mod start;
 mod tree;
