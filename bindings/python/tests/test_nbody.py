@@ -132,3 +132,9 @@ def test_the_neighbour_scheme_follows_direct_sums_and_is_saved(device):
     found = run.advance(0.2)
     assert 0 < np.abs(found.position - direct.position).max() < 1e-4
     np.testing.assert_array_equal(mote.NBody.load("run.bin").advance(0.2).position, found.position)
+
+
+@pytest.mark.parametrize("name", ["neighbour_scheme", "regularisation", "slow_down"])
+def test_a_word_is_no_switch(name):
+    with pytest.raises(TypeError, match=f"{name} is 'off', and must be True or False"):
+        mote.NBody(*cluster(8), **{name: "off"})

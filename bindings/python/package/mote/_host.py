@@ -36,6 +36,13 @@ def number_or(name: str, given: Any, default: float | None) -> float | None:
     return default if given is None else number(name, given)
 
 
+def switch(name: str, given: Any) -> bool:
+    """Refuses words such as "off", which Python takes for true."""
+    if isinstance(given, str):
+        raise TypeError(f"{name} is {given!r}, and must be True or False")
+    return bool(given)
+
+
 def finite_doubles(name: str, given: Any, shape: Shape) -> Doubles:
     array = doubles(name, given, shape)
     if not np.isfinite(array).all():

@@ -106,13 +106,15 @@ class NBody(Run):
             _stars.shifted("centre_position", given.position, centre_position),
             _stars.shifted("centre_velocity", given.velocity, centre_velocity),
         )
-        has_lists = None if neighbour_scheme is None else bool(neighbour_scheme)
+        has_lists = None if neighbour_scheme is None else _host.switch("neighbour_scheme", neighbour_scheme)
+        regularises = _host.switch("regularisation", regularisation)
+        slows_down = _host.switch("slow_down", slow_down)
         tree_error = _host.number_or("tree_error", tree_error, None)
         auto = "cpu" if _native.Orbits.suits_cpu(count) and not has_lists else "auto"
         self._orbits = _native.Orbits(
             choose(device, {"position": position}, auto),
             options_of(order, precision, softening, G, deterministic),
-            (eta, step, bool(regularisation), bool(slow_down), has_lists, tree_error),
+            (eta, step, regularises, slows_down, has_lists, tree_error),
             _listed(field),
             (np.arange(count, dtype=np.int64), particles, _stars.radii_of(radii, count)),
         )
