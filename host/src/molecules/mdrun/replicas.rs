@@ -112,7 +112,8 @@ impl Replicas {
         let [first, last] = range_of(starting_steps(&jobs, ranks)?, ranks)?;
         require!(
             first == last,
-            "the replicas would start at steps from {first} to {last}, and must start at one"
+            "the replicas would start at steps from {first} to {last}, and must start at one and the same: see that each has \
+             its checkpoint, and that their init-step agrees"
         );
         let is_alone = jobs.len() == 1;
         let own = side_by_side(numbers().zip(jobs), |(number, (input, options))| {
