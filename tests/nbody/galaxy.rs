@@ -3,7 +3,7 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 
 use super::{assert_same_files, cells, column, nbody, rows, table, with_cluster, with_file};
-use crate::common::{Scratch, assert_mentions};
+use crate::common::{Scratch, assert_mentions, kernel_device};
 
 /// A circular orbit at one radian in ten units of time, on which a unit mass has a tidal radius of 3.218.
 const ORBIT: &str =
@@ -105,5 +105,23 @@ fn one_star_or_one_binary_goes_round_the_galaxy_without_a_false_alarm() {
         let end = rows(&scratch, "run/final.txt");
         assert_eq!(end.len(), stars.lines().count());
         assert_abs_diff_eq!(end[0][1..3], [-100.0 * 2_f64.cos(), -100.0 * 2_f64.sin()], epsilon = 0.01);
+    }
+}
+
+/// The galaxy pulls 60 times as hard as the stars do, and must not lengthen their steps.
+#[test]
+fn a_pair_without_regularisation_keeps_its_phase() {
+    let scratch = with_file("1 0.1 0 0 0 0.106 0\n1 -0.1 0 0 0 -0.106 0\n");
+    let separation = |flags: &str| {
+        let orbit = "--G 0.0044985 --field MWPotential2014 --position 8000,0,0 --velocity 0,225,0";
+        scratch.json(&format!("nbody in.txt --until 30 {orbit} {flags} --force -o run"));
+        let stars = rows(&scratch, "run/final.txt");
+        [1, 2].map(|axis| stars[0][axis] - stars[1][axis])
+    };
+    let regularised = separation("--device cpu");
+    let kernels = format!("--device {}", kernel_device().info().choice);
+    for flags in ["--device cpu", &kernels, &format!("{kernels} --precision double-single")] {
+        let found = separation(&format!("--no-regularisation {flags}"));
+        assert_abs_diff_eq!(found[..], regularised[..], epsilon = 2e-3);
     }
 }

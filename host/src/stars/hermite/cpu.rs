@@ -151,6 +151,7 @@ impl<const R: usize> Stepper<R> {
         mut field: Field<f64, R>,
         correction: Option<&Correction>,
     ) -> Stepped {
+        let own = (!self.external.is_empty()).then_some(field.acceleration);
         if correction.is_some() || !self.external.is_empty() {
             let mut rates = rates_of(&field);
             correction.iter().for_each(|correction| add_rates(&mut rates, 1.0, &correction.field));
@@ -158,7 +159,7 @@ impl<const R: usize> Stepper<R> {
             field = Field { depth: field.depth, ..field_of(&rates) };
         }
         let [mass, since] = [plane::MASS, plane::TIME].map(|plane| self.planes.get(plane, body));
-        let (motion, step) = self.rule.advance::<R>(mass, &self.motion(body), &field, [since, time]);
+        let (motion, step) = self.rule.advance::<R>(mass, &self.motion(body), &field, own, [since, time]);
         let safe_step = self.encounters.safe_step(&motion, field.depth, excess_of(self.clock.excess));
         let allowed = correction.map_or(f64::INFINITY, |correction| correction.least_rate.recip());
         let longest = allowed.min(self.encounters.longest_step(safe_step));

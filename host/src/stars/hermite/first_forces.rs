@@ -6,8 +6,8 @@ use bytemuck::Zeroable;
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
-use kernels_gpu::stars::hermite::scheme::timescale;
-use kernels_gpu::vector::{size, sum};
+use kernels_gpu::stars::hermite::scheme::{discount, timescale};
+use kernels_gpu::vector::{difference, size, sum};
 use rayon::prelude::*;
 
 use super::guard::Guard;
@@ -125,8 +125,13 @@ impl FirstForces {
         let wanted =
             bodies.par_iter().zip(&potentials).with_min_len(BODIES_A_TASK).map(|(body, &potential)| {
                 let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-                settings.eta
-                    * timescale(&[acceleration, jerk, snap, crackle], floor.at(g * body.mass, potential))
+                let derivatives = [acceleration, jerk, snap, crackle];
+                let mut floor = floor.at(g * body.mass, potential);
+                if !field.is_empty() {
+                    floor -=
+                        discount(&derivatives, difference(acceleration, field.acceleration(body.position)));
+                }
+                settings.eta * timescale(&derivatives, floor)
             });
         let (unit, mut steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
         let guard = Guard::of(&settings, stars, !field.is_empty(), &bodies, &potentials, (unit, &mut steps));

@@ -7,8 +7,8 @@ use kernels_gpu::stars::gravity::{Bodies, Frame, Quad, SCHEMES};
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::{Clock, MAX_BLOCKS, Split, StepArgs, THREADS};
 use kernels_gpu::stars::hermite::{
-    CONDENSE, CondenseArgs, Correction, EXTERNAL, ExternalArgs, FINISH, OUTLINE, SCAN, STEPS, ScanArgs,
-    StepKernels,
+    CONDENSE, CondenseArgs, Correction, EXTERNAL, ExternalArgs, FINISH, FINISH_IN_FIELD, OUTLINE, SCAN,
+    STEPS, ScanArgs, StepKernels,
 };
 
 use super::crowd::Crowds;
@@ -233,8 +233,9 @@ impl Kernels {
             Forces::Sliced if self.part.is_whole() => args,
             _ => StepArgs { partial_fields: self.fields.span(), sources: 0, ..args },
         };
+        let finish = if self.field.is_empty() { &FINISH } else { &FINISH_IN_FIELD };
         // SAFETY: every slice of each active body's field has been written, and any body can be watched.
-        unsafe { self.device.launch(&FINISH[self.order.rates()], grid, sliced) }?;
+        unsafe { self.device.launch(&finish[self.order.rates()], grid, sliced) }?;
         if args.side_step.is_empty() {
             self.queue_scan()?;
         }

@@ -12,7 +12,7 @@ use crate::stars::hermite::finish::count_step;
 
 /// Any number of blocks.
 #[inline(always)]
-pub fn irregular(args: StepArgs) {
+pub fn irregular<const IN_FIELD: bool>(args: StepArgs) {
     let active = simt::shuffle(args.active.count.get(0), 0);
     let next = args.next();
     if simt::global_index() == 0 {
@@ -35,8 +35,9 @@ pub fn irregular(args: StepArgs) {
             let row = args.rows.get(body);
             let interval = args.batch.get(0).interval;
             let mut field = plus(near.field, 1.0, neighbours.regular(&interval, next, &sink));
+            let own = IN_FIELD.then_some(field.acceleration);
             let longest = take_extra(args.extra, body, &mut field);
-            let (motion, step) = rule.advance::<1>(row.mass, &row.motion(), &field, [row.time, next]);
+            let (motion, step) = rule.advance::<1>(row.mass, &row.motion(), &field, own, [row.time, next]);
             let step = step.and_then(|step| rule.shortened(step.min(interval.length), longest, next));
             stepped = row.after(next, &motion, step);
         }

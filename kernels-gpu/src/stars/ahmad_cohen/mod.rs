@@ -41,11 +41,18 @@ pub const EXTERNAL: Kernel<ExternalArgs> =
     kernel!(neighbours_external, max_threads = THREADS, irregular::external => ExternalArgs).starting_early();
 
 /// Takes the active bodies' steps.
-pub const IRREGULAR: Kernel<StepArgs> = kernel!(neighbours_irregular, max_threads = THREADS, irregular::irregular => StepArgs, max_registers = 128).starting_early();
+pub const IRREGULAR: Kernel<StepArgs> = kernel!(neighbours_irregular, max_threads = THREADS, irregular::irregular::<false> => StepArgs, max_registers = 128).starting_early();
+
+/// Does what [`IRREGULAR`] does, in an external field.
+pub const IRREGULAR_IN_FIELD: Kernel<StepArgs> = kernel!(neighbours_irregular_in_field, max_threads = THREADS, irregular::irregular::<true> => StepArgs, max_registers = 128).starting_early();
 
 /// Takes every body's step, and corrects it for what the extrapolation has missed.
 pub const REGULAR: Kernel<RegularArgs> =
-    kernel!(neighbours_regular, max_threads = THREADS, regular::regular => RegularArgs);
+    kernel!(neighbours_regular, max_threads = THREADS, regular::regular::<false> => RegularArgs);
+
+/// Does what [`REGULAR`] does, in an external field.
+pub const REGULAR_IN_FIELD: Kernel<RegularArgs> =
+    kernel!(neighbours_regular_in_field, max_threads = THREADS, regular::regular::<true> => RegularArgs);
 
 /// Gives every body its first field and step.
 pub const FIRST: Kernel<RegularArgs> =

@@ -12,7 +12,7 @@ use crate::stars::hermite::extra::take_extra;
 use crate::stars::hermite::finish::count_step;
 use crate::stars::taylor::Motion;
 use crate::unroll;
-use crate::vector::{size, vector};
+use crate::vector::{difference, size, vector};
 
 /// A first step is this share of `eta` times the shortest timescale among the neighbours.
 const CAUTION: f64 = 0.25;
@@ -33,7 +33,7 @@ pub struct RegularArgs {
 
 /// Any number of blocks.
 #[inline(always)]
-pub fn regular(RegularArgs { step: args, lists, interval, side_step }: RegularArgs) {
+pub fn regular<const IN_FIELD: bool>(RegularArgs { step: args, lists, interval, side_step }: RegularArgs) {
     let count = simt::shuffle(args.active.count.get(0), 0);
     let next = interval.start;
     if (simt::global_index() == 0) & side_step.is_empty() {
@@ -61,7 +61,9 @@ pub fn regular(RegularArgs { step: args, lists, interval, side_step }: RegularAr
             let actual = plus(plus(new.field, 1.0, after.regular(&interval, next, &sink)), 1.0, extra);
             let missed = plus(plus(actual, -1.0, new.abrupt), -1.0, plus(assumed, -1.0, old.abrupt));
 
-            let (mut motion, step) = rule.advance::<1>(row.mass, &row.motion(), &assumed, [row.time, next]);
+            let own = IN_FIELD.then(|| difference(assumed.acceleration, extra.acceleration));
+            let (mut motion, step) =
+                rule.advance::<1>(row.mass, &row.motion(), &assumed, own, [row.time, next]);
             correct(&mut motion, &missed, elapsed, old.falling);
             if side_step.is_empty() {
                 let step = step.and_then(|step| rule.shortened(step.min(interval.length), longest, next));

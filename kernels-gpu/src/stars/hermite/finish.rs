@@ -15,7 +15,7 @@ const SLICES_A_LANE: u32 = 2;
 
 /// Any number of blocks. With many slices there are few bodies, and up to a warp shares each.
 #[inline(always)]
-pub fn finish<const R: usize>(args: StepArgs) {
+pub fn finish<const R: usize, const IN_FIELD: bool>(args: StepArgs) {
     let words = args.clock.cast::<u32>();
     let active = simt::shuffle(words.get(word::ACTIVE), 0);
     let top_excess = excess_of(words.get(word::EXCESS_BEFORE));
@@ -56,8 +56,9 @@ pub fn finish<const R: usize>(args: StepArgs) {
         }
 
         if part == 0 && sink < active {
+            let own = IN_FIELD.then_some(field.acceleration);
             let longest = take_extra(args.extra, body, &mut field);
-            let (new, step) = args.rule.advance::<R>(mass, &old, &field, times);
+            let (new, step) = args.rule.advance::<R>(mass, &old, &field, own, times);
             if args.side_step.is_empty() {
                 let wanted = step.unwrap_or(0.0) * args.rule.unit;
                 let safe_step = args.encounters.safe_step_for(wanted, &new, field.depth, top_excess);

@@ -63,10 +63,18 @@ pub static STEPS: [[StepKernels; 3]; 4] =
 
 /// Corrects the active bodies. By order from 2.
 pub static FINISH: [Kernel<StepArgs>; 4] = [
-    kernel!(nbody_2_finish, max_threads = THREADS, finish::finish::<0> => StepArgs),
-    kernel!(nbody_4_finish, max_threads = THREADS, finish::finish::<1> => StepArgs),
-    kernel!(nbody_6_finish, max_threads = THREADS, finish::finish::<2> => StepArgs),
-    kernel!(nbody_8_finish, max_threads = THREADS, finish::finish::<3> => StepArgs),
+    kernel!(nbody_2_finish, max_threads = THREADS, finish::finish::<0, false> => StepArgs),
+    kernel!(nbody_4_finish, max_threads = THREADS, finish::finish::<1, false> => StepArgs),
+    kernel!(nbody_6_finish, max_threads = THREADS, finish::finish::<2, false> => StepArgs),
+    kernel!(nbody_8_finish, max_threads = THREADS, finish::finish::<3, false> => StepArgs),
+];
+
+/// Corrects the active bodies in an external field. By order from 2.
+pub static FINISH_IN_FIELD: [Kernel<StepArgs>; 4] = [
+    kernel!(nbody_2_finish_in_field, max_threads = THREADS, finish::finish::<0, true> => StepArgs),
+    kernel!(nbody_4_finish_in_field, max_threads = THREADS, finish::finish::<1, true> => StepArgs),
+    kernel!(nbody_6_finish_in_field, max_threads = THREADS, finish::finish::<2, true> => StepArgs),
+    kernel!(nbody_8_finish_in_field, max_threads = THREADS, finish::finish::<3, true> => StepArgs),
 ];
 
 /// Adds up the slices of each active body's field, for ranks to exchange.

@@ -3,10 +3,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::scheme::{correct, timescale};
+use super::scheme::{correct, discount, timescale};
 use crate::stars::gravity::Field;
 use crate::stars::taylor::Motion;
-use crate::vector::size;
+use crate::vector::{Vector, size};
 
 /// How many lengths of step there are. Level `n` is `2^-n`.
 pub const LEVELS: u32 = 96;
@@ -62,21 +62,32 @@ impl Floor {
 
 impl Rule {
     /// Takes a body from time `from` to `to`, and chooses its next step. That is `None` if it cannot go on.
+    ///
+    /// In an external field, `own` is the acceleration by the other bodies alone.
     #[inline(always)]
     pub fn advance<const R: usize>(
         &self,
         mass: f64,
         old: &Motion,
         field: &Field<f64, R>,
+        own: Option<Vector<f64>>,
         [from, to]: [f64; 2],
     ) -> (Motion, Option<f64>) {
         let step = to - from;
         let (new, derivatives) = correct::<R>(old, field, step * self.unit);
-        let wanted = self.eta_over_unit * timescale(&derivatives, self.floor.at(mass, field.depth));
+        let floor = self.floor.at(mass, field.depth);
+        let floor = own.map_or(floor, |own| floor - discount(&derivatives, own));
+        let wanted = self.eta_over_unit * timescale(&derivatives, floor);
         // A shorter step would only make such a crackle larger, and the next step shorter still.
         let is_difference = R == 1 || R == 2;
         let length = step * self.unit;
-        let is_noise = size(new[5]) * length * length * length < CRACKLE_NOISE * self.rounding * size(new[2]);
+        let crackle = size(new[5]) * length * length * length;
+        // An external field is always in double.
+        let noise = match own {
+            Some(own) => CRACKLE_NOISE * (self.rounding * size(own) + f64::EPSILON * size(new[2])),
+            None => CRACKLE_NOISE * self.rounding * size(new[2]),
+        };
+        let is_noise = crackle < noise;
         let wanted = if is_difference && is_noise && wanted < step { step } else { wanted };
         // A step at most doubles, and only at a time that the longer one divides.
         let may_double = step < 1.0 && ((to / step) as u64).is_multiple_of(2);

@@ -4,8 +4,8 @@ use bytemuck::{Zeroable, bytes_of, cast_slice};
 use kernels_gpu::records::Records;
 use kernels_gpu::stars::ahmad_cohen::layout::{self, Active, Batch, Heir, Row, StepArgs};
 use kernels_gpu::stars::ahmad_cohen::{
-    CLOSE, CLOSE_THREADS, CloseArgs, EXTERNAL, ExternalArgs, FIRST, IRREGULAR, LEVELS_A_THREAD, OPEN,
-    OpenArgs, REGULAR, RegularArgs, SELECT, SELECT_FOR_HOST,
+    CLOSE, CLOSE_THREADS, CloseArgs, EXTERNAL, ExternalArgs, FIRST, IRREGULAR, IRREGULAR_IN_FIELD,
+    LEVELS_A_THREAD, OPEN, OpenArgs, REGULAR, REGULAR_IN_FIELD, RegularArgs, SELECT, SELECT_FOR_HOST,
 };
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::{Clock, MAX_BLOCKS, THREADS, WARPS};
@@ -206,8 +206,9 @@ impl AhmadCohen {
     /// Queues the step of the listed bodies.
     fn advance(&self, args: StepArgs) -> Result<()> {
         self.add_external(args)?;
+        let kernel = if self.field.is_empty() { &IRREGULAR } else { &IRREGULAR_IN_FIELD };
         // SAFETY: the buffers are this engine's. Lists and heirs name only its rows, which nothing writes meanwhile.
-        unsafe { self.device.launch(&IRREGULAR, self.grid, args) }
+        unsafe { self.device.launch(kernel, self.grid, args) }
     }
 
     /// Queues some block steps, and returns the arguments of the last.
@@ -279,6 +280,10 @@ impl AhmadCohen {
         unsafe { self.host.as_mut().expect("the run has groups").update() }
     }
 
+    fn regular(&self) -> &'static Kernel<RegularArgs> {
+        if self.field.is_empty() { &REGULAR } else { &REGULAR_IN_FIELD }
+    }
+
     /// Makes new lists for `time`, and queues a step of all bodies that ends then. Returns the schedule that follows.
     fn step_all(
         &mut self,
@@ -348,7 +353,7 @@ impl Engine for AhmadCohen {
         while clock.block_steps < last && clock.fault == 0 && clock.sightings == 0 && self.next() <= limit {
             let regular = self.schedule.end();
             clock = if self.next() == regular {
-                self.take_regular_step(&REGULAR, regular, &[])?
+                self.take_regular_step(self.regular(), regular, &[])?
             } else {
                 let limit = limit.min(regular.next_down());
                 let expected = ((limit - clock.now) / clock.finest_step()) as u64;
@@ -371,7 +376,7 @@ impl Engine for AhmadCohen {
         self.rows()?;
         self.anticipate()?;
         let Some(args) = self.anticipated.take().filter(|_| self.next() < self.schedule.end()) else {
-            return self.take_regular_step(&REGULAR, self.next(), corrections);
+            return self.take_regular_step(self.regular(), self.next(), corrections);
         };
         self.is_torn = true;
         self.correct(corrections, false)?;
@@ -396,7 +401,7 @@ impl Engine for AhmadCohen {
         let results = self.device.buffer(6 * self.count as usize)?;
         let mut schedule = self.schedule;
         schedule.interval.start = time;
-        self.step_all(&REGULAR, schedule, corrections, results.span())?;
+        self.step_all(self.regular(), schedule, corrections, results.span())?;
         self.is_torn = false;
         results.read(results.len())
     }
