@@ -108,6 +108,33 @@ fn collisions_in_a_cluster_keep_its_mass_and_account_for_its_energy() {
 }
 
 #[test]
+fn stars_that_overlap_at_the_start_merge_with_all_their_energy_accounted_for() {
+    let scratch = with_cluster(128);
+    let galaxy = "--field plummer:mass=10,a=3";
+    for (flags, lost) in [("0.1", 10..100), (&format!("0.1 {galaxy}"), 10..100), ("10", 127..128)] {
+        for scheme in ["--device cpu", &format!("--neighbour-scheme on {}", on_kernels())] {
+            let summary =
+                assert_conserves(&scratch, &format!("--until 1e-6 --radius {flags} {scheme}"), 1e-8);
+            assert!(lost.contains(&summary["lost"].as_u64().unwrap()), "{summary}");
+            assert_abs_diff_eq!(*column(&scratch, "mass").last().unwrap(), 1.0, epsilon = 1e-12);
+        }
+    }
+}
+
+#[test]
+fn stars_that_are_all_one_group_fall_together() {
+    let on_ring = |number: u32| {
+        let (sine, cosine) = (f64::from(number) * std::f64::consts::TAU / 17.0).sin_cos();
+        [1.0 + 0.01 * f64::from(number), cosine, sine, 0.0, 0.0, 0.0, 0.0]
+    };
+    let scratch = with_file(&table(&Vec::from_iter((0..17).map(on_ring))));
+    for scheme in ["--device cpu", &format!("--neighbour-scheme on {}", on_kernels())] {
+        let summary = assert_conserves(&scratch, &format!("--until 2 --radius 0.17 {scheme}"), 1e-6);
+        assert_eq!(summary["n"], 1, "{summary}");
+    }
+}
+
+#[test]
 #[ignore = "takes a minute"]
 fn a_small_cluster_goes_through_core_collapse() {
     let scratch = with_cluster(256);

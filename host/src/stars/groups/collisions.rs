@@ -1,6 +1,6 @@
 //! Stars with radii, which merge when they touch.
 
-use kernels_gpu::vector::{difference, distance, inner, scaled, squared_length, sum};
+use kernels_gpu::vector::{Vector, difference, distance, inner, scaled, squared_length, sum};
 
 use super::events::EventKind;
 use super::kepler::Orbit;
@@ -64,6 +64,22 @@ pub fn merge_touching(subsystem: &mut Subsystem, perturbers: &Perturbers, time: 
     let mut members = about_centre.scatter();
     let b = members.remove(second);
     let a = members.remove(first);
+    let potential = |at| perturbers.potential(time, centre.position, at) - depth_among(&members, at);
+    let (merged, collision) = merger([a, b], orbit, potential);
+
+    members.push(merged);
+    *subsystem = Subsystem::gather(members);
+    subsystem.members[0].position = centre.position;
+    subsystem.members[0].velocity = centre.velocity;
+    Some(collision)
+}
+
+/// The star that two on this `orbit` become, and the event. `potential` is that of all else.
+pub fn merger(
+    [a, b]: [Member; 2],
+    orbit: Orbit,
+    potential: impl Fn(Vector<f64>) -> f64,
+) -> (Member, EventKind) {
     let (survivor, absorbed) = if (a.mass, b.row) > (b.mass, a.row) { (a, b) } else { (b, a) };
     let share = absorbed.mass / orbit.mass;
     let merged = Member {
@@ -74,18 +90,14 @@ pub fn merge_touching(subsystem: &mut Subsystem, perturbers: &Perturbers, time: 
         velocity: sum(survivor.velocity, scaled(share, difference(absorbed.velocity, survivor.velocity))),
         ..survivor
     };
-
-    let energy_among_others = |star: &Member| {
-        let depth: f64 =
-            members.iter().map(|other| other.mass / distance(other.position, star.position)).sum();
-        star.mass * (perturbers.potential(time, centre.position, star.position) - depth)
-    };
+    let energy_among_others = |star: &Member| star.mass * potential(star.position);
     let outside = energy_among_others(&a) + energy_among_others(&b) - energy_among_others(&merged);
     let energy = survivor.mass * share * orbit.energy() + outside;
+    (merged, EventKind::Collision { survivor: survivor.row, absorbed: absorbed.row, energy })
+}
 
-    members.push(merged);
-    *subsystem = Subsystem::gather(members);
-    subsystem.members[0].position = centre.position;
-    subsystem.members[0].velocity = centre.velocity;
-    Some(EventKind::Collision { survivor: survivor.row, absorbed: absorbed.row, energy })
+/// Minus the potential of some `stars`, whose positions are in one frame.
+pub fn depth_among(stars: &[Member], position: Vector<f64>) -> f64 {
+    let sources = stars.iter().filter(|star| star.mass > 0.0);
+    sources.map(|star| star.mass / distance(star.position, position)).sum()
 }

@@ -1,16 +1,15 @@
 //! The groups that a cluster starts with.
 
-use std::num::NonZero;
+use kernels_gpu::vector::distance;
 
-use kernels_gpu::vector::{Vector, distance};
-use kiddo::{ImmutableKdTree, SquaredEuclidean};
-
-use super::cluster::{Groups, Occupant};
+use super::cluster::Groups;
 use super::membership::{Circumstances, Scales};
+use super::nearest::NearestSources;
 use super::newcomer::Newcomer;
+use super::overlaps::merge_overlapping;
 use super::review::orbit_between;
 use super::stars::Stars;
-use super::subsystem::Subsystem;
+use super::subsystem::{Member, Subsystem};
 use crate::device::threads;
 use crate::stars::external::ExternalField;
 use crate::stars::hermite::rows::{Rows, add_rates};
@@ -24,19 +23,24 @@ const BODIES_A_TASK: usize = 1024;
 impl Groups {
     /// Also returns the bodies of the block scheme, with G in their masses.
     pub fn new(
-        stars: Stars,
+        mut stars: Stars,
         scales: Scales,
         field: ExternalField,
         slows_down: bool,
         particles: &Particles,
     ) -> (Self, Particles) {
-        let single = |row: usize| Newcomer {
-            subsystem: Subsystem::of(stars.member(row as u32, [0.0; 3], [0.0; 3])),
-            position: particles.position[row],
-            velocity: particles.velocity[row],
+        let member = |row: usize| stars.member(row as u32, particles.position[row], particles.velocity[row]);
+        let mut members: Vec<Member> = (0..particles.len()).map(member).collect();
+        if stars.have_radii() {
+            stars.record(merge_overlapping(&mut members, &field));
+        }
+        let single = |member: Member| Newcomer {
+            subsystem: Subsystem::of(Member { position: [0.0; 3], velocity: [0.0; 3], ..member }),
+            position: member.position,
+            velocity: member.velocity,
             origins: Vec::new(),
         };
-        let mut newcomers: Vec<Newcomer> = (0..particles.len()).map(single).collect();
+        let mut newcomers: Vec<Newcomer> = members.into_iter().map(single).collect();
         while join_nearest(&scales, &mut newcomers) {}
         newcomers.sort_by_cached_key(|newcomer| newcomer.subsystem.mass() == 0.0);
 
@@ -46,11 +50,6 @@ impl Groups {
         }
         let occupants = newcomers.into_iter().map(|newcomer| newcomer.into_occupant(0.0)).collect();
         (Self { stars, scales, field, slows_down, occupants, bodies: Vec::new(), due: Vec::new() }, bodies)
-    }
-
-    /// Whether every body is one star.
-    pub fn is_empty(&self) -> bool {
-        self.occupants.iter().all(|occupant| matches!(occupant, Occupant::Star(_)))
     }
 
     /// Each group with each of its neighbours, ascending.
@@ -99,18 +98,8 @@ impl Groups {
 fn join_nearest(scales: &Scales, newcomers: &mut Vec<Newcomer>) -> bool {
     let points: Vec<_> = newcomers.iter().map(Newcomer::point).collect();
     let clumps: Vec<_> = newcomers.iter().map(|newcomer| scales.clump(&newcomer.subsystem)).collect();
-    let sources: Vec<(u32, Vector<f64>)> = (0..)
-        .zip(&points)
-        .filter(|(_, point)| point.mass > 0.0)
-        .map(|(body, point)| (body, point.position))
-        .collect();
-    let tree = ImmutableKdTree::<f64, 3>::new_from_entries_parallel(&sources).expect("its buckets can grow");
-    let nearest_to = |body: usize, others: usize| {
-        let query = tree.query(&points[body].position);
-        let near =
-            query.nearest_n::<SquaredEuclidean<f64>>(NonZero::<usize>::MIN.saturating_add(others)).execute();
-        near.into_iter().map(|found| found.item as usize).filter(move |&other| other != body)
-    };
+    let sources = NearestSources::of(points.iter().map(|point| (point.mass, point.position)));
+    let nearest_to = |body: usize, others: usize| sources.around(body, &points[body].position, others);
     let partner = |body: usize| {
         let other = nearest_to(body, 1).next()?;
         let orbit = orbit_between(&points[body], &points[other]);

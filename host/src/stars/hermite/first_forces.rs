@@ -133,7 +133,7 @@ impl FirstForces {
                 }
                 settings.eta * timescale(&derivatives, floor)
             });
-        let (unit, mut steps) = first_steps(&settings, &wanted.collect::<Vec<_>>())?;
+        let (unit, mut steps) = first_steps(&settings, &wanted.collect::<Vec<_>>(), &stars.scales)?;
         let guard = Guard::of(&settings, stars, !field.is_empty(), &bodies, &potentials, (unit, &mut steps));
         let shortest_step = unit * steps.iter().copied().fold(1.0, f64::min);
 
@@ -186,14 +186,16 @@ fn do_binaries_dominate(bodies: &[Body], total_mass: f64, g: f64) -> bool {
 }
 
 /// The longest step of the run, and in that unit each body's first. Both are in proportion to eta.
-fn first_steps(settings: &Settings, wanted: &[f64]) -> Result<(f64, Vec<f64>)> {
+fn first_steps(settings: &Settings, wanted: &[f64], scales: &Scales) -> Result<(f64, Vec<f64>)> {
     // A body whose derivatives vanish says nothing about its step, and takes the shortest.
     let is_telling = |step: f64| step > 0.0 && step.is_finite();
     let telling = || wanted.iter().copied().filter(|&step| is_telling(step));
     let (Some(shortest), Some(longest), None) =
         (telling().reduce(f64::min), telling().reduce(f64::max), settings.fixed_step)
     else {
-        return Ok((settings.fixed_step.unwrap_or(FOR_EVER), vec![1.0; wanted.len()]));
+        // Nothing pulls on a group of all the stars, but its members ask for steps that are far shorter than for ever.
+        let unit = if scales.wide_time > 0.0 { ROOM_TO_WIDEN * scales.wide_time } else { FOR_EVER };
+        return Ok((settings.fixed_step.unwrap_or(unit), vec![1.0; wanted.len()]));
     };
     // One stray body must not use up the levels.
     let unit = ROOM_TO_WIDEN * longest.min(shortest * f64::from(1 << 30));

@@ -81,7 +81,7 @@ impl InitialForces {
         // The evaluation of the stars names them as the user does.
         let forces = FirstForces::new(device, ranks, settings.without_g(), &bodies, field)
             .or_else(|error| of_stars().and(Err(error)))?;
-        let potentials = if groups.is_empty() {
+        let potentials = if bodies.len() == particles.len() {
             let mut by_row = vec![0.0; particles.len()];
             forces
                 .potentials
