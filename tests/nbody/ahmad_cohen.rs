@@ -110,3 +110,17 @@ fn a_small_cluster_takes_direct_sums_unless_the_scheme_is_asked_for() {
         &["needs a GPU"],
     );
 }
+
+#[test]
+fn massless_bodies_count_their_neighbours_as_stars_do() {
+    // Each planet has the first star for its only neighbour, and that has them all.
+    let planet = |number: u32| {
+        let (sine, cosine) = f64::from(number).sin_cos();
+        [0.0, cosine, sine, 0.0, -sine, cosine, 0.0]
+    };
+    let stars = [[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], [1e-6, 0.0, 0.0, 100.0, 0.0, 0.0, 0.0]];
+    let bodies = Vec::from_iter(stars.into_iter().chain((0..30).map(planet)));
+    let flags = format!("--until 0.1 --no-regularisation {}", on());
+    let summary = with_file(&table(&bodies)).json(&format!("nbody in.txt {flags} -o run"));
+    assert_eq!(summary["neighbours"], 60.0 / 32.0, "{summary}");
+}

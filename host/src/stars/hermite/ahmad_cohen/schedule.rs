@@ -148,9 +148,9 @@ pub struct Demand {
 
 impl Demand {
     /// For an interval of this `length` in the tree's frame.
-    pub fn of(tally: &Tally, bodies: u32, length: f64, eta: f64) -> Self {
-        // A body is not its own neighbour.
-        let mean = |entries: u64| (entries as f64 / f64::from(bodies) - 1.0).max(0.0);
+    pub fn of(tally: &Tally, [bodies, sources]: [u32; 2], length: f64, eta: f64) -> Self {
+        // A body with mass is on its own list, and is not its own neighbour.
+        let mean = |entries: u64| entries.saturating_sub(sources.into()) as f64 / f64::from(bodies);
         Self {
             neighbours: mean(tally.entries),
             of_lists: (mean(tally.by_step) / MOST_NEIGHBOURS).max(f64::from(tally.longest) / LONGEST_LIST),

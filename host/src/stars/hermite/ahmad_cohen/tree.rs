@@ -100,6 +100,7 @@ impl Tree {
         mut schedule: Schedule,
         lists: &mut ListBuffers,
     ) -> Result<Schedule> {
+        let counts = [bodies.count, bodies.sources];
         let mut args = self.build(bodies, schedule.interval.start, lists)?;
         let Frame { length_scale, mass_scale, time_unit, .. } = args.frame;
         let depth = length_scale / mass_scale;
@@ -113,12 +114,12 @@ impl Tree {
             self.tally.zero()?;
             self.walk(&LIST, args)?;
             let counted = self.read_tally()?;
-            if !Demand::of(&counted, args.count, length, self.eta).is_too_much() {
+            if !Demand::of(&counted, counts, length, self.eta).is_too_much() {
                 lists.reserve(args.count, counted.entries)?;
                 args.lists = lists.spans();
                 self.walk(&LIST, TreeArgs { fills: 1, ..args })?;
                 let error = self.sum_distant(args, &mut schedule)?;
-                let demand = Demand::of(&self.read_tally()?, args.count, length, self.eta);
+                let demand = Demand::of(&self.read_tally()?, counts, length, self.eta);
                 if !demand.is_too_much() {
                     schedule.settle(demand, error);
                     return Ok(schedule);
