@@ -186,7 +186,10 @@ fn what_cannot_be_pulled_is_named() {
     assert_mentions(&mdrun(&scratch, "", 1), &["pull-coord2-expression with a function rint"]);
 
     grompp(&scratch, "gmx", &pulling(&["groups=1 2; k=1; rate=-100"]));
-    assert_mentions(&mdrun(&scratch, "", 1), &["negative distance"]);
+    assert_mentions(
+        &mdrun(&scratch, "", 1),
+        &["the reference of pull-coord1 is a negative distance", "pull-coord1-rate"],
+    );
     assert_mentions(&mdrun(&scratch, "-px a -pf a", 1), &["-px, -pf"]);
     grompp(&scratch, "gmx", &pulling(&["groups=1 2; init=5; k=30000"]));
     assert_mentions(&mdrun(&scratch, "-nsteps 200", 1), &["0.49 of the box"]);

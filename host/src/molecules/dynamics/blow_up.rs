@@ -20,6 +20,9 @@ pub fn check(field: &ForceField, updater: &Updater) -> Result<GlobalState> {
     let Some((alarm, report)) = raised.min_by_key(|(_, report)| report.age()) else { return Ok(globals) };
     updater.unsort(field)?;
     let step = globals.step_of(report);
+    if let Some(fault) = field.fault_at(globals.clock.time_at(step)) {
+        return Err(Error::Invalid(format!("at step {step} {fault}")));
+    }
     let name = field.names.of(report.atom());
     let what = match alarm {
         Alarm::AtomTooFast => {

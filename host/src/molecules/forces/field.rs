@@ -231,6 +231,11 @@ impl ForceField {
         }
     }
 
+    /// The first [`ForceTerm::fault_at`] this time.
+    pub fn fault_at(&self, time: f64) -> Option<String> {
+        self.terms.iter().find_map(|(term, _)| term.fault_at(time))
+    }
+
     /// Puts the virtual sites where their atoms now say.
     pub fn place_sites(&self) -> Result<()> {
         // SAFETY: the spans are this system's, and a search has given each atom a slot.

@@ -8,8 +8,8 @@ use kernels_gpu::molecules::places::Places;
 use kernels_gpu::molecules::pull::constraints::{CONSTRAIN, ConstraintArgs, MOVES, Move};
 use kernels_gpu::molecules::pull::transformation::{TRANSFORM, TransformArgs};
 use kernels_gpu::molecules::pull::{
-    CENTRES, COORDINATES, CYLINDERS, Centre, Cylinder, FORCES, GROUPS, Group, Member, PullArgs, Reading,
-    Share, THREADS, TOTALS, shape,
+    CENTRES, COORDINATES, CYLINDERS, Centre, Coordinate, Cylinder, FORCES, GROUPS, Group, Member, PullArgs,
+    Reading, Share, THREADS, TOTALS, shape,
 };
 use kernels_gpu::molecules::virial::VIRIALS;
 use kernels_gpu::records::Records;
@@ -38,7 +38,8 @@ struct Pull {
     members: Buffer<Member>,
     centres: Buffer<f64>,
     coordinates: Buffer<f64>,
-    coordinate_count: usize,
+    /// The host's copy of those.
+    options: Vec<Coordinate>,
     has_potential: bool,
     /// Empty if no coordinate has one.
     cylinders: Buffer<f64>,
@@ -98,7 +99,7 @@ fn new(&Setup { device, system, .. }: &Setup) -> Result<OptionalTerm> {
         groups: device.upload(&groups)?,
         members: device.upload(&members)?,
         coordinates: device.upload(cast_slice(&pulling.coordinates))?,
-        coordinate_count: count,
+        options: pulling.coordinates.clone(),
         has_potential: pulling.coordinates.iter().any(|coordinate| coordinate.is_constraint == 0),
         cylinders: device.buffer(words::<Cylinder>(cylinders))?,
         group_forces: device.buffer(GROUPS * count)?,
@@ -140,14 +141,26 @@ impl ForceTerm for Pull {
     }
 
     fn total_count(&self) -> usize {
-        TOTALS * self.coordinate_count
+        TOTALS * self.options.len()
     }
 
     fn limit(&self) -> Option<&'static str> {
         Some(
-            "pulled groups are more than 0.49 of the box apart, a cylinder is empty, an expression has no value, or the reference of a pull is a \
-             negative distance or an angle outside 0 to 180 degrees",
+            "pulled groups are more than 0.49 of the box apart, a cylinder is empty, or an expression has no value",
         )
+    }
+
+    fn fault_at(&self, time: f64) -> Option<String> {
+        let is_lost = |coordinate: &Coordinate| !coordinate.can_reach(coordinate.reference_at(time));
+        let index = self.options.iter().position(is_lost)?;
+        let what = match self.options[index].shape {
+            shape::DISTANCE => "a negative distance",
+            _ => "an angle outside 0 to 180 degrees",
+        };
+        let name = format!("pull-coord{}", index + 1);
+        Some(format!(
+            "the reference of {name} is {what}: change {name}-init or {name}-rate, or end the run earlier"
+        ))
     }
 
     fn virial(&self) -> VirialShare {
@@ -156,13 +169,13 @@ impl ForceTerm for Pull {
 
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
         let args = PullArgs { path: step.path, ..self.args(step.context, step.places(), step.totals) };
-        let each_coordinate = Shape::covering(self.coordinate_count as u32, THREADS);
+        let each_coordinate = Shape::covering(self.options.len() as u32, THREADS);
         // SAFETY: the caller vouches that each atom has a slot. Each block or thread writes its own group or coordinate,
         // and the forces are added atomically.
         unsafe {
             self.device.launch(&CENTRES, self.blocks(self.groups.len()), args)?;
             if !self.cylinders.is_empty() {
-                self.device.launch(&CYLINDERS, self.blocks(self.coordinate_count), args)?;
+                self.device.launch(&CYLINDERS, self.blocks(self.options.len()), args)?;
             }
             if !self.nodes.is_empty() {
                 self.device.launch(&COORDINATES, each_coordinate, args)?;

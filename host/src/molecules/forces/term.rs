@@ -34,6 +34,11 @@ pub trait ForceTerm: Send {
         None
     }
 
+    /// What is wrong with its options at this time, wherever the atoms are.
+    fn fault_at(&self, _time: f64) -> Option<String> {
+        None
+    }
+
     /// Its share of the virial.
     fn virial(&self) -> VirialShare {
         VirialShare::None

@@ -1,6 +1,6 @@
 //! From the centres to the forces on them, and from those to the atoms.
 
-use core::f64::consts::{PI, TAU};
+use core::f64::consts::TAU;
 
 use super::centres::InCylinder;
 use super::geometry::{self, Links};
@@ -105,12 +105,7 @@ pub fn coordinates(args: PullArgs) {
 
     let Potential { energy, by_lambda, force } = Potential::at(&args, &coordinate, value);
     let force = force + passed as f32;
-    let is_reachable = match coordinate.shape {
-        shape::DISTANCE => reference >= 0.0,
-        // A reference of 180 degrees may have been rounded up.
-        shape::ANGLE | shape::AXIS_ANGLE => (0.0..=PI + 1e-6).contains(&reference),
-        _ => true,
-    };
+    let is_reachable = coordinate.can_reach(reference);
     let is_sound = is_reachable && value.is_finite() && geometry::are_short(&coordinate, &links, &cell);
     let force = if is_sound { force } else { f32::NAN };
 

@@ -143,9 +143,21 @@ pub struct Coordinate {
 }
 
 impl Coordinate {
+    /// The value that it is pulled to.
     #[inline(always)]
-    fn reference_at(&self, time: f64) -> f64 {
+    pub fn reference_at(&self, time: f64) -> f64 {
         self.start + self.rate * time
+    }
+
+    /// Whether its value can be as such a `reference`.
+    #[inline(always)]
+    pub fn can_reach(&self, reference: f64) -> bool {
+        match self.shape {
+            shape::DISTANCE => reference >= 0.0,
+            // A reference of 180 degrees may have been rounded up.
+            shape::ANGLE | shape::AXIS_ANGLE => (0.0..=core::f64::consts::PI + 1e-6).contains(&reference),
+            _ => true,
+        }
     }
 }
 
