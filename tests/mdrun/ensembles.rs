@@ -93,6 +93,12 @@ fn folders_that_are_missing_or_share_a_file_are_refused() {
 }
 
 #[test]
+fn random_pairs_without_an_exchange_are_said_to_do_nothing() {
+    let scratch = with_fixtures(&["field"]);
+    assert_mentions(&mdrun(&scratch, "-multidir field -nsteps 0 -nex 5", 0), &["-nex has no effect"]);
+}
+
+#[test]
 #[ignore = "needs GROMACS"]
 fn a_run_that_blows_up_is_named_and_stops_the_others_only_under_exchange() {
     let scratch = Scratch::new();

@@ -90,6 +90,10 @@ fn two_maps_are_compared() {
         &["|anoldcard|", "|L1|capacity|48KiB|||", "|L1|line|?|", "|L1|LRU|yes|", "|banks|count||?|"],
     );
 
+    scratch.write("again.json", new.to_string());
+    let of_one_device = stdout(&scratch, "probe --compare new.json again.json").replace(' ', "");
+    assert_mentions(&of_one_device, &["|new.json|again.json|"]);
+
     scratch.write("trace.json", scratch.json("probe --trace --bytes 4 --stride 4").to_string());
     scratch.write("table.json", &table);
     for (file, cause) in [("trace.json", "no levels"), ("table.json", "line 1"), ("none.json", "cannot read")]

@@ -93,6 +93,12 @@ pub fn run(
     if !flags.placing.is_empty() && ranks.leads() {
         note(&format!("mote places its own work, so these have no effect: {}", flags.placing.join(" ")));
     }
+    if exchange_of(&flags)?.is_none()
+        && flags.value("nex")?.is_some_and(|pairs: u32| pairs > 0)
+        && ranks.leads()
+    {
+        note("-nex has no effect without -replex");
+    }
     let cards = cards_of(&flags)?;
     let open = || match cards.get(place_on_node as usize % cards.len().max(1)) {
         Some(&card) => Device::open(DeviceChoice::Gpu(card)),

@@ -83,7 +83,12 @@ pub fn report(paths: [&Path; 2]) -> Result<Report> {
             figures.push(json!({ "level": name, "figure": key, "values": values, "ratio": ratio }));
         }
     }
-    let header = ["level", "figure", &printable(&first.device), &printable(&second.device), "ratio"];
+    // Two maps of one kind of device would have the same heading.
+    let [left, right] = match first.device == second.device {
+        true => paths.map(|path| printable(&path.to_string_lossy())),
+        false => [&first, &second].map(|saved| printable(&saved.device)),
+    };
+    let header = ["level", "figure", &left, &right, "ratio"];
     let notes = "The ratio is the second over the first. ?: could not be determined.";
     let text = format!("{}\n\n{notes}", table(header, rows));
     Ok(Report::new(text, json!({ "devices": [first.device, second.device], "figures": figures })))
