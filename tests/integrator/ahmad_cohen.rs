@@ -59,7 +59,12 @@ fn assert_direct_course(
         values.sort_by(f64::total_cmp);
         values
     };
-    let kick = |star: usize| distance(&start.velocity[star], &truth.velocity[star]);
+    // What all stars gain alike in an external field must not make the misses look small.
+    let gain = |star: usize| [0, 1, 2].map(|axis| truth.velocity[star][axis] - start.velocity[star][axis]);
+    let usual =
+        |axis: usize| sorted((0..start.len()).map(|star| gain(star)[axis]).collect())[start.len() / 2];
+    let common_gain = [0, 1, 2].map(usual);
+    let kick = |star: usize| distance(&gain(star), &common_gain);
     let usual_kick = sorted((0..start.len()).map(kick).collect())[start.len() / 2];
     let miss =
         |star: usize| distance(&found.velocity[star], &truth.velocity[star]) / kick(star).max(usual_kick);
@@ -150,6 +155,15 @@ fn massless_bodies_follow_and_pull_on_nothing() {
     // Test particles may share a place.
     start.position[3] = start.position[0];
     assert_course_and_energy(with_lists(), &start, END);
+}
+
+#[test]
+fn a_cluster_that_falls_as_a_whole_keeps_its_course() {
+    let mut start = cluster();
+    start.position.iter_mut().for_each(|position| position[0] += 1e4);
+    // It pulls 300 times as hard as the stars do, with next to no tide.
+    let field = ExternalField::parse(&["point-mass:mass=3e10".to_owned()], 1.0).unwrap();
+    assert_direct_course(with_lists(), &start, &Environment { field, radii: Vec::new() }, END);
 }
 
 #[test]

@@ -124,3 +124,12 @@ fn massless_bodies_count_their_neighbours_as_stars_do() {
     let summary = with_file(&table(&bodies)).json(&format!("nbody in.txt {flags} -o run"));
     assert_eq!(summary["neighbours"], 60.0 / 32.0, "{summary}");
 }
+
+#[test]
+fn quick_orbits_about_an_external_point_mass_keep_their_energy() {
+    let scratch = Scratch::new();
+    scratch.json("init plummer -n 512 --seed 3 --device cpu -o in.txt");
+    let flags = format!("--until 0.5 --softening 0.01 --field point-mass:mass=0.1 {}", on());
+    let summary = scratch.json(&format!("nbody in.txt {flags} -o run"));
+    assert!(summary["cluster_energy_error"].as_f64().unwrap() < 8e-4, "{summary}");
+}

@@ -34,7 +34,7 @@ pub fn irregular<const IN_FIELD: bool>(args: StepArgs) {
             // Read again, since the sum needs the registers.
             let row = args.rows.get(body);
             let interval = args.batch.get(0).interval;
-            let mut field = plus(near.field, 1.0, neighbours.regular(&interval, next, &sink));
+            let mut field = plus(near.field, 1.0, neighbours.regular::<IN_FIELD>(&interval, next, &sink));
             let own = IN_FIELD.then_some(field.acceleration);
             let longest = take_extra(args.extra, body, &mut field);
             let (motion, step) = rule.advance::<1>(row.mass, &row.motion(), &field, own, [row.time, next]);

@@ -119,7 +119,8 @@ pub(crate) struct RegularField {
     pub jerk: Vector<f32>,
     /// The derivatives of the acceleration by the position.
     pub gradient: Symmetric<f32>,
-    pub padding: [f32; 3],
+    /// The acceleration by an external field that the body shares with the distant ones.
+    pub fall: Vector<f32>,
 }
 
 impl Lists {
@@ -161,26 +162,31 @@ impl Distant {
     /// The regular field at a `body`, when `elapsed` of the `interval` has passed in the bodies' own unit of time.
     ///
     /// The jerk takes it along a straight path, and the gradient from there to the body. So a quick orbit about a
-    /// neighbour needs no shorter interval.
+    /// neighbour needs no shorter interval. `IN_FIELD`, that path falls with the distant bodies.
     #[inline(always)]
-    pub fn extrapolated<const R: usize>(
+    pub fn extrapolated<const R: usize, const IN_FIELD: bool>(
         &self,
         interval: &Interval,
         elapsed: f64,
         body: &Body<f64, R>,
     ) -> Field<f64, 1> {
-        let RegularField { acceleration, depth, jerk, gradient: Symmetric([diagonal, others]), .. } =
+        let RegularField { acceleration, depth, jerk, gradient: Symmetric([diagonal, others]), fall } =
             self.field;
         let [position, velocity] = self.anchor;
         let widened =
             |level: usize, of: Vector<f32>| vector(|axis| interval.scales[level] * f64::from(of[axis]));
         let gradient = Symmetric([widened(3, diagonal), widened(3, others)]);
         let jerk = widened(2, jerk);
-        let off_path = scale_add(-elapsed, velocity, difference(body.position, position));
+        let mut off_path = scale_add(-elapsed, velocity, difference(body.position, position));
+        let mut leaving = difference(body.rates[0], velocity);
+        if IN_FIELD {
+            off_path = scale_add(-0.5 * elapsed * elapsed, widened(1, fall), off_path);
+            leaving = scale_add(-elapsed, widened(1, fall), leaving);
+        }
         Field {
             depth: interval.scales[0] * f64::from(depth),
             acceleration: sum(scale_add(elapsed, jerk, widened(1, acceleration)), gradient.times(off_path)),
-            derivatives: [sum(jerk, gradient.times(difference(body.rates[0], velocity)))],
+            derivatives: [sum(jerk, gradient.times(leaving))],
             gross: [0.0],
         }
     }

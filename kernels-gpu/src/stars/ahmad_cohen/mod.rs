@@ -5,6 +5,7 @@
 //! those it is extrapolated. A block step is two launches, which take all that changes from device memory.
 
 mod conclude;
+mod fall;
 mod irregular;
 pub mod layout;
 mod near;
@@ -15,6 +16,7 @@ mod team;
 use super::hermite::layout::THREADS;
 use crate::kernel;
 use crate::simt::Kernel;
+pub use fall::FallArgs;
 pub use irregular::ExternalArgs;
 use layout::StepArgs;
 pub use regular::RegularArgs;
@@ -39,6 +41,9 @@ pub const CLOSE: Kernel<CloseArgs> =
 /// Adds the external field at the active bodies to their rows of `extra`.
 pub const EXTERNAL: Kernel<ExternalArgs> =
     kernel!(neighbours_external, max_threads = THREADS, irregular::external => ExternalArgs).starting_early();
+
+/// Notes in each new regular field how the external one makes the body fall.
+pub const FALL: Kernel<FallArgs> = kernel!(neighbours_fall, max_threads = THREADS, fall::fall => FallArgs);
 
 /// Takes the active bodies' steps.
 pub const IRREGULAR: Kernel<StepArgs> = kernel!(neighbours_irregular, max_threads = THREADS, irregular::irregular::<false> => StepArgs, max_registers = 128).starting_early();

@@ -44,8 +44,13 @@ impl<'a> Neighbours<'a> {
 
     /// The regular field that goes with the list of an `interval`, at `time`, where the body is `sink`.
     #[inline(always)]
-    pub fn regular(&self, interval: &Interval, time: f64, sink: &Body<f64, 1>) -> Field<f64, 1> {
-        self.lists.distant(self.home).extrapolated(
+    pub fn regular<const IN_FIELD: bool>(
+        &self,
+        interval: &Interval,
+        time: f64,
+        sink: &Body<f64, 1>,
+    ) -> Field<f64, 1> {
+        self.lists.distant(self.home).extrapolated::<_, IN_FIELD>(
             interval,
             (time - interval.start) * self.args.rule.unit,
             sink,

@@ -57,13 +57,20 @@ pub fn regular<const IN_FIELD: bool>(RegularArgs { step: args, lists, interval, 
         if team.leads() {
             let mut extra = Field::splat(0.0);
             let longest = take_extra(args.extra, body, &mut extra);
-            let assumed = plus(plus(old.field, 1.0, before.regular(&ended, next, &sink)), 1.0, extra);
-            let actual = plus(plus(new.field, 1.0, after.regular(&interval, next, &sink)), 1.0, extra);
-            let missed = plus(plus(actual, -1.0, new.abrupt), -1.0, plus(assumed, -1.0, old.abrupt));
+            let assumed =
+                plus(plus(old.field, 1.0, before.regular::<IN_FIELD>(&ended, next, &sink)), 1.0, extra);
+            let actual =
+                plus(plus(new.field, 1.0, after.regular::<false>(&interval, next, &sink)), 1.0, extra);
+            let mut missed = plus(plus(actual, -1.0, new.abrupt), -1.0, plus(assumed, -1.0, old.abrupt));
 
             let own = IN_FIELD.then(|| difference(assumed.acceleration, extra.acceleration));
             let (mut motion, step) =
                 rule.advance::<1>(row.mass, &row.motion(), &assumed, own, [row.time, next]);
+            if IN_FIELD {
+                // In a quick orbit about the field's centre, what was missed has mostly cancelled.
+                let squared_angle = elapsed * elapsed * size(extra.acceleration) / size(sink.position);
+                missed = plus(Field::splat(0.0), squared_angle.max(1.0).recip(), missed);
+            }
             correct(&mut motion, &missed, elapsed, old.falling);
             if side_step.is_empty() {
                 let step = step.and_then(|step| rule.shortened(step.min(interval.length), longest, next));
@@ -123,7 +130,7 @@ pub fn first(RegularArgs { step: args, lists, interval, .. }: RegularArgs) {
         let near = neighbours.sum(team, &sink, now, None);
         let mut started = None;
         if team.leads() {
-            let mut field = plus(near.field, 1.0, neighbours.regular(&interval, now, &sink));
+            let mut field = plus(near.field, 1.0, neighbours.regular::<false>(&interval, now, &sink));
             take_extra(args.extra, body, &mut field);
             let eta = rule.eta_over_unit * rule.unit;
             let longest = CAUTION * eta / sqrt_f64(near.passing.max(near.falling));

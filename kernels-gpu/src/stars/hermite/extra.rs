@@ -99,16 +99,28 @@ pub fn add_external<const R: usize>(
     body: u32,
 ) {
     let row = extra.skip(body * Field::<f64, R>::COMPONENTS as u32);
+    for_each_component(
+        components,
+        #[inline(always)]
+        |component| {
+            let mut field = component.field(predicted);
+            unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
+                row.set(number as u32 + 1, row.get(number as u32 + 1) + *field.component(number + 1));
+            });
+        },
+    );
+}
+
+/// Visits the [`Component`]s that these words hold.
+#[inline(always)]
+pub fn for_each_component(components: Span<u64>, mut visit: impl FnMut(Component)) {
     let mut rest = components;
     while !rest.is_empty() {
         let mut words = [0; COMPONENT_WORDS];
         unroll!(for word in 0..COMPONENT_WORDS {
             words[word] = rest.get(word as u32);
         });
-        let mut field = bytemuck::cast::<_, Component>(words).field(predicted);
-        unroll!(for number in 0..(Field::<f64, R>::COMPONENTS - 1) {
-            row.set(number as u32 + 1, row.get(number as u32 + 1) + *field.component(number + 1));
-        });
+        visit(bytemuck::cast(words));
         rest = rest.skip(COMPONENT_WORDS as u32);
     }
 }

@@ -4,8 +4,9 @@ use bytemuck::{Zeroable, bytes_of, cast_slice};
 use kernels_gpu::records::Records;
 use kernels_gpu::stars::ahmad_cohen::layout::{self, Active, Batch, Heir, Row, StepArgs};
 use kernels_gpu::stars::ahmad_cohen::{
-    CLOSE, CLOSE_THREADS, CloseArgs, EXTERNAL, ExternalArgs, FIRST, IRREGULAR, IRREGULAR_IN_FIELD,
-    LEVELS_A_THREAD, OPEN, OpenArgs, REGULAR, REGULAR_IN_FIELD, RegularArgs, SELECT, SELECT_FOR_HOST,
+    CLOSE, CLOSE_THREADS, CloseArgs, EXTERNAL, ExternalArgs, FALL, FIRST, FallArgs, IRREGULAR,
+    IRREGULAR_IN_FIELD, LEVELS_A_THREAD, OPEN, OpenArgs, REGULAR, REGULAR_IN_FIELD, RegularArgs, SELECT,
+    SELECT_FOR_HOST,
 };
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::{Clock, MAX_BLOCKS, THREADS, WARPS};
@@ -197,6 +198,23 @@ impl AhmadCohen {
         }
     }
 
+    /// Queues what the spare lists must know of the external field, once the tree has made them for a `schedule`.
+    fn note_fall(&self, schedule: Schedule) -> Result<()> {
+        if self.field.is_empty() {
+            return Ok(());
+        }
+        let args = FallArgs {
+            rows: self.args.rows,
+            lists: self.spare_lists.spans(),
+            components: self.field.span(),
+            interval: schedule.interval,
+            unit: self.args.rule.unit,
+            count: self.count.into(),
+        };
+        // SAFETY: the buffers are this engine's, and each thread writes its own body's field.
+        unsafe { self.device.launch(&FALL, Shape::covering(self.count, THREADS), args) }
+    }
+
     fn correct(&mut self, corrections: &[Correction], is_side_step: bool) -> Result<()> {
         let Some(host) = self.host.as_mut().filter(|_| !corrections.is_empty()) else { return Ok(()) };
         // SAFETY: the buffers are this engine's, and every step with corrections ends by waiting for the device.
@@ -298,6 +316,7 @@ impl AhmadCohen {
         self.is_torn = true;
         self.correct(corrections, !side_step.is_empty())?;
         self.add_external(self.args)?;
+        self.note_fall(schedule)?;
         let lists = self.spare_lists.spans();
         let args = RegularArgs { step: self.args, lists, interval: schedule.interval, side_step };
         // SAFETY: as for an irregular step. The tree has listed each body once, and has filled the new lists.

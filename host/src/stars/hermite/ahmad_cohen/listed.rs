@@ -46,7 +46,7 @@ impl<'a> Listed<'a> {
     /// The regular field at a `body` that is `sink` at `time`, in longest steps of this `unit`.
     pub fn regular(&self, body: u32, sink: &Point, time: f64, unit: f64) -> Rates {
         let (_, distant) = &self.read[&self.inheritance.links(body).home];
-        rates_of(&distant.extrapolated(&self.interval, (time - self.interval.start) * unit, sink))
+        rates_of(&distant.extrapolated::<_, true>(&self.interval, (time - self.interval.start) * unit, sink))
     }
 
     /// In longest steps: no body outside a list covers its distance sooner.
