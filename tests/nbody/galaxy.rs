@@ -125,3 +125,28 @@ fn a_pair_without_regularisation_keeps_its_phase() {
         assert_abs_diff_eq!(found[..], regularised[..], epsilon = 2e-3);
     }
 }
+
+/// The galaxy's jerk is greater than these pairs' own, and a host does not feel a light companion.
+#[test]
+fn wide_pairs_and_light_companions_keep_their_orbits() {
+    const G: f64 = 0.0044985;
+    let kernels = format!("--device {}", kernel_device().info().choice);
+    for [host, companion, apart] in [[0.1, 0.1, 0.2], [1e-3, 1e-3, 0.04], [1.0, 0.0, 0.03], [1.0, 1e-6, 0.1]]
+    {
+        let speed = (G * (host + companion) / apart).sqrt();
+        let scratch = with_file(&format!("{host} 0 0 0 0 0 0\n{companion} {apart} 0 0 0 {speed} 0\n"));
+        let until = 3.0 * std::f64::consts::TAU * apart / speed;
+        let separation = |flags: &str| {
+            let orbit = format!("--G {G} --field MWPotential2014 --position 8000,0,0 --velocity 0,225,0");
+            scratch.json(&format!("nbody in.txt --until {until} {orbit} {flags} --force -o run"));
+            let stars = rows(&scratch, "run/final.txt");
+            [1, 2].map(|axis| (stars[1][axis] - stars[0][axis]) / apart)
+        };
+        let regularised = separation("--device cpu");
+        let lists = format!("{kernels} --neighbour-scheme on");
+        for flags in ["--device cpu", "--device cpu --order 8", &kernels, &lists] {
+            let found = separation(&format!("--no-regularisation {flags}"));
+            assert_abs_diff_eq!(found[..], regularised[..], epsilon = 2e-3);
+        }
+    }
+}

@@ -8,4 +8,5 @@ pub mod groups;
 pub mod hermite;
 pub mod init;
 mod median;
+mod nearest;
 pub mod run;

@@ -15,7 +15,6 @@ mod group;
 mod kepler;
 mod leapfrog;
 mod membership;
-mod nearest;
 mod newcomer;
 mod overlaps;
 mod parts;

@@ -8,10 +8,10 @@ use kernels_gpu::vector::{difference, distance};
 use super::collisions::{depth_among, merger};
 use super::events::Event;
 use super::kepler::Orbit;
-use super::nearest::NearestSources;
 use super::subsystem::Member;
 use crate::device::threads;
 use crate::stars::external::ExternalField;
+use crate::stars::nearest::NearestSources;
 
 const SEARCHES_A_TASK: usize = 1024;
 const SOURCES_A_TASK: usize = 1 << 14;

@@ -4,7 +4,6 @@ use kernels_gpu::vector::distance;
 
 use super::cluster::Groups;
 use super::membership::{Circumstances, Scales};
-use super::nearest::NearestSources;
 use super::newcomer::Newcomer;
 use super::overlaps::merge_overlapping;
 use super::review::orbit_between;
@@ -13,6 +12,7 @@ use super::subsystem::{Member, Subsystem};
 use crate::device::threads;
 use crate::stars::external::ExternalField;
 use crate::stars::hermite::rows::{Rows, add_rates};
+use crate::stars::nearest::NearestSources;
 use crate::{Particles, Result};
 
 /// So many further neighbours stand for the tide on a body and its nearest.

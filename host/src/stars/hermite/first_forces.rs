@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
+use kernels_gpu::stars::hermite::discount::{Discount, OwnField};
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
-use kernels_gpu::stars::hermite::scheme::{discount, timescale};
-use kernels_gpu::vector::{difference, size, sum};
+use kernels_gpu::stars::hermite::scheme::timescale;
+use kernels_gpu::vector::{difference, distance, size, sum};
 use rayon::prelude::*;
 
 use super::guard::Guard;
@@ -24,6 +25,7 @@ use crate::stars::gravity::{
     measuring_precision, plain_bodies_of,
 };
 use crate::stars::groups::Scales;
+use crate::stars::nearest::NearestSources;
 use crate::{Device, Particles, Result};
 
 /// The longest step when nothing pulls on anything. It is past any time that can be asked for.
@@ -122,16 +124,21 @@ impl FirstForces {
         add_external(&field, &mut bodies, 2..4);
 
         let floor = acceleration_floor(precision, settings.eta, g * total_mass);
+        let spacing = spacing_in(&field, &bodies, softening);
         let wanted =
             bodies.par_iter().zip(&potentials).with_min_len(BODIES_A_TASK).map(|(body, &potential)| {
                 let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-                let derivatives = [acceleration, jerk, snap, crackle];
-                let mut floor = floor.at(g * body.mass, potential);
-                if !field.is_empty() {
-                    floor -=
-                        discount(&derivatives, difference(acceleration, field.acceleration(body.position)));
+                let mut derivatives = [acceleration, jerk, snap, crackle];
+                if let Some(spacing) = spacing {
+                    let own = OwnField {
+                        is_source: body.mass > 0.0,
+                        depth: -potential,
+                        acceleration: difference(acceleration, field.acceleration(body.position)),
+                    };
+                    let discount = Discount { spacing, total_mass: g * total_mass };
+                    derivatives = discount.apply(derivatives, own, [body.position, acceleration]);
                 }
-                settings.eta * timescale(&derivatives, floor)
+                settings.eta * timescale(&derivatives, floor.at(g * body.mass, potential))
             });
         let (unit, mut steps) = first_steps(&settings, &wanted.collect::<Vec<_>>(), &stars.scales)?;
         let guard = Guard::of(&settings, stars, !field.is_empty(), &bodies, &potentials, (unit, &mut steps));
@@ -153,7 +160,7 @@ impl FirstForces {
         let frame = bounds.frame(order, softening);
         let Guard { encounters, excess, safe_steps } = guard;
         let reaches = vec![Reach::default(); stars.most_bodies];
-        let state = State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers);
+        let state = State::new(&Constants { unit, frame, spacing }, &Clock::zeroed(), numbers);
         Ok((State { encounters, excess, field, reaches, ..state }, safe_steps))
     }
 }
@@ -177,6 +184,22 @@ pub fn add_external(field: &ExternalField, bodies: &mut [Body], levels: Range<us
                 .for_each(|level| body.derivatives[level] = sum(body.derivatives[level], external[level]));
         }
     });
+}
+
+/// About the usual distance from a body to its nearest source, unless some are far closer than chance would put them.
+/// Only a run in a `field` needs it.
+pub fn spacing_in(field: &ExternalField, bodies: &[Body], softening: f64) -> Option<f64> {
+    if field.is_empty() {
+        return None;
+    }
+    let sources = NearestSources::of(bodies.iter().map(|body| (body.mass, body.position)));
+    let to_nearest = |(row, body): (usize, &Body)| {
+        let nearest = sources.around(row, &body.position, 1).next()?;
+        Some(distance(body.position, bodies[nearest].position))
+    };
+    let distances = bodies.par_iter().enumerate().with_min_len(BODIES_A_TASK).filter_map(to_nearest);
+    let least = distances.reduce(|| f64::INFINITY, f64::min);
+    Some((least * (bodies.len() as f64).cbrt()).max(softening))
 }
 
 fn do_binaries_dominate(bodies: &[Body], total_mass: f64, g: f64) -> bool {

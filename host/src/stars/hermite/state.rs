@@ -4,6 +4,7 @@ use std::array;
 
 use bytemuck::Zeroable;
 use kernels_gpu::stars::gravity::Frame;
+use kernels_gpu::stars::hermite::discount::Discount;
 use kernels_gpu::stars::hermite::encounters::{Encounters, Reach};
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{Floor, LEVELS, Rule, level_of, step_of};
@@ -31,6 +32,8 @@ pub struct State {
     /// As in the clock.
     pub excess: u32,
     pub field: ExternalField,
+    /// As in [`Discount`]. `None` without a field, and in a run from before it was measured.
+    pub spacing: Option<f64>,
     /// In a regularised cluster, one for each star. Its `bodies` are then stars and groups, with G in their masses.
     pub reaches: Vec<Reach>,
     /// What only a regularised run has.
@@ -44,6 +47,8 @@ pub struct Constants {
     /// The longest step.
     pub unit: f64,
     pub frame: Frame,
+    /// As in the state.
+    pub spacing: Option<f64>,
 }
 
 impl Constants {
@@ -56,6 +61,7 @@ impl Constants {
             eta_over_unit,
             floor: acceleration_floor(precision, settings.eta, mass),
             rounding: rounding(precision),
+            discount: Discount { spacing: self.spacing.unwrap_or(f64::INFINITY), total_mass: mass },
         }
     }
 }
@@ -143,6 +149,7 @@ impl State {
             scalars,
             bodies,
             excess: clock.excess,
+            spacing: constants.spacing,
             ..Self::default()
         }
     }
@@ -226,7 +233,7 @@ impl State {
             }
         });
         Ok(Unpacked {
-            constants: Constants { unit, frame: bytemuck::cast(frame) },
+            constants: Constants { unit, frame: bytemuck::cast(frame), spacing: self.spacing },
             masses,
             rows,
             planes,

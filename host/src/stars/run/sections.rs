@@ -14,6 +14,7 @@ const BODIES: &str = "bodies";
 const ENCOUNTERS: &str = "encounters";
 const EXCESS: &str = "largest-excess";
 const FIELD: &str = "external-field";
+const SPACING: &str = "spacing";
 const REACHES: &str = "reaches";
 
 /// What the names of a regularised run's own sections start with.
@@ -32,6 +33,7 @@ pub fn sections_of(state: &State) -> Vec<(&str, &[u8])> {
         (FIELD, cast_slice(&state.field.components)),
         (REACHES, cast_slice(&state.reaches)),
     ];
+    sections.extend(state.spacing.as_ref().map(|spacing| (SPACING, bytes_of(spacing))));
     sections.extend(state.groups.entries());
     sections.extend(state.neighbours.entries());
     sections
@@ -53,6 +55,7 @@ pub fn state_in(checkpoint: &Checkpoint) -> Result<State> {
         encounters: sections.optional_value(ENCOUNTERS)?.unwrap_or_default(),
         excess: sections.optional_value(EXCESS)?.unwrap_or_default(),
         field: ExternalField { components: sections.optional(FIELD)?.unwrap_or_default() },
+        spacing: sections.optional_value(SPACING)?,
         reaches: sections.optional(REACHES)?.unwrap_or_default(),
         groups: starting_with(OF_GROUPS),
         neighbours: starting_with(OF_NEIGHBOURS),

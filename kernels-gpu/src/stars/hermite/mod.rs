@@ -3,6 +3,7 @@
 mod bins;
 mod condense;
 mod crowd;
+pub mod discount;
 pub mod encounters;
 pub(super) mod extra;
 pub(super) mod finish;

@@ -3,7 +3,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::scheme::{correct, discount, timescale};
+use super::discount::{Discount, OwnField};
+use super::scheme::{correct, timescale};
 use crate::stars::gravity::Field;
 use crate::stars::taylor::Motion;
 use crate::vector::{Vector, size};
@@ -35,6 +36,8 @@ pub struct Rule {
     pub floor: Floor,
     /// The relative rounding of a force.
     pub rounding: f64,
+    /// For an external field.
+    pub discount: Discount,
 }
 
 /// Crackle is a third difference of accelerations, and can have this many times their rounding.
@@ -74,9 +77,12 @@ impl Rule {
         [from, to]: [f64; 2],
     ) -> (Motion, Option<f64>) {
         let step = to - from;
-        let (new, derivatives) = correct::<R>(old, field, step * self.unit);
+        let (new, mut derivatives) = correct::<R>(old, field, step * self.unit);
         let floor = self.floor.at(mass, field.depth);
-        let floor = own.map_or(floor, |own| floor - discount(&derivatives, own));
+        if let Some(acceleration) = own {
+            let own = OwnField { is_source: mass > 0.0, depth: field.depth, acceleration };
+            derivatives = self.discount.apply(derivatives, own, [new[0], new[2]]);
+        }
         let wanted = self.eta_over_unit * timescale(&derivatives, floor);
         // A shorter step would only make such a crackle larger, and the next step shorter still.
         let is_difference = R == 1 || R == 2;

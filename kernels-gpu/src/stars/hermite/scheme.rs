@@ -7,7 +7,7 @@ use crate::simt::sqrt_f64;
 use crate::stars::gravity::{Body, Field};
 use crate::stars::taylor::{self, Motion, series};
 use crate::unroll;
-use crate::vector::{Vector, length, squared_length, vector};
+use crate::vector::{Vector, vector};
 
 /// How many levels of its [`Motion`] a body keeps. Leapfrog keeps an estimate of jerk, only to choose its step.
 #[inline(always)]
@@ -128,18 +128,4 @@ pub fn timescale(derivatives: &[Vector<f64>; 4], floor: f64) -> f64 {
     let snap = size(2);
     let crackle = size(3);
     sqrt_f64((acceleration * snap + jerk * jerk) / (jerk * crackle + snap * snap))
-}
-
-/// The most by which [`discount`] divides an acceleration.
-const MOST_DISCOUNT: f64 = 256.0;
-
-/// The part of an acceleration that Aarseth's criterion must not count, in an external field where other bodies give
-/// only their `own`. A galaxy's pull is large and nearly constant, and would hide how fast theirs changes.
-///
-/// It still counts as much as its own orbit needs: on a circle that is jerk squared over snap.
-#[inline(always)]
-pub fn discount(derivatives: &[Vector<f64>; 4], own: Vector<f64>) -> f64 {
-    let external = length(derivatives[0]) - length(own);
-    let needed = squared_length(derivatives[1]) / length(derivatives[2]);
-    (external - external / MOST_DISCOUNT - needed).max(0.0)
 }

@@ -1,6 +1,7 @@
 //! Whether a run takes the neighbour scheme, and the state that it then starts from.
 
 use bytemuck::Zeroable;
+use kernels_gpu::stars::hermite::discount::{Discount, OwnField};
 use kernels_gpu::stars::hermite::encounters::{Encounters, Reach};
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
@@ -14,7 +15,7 @@ use crate::error::require;
 use crate::stars::external::ExternalField;
 use crate::stars::gravity::{BODIES_A_TASK, Bounds, Order, Precision, measuring_precision, plain_bodies_of};
 use crate::stars::groups::FewBody;
-use crate::stars::hermite::first_forces::{ROOM_TO_WIDEN, StarCount, add_external};
+use crate::stars::hermite::first_forces::{ROOM_TO_WIDEN, StarCount, add_external, spacing_in};
 use crate::stars::hermite::guard::encounters_of;
 use crate::stars::hermite::state::{Constants, State, row_len};
 use crate::stars::hermite::{NeighbourScheme, Settings};
@@ -78,11 +79,17 @@ pub fn first_state(
 
     add_external(field, &mut bodies, 0..2);
     add_external(field, &mut bodies, 2..4);
+    let spacing = spacing_in(field, &bodies, gravity.softening);
+    let discount = Discount { spacing: spacing.unwrap_or(f64::INFINITY), total_mass: 0.0 };
+    // The bodies' own field is not yet known, so the spacing serves for them all.
+    let unknown = OwnField { is_source: true, depth: 0.0, acceleration: [0.0; 3] };
     let mut numbers = vec![0.0; bodies.len() * row_len(settings)];
     let rows = (numbers.par_chunks_mut(row_len(settings)), &bodies).into_par_iter();
     rows.with_min_len(BODIES_A_TASK).for_each(|(row, body)| {
         let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-        let in_field = 0.5 * settings.eta * timescale(&[acceleration, jerk, snap, crackle], 0.0) / unit;
+        let derivatives =
+            discount.apply([acceleration, jerk, snap, crackle], unknown, [body.position, acceleration]);
+        let in_field = 0.5 * settings.eta * timescale(&derivatives, 0.0) / unit;
         let step = if in_field > 0.0 { in_field.min(regular_step) } else { regular_step };
         let head = [[body.mass, 0.0, step_of(level_of(step).min(LEVELS - 1))], body.position, body.velocity];
         row[..9].copy_from_slice(head.as_flattened());
@@ -91,7 +98,7 @@ pub fn first_state(
         encounters: Encounters { watches: 1, ..encounters_of(settings, stars, frame.drift) },
         field: field.clone(),
         reaches: vec![Reach::default(); stars.most_bodies],
-        ..State::new(&Constants { unit, frame }, &Clock::zeroed(), numbers)
+        ..State::new(&Constants { unit, frame, spacing }, &Clock::zeroed(), numbers)
     };
     Schedule::first(regular_step, settings.tree_error).save(&mut state.neighbours);
     Ok(state)
