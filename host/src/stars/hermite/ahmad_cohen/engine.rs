@@ -154,7 +154,7 @@ impl AhmadCohen {
             clock,
             heirs,
             field: device.upload(cast_slice(&field.components))?,
-            tree: Tree::new(device, settings, most as u32)?,
+            tree: Tree::new(device, settings, field, most as u32)?,
             schedule,
             lists,
             spare_lists: ListBuffers::new(device, most)?,

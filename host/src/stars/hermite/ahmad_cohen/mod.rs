@@ -1,6 +1,7 @@
 //! The neighbour scheme of Ahmad and Cohen on a GPU or the emulator.
 
 mod engine;
+mod in_field;
 mod inheritance;
 mod listed;
 mod lists;

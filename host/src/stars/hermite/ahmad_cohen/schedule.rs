@@ -147,14 +147,14 @@ pub struct Demand {
 }
 
 impl Demand {
-    /// For an interval of this `length` in the tree's frame.
-    pub fn of(tally: &Tally, [bodies, sources]: [u32; 2], length: f64, eta: f64) -> Self {
+    /// For an interval of this `length` in the tree's frame, where an external field allows the `longest`.
+    pub fn of(tally: &Tally, [bodies, sources]: [u32; 2], [length, longest]: [f64; 2], eta: f64) -> Self {
         // A body with mass is on its own list, and is not its own neighbour.
         let mean = |entries: u64| entries.saturating_sub(sources.into()) as f64 / f64::from(bodies);
         Self {
             neighbours: mean(tally.entries),
             of_lists: (mean(tally.by_step) / MOST_NEIGHBOURS).max(f64::from(tally.longest) / LONGEST_LIST),
-            of_tide: f64::from(tally.tide).sqrt() * length / (MOST_ANGLE * eta),
+            of_tide: (f64::from(tally.tide).sqrt() * length / (MOST_ANGLE * eta)).max(length / longest),
         }
     }
 

@@ -12,9 +12,11 @@ use kernels_gpu::stars::tree::{
 };
 use kernels_gpu::vector::{Vector, difference, distance, squared_length};
 
+use super::in_field::longest_interval;
 use super::lists::ListBuffers;
 use super::schedule::{Demand, Schedule};
 use crate::device::{Buffer, Cost, Kernel, Shape, pieces};
+use crate::stars::external::ExternalField;
 use crate::stars::hermite::Settings;
 use crate::stars::median::{median, median_vector};
 use crate::{Device, Error, Result};
@@ -48,6 +50,7 @@ pub struct Tree {
     device: Device,
     eta: f64,
     allowed_error: f64,
+    field: ExternalField,
     keys: Buffer<[u64; 2]>,
     sources: Buffer<[f32; 4]>,
     cells: Buffer<[f32; 4]>,
@@ -78,12 +81,13 @@ fn probe_slices(bodies: u32) -> u32 {
 }
 
 impl Tree {
-    pub fn new(device: &Device, settings: &Settings, most: u32) -> Result<Self> {
+    pub fn new(device: &Device, settings: &Settings, field: ExternalField, most: u32) -> Result<Self> {
         let cells: u32 = levels(most).iter().map(|&(_, count)| count).sum();
         Ok(Self {
             device: device.clone(),
             eta: settings.eta,
             allowed_error: settings.tree_error,
+            field,
             keys: device.buffer(most as usize)?,
             sources: device.buffer((most.next_multiple_of(LEAF) * SOURCE_QUADS) as usize)?,
             cells: device.buffer((cells * CELL_QUADS) as usize)?,
@@ -101,12 +105,15 @@ impl Tree {
         lists: &mut ListBuffers,
     ) -> Result<Schedule> {
         let counts = [bodies.count, bodies.sources];
-        let mut args = self.build(bodies, schedule.interval.start, lists)?;
+        let sample = self.sample(bodies, schedule.interval.start)?;
+        let mut args = self.build(bodies, &sample, schedule.interval.start, lists)?;
         let Frame { length_scale, mass_scale, time_unit, .. } = args.frame;
         let depth = length_scale / mass_scale;
         let acceleration = depth * length_scale;
         schedule.interval.scales =
             [depth, acceleration, acceleration / time_unit, acceleration * length_scale];
+        let spacing = (length_scale * f64::from(bodies.count).cbrt()).recip();
+        let longest = longest_interval(&self.field, &sample, spacing, self.eta) / time_unit;
         loop {
             let length = schedule.interval.length * args.unit / time_unit;
             args.criterion.horizon = ((HORIZON / self.eta).max(LEAST_HORIZON) * length) as f32;
@@ -114,12 +121,12 @@ impl Tree {
             self.tally.zero()?;
             self.walk(&LIST, args)?;
             let counted = self.read_tally()?;
-            if !Demand::of(&counted, counts, length, self.eta).is_too_much() {
+            if !Demand::of(&counted, counts, [length, longest], self.eta).is_too_much() {
                 lists.reserve(args.count, counted.entries)?;
                 args.lists = lists.spans();
                 self.walk(&LIST, TreeArgs { fills: 1, ..args })?;
                 let error = self.sum_distant(args, &mut schedule)?;
-                let demand = Demand::of(&self.read_tally()?, counts, length, self.eta);
+                let demand = Demand::of(&self.read_tally()?, counts, [length, longest], self.eta);
                 if !demand.is_too_much() {
                     schedule.settle(demand, error);
                     return Ok(schedule);
@@ -150,9 +157,15 @@ impl Tree {
     }
 
     /// Queues the tree of the bodies as predicted for `time`. The arguments lack what depends on the interval.
-    fn build(&self, bodies: Bodies, time: f64, lists: &ListBuffers) -> Result<TreeArgs> {
+    fn build(
+        &self,
+        bodies: Bodies,
+        sample: &[[Vector<f64>; 2]],
+        time: f64,
+        lists: &ListBuffers,
+    ) -> Result<TreeArgs> {
         let Bodies { step, count, sources } = bodies;
-        let (frame, speed) = self.fit_frame(bodies, time)?;
+        let (frame, speed) = fit_frame(step, sample);
         let mean_mass = 1.0 / sources as f32;
         let levels = levels(count);
         let args = TreeArgs {
@@ -195,33 +208,14 @@ impl Tree {
         Ok(args)
     }
 
-    /// A frame whose units are the whole mass and the median distance, and the median speed in the bodies' own units.
-    fn fit_frame(&self, Bodies { step, count, .. }: Bodies, time: f64) -> Result<(Frame, f64)> {
+    /// Waits for the positions and velocities of some bodies at `time`.
+    fn sample(&self, Bodies { step, count, .. }: Bodies, time: f64) -> Result<Vec<[Vector<f64>; 2]>> {
         let sampled = count.min(SAMPLED);
         let sample = self.numbers.first(6 * sampled as usize);
         let args = SampleArgs { rows: step.rows, sample, time, unit: step.rule.unit, count: count.into() };
         // SAFETY: each thread reads one of the bodies, and writes numbers of its own.
         unsafe { self.device.launch(&SAMPLE, Shape::covering(sampled, THREADS), args) }?;
-        let numbers = self.numbers.read(6 * sampled as usize)?;
-        let [(origin, radius), (drift, speed)] = [0, 1].map(|level| {
-            let vectors: Vec<Vector<f64>> =
-                cast_slice::<_, [Vector<f64>; 2]>(&numbers).iter().map(|body| body[level]).collect();
-            let centre = median_vector(&vectors);
-            (
-                centre,
-                median(vectors.iter().map(|&vector| distance(vector, centre)).filter(|&away| away > 0.0)),
-            )
-        });
-        // A resumed run sums the masses again in another order. The rounding of that must not reach the frame.
-        let mass = ((step.rule.floor.total_mass.log2() * MASSES_AN_OCTAVE).round() / MASSES_AN_OCTAVE).exp2();
-        let radius = radius.max(step.softening_squared.sqrt());
-        // One group that is all the bodies has no size.
-        let length = if radius > 0.0 { radius } else { (mass * step.encounters.wide_time.powi(2)).cbrt() };
-        let time_unit = length * (length / mass).sqrt();
-        Ok((
-            Frame { origin, drift, length_scale: length.recip(), mass_scale: mass.recip(), time_unit },
-            speed,
-        ))
+        Ok(cast_slice(&self.numbers.read(6 * sampled as usize)?).to_vec())
     }
 
     fn sort(&self, count: u32) -> Result<()> {
@@ -276,4 +270,20 @@ impl Tree {
 /// The distance at which two bodies of a `mass` have this dynamical `time`.
 fn distance_for(time: f64, mass: f32) -> f32 {
     (2.0 * f64::from(mass) * time * time).cbrt() as f32
+}
+
+/// A frame whose units are the whole mass and the median distance, and the median speed in the bodies' own units.
+fn fit_frame(step: &StepArgs, sample: &[[Vector<f64>; 2]]) -> (Frame, f64) {
+    let [(origin, radius), (drift, speed)] = [0, 1].map(|level| {
+        let vectors: Vec<Vector<f64>> = sample.iter().map(|body| body[level]).collect();
+        let centre = median_vector(&vectors);
+        (centre, median(vectors.iter().map(|&vector| distance(vector, centre)).filter(|&away| away > 0.0)))
+    });
+    // A resumed run sums the masses again in another order. The rounding of that must not reach the frame.
+    let mass = ((step.rule.floor.total_mass.log2() * MASSES_AN_OCTAVE).round() / MASSES_AN_OCTAVE).exp2();
+    let radius = radius.max(step.softening_squared.sqrt());
+    // One group that is all the bodies has no size.
+    let length = if radius > 0.0 { radius } else { (mass * step.encounters.wide_time.powi(2)).cbrt() };
+    let time_unit = length * (length / mass).sqrt();
+    (Frame { origin, drift, length_scale: length.recip(), mass_scale: mass.recip(), time_unit }, speed)
 }
