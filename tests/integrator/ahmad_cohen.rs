@@ -167,6 +167,15 @@ fn a_cluster_that_falls_as_a_whole_keeps_its_course() {
 }
 
 #[test]
+fn so_does_one_whose_fall_turns_far_in_a_usual_interval() {
+    let mut start = cluster();
+    start.position.iter_mut().for_each(|position| position[0] += 1e6);
+    start.velocity.iter_mut().for_each(|velocity| velocity[1] += 5e5);
+    let field = ExternalField::parse(&["point-mass:mass=2.5e17".to_owned()], 1.0).unwrap();
+    assert_direct_course(with_lists(), &start, &Environment { field, radii: Vec::new() }, END);
+}
+
+#[test]
 fn an_external_field_acts_at_each_step() {
     let mut start = cluster();
     start.position.iter_mut().for_each(|position| position[0] += 4.0);

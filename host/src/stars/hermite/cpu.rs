@@ -6,6 +6,7 @@ use std::mem::take;
 use fearless_simd::{Level, Simd, dispatch};
 use kernels_gpu::stars::gravity::{Body, Double, Field, Pair};
 use kernels_gpu::stars::hermite::Correction;
+use kernels_gpu::stars::hermite::discount::OwnField;
 use kernels_gpu::stars::hermite::encounters::{Encounters, Reach, excess_of, excess_word};
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{Rule, level_of};
@@ -151,7 +152,7 @@ impl<const R: usize> Stepper<R> {
         mut field: Field<f64, R>,
         correction: Option<&Correction>,
     ) -> Stepped {
-        let own = (!self.external.is_empty()).then_some(field.acceleration);
+        let own = (!self.external.is_empty()).then(|| OwnField::of(&field));
         if correction.is_some() || !self.external.is_empty() {
             let mut rates = rates_of(&field);
             correction.iter().for_each(|correction| add_rates(&mut rates, 1.0, &correction.field));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use kernels_gpu::stars::hermite::discount::{Discount, OwnField};
+use kernels_gpu::stars::hermite::discount::{Discount, OwnField, discounted};
 use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
@@ -130,13 +130,12 @@ impl FirstForces {
                 let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
                 let mut derivatives = [acceleration, jerk, snap, crackle];
                 if let Some(spacing) = spacing {
-                    let own = OwnField {
-                        is_source: body.mass > 0.0,
-                        depth: -potential,
-                        acceleration: difference(acceleration, field.acceleration(body.position)),
-                    };
+                    let external = rates_of(&field.field(&point_of(body)));
+                    let rates = [0, 1].map(|level| difference(derivatives[level], external[level]));
+                    let own = OwnField { depth: -potential, rates };
                     let discount = Discount { spacing, total_mass: g * total_mass };
-                    derivatives = discount.apply(derivatives, own, [body.position, acceleration]);
+                    let left_out = discount.of(body.mass, body.position, [acceleration, jerk], own);
+                    derivatives = discounted(derivatives, left_out, 0.0);
                 }
                 settings.eta * timescale(&derivatives, floor.at(g * body.mass, potential))
             });
@@ -172,18 +171,18 @@ pub fn add_external(field: &ExternalField, bodies: &mut [Body], levels: Range<us
     }
     threads::for_each(bodies.chunks_mut(BODIES_A_TASK), |bodies| {
         for body in bodies {
-            let rates = [body.velocity, body.derivatives[0], body.derivatives[1]];
-            let external = rates_of(&field.field(&Point {
-                position: body.position,
-                position_low: [0.0; 3],
-                mass: 0.0,
-                rates,
-            }));
+            let external = rates_of(&field.field(&point_of(body)));
             levels
                 .clone()
                 .for_each(|level| body.derivatives[level] = sum(body.derivatives[level], external[level]));
         }
     });
+}
+
+/// A body as an external field takes it.
+fn point_of(body: &Body) -> Point {
+    let rates = [body.velocity, body.derivatives[0], body.derivatives[1]];
+    Point { position: body.position, position_low: [0.0; 3], mass: 0.0, rates }
 }
 
 /// About the usual distance from a body to its nearest source, unless some are far closer than chance would put them.

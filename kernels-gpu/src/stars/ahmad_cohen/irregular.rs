@@ -7,6 +7,7 @@ use super::layout::StepArgs;
 use super::near::{Neighbours, plus};
 use super::team::Team;
 use crate::simt::{self, Span};
+use crate::stars::hermite::discount::OwnField;
 use crate::stars::hermite::extra::{add_external, take_extra};
 use crate::stars::hermite::finish::count_step;
 
@@ -35,7 +36,7 @@ pub fn irregular<const IN_FIELD: bool>(args: StepArgs) {
             let row = args.rows.get(body);
             let interval = args.batch.get(0).interval;
             let mut field = plus(near.field, 1.0, neighbours.regular::<IN_FIELD>(&interval, next, &sink));
-            let own = IN_FIELD.then_some(field.acceleration);
+            let own = IN_FIELD.then(|| OwnField::of(&field));
             let longest = take_extra(args.extra, body, &mut field);
             let (motion, step) = rule.advance::<1>(row.mass, &row.motion(), &field, own, [row.time, next]);
             let step = step.and_then(|step| rule.shortened(step.min(interval.length), longest, next));

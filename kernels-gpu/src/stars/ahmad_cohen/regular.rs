@@ -8,11 +8,12 @@ use super::near::{Neighbours, plus};
 use super::team::Team;
 use crate::simt::{self, Span, sqrt_f64};
 use crate::stars::gravity::Field;
+use crate::stars::hermite::discount::OwnField;
 use crate::stars::hermite::extra::take_extra;
 use crate::stars::hermite::finish::count_step;
 use crate::stars::taylor::Motion;
 use crate::unroll;
-use crate::vector::{difference, size, vector};
+use crate::vector::{size, vector};
 
 /// A first step is this share of `eta` times the shortest timescale among the neighbours.
 const CAUTION: f64 = 0.25;
@@ -63,7 +64,7 @@ pub fn regular<const IN_FIELD: bool>(RegularArgs { step: args, lists, interval, 
                 plus(plus(new.field, 1.0, after.regular::<false>(&interval, next, &sink)), 1.0, extra);
             let mut missed = plus(plus(actual, -1.0, new.abrupt), -1.0, plus(assumed, -1.0, old.abrupt));
 
-            let own = IN_FIELD.then(|| difference(assumed.acceleration, extra.acceleration));
+            let own = IN_FIELD.then(|| OwnField::of(&plus(assumed, -1.0, extra)));
             let (mut motion, step) =
                 rule.advance::<1>(row.mass, &row.motion(), &assumed, own, [row.time, next]);
             if IN_FIELD {

@@ -8,7 +8,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::simt::sqrt_f64;
-use crate::vector::{Vector, difference, length, scaled};
+use crate::stars::gravity::Field;
+use crate::vector::{Vector, difference, length, scaled, sum};
 
 /// The least share of the field that counts, which makes steps some 300 times shorter than its orbits need.
 const LEAST_SHARE: f64 = 1e-5;
@@ -23,34 +24,48 @@ pub struct Discount {
     pub total_mass: f64,
 }
 
-/// A body among the others, without the external field.
-#[derive(Clone, Copy)]
+/// What the other bodies alone do to one.
+#[derive(Clone, Copy, Default)]
 pub struct OwnField {
-    /// Whether others feel it.
-    pub is_source: bool,
     /// Minus their potential.
     pub depth: f64,
-    /// By them alone.
-    pub acceleration: Vector<f64>,
+    /// Their acceleration and jerk. That is zero at order 2.
+    pub rates: [Vector<f64>; 2],
+}
+
+impl OwnField {
+    /// From their `field`.
+    #[inline(always)]
+    pub fn of<const R: usize>(field: &Field<f64, R>) -> Self {
+        let jerk = field.derivatives.first().copied().unwrap_or_default();
+        Self { depth: field.depth, rates: [field.acceleration, jerk] }
+    }
 }
 
 impl Discount {
-    /// Acceleration, jerk, snap and crackle as the criterion must take them, for a body at a `position` with this whole
-    /// `acceleration`.
+    /// The acceleration and the jerk that the criterion must leave out, for a body of this `mass` at a `position` that
+    /// has these `whole` ones.
     #[inline(always)]
-    pub fn apply(
+    pub fn of(
         &self,
-        [first, second, snap, crackle]: [Vector<f64>; 4],
+        mass: f64,
+        position: Vector<f64>,
+        whole: [Vector<f64>; 2],
         own: OwnField,
-        [position, acceleration]: [Vector<f64>; 2],
-    ) -> [Vector<f64>; 4] {
-        let pull = length(own.acceleration);
+    ) -> [Vector<f64>; 2] {
         // Both are NaN or infinite where nothing pulls, which `min` passes over.
-        let to_others = (own.depth / pull).min(self.total_mass / own.depth);
-        let distance = if own.is_source { to_others.min(self.spacing) } else { to_others };
-        let of_field = sqrt_f64((distance / length(position)).min(1.0)).max(LEAST_SHARE);
-        let counted = pull + of_field * length(difference(acceleration, own.acceleration));
-        let share = (counted / length(acceleration)).min(1.0);
-        [scaled(share, first), scaled(share, second), snap, crackle]
+        let to_others = (own.depth / length(own.rates[0])).min(self.total_mass / own.depth);
+        let distance = if mass > 0.0 { to_others.min(self.spacing) } else { to_others };
+        let share = sqrt_f64((distance / length(position)).min(1.0)).max(LEAST_SHARE);
+        let left_out = |level: usize| scaled(1.0 - share, difference(whole[level], own.rates[level]));
+        [left_out(0), left_out(1)]
     }
+}
+
+/// Acceleration, jerk, snap and crackle without what is `left_out`, if they are of a time so far `ahead` of that.
+#[inline(always)]
+pub fn discounted(derivatives: [Vector<f64>; 4], left_out: [Vector<f64>; 2], ahead: f64) -> [Vector<f64>; 4] {
+    let [acceleration, jerk, snap, crackle] = derivatives;
+    let later = sum(left_out[0], scaled(ahead, left_out[1]));
+    [difference(acceleration, later), difference(jerk, left_out[1]), snap, crackle]
 }

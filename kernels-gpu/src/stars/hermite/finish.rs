@@ -1,5 +1,6 @@
 //! The third kernel: adds up each active body's field, corrects it, and chooses its next step.
 
+use super::discount::OwnField;
 use super::encounters::{excess_of, excess_word};
 use super::extra::take_extra;
 use super::layout::{Split, StepArgs, plane, word};
@@ -56,7 +57,7 @@ pub fn finish<const R: usize, const IN_FIELD: bool>(args: StepArgs) {
         }
 
         if part == 0 && sink < active {
-            let own = IN_FIELD.then_some(field.acceleration);
+            let own = IN_FIELD.then(|| OwnField::of(&field));
             let longest = take_extra(args.extra, body, &mut field);
             let (new, step) = args.rule.advance::<R>(mass, &old, &field, own, times);
             if args.side_step.is_empty() {

@@ -3,11 +3,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::discount::{Discount, OwnField};
+use super::discount::{Discount, OwnField, discounted};
 use super::scheme::{correct, timescale};
 use crate::stars::gravity::Field;
 use crate::stars::taylor::Motion;
-use crate::vector::{Vector, size};
+use crate::vector::size;
 
 /// How many lengths of step there are. Level `n` is `2^-n`.
 pub const LEVELS: u32 = 96;
@@ -66,22 +66,22 @@ impl Floor {
 impl Rule {
     /// Takes a body from time `from` to `to`, and chooses its next step. That is `None` if it cannot go on.
     ///
-    /// In an external field, `own` is the acceleration by the other bodies alone.
+    /// In an external field, `own` is that of the other bodies alone.
     #[inline(always)]
     pub fn advance<const R: usize>(
         &self,
         mass: f64,
         old: &Motion,
         field: &Field<f64, R>,
-        own: Option<Vector<f64>>,
+        own: Option<OwnField>,
         [from, to]: [f64; 2],
     ) -> (Motion, Option<f64>) {
         let step = to - from;
         let (new, mut derivatives) = correct::<R>(old, field, step * self.unit);
         let floor = self.floor.at(mass, field.depth);
-        if let Some(acceleration) = own {
-            let own = OwnField { is_source: mass > 0.0, depth: field.depth, acceleration };
-            derivatives = self.discount.apply(derivatives, own, [new[0], new[2]]);
+        if let Some(own) = own {
+            let left_out = self.discount.of(mass, new[0], [new[2], new[3]], own);
+            derivatives = discounted(derivatives, left_out, 0.5 * step * self.unit);
         }
         let wanted = self.eta_over_unit * timescale(&derivatives, floor);
         // A shorter step would only make such a crackle larger, and the next step shorter still.
@@ -90,7 +90,7 @@ impl Rule {
         let crackle = size(new[5]) * length * length * length;
         // An external field is always in double.
         let noise = match own {
-            Some(own) => CRACKLE_NOISE * (self.rounding * size(own) + f64::EPSILON * size(new[2])),
+            Some(own) => CRACKLE_NOISE * (self.rounding * size(own.rates[0]) + f64::EPSILON * size(new[2])),
             None => CRACKLE_NOISE * self.rounding * size(new[2]),
         };
         let is_noise = crackle < noise;

@@ -1,7 +1,7 @@
 //! Whether a run takes the neighbour scheme, and the state that it then starts from.
 
 use bytemuck::Zeroable;
-use kernels_gpu::stars::hermite::discount::{Discount, OwnField};
+use kernels_gpu::stars::hermite::discount::{Discount, OwnField, discounted};
 use kernels_gpu::stars::hermite::encounters::{Encounters, Reach};
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
@@ -81,14 +81,13 @@ pub fn first_state(
     add_external(field, &mut bodies, 2..4);
     let spacing = spacing_in(field, &bodies, gravity.softening);
     let discount = Discount { spacing: spacing.unwrap_or(f64::INFINITY), total_mass: 0.0 };
-    // The bodies' own field is not yet known, so the spacing serves for them all.
-    let unknown = OwnField { is_source: true, depth: 0.0, acceleration: [0.0; 3] };
     let mut numbers = vec![0.0; bodies.len() * row_len(settings)];
     let rows = (numbers.par_chunks_mut(row_len(settings)), &bodies).into_par_iter();
     rows.with_min_len(BODIES_A_TASK).for_each(|(row, body)| {
         let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
-        let derivatives =
-            discount.apply([acceleration, jerk, snap, crackle], unknown, [body.position, acceleration]);
+        // The bodies' own field is not yet known, so each is taken for a source, which has the spacing.
+        let left_out = discount.of(1.0, body.position, [acceleration, jerk], OwnField::default());
+        let derivatives = discounted([acceleration, jerk, snap, crackle], left_out, 0.0);
         let in_field = 0.5 * settings.eta * timescale(&derivatives, 0.0) / unit;
         let step = if in_field > 0.0 { in_field.min(regular_step) } else { regular_step };
         let head = [[body.mass, 0.0, step_of(level_of(step).min(LEVELS - 1))], body.position, body.velocity];
