@@ -157,31 +157,30 @@ fn massless_bodies_follow_and_pull_on_nothing() {
     assert_course_and_energy(with_lists(), &start, END);
 }
 
-#[test]
-fn a_cluster_that_falls_as_a_whole_keeps_its_course() {
+/// For a cluster at a `distance` from the centre of a field, with a `speed` across that.
+#[track_caller]
+fn assert_course_in(field: &str, distance: f64, speed: f64) {
     let mut start = cluster();
-    start.position.iter_mut().for_each(|position| position[0] += 1e4);
-    // It pulls 300 times as hard as the stars do, with next to no tide.
-    let field = ExternalField::parse(&["point-mass:mass=3e10".to_owned()], 1.0).unwrap();
-    assert_direct_course(with_lists(), &start, &Environment { field, radii: Vec::new() }, END);
-}
-
-#[test]
-fn so_does_one_whose_fall_turns_far_in_a_usual_interval() {
-    let mut start = cluster();
-    start.position.iter_mut().for_each(|position| position[0] += 1e6);
-    start.velocity.iter_mut().for_each(|velocity| velocity[1] += 5e5);
-    let field = ExternalField::parse(&["point-mass:mass=2.5e17".to_owned()], 1.0).unwrap();
+    start.position.iter_mut().for_each(|position| position[0] += distance);
+    start.velocity.iter_mut().for_each(|velocity| velocity[1] += speed);
+    let field = ExternalField::parse(&[field.to_owned()], 1.0).unwrap();
     assert_direct_course(with_lists(), &start, &Environment { field, radii: Vec::new() }, END);
 }
 
 #[test]
 fn an_external_field_acts_at_each_step() {
-    let mut start = cluster();
-    start.position.iter_mut().for_each(|position| position[0] += 4.0);
-    start.velocity.iter_mut().for_each(|velocity| velocity[1] += 3.0);
-    let field = ExternalField::parse(&["plummer:mass=40,a=0.5".to_owned()], 1.0).unwrap();
-    assert_direct_course(with_lists(), &start, &Environment { field, radii: Vec::new() }, END);
+    assert_course_in("plummer:mass=40,a=0.5", 4.0, 3.0);
+}
+
+/// The field pulls 300 times as hard as the stars do, with next to no tide.
+#[test]
+fn a_cluster_that_falls_as_a_whole_keeps_its_course() {
+    assert_course_in("point-mass:mass=3e10", 1e4, 0.0);
+}
+
+#[test]
+fn a_fall_that_turns_quickly_shortens_the_regular_interval() {
+    assert_course_in("point-mass:mass=2.5e17", 1e6, 5e5);
 }
 
 /// Some stars are replaced by pairs that pass very close at various times, and some by hard binaries.
