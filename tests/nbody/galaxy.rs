@@ -150,3 +150,44 @@ fn wide_pairs_and_light_companions_keep_their_orbits() {
         }
     }
 }
+
+#[test]
+fn a_body_that_falls_straight_through_a_cusp_keeps_its_energy() {
+    let scratch = with_file("0 1 0 0.5 0 0 0\n1e-9 500 0 250 0 0 0\n");
+    let potential = |radius: f64| -5.0 * radius.ln_1p() / radius;
+    let on_kernels = format!("--no-regularisation --device {}", kernel_device().info().choice);
+    for flags in ["", "--no-regularisation --device cpu", &on_kernels] {
+        nbody(&scratch, &format!("--until 10 --field nfw:mass=5,a=1 {flags} --force -o run"), 0);
+        let [_, x, y, z, vx, vy, vz] = rows(&scratch, "run/final.txt")[0];
+        let energy = 0.5 * (vx * vx + vy * vy + vz * vz) + potential((x * x + y * y + z * z).sqrt());
+        assert_relative_eq!(energy, potential(1.25_f64.sqrt()), max_relative = 1e-4);
+    }
+    scratch.write("in.txt", "1 1 0 0 0 1 0\n0 0 0 0 1 0 0\n");
+    assert_mentions(
+        &nbody(&scratch, "--until 1 --field nfw:mass=5,a=1 --force -o run", 1),
+        &["body 1", "very centre"],
+    );
+}
+
+#[test]
+fn a_body_that_outweighs_a_dense_clump_is_no_escaper() {
+    let scratch = with_cluster(24);
+    let mut stars = rows(&scratch, "in.txt");
+    stars.push([50.0, 0.0, 0.0, 40.0, 0.0, 0.0, 0.0]);
+    scratch.write("in.txt", table(&stars));
+    nbody(&scratch, &format!("--until 0.02 --every 0.01 {ORBIT} --remove-escapers -o run"), 0);
+    assert_eq!(column(&scratch, "mass").last(), Some(&50.0));
+}
+
+#[test]
+fn a_close_passage_at_the_start_does_not_shorten_every_later_step() {
+    let steps = |apart: f64| {
+        let star = |number: u32| [1.0, 0.0, 0.0, 30.0 * f64::from(number), 0.0, 0.0, 0.0];
+        let mut stars = Vec::from_iter((0..20).map(star));
+        stars.push([1.0, apart, 0.0, 0.0, 0.0, 50.0, 0.0]);
+        let orbit = "--G 0.0044985 --field MWPotential2014 --position 8000,0,0 --velocity 0,225,0";
+        let summary = with_file(&table(&stars)).json(&format!("nbody in.txt --until 100 {orbit} -o run"));
+        summary["particle_steps"].as_u64().unwrap()
+    };
+    assert!(steps(1e-4) < 2 * steps(10.0));
+}

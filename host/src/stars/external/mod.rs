@@ -4,7 +4,7 @@ mod milky_way;
 mod potentials;
 mod spec;
 
-use kernels_gpu::stars::external::Component;
+use kernels_gpu::stars::external::{Component, Cusp};
 use kernels_gpu::stars::gravity::{Body, Field};
 use kernels_gpu::vector::{Vector, cross, dot, length, scaled, squared_length};
 use spec::Spec;
@@ -39,6 +39,10 @@ impl ExternalField {
     /// Whether it is empty space.
     pub fn is_empty(&self) -> bool {
         self.components.is_empty()
+    }
+
+    pub(crate) fn cusp(&self) -> Cusp {
+        Cusp::of(&self.components)
     }
 
     /// The field at `body`, with the first `R` time derivatives of the acceleration along the body's path.

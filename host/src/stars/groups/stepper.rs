@@ -165,7 +165,7 @@ impl<'a> Stepper<'a> {
         Err(self.failure(subsystem, time))
     }
 
-    /// The shortest timescale, and the longest step that jumps over no encounter and no contact.
+    /// The shortest timescale, and the longest step that jumps over no encounter, no contact and no cusp.
     fn limits(&self, subsystem: &Subsystem, time: f64) -> (f64, f64) {
         let mut timescale = f64::INFINITY;
         let mut longest = time_to_contact(subsystem);
@@ -189,6 +189,14 @@ impl<'a> Stepper<'a> {
                 .into_iter()
                 .filter(|&time| time > 0.0)
                 .fold(timescale, f64::min);
+            let cusp = field.cusp();
+            if cusp.exists() {
+                let speed = self.perturbers.centre.map_or(own.velocity, |path| path.velocity(time));
+                let offsets = subsystem.about_centre(|member| member.position);
+                let motions = subsystem.about_centre(|member| member.velocity);
+                let allowed = |(offset, motion)| cusp.longest_step(sum(centre, offset), sum(speed, motion));
+                longest = offsets.into_iter().zip(motions).map(allowed).fold(longest, f64::min);
+            }
         }
         (timescale, longest)
     }

@@ -53,7 +53,7 @@ impl Blocks {
         shared::order_loading(ranks, &settings, state)?;
         let precision = if on_cpu || has_lists { Precision::Double } else { settings.gravity.precision };
         // Before the bodies are reordered, so that the ranks' rules agree to the bit.
-        let rule = constants.rule(&settings, &planes, precision);
+        let rule = constants.rule(&settings, &planes, precision, &state.field);
         let mut reaches = state.reaches.clone();
         let part = Part::take(ranks, &mut planes, &mut reaches);
         let State { encounters, field, .. } = state;

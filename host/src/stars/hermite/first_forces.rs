@@ -8,12 +8,13 @@ use kernels_gpu::stars::hermite::encounters::Reach;
 use kernels_gpu::stars::hermite::layout::Clock;
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of, step_of};
 use kernels_gpu::stars::hermite::scheme::timescale;
-use kernels_gpu::vector::{difference, distance, size, sum};
+use kernels_gpu::vector::{difference, size, sum};
 use rayon::prelude::*;
 
 use super::guard::Guard;
 use super::rounding::RoundingChecks;
 use super::rows::{Point, rates_of};
+use super::spacing::spacing_in;
 use super::state::{Constants, State, acceleration_floor, row_len};
 use super::{Blocks, Settings};
 use crate::device::threads;
@@ -25,7 +26,6 @@ use crate::stars::gravity::{
     measuring_precision, plain_bodies_of,
 };
 use crate::stars::groups::Scales;
-use crate::stars::nearest::NearestSources;
 use crate::{Device, Particles, Result};
 
 /// The longest step when nothing pulls on anything. It is past any time that can be asked for.
@@ -124,7 +124,8 @@ impl FirstForces {
         add_external(&field, &mut bodies, 2..4);
 
         let floor = acceleration_floor(precision, settings.eta, g * total_mass);
-        let spacing = spacing_in(&field, &bodies, softening);
+        let spacing = spacing_in(&field, &bodies, settings.gravity);
+        let cusp = field.cusp();
         let wanted =
             bodies.par_iter().zip(&potentials).with_min_len(BODIES_A_TASK).map(|(body, &potential)| {
                 let [acceleration, jerk, snap, crackle, ..] = body.derivatives;
@@ -137,7 +138,9 @@ impl FirstForces {
                     let left_out = discount.of(body.mass, body.position, [acceleration, jerk], own);
                     derivatives = discounted(derivatives, left_out, 0.0);
                 }
-                settings.eta * timescale(&derivatives, floor.at(g * body.mass, potential))
+                let wanted = settings.eta * timescale(&derivatives, floor.at(g * body.mass, potential));
+                let allowed = cusp.longest_step(body.position, body.velocity);
+                if allowed < wanted { allowed } else { wanted }
             });
         let (unit, mut steps) = first_steps(&settings, &wanted.collect::<Vec<_>>(), &stars.scales)?;
         let guard = Guard::of(&settings, stars, !field.is_empty(), &bodies, &potentials, (unit, &mut steps));
@@ -183,22 +186,6 @@ pub fn add_external(field: &ExternalField, bodies: &mut [Body], levels: Range<us
 fn point_of(body: &Body) -> Point {
     let rates = [body.velocity, body.derivatives[0], body.derivatives[1]];
     Point { position: body.position, position_low: [0.0; 3], mass: 0.0, rates }
-}
-
-/// About the usual distance from a body to its nearest source, unless some are far closer than chance would put them.
-/// Only a run in a `field` needs it.
-pub fn spacing_in(field: &ExternalField, bodies: &[Body], softening: f64) -> Option<f64> {
-    if field.is_empty() {
-        return None;
-    }
-    let sources = NearestSources::of(bodies.iter().map(|body| (body.mass, body.position)));
-    let to_nearest = |(row, body): (usize, &Body)| {
-        let nearest = sources.around(row, &body.position, 1).next()?;
-        Some(distance(body.position, bodies[nearest].position))
-    };
-    let distances = bodies.par_iter().enumerate().with_min_len(BODIES_A_TASK).filter_map(to_nearest);
-    let least = distances.reduce(|| f64::INFINITY, f64::min);
-    Some((least * (bodies.len() as f64).cbrt()).max(softening))
 }
 
 fn do_binaries_dominate(bodies: &[Body], total_mass: f64, g: f64) -> bool {

@@ -33,6 +33,7 @@ pub(crate) mod search;
 mod settings;
 mod shared;
 pub(crate) mod sources;
+mod spacing;
 mod start;
 mod state;
 mod strips;

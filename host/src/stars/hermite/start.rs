@@ -13,7 +13,7 @@ use crate::error::require;
 use crate::parallel::Ranks;
 use crate::stars::gravity::{self, Order, Precision, check_bodies, fields_once, plain_bodies_of};
 use crate::stars::groups::{FewBody, Groups, Scales, Stars};
-use crate::{Device, Particles, Result};
+use crate::{Device, Error, Particles, Result};
 
 /// A run that can still be refused for what its energy shows.
 pub struct InitialForces {
@@ -153,6 +153,16 @@ impl InitialForces {
 impl Environment {
     fn check(&self, settings: &Settings, particles: &Particles) -> Result<()> {
         require!(self.field.is_valid(), "the external field has a parameter that is out of range");
+        // The force there is taken for zero, and that of a bulge is infinite beside it.
+        let leaves_cusp =
+            |&row: &usize| particles.position[row] == [0.0; 3] && particles.velocity[row] != [0.0; 3];
+        if self.field.cusp().exists()
+            && let Some(row) = (0..particles.len()).find(leaves_cusp)
+        {
+            return Err(Error::Invalid(format!(
+                "body {row} (counted from 0) moves off from the very centre of the galaxy, where its force has no direction: start it a little way out"
+            )));
+        }
         if self.radii.is_empty() {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use std::array;
 
 use bytemuck::Zeroable;
+use kernels_gpu::stars::external::Cusp;
 use kernels_gpu::stars::gravity::Frame;
 use kernels_gpu::stars::hermite::discount::Discount;
 use kernels_gpu::stars::hermite::encounters::{Encounters, Reach};
@@ -52,7 +53,13 @@ pub struct Constants {
 }
 
 impl Constants {
-    pub fn rule(&self, settings: &Settings, planes: &Planes, precision: Precision) -> Rule {
+    pub fn rule(
+        &self,
+        settings: &Settings,
+        planes: &Planes,
+        precision: Precision,
+        field: &ExternalField,
+    ) -> Rule {
         let eta_over_unit =
             if settings.fixed_step.is_some() { f64::INFINITY } else { settings.eta / self.unit };
         let mass = (0..planes.sources).map(|body| planes.get(plane::MASS, body)).sum();
@@ -62,6 +69,7 @@ impl Constants {
             floor: acceleration_floor(precision, settings.eta, mass),
             rounding: rounding(precision),
             discount: Discount { spacing: self.spacing.unwrap_or(f64::INFINITY), total_mass: mass },
+            cusp: Cusp::of(if settings.fixed_step.is_some() { &[] } else { &field.components }),
         }
     }
 }

@@ -17,9 +17,24 @@ pub struct TidalSphere {
 }
 
 impl TidalSphere {
-    /// Shrinks from all stars onto the one with the greatest of the `weights`, by which the centre is averaged.
+    /// About the star with the greatest of the `weights`, or about one that outweighs all that such a sphere holds.
     /// `None` where the tide compresses.
     pub fn of(
+        particles: &Particles,
+        hierarchy: &Hierarchy,
+        weights: &[f64],
+        physics: &Physics,
+    ) -> Option<Self> {
+        let mass = &particles.mass;
+        let sphere = Self::shrunk(particles, hierarchy, weights, physics)?;
+        let held: f64 = masked(mass, &sphere.inside).iter().sum();
+        // A star's own mass is no part of its density.
+        let is_outweighed = mass.iter().any(|&mass| mass > held);
+        if is_outweighed { Self::shrunk(particles, hierarchy, mass, physics) } else { Some(sphere) }
+    }
+
+    /// Shrinks from all stars onto the one with the greatest of the `weights`, by which the centre is averaged.
+    fn shrunk(
         particles: &Particles,
         hierarchy: &Hierarchy,
         weights: &[f64],

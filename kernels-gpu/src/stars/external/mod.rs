@@ -3,10 +3,12 @@
 //! Each potential is a function of one squared distance, s = x^2 + y^2 + h(z)^2, so a spherical profile and a height h
 //! describe it. Nothing is fused, and no maths library is called, so that every device gives the same bits.
 
+mod cusp;
 mod jet;
 mod profile;
 
 use bytemuck::{Pod, Zeroable};
+pub use cusp::Cusp;
 use jet::Jet;
 use profile::Profile;
 

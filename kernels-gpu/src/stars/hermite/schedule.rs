@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::discount::{Discount, OwnField, discounted};
 use super::scheme::{correct, timescale};
+use crate::stars::external::Cusp;
 use crate::stars::gravity::Field;
 use crate::stars::taylor::Motion;
 use crate::vector::size;
@@ -38,6 +39,8 @@ pub struct Rule {
     pub rounding: f64,
     /// For an external field.
     pub discount: Discount,
+    /// Of that field.
+    pub cusp: Cusp,
 }
 
 /// Crackle is a third difference of accelerations, and can have this many times their rounding.
@@ -95,6 +98,11 @@ impl Rule {
         };
         let is_noise = crackle < noise;
         let wanted = if is_difference && is_noise && wanted < step { step } else { wanted };
+        let wanted = if own.is_some() {
+            wanted.min(self.cusp.longest_step(new[0], new[1]) / self.unit)
+        } else {
+            wanted
+        };
         // A step at most doubles, and only at a time that the longer one divides.
         let may_double = step < 1.0 && ((to / step) as u64).is_multiple_of(2);
         let longest = if may_double { 2.0 * step } else { step };

@@ -15,8 +15,9 @@ use crate::error::require;
 use crate::stars::external::ExternalField;
 use crate::stars::gravity::{BODIES_A_TASK, Bounds, Order, Precision, measuring_precision, plain_bodies_of};
 use crate::stars::groups::FewBody;
-use crate::stars::hermite::first_forces::{ROOM_TO_WIDEN, StarCount, add_external, spacing_in};
+use crate::stars::hermite::first_forces::{ROOM_TO_WIDEN, StarCount, add_external};
 use crate::stars::hermite::guard::encounters_of;
+use crate::stars::hermite::spacing::spacing_in;
 use crate::stars::hermite::state::{Constants, State, row_len};
 use crate::stars::hermite::{NeighbourScheme, Settings};
 use crate::stars::median::median;
@@ -79,8 +80,9 @@ pub fn first_state(
 
     add_external(field, &mut bodies, 0..2);
     add_external(field, &mut bodies, 2..4);
-    let spacing = spacing_in(field, &bodies, gravity.softening);
+    let spacing = spacing_in(field, &bodies, gravity);
     let discount = Discount { spacing: spacing.unwrap_or(f64::INFINITY), total_mass: 0.0 };
+    let cusp = field.cusp();
     let mut numbers = vec![0.0; bodies.len() * row_len(settings)];
     let rows = (numbers.par_chunks_mut(row_len(settings)), &bodies).into_par_iter();
     rows.with_min_len(BODIES_A_TASK).for_each(|(row, body)| {
@@ -89,6 +91,7 @@ pub fn first_state(
         let left_out = discount.of(1.0, body.position, [acceleration, jerk], OwnField::default());
         let derivatives = discounted([acceleration, jerk, snap, crackle], left_out, 0.0);
         let in_field = 0.5 * settings.eta * timescale(&derivatives, 0.0) / unit;
+        let in_field = in_field.min(cusp.longest_step(body.position, body.velocity) / unit);
         let step = if in_field > 0.0 { in_field.min(regular_step) } else { regular_step };
         let head = [[body.mass, 0.0, step_of(level_of(step).min(LEVELS - 1))], body.position, body.velocity];
         row[..9].copy_from_slice(head.as_flattened());
