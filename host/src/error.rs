@@ -120,6 +120,18 @@ pub enum Error {
         distance: f64,
     },
 
+    /// An orbit has met the centre of an external field, where the force is infinite.
+    #[error(
+        "at t = {time:e} body {body} (counted from 0) has fallen into the centre of the galaxy, and cannot be followed \
+         any further: aim it past the centre, or take a potential with a core"
+    )]
+    FallIntoCentre {
+        /// When.
+        time: f64,
+        /// The body's index.
+        body: usize,
+    },
+
     /// An orbit cannot be followed any further.
     #[error(
         "at t = {time:e} body {body} needs a step too short to represent, or its force is not finite: body \

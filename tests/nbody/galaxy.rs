@@ -191,3 +191,14 @@ fn a_close_passage_at_the_start_does_not_shorten_every_later_step() {
     };
     assert!(steps(1e-4) < 2 * steps(10.0));
 }
+
+#[test]
+fn a_fall_into_a_point_mass_is_named_as_that() {
+    for (bodies, named) in [("1 1 0 0 0 0 0\n", "body 0"), ("0 9 0 0 0 0.3 0\n1 1 0 0 0 0 0\n", "body 1")] {
+        for flags in ["", "--no-regularisation"] {
+            let said =
+                nbody(&with_file(bodies), &format!("--until 3 --field point-mass:mass=1 {flags} -o run"), 1);
+            assert_mentions(&said, &["t = 1.11", named, "into the centre"]);
+        }
+    }
+}

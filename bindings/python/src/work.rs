@@ -54,9 +54,10 @@ pub fn exception(error: Error) -> PyErr {
         Error::Invalid(_) | Error::Unsupported { .. } | Error::Coincident { .. } | Error::Overlap { .. } => {
             PyValueError::new_err(message)
         }
-        Error::Overflow { .. } | Error::Collision { .. } | Error::BlowUp { .. } => {
-            PyArithmeticError::new_err(message)
-        }
+        Error::Overflow { .. }
+        | Error::Collision { .. }
+        | Error::FallIntoCentre { .. }
+        | Error::BlowUp { .. } => PyArithmeticError::new_err(message),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
         // Its kind picks the subclass of `OSError`, such as `FileNotFoundError`.
         Error::Io { cause, .. } => io::Error::new(cause.kind(), message).into(),

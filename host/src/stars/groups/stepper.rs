@@ -201,11 +201,21 @@ impl<'a> Stepper<'a> {
         (timescale, longest)
     }
 
-    /// The error that names the closest pair.
+    /// The error that names the closest pair, or a member that is closer still to the centre of a field.
     fn failure(&self, subsystem: &Subsystem, time: f64) -> Error {
         let orbits = subsystem.orbits();
         let pairs = subsystem.pairs().map(|pair| (pair, orbits(pair).distance()));
-        let (pair, distance) = pairs.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(([0, 0], 0.0));
+        let (pair, distance) = pairs.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(([0, 0], f64::INFINITY));
+        let centre = self.perturbers.centre_at(time, subsystem.members[0].position);
+        let offsets = subsystem.about_centre(|member| member.position);
+        let is_at_centre =
+            |&offset: &_| self.perturbers.field.is_some() && length(sum(centre, offset)) < distance;
+        if let Some(index) = offsets.iter().position(is_at_centre) {
+            return Error::FallIntoCentre {
+                time: self.epoch + time,
+                body: subsystem.members[index].row as usize,
+            };
+        }
         let [body, neighbour] = pair.map(|index| subsystem.members[index].row as usize);
         Error::Collision { time: self.epoch + time, body, neighbour, distance }
     }

@@ -6,6 +6,7 @@ use kernels_gpu::stars::hermite::Correction;
 use kernels_gpu::stars::hermite::encounters::Encounters;
 use kernels_gpu::stars::hermite::layout::{Clock, plane};
 use kernels_gpu::stars::hermite::schedule::{LEVELS, level_of};
+use kernels_gpu::vector::length;
 
 use super::ahmad_cohen::{self, AhmadCohen};
 use super::engine::{Engine, Setup};
@@ -264,7 +265,11 @@ impl Blocks {
         let mut numbers = planes.transposed();
         let rows = planes.view(&mut numbers, &mut [], rates, self.constants.unit);
         let (other, distance) = rows.nearest_source(body as u32, self.clock.now);
+        let is_at_centre = other as usize == body || length(rows.motion(body as u32)[0]) < distance;
         let [body, neighbour] = [body, other as usize].map(|body| self.rows[body] as usize);
+        if is_at_centre && !self.field.is_empty() {
+            return Ok(Error::FallIntoCentre { time: self.time(), body });
+        }
         Ok(Error::Collision { time: self.time(), body, neighbour, distance })
     }
 }

@@ -116,6 +116,7 @@ fn by_row(error: Error, groups: &Groups) -> Error {
         Error::Collision { time, body, neighbour, distance } => {
             Error::Collision { time, body: groups.row(body), neighbour: groups.row(neighbour), distance }
         }
+        Error::FallIntoCentre { time, body } => Error::FallIntoCentre { time, body: groups.row(body) },
         other => other,
     }
 }

@@ -397,7 +397,7 @@ impl Cluster {
     }
 
     fn by_id(&self, mut error: Error) -> Error {
-        if let Error::Collision { time, .. } = &mut error {
+        if let Error::Collision { time, .. } | Error::FallIntoCentre { time, .. } = &mut error {
             *time = self.course.time_after(*time);
         }
         with_ids(error, &self.ids)
@@ -432,13 +432,15 @@ fn begin(
 
 /// Puts ids in the place of the rows that an error names.
 fn with_ids(mut error: Error, ids: &[u64]) -> Error {
-    if let Error::Collision { body: first, neighbour: second, .. }
-    | Error::Coincident { sink: first, source_address: second }
-    | Error::Overflow { sink: first, source_address: second, .. } = &mut error
-    {
-        for row in [first, second] {
-            *row = ids.get(*row).map_or(*row, |&id| id as usize);
-        }
+    let rows = match &mut error {
+        Error::Collision { body: first, neighbour: second, .. }
+        | Error::Coincident { sink: first, source_address: second }
+        | Error::Overflow { sink: first, source_address: second, .. } => vec![first, second],
+        Error::FallIntoCentre { body, .. } => vec![body],
+        _ => Vec::new(),
+    };
+    for row in rows {
+        *row = ids.get(*row).map_or(*row, |&id| id as usize);
     }
     error
 }
