@@ -9,7 +9,7 @@ use kernels_gpu::molecules::pull::constraints::{CONSTRAIN, ConstraintArgs, MOVES
 use kernels_gpu::molecules::pull::transformation::{TRANSFORM, TransformArgs};
 use kernels_gpu::molecules::pull::{
     CENTRES, COORDINATES, CYLINDERS, Centre, Coordinate, Cylinder, FORCES, GROUPS, Group, Member, PullArgs,
-    Reading, Share, THREADS, TOTALS, shape,
+    Reading, Share, THREADS, TOTALS, WIDEST_ANGLE, shape,
 };
 use kernels_gpu::molecules::virial::VIRIALS;
 use kernels_gpu::records::Records;
@@ -151,13 +151,18 @@ impl ForceTerm for Pull {
     }
 
     fn fault_at(&self, time: f64) -> Option<String> {
-        let is_lost = |coordinate: &Coordinate| !coordinate.can_reach(coordinate.reference_at(time));
-        let index = self.options.iter().position(is_lost)?;
-        let what = match self.options[index].shape {
-            shape::DISTANCE => "a negative distance",
-            _ => "an angle outside 0 to 180 degrees",
+        let fault_of = |(coordinate, number): (&Coordinate, u32)| {
+            let reference = coordinate.reference_at(time);
+            match coordinate.shape {
+                shape::DISTANCE if reference < 0.0 => Some((number, "a negative distance")),
+                shape::ANGLE | shape::AXIS_ANGLE if !(0.0..=WIDEST_ANGLE).contains(&reference) => {
+                    Some((number, "an angle outside 0 to 180 degrees"))
+                }
+                _ => None,
+            }
         };
-        let name = format!("pull-coord{}", index + 1);
+        let (number, what) = self.options.iter().zip(1..).find_map(fault_of)?;
+        let name = format!("pull-coord{number}");
         Some(format!(
             "the reference of {name} is {what}: change {name}-init or {name}-rate, or end the run earlier"
         ))

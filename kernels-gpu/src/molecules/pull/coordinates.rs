@@ -105,7 +105,11 @@ pub fn coordinates(args: PullArgs) {
 
     let Potential { energy, by_lambda, force } = Potential::at(&args, &coordinate, value);
     let force = force + passed as f32;
-    let is_reachable = coordinate.can_reach(reference);
+    let is_reachable = match coordinate.shape {
+        shape::DISTANCE => reference >= 0.0,
+        shape::ANGLE | shape::AXIS_ANGLE => (0.0..=super::WIDEST_ANGLE).contains(&reference),
+        _ => true,
+    };
     let is_sound = is_reachable && value.is_finite() && geometry::are_short(&coordinate, &links, &cell);
     let force = if is_sound { force } else { f32::NAN };
 

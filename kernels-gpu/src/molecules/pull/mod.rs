@@ -148,18 +148,10 @@ impl Coordinate {
     pub fn reference_at(&self, time: f64) -> f64 {
         self.start + self.rate * time
     }
-
-    /// Whether its value can be as such a `reference`.
-    #[inline(always)]
-    pub fn can_reach(&self, reference: f64) -> bool {
-        match self.shape {
-            shape::DISTANCE => reference >= 0.0,
-            // A reference of 180 degrees may have been rounded up.
-            shape::ANGLE | shape::AXIS_ANGLE => (0.0..=core::f64::consts::PI + 1e-6).contains(&reference),
-            _ => true,
-        }
-    }
 }
+
+/// The greatest reference of an angle. One of 180 degrees may have been rounded up.
+pub const WIDEST_ANGLE: f64 = core::f64::consts::PI + 1e-6;
 
 /// The first group of a cylinder, with weights that fall to zero at its radius.
 #[derive(Clone, Copy, Pod, Zeroable)]
