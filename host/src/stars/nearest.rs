@@ -1,9 +1,14 @@
-//! The nearest bodies with mass, at the start of a run.
+//! The nearest bodies with mass, from a k-d tree.
 
 use std::num::NonZero;
 
 use kernels_gpu::vector::Vector;
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
+
+pub struct Neighbour {
+    pub body: usize,
+    pub squared_distance: f64,
+}
 
 pub struct NearestSources(ImmutableKdTree<f64, 3>);
 
@@ -21,10 +26,14 @@ impl NearestSources {
         body: usize,
         position: &Vector<f64>,
         others: usize,
-    ) -> impl Iterator<Item = usize> + use<> {
+    ) -> impl Iterator<Item = Neighbour> + use<> {
+        // A search finds the body itself too.
         let sought = NonZero::<usize>::MIN.saturating_add(others);
         let near = self.0.query(position).nearest_n::<SquaredEuclidean<f64>>(sought).execute();
-        near.into_iter().map(|found| found.item as usize).filter(move |&other| other != body)
+        let near = near
+            .into_iter()
+            .map(|found| Neighbour { body: found.item as usize, squared_distance: found.distance });
+        near.filter(move |other| other.body != body)
     }
 
     /// All within a `distance` of a `position`, the nearest first.

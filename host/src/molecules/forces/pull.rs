@@ -40,7 +40,6 @@ struct Pull {
     coordinates: Buffer<f64>,
     /// The host's copy of those.
     options: Vec<Coordinate>,
-    has_potential: bool,
     /// Empty if no coordinate has one.
     cylinders: Buffer<f64>,
     group_forces: Buffer<[f32; 4]>,
@@ -100,7 +99,6 @@ fn new(&Setup { device, system, .. }: &Setup) -> Result<OptionalTerm> {
         members: device.upload(&members)?,
         coordinates: device.upload(cast_slice(&pulling.coordinates))?,
         options: pulling.coordinates.clone(),
-        has_potential: pulling.coordinates.iter().any(|coordinate| coordinate.is_constraint == 0),
         cylinders: device.buffer(words::<Cylinder>(cylinders))?,
         group_forces: device.buffer(GROUPS * count)?,
         shares: device.upload(&shares)?,
@@ -217,7 +215,7 @@ impl ForceTerm for Pull {
     }
 
     fn report(&self, totals: &[f64], _: f64, energies: &mut Energies) {
-        if !self.has_potential {
+        if self.options.iter().all(|coordinate| coordinate.is_constraint != 0) {
             return;
         }
         energies.add(

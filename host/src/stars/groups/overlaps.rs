@@ -58,7 +58,7 @@ fn overlapping_pairs(stars: &[Member]) -> Vec<[usize; 2]> {
         let own = &stars[star];
         let is_partner = |&other: &usize| overlap(own, &stars[other]);
         // The larger star of a pair finds the other. The nearest is tried first, since very many may be within reach.
-        let nearest = sources.around(star, &own.position, 1).next().filter(is_partner);
+        let nearest = sources.around(star, &own.position, 1).next().map(|near| near.body).filter(is_partner);
         let other = nearest.or_else(|| sources.within(&own.position, 2.0 * own.radius).find(is_partner))?;
         Some([star, other])
     };

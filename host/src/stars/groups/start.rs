@@ -99,8 +99,10 @@ fn join_nearest(scales: &Scales, newcomers: &mut Vec<Newcomer>) -> bool {
     let points: Vec<_> = newcomers.iter().map(Newcomer::point).collect();
     let clumps: Vec<_> = newcomers.iter().map(|newcomer| scales.clump(&newcomer.subsystem)).collect();
     let sources = NearestSources::of(points.iter().map(|point| (point.mass, point.position)));
-    let nearest_to = |body: usize, others: usize| sources.around(body, &points[body].position, others);
-    let partner = |body: usize| {
+    let nearest_to = |body: usize, others: usize| {
+        sources.around(body, &points[body].position, others).map(|near| near.body)
+    };
+    let partner = |&body: &usize| {
         let other = nearest_to(body, 1).next()?;
         let orbit = orbit_between(&points[body], &points[other]);
         let joins_under = |tide| {
@@ -116,10 +118,7 @@ fn join_nearest(scales: &Scales, newcomers: &mut Vec<Newcomer>) -> bool {
         let joins = orbit.distance() > 0.0 && joins_under(0.0) && joins_under(tide());
         joins.then(|| (orbit.distance(), [body.min(other), body.max(other)]))
     };
-    let in_task = |first: usize| {
-        (first..points.len().min(first + BODIES_A_TASK)).filter_map(partner).collect::<Vec<_>>()
-    };
-    let mut pairs = threads::map((0..points.len()).step_by(BODIES_A_TASK), in_task).concat();
+    let mut pairs = threads::filter_map(&Vec::from_iter(0..points.len()), BODIES_A_TASK, partner);
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     let mut is_taken = vec![false; newcomers.len()];

@@ -22,7 +22,7 @@ pub fn spacing_in(field: &ExternalField, bodies: &[Body], gravity: Settings) -> 
     }
     let sources = NearestSources::of(bodies.iter().map(|body| (body.mass, body.position)));
     let nearest = |(row, body): (usize, &Body)| {
-        let other = &bodies[sources.around(row, &body.position, 1).next()?];
+        let other = &bodies[sources.around(row, &body.position, 1).next()?.body];
         let distance = distance(body.position, other.position).hypot(gravity.softening);
         let kinetic = 0.5 * squared_length(difference(body.velocity, other.velocity));
         Some(Nearest { distance, is_bound: kinetic * distance < gravity.g * (body.mass + other.mass) })

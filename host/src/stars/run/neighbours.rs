@@ -1,18 +1,13 @@
-//! Each body's nearest massive neighbours, from a k-d tree.
-
-use std::num::NonZero;
+//! Each body's nearest massive neighbours, and the density that they give.
 
 use kernels_gpu::vector::Vector;
-use kiddo::{ImmutableKdTree, SquaredEuclidean};
 use rayon::prelude::*;
 
 use crate::Particles;
+use crate::stars::nearest::NearestSources;
 
 /// How many are kept. The last one's distance measures the density (Casertano & Hut 1985).
 pub const NEIGHBOURS: usize = 6;
-
-/// A search finds the body itself too.
-const SOUGHT: NonZero<usize> = NonZero::new(NEIGHBOURS + 1).unwrap();
 
 /// Bodies for one task. Smaller systems are not worth waking threads for.
 const TASK: usize = 256;
@@ -38,18 +33,15 @@ impl Surroundings {
 
 pub fn surroundings(particles: &Particles) -> Vec<Surroundings> {
     let Particles { mass, position, .. } = particles;
-    let sources: Vec<(u32, Vector<f64>)> =
-        (0..).zip(position.iter().copied()).filter(|&(row, _)| mass[row as usize] > 0.0).collect();
-    let tree = ImmutableKdTree::<f64, 3>::new_from_entries_parallel(&sources).expect("its buckets can grow");
+    let sources = NearestSources::of(mass.iter().copied().zip(position.iter().copied()));
     let around = |(row, position): (usize, &Vector<f64>)| {
-        let mut near = tree.query(position).nearest_n::<SquaredEuclidean<f64>>(SOUGHT).execute();
-        near.retain(|found| found.item as usize != row);
+        let near = Vec::from_iter(sources.around(row, position, NEIGHBOURS));
         let density = near.get(NEIGHBOURS - 1).filter(|_| mass[row] > 0.0).map(|edge| {
-            let inside: f64 = near[..NEIGHBOURS - 1].iter().map(|found| mass[found.item as usize]).sum();
-            inside / (edge.distance * edge.distance.sqrt())
+            let inside: f64 = near[..NEIGHBOURS - 1].iter().map(|found| mass[found.body]).sum();
+            inside / (edge.squared_distance * edge.squared_distance.sqrt())
         });
         Surroundings {
-            rows: std::array::from_fn(|place| near.get(place).map_or(0, |found| found.item)),
+            rows: std::array::from_fn(|place| near.get(place).map_or(0, |found| found.body as u32)),
             count: near.len().min(NEIGHBOURS),
             density: density.filter(|density| density.is_finite()).unwrap_or(0.0),
         }
