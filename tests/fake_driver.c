@@ -1,4 +1,5 @@
-/* A stand-in for libcuda. It runs no kernel. Zero is success; the other numbers are CUresult codes.
+/* A stand-in for libcuda. It runs no kernel but the one that copies words to the host.
+ * Zero is success; the other numbers are CUresult codes.
  *
  * FAKE_FAULT     none: only its compiler fails. idle: nothing does, and launches are noted in the file `calls`.
  *                Or old-driver, no-card, mismatch, old-card, memory or stub.
@@ -70,12 +71,16 @@ int cuCtxSetCurrent(void *context) { return STATUS; }
 
 int cuStreamCreateWithPriority(size_t *stream, unsigned flags, int priority) { *stream = 1; return STATUS; }
 int cuStreamSynchronize(void *stream) { return STATUS; }
+int cuStreamQuery(void *stream) { return STATUS; }
 int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return STATUS; }
 int cuStreamDestroy_v2(void *stream) { return STATUS; }
 
 int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = 77; *total = 1 << 30; return STATUS; }
 int cuMemAlloc_v2(void **address, size_t bytes) { *address = calloc(bytes, 1); return fault("memory") ? 2 : STATUS; }
 int cuMemFree_v2(void *address) { free(address); return STATUS; }
+int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { *memory = calloc(bytes, 1); return STATUS; }
+int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) { *address = memory; return STATUS; }
+int cuMemFreeHost(void *memory) { free(memory); return STATUS; }
 int cuMemsetD8Async(void *to, unsigned char byte, size_t bytes, void *stream) { memset(to, byte, bytes); return STATUS; }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *stream) { memcpy(to, from, bytes); return STATUS; }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, void *stream) { memcpy(to, from, bytes); return STATUS; }
@@ -97,9 +102,18 @@ int cuModuleLoadDataEx(size_t *module, const void *ptx, unsigned count, int *opt
 int cuModuleGetFunction(char **function, void *module, const char *name) { *function = strdup(name); return STATUS; }
 int cuModuleUnload(void *module) { return STATUS; }
 
+struct Span { void *address; size_t len; };
+
+static void send(const struct Span *spans) {
+    size_t *to = spans[2].address;
+    for (int part = 0; part < 2; part++)
+        for (size_t i = 0; i < spans[part].len; i++) *to++ = ((unsigned *)spans[part].address)[i];
+}
+
 int cuLaunchKernel(const char *function, unsigned x, unsigned y, unsigned z, unsigned width, unsigned height,
                    unsigned depth, unsigned shared, void *stream, void **arguments, void **extra) {
     note("calls", "%s %u\n", function, x * width);
+    if (strcmp(function, "readback_send") == 0) send(arguments[0]);
     return STATUS;
 }
 

@@ -32,6 +32,8 @@ pub mod probe;
 mod quads;
 pub mod random;
 #[doc(hidden)]
+pub mod readback;
+#[doc(hidden)]
 pub mod real;
 #[doc(hidden)]
 pub mod records;

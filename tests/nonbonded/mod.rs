@@ -6,6 +6,7 @@ mod moving;
 mod own;
 pub mod reference;
 mod refusals;
+mod tail;
 mod two_atoms;
 
 use std::array;

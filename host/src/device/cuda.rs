@@ -12,7 +12,7 @@ use cust::event::{Event, EventFlags};
 use cust::memory::DeviceBuffer;
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
-use cust::sys::{self, CUjit_option, CUresult};
+use cust::sys::{self, CUjit_option, CUlaunchAttribute, CUlaunchConfig, CUresult};
 
 use super::status::{check, failed_to, name_of};
 use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, early_start, graph};
@@ -33,11 +33,16 @@ const OLDEST_CUDA_FOR_PRIORITIES: (i32, i32) = (11, 7);
 /// The first driver whose graphs keep the early starts that were recorded.
 const OLDEST_CUDA_FOR_EARLY_STARTS: (i32, i32) = (12, 4);
 
+/// The first driver whose launches can ask for a share of shared memory.
+const OLDEST_CUDA_FOR_CARVEOUTS: (i32, i32) = (12, 5);
+
 /// A stream of a card. Fields drop in order, and the card must go last.
 pub struct Gpu {
     name: String,
     pub has_graph_priorities: bool,
     pub has_early_starts: bool,
+    /// Only on Hopper, whose L1 cache is known to be large enough to spare.
+    pub has_carveouts: bool,
     /// If other streams share the card: what a thread sleeps on while it waits, where it would otherwise spin.
     alarm: Option<Event>,
     stream: Stream,
@@ -144,8 +149,12 @@ impl Gpu {
         let stream = Stream::new(StreamFlags::DEFAULT, None).map_err(failed_to("create a stream"))?;
         let has_graph_priorities = driver >= OLDEST_CUDA_FOR_PRIORITIES;
         let has_early_starts = driver >= OLDEST_CUDA_FOR_EARLY_STARTS;
+        let has_carveouts = major == 9 && driver >= OLDEST_CUDA_FOR_CARVEOUTS;
         let card = Arc::new(Card { modules: Mutex::default(), context });
-        Ok((info, Self { name, has_graph_priorities, has_early_starts, alarm: None, stream, card }))
+        Ok((
+            info,
+            Self { name, has_graph_priorities, has_early_starts, has_carveouts, alarm: None, stream, card },
+        ))
     }
 
     /// Another stream of this card.
@@ -156,6 +165,7 @@ impl Gpu {
             name: self.name.clone(),
             has_graph_priorities: self.has_graph_priorities,
             has_early_starts: self.has_early_starts,
+            has_carveouts: self.has_carveouts,
             alarm: Some(Event::new(EventFlags::BLOCKING_SYNC | EventFlags::DISABLE_TIMING).map_err(&failed)?),
             stream: Stream::new(StreamFlags::NON_BLOCKING, None).map_err(&failed)?,
             card: Arc::clone(&self.card),
@@ -285,12 +295,25 @@ impl Gpu {
         let args = parameters.as_mut_ptr();
         let none = ptr::null_mut();
         let stream = self.queue();
+        let asked = [
+            kernel.starts_early.then_some(CUlaunchAttribute::PROGRAMMATIC_STREAM_SERIALIZATION),
+            graph::carveout().map(CUlaunchAttribute::preferred_shared_memory_carveout),
+        ];
+        let attributes = Vec::from_iter(asked.into_iter().flatten());
+        let configuration = CUlaunchConfig {
+            grid: [columns, rows, 1],
+            block: [shape.threads, 1, 1],
+            shared_bytes: 0,
+            stream,
+            attributes: attributes.as_ptr(),
+            attribute_count: attributes.len() as u32,
+        };
         // SAFETY: the caller's promise. The driver only reads the arguments, and has copied them when it returns.
         let status = unsafe {
-            if kernel.starts_early {
-                sys::cuLaunchKernelEx(&early_start::configuration(shape, stream), function, args, none)
-            } else {
+            if attributes.is_empty() {
                 sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, stream, args, none)
+            } else {
+                sys::cuLaunchKernelEx(&configuration, function, args, none)
             }
         };
         match status {

@@ -2,32 +2,14 @@
 //!
 //! They wait at their first instruction until that has ended, so the kernel needs no change and no twin in the source.
 
-use cust::sys::{CUlaunchAttribute, CUlaunchConfig, CUstream};
-
-use super::Shape;
-
 const HEADER: &str = ".version 8.1\n.target sm_90\n";
 
 /// Waits for the kernel before, and then lets the one after be set up.
 const PROLOGUE: &str = "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n";
-
-static ATTRIBUTE: CUlaunchAttribute = CUlaunchAttribute::PROGRAMMATIC_STREAM_SERIALIZATION;
 
 /// A module of `build-ptx`, changed so that its entry may start early.
 pub fn waiting(ptx: &str) -> String {
     let start = ptx.find(".address_size").expect("a module has a header");
     let (head, body) = ptx[start..].split_once("\n{\n").expect("a module has an entry");
     format!("{HEADER}{head}\n{{\n{PROLOGUE}{body}")
-}
-
-pub fn configuration(shape: Shape, stream: CUstream) -> CUlaunchConfig {
-    let [columns, rows] = shape.blocks;
-    CUlaunchConfig {
-        grid: [columns, rows, 1],
-        block: [shape.threads, 1, 1],
-        shared_bytes: 0,
-        stream,
-        attributes: &raw const ATTRIBUTE,
-        attribute_count: 1,
-    }
 }

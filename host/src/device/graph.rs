@@ -1,6 +1,6 @@
 //! CUDA graphs, by stream capture, with branches that run at once.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr;
 
 use cust::stream::{Stream, StreamFlags};
@@ -21,10 +21,16 @@ const URGENT: i32 = -100;
 thread_local! {
     /// While this thread records, the stream that takes its work is the last. Other threads go on using the device.
     static STREAMS: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
+    static CARVEOUT: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
 pub fn recording_stream() -> Option<CUstream> {
     STREAMS.with_borrow(|streams| streams.last().map(Stream::as_inner))
+}
+
+/// What the launches of this thread's recording ask for.
+pub fn carveout() -> Option<u32> {
+    CARVEOUT.get()
 }
 
 fn open_stream(priority: Option<i32>) -> Result<CUstream> {
@@ -39,9 +45,14 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn capture(device: &Device, queue: &mut dyn FnMut() -> Result<()>) -> Result<Self> {
+    pub fn capture(
+        device: &Device,
+        carveout: Option<u32>,
+        queue: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Self> {
         device.gpu().enter()?;
         let stream = open_stream(None)?;
+        CARVEOUT.set(carveout.filter(|_| device.gpu().has_carveouts && device.info().runs_sm_90));
         let mut recorded = ptr::null_mut();
         let mut graph = ptr::null_mut();
         let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -51,6 +62,7 @@ impl Graph {
         // SAFETY: the stream is still alive.
         let ended = check(ACTION, unsafe { sys::cuStreamEndCapture(stream, &mut recorded) });
         STREAMS.take();
+        CARVEOUT.take();
 
         let flags = if device.gpu().has_graph_priorities { USE_NODE_PRIORITY } else { 0 };
         // SAFETY: the recording is whole.

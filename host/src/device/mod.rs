@@ -13,6 +13,7 @@ mod graph;
 mod interrupt;
 pub(crate) mod lanes;
 mod mapped;
+mod readback;
 mod replay;
 mod status;
 mod stopwatch;
@@ -35,6 +36,7 @@ pub use interrupt::Interrupt;
 pub use kernels_gpu::borrowed::Strided;
 pub use kernels_gpu::simt::{Kernel, Shape, Span};
 pub(crate) use mapped::{Mapped, Traffic};
+pub(crate) use readback::Readback;
 #[doc(hidden)]
 pub use replay::Replay;
 pub(crate) use totals::Tallies;

@@ -27,9 +27,20 @@ impl Replay {
     ///
     /// # Panics
     /// On the `cpu` device, whose loops are no launches.
-    pub fn record(device: &Device, mut queue: impl FnMut() -> Result<()>) -> Result<Self> {
+    pub fn record(device: &Device, queue: impl FnMut() -> Result<()>) -> Result<Self> {
+        Self::record_with_carveout(device, None, queue)
+    }
+
+    /// As [`record`](Self::record), where every launch asks for this percentage of a multiprocessor's shared memory.
+    ///
+    /// A multiprocessor must be idle to change that share. So a kernel that needs none otherwise keeps out those that do.
+    pub(crate) fn record_with_carveout(
+        device: &Device,
+        carveout: Option<u32>,
+        mut queue: impl FnMut() -> Result<()>,
+    ) -> Result<Self> {
         let work = match device.info().kind {
-            DeviceKind::Gpu => Work::Gpu(Graph::capture(device, &mut queue)?),
+            DeviceKind::Gpu => Work::Gpu(Graph::capture(device, carveout, &mut queue)?),
             DeviceKind::Emulator => Work::Emulator(Recording::of(&mut queue)?),
             DeviceKind::Cpu => panic!("the cpu device cannot record"),
         };

@@ -84,7 +84,7 @@ impl ListArgs {
         let mut lennard_jones = 0.0;
         if is_included && squared < constants.cutoff_squared && (strength[0] != 0.0 || strength[1] != 0.0) {
             lennard_jones = match self.forms[1] {
-                1 => ForceSwitch::energy(constants, &r, strength),
+                1 => <ForceSwitch>::energy(constants, &r, strength),
                 2 => PotentialSwitch::energy(constants, &r, strength),
                 _ => Truncated::energy(constants, &r, strength),
             };

@@ -25,4 +25,9 @@ pub struct CUlaunchAttribute {
 impl CUlaunchAttribute {
     /// Lets a kernel's blocks start before the kernel ahead of it in the stream has ended.
     pub const PROGRAMMATIC_STREAM_SERIALIZATION: Self = Self { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
+
+    /// Asks for this percentage of the most shared memory that a multiprocessor can have. The rest is its L1 cache.
+    pub const fn preferred_shared_memory_carveout(percent: u32) -> Self {
+        Self { id: 14, value: [percent as u64, 0, 0, 0, 0, 0, 0, 0] }
+    }
 }

@@ -15,7 +15,11 @@ pub const FAILURES: [Alarm; 3] = [Alarm::AtomTooFast, Alarm::ConstraintFailure, 
 
 /// Waits for the device. Returns the global state, or the error for the earliest step that has failed.
 pub fn check(field: &ForceField, updater: &Updater) -> Result<GlobalState> {
-    let globals = field.globals.read()?;
+    check_state(field, updater, field.globals.read()?)
+}
+
+/// As [`check`], for a state that has just been read.
+pub fn check_state(field: &ForceField, updater: &Updater, globals: GlobalState) -> Result<GlobalState> {
     let raised = FAILURES.into_iter().filter_map(|alarm| Some((alarm, globals.report(alarm)?)));
     let Some((alarm, report)) = raised.min_by_key(|(_, report)| report.age()) else { return Ok(globals) };
     updater.unsort(field)?;

@@ -97,7 +97,16 @@ impl Classes {
 
     /// Waits for the device. Returns each temperature group's tensor of kinetic energy, as the mean over `halves`.
     pub fn kinetic_tensors(&self, halves: &[HalfStep]) -> Result<Vec<Matrix>> {
-        let sums = self.sums.read(self.sums.len())?;
+        Ok(self.tensors_of(&self.sums.read(self.sums.len())?, halves))
+    }
+
+    /// All sums, for a read that waits less.
+    pub fn all_sums(&self) -> Span<f64> {
+        self.sums.span()
+    }
+
+    /// As [`kinetic_tensors`](Self::kinetic_tensors), from those.
+    pub fn tensors_of(&self, sums: &[f64], halves: &[HalfStep]) -> Vec<Matrix> {
         let weight = (halves.len() as f64).recip();
         let mut elements = vec![[0.0; 6]; self.temperature_groups];
         for &half in halves {
@@ -106,7 +115,7 @@ impl Classes {
                 of_group.iter_mut().zip(row).for_each(|(element, sum)| *element += weight * sum);
             }
         }
-        Ok(elements.into_iter().map(|elements| tensor(|element| elements[element])).collect())
+        elements.into_iter().map(|elements| tensor(|element| elements[element])).collect()
     }
 
     fn start_of(&self, half: HalfStep) -> usize {

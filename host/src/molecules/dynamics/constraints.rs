@@ -26,6 +26,8 @@ pub type FixedDistance = ([u32; 2], f64);
 pub struct Constraints {
     /// By atom.
     pub roles: Buffer<Role>,
+    /// How many of those are not idle.
+    pub movers: usize,
     pub triangles: Buffer<Triangle>,
     batches: Buffer<Batch>,
     stars: Buffer<StarLane>,
@@ -104,6 +106,7 @@ impl Constraints {
             Network::new(distances, inverse_masses, options, may_have_stars);
         Ok(Self {
             roles: device.upload(&roles)?,
+            movers: roles.iter().filter(|role| role.shape != Role::IDLE).count(),
             triangles: device.upload(&triangles)?,
             among_immobile,
             remainders: device.upload(&vec![[0.0; 4]; if keeps_remainders { members.len() } else { 0 }])?,

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use kernels_gpu::molecules::global_state::MAX_LIFETIME;
+use kernels_gpu::molecules::nonbonded::PRUNE_AND_SPLIT;
 
 use super::description::ListOptions;
 use super::drift::DriftModel;
 use super::list_conditions::{ListConditions, SHRUNK};
+use crate::molecules::forces::nonbonded::ListBuffers;
 use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::pair_settings::{Coulomb, Settings};
 use crate::tune::{Autotuner, Cache, size_bucket};
@@ -24,11 +26,18 @@ const GOOD_PRUNE_BUFFER: f64 = 0.035;
 const UNSTEADY_LIFETIME: u32 = 10;
 const UNSTEADY_HEATING: f64 = 2.0;
 
-/// The steps that a list serves, and its buffer in nm.
+/// The steps that a list serves, its buffer, and how much closer a pair may come meanwhile, in nm.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ListLifetime {
     pub steps: u32,
     pub buffer: f64,
+    approach: f64,
+}
+
+impl ListLifetime {
+    fn new(model: &DriftModel, steps: u32, buffer: f64) -> Self {
+        Self { steps, buffer, approach: model.approach(steps) }
+    }
 }
 
 /// The outer list, which a search builds, and the inner one, which is pruned from that.
@@ -42,6 +51,11 @@ impl ListSchedule {
     /// Whether the step of that age begins by pruning the lists.
     pub fn prunes_at(&self, age: u32) -> bool {
         age > 0 && age.is_multiple_of(self.prune.steps)
+    }
+
+    pub fn buffers(&self) -> ListBuffers {
+        let ListLifetime { buffer, approach, .. } = self.prune;
+        ListBuffers { search: self.search.buffer, prune: buffer, approach: approach.max(buffer) }
     }
 
     fn without_pruning(lifetime: ListLifetime) -> Self {
@@ -69,6 +83,10 @@ struct Choices {
     unsteady: ListSchedule,
     /// For a steady run. In deterministic mode it has one candidate, since lists decide the bits.
     tuner: Autotuner<ListSchedule>,
+    /// All candidates are timed over as many steps, so that they get the same share of those with energies.
+    trial_steps: u32,
+    /// The candidate in use, and the step at which its turn ends.
+    trial: Option<(ListSchedule, i64)>,
 }
 
 impl ListScheduler {
@@ -103,25 +121,35 @@ impl ListScheduler {
         Ok(are_new)
     }
 
-    /// Ends the life of a list.
-    pub fn end(&mut self) {
-        self.choices.tuner.end();
+    /// Ends the life of a list before this step.
+    pub fn end(&mut self, step: i64) {
+        if self.choices.trial.take_if(|(_, end)| step >= *end).is_some() {
+            self.choices.tuner.end();
+        }
     }
 
-    /// Ends the life of a list early, so that the autotuner learns nothing from it.
+    /// Has the autotuner learn nothing from the present list, which has been cut short or has had to grow.
     pub fn abandon(&mut self) {
+        self.choices.trial = None;
         self.choices.tuner.abandon();
     }
 
     /// Begins the life of a list. Unless it `may_time`, the autotuner learns nothing from it.
     pub fn begin(&mut self, step: i64, may_time: bool) -> ListSchedule {
-        let Choices { unsteady, tuner } = &mut self.choices;
+        let Choices { unsteady, tuner, trial_steps, trial } = &mut self.choices;
         if !self.conditions.is_steady_at(step) {
             return *unsteady;
         }
-        let schedule = if may_time { tuner.begin() } else { tuner.best() };
-        tuner.set_work(schedule.search.steps.into());
-        schedule
+        if !may_time {
+            return tuner.best();
+        }
+        let begin = || {
+            let schedule = tuner.begin();
+            let steps = trial_steps.next_multiple_of(schedule.search.steps);
+            tuner.set_work(steps.into());
+            (schedule, step.saturating_add(steps.into()))
+        };
+        trial.get_or_insert_with(begin).0
     }
 
     /// The autotuner's choice, if that is settled and in use at this step.
@@ -142,24 +170,28 @@ struct Estimator {
 impl Estimator {
     fn choices(&mut self, conditions: &ListConditions) -> Result<Choices> {
         let ListOptions { energy_tolerance, stated_steps, stated_buffer, .. } = self.options;
+        let volume = conditions.lengths.iter().product();
+        self.model.set_conditions(UNSTEADY_HEATING * conditions.temperature, volume);
         if energy_tolerance.is_none() {
-            let stated = ListLifetime { steps: stated_steps.min(MAX_LIFETIME), buffer: stated_buffer };
+            let stated = ListLifetime::new(&self.model, stated_steps.min(MAX_LIFETIME), stated_buffer);
             let schedule = ListSchedule::without_pruning(stated);
-            return Ok(Choices { unsteady: schedule, tuner: self.tuner(vec![schedule])? });
+            return self.choices_of(schedule, vec![schedule]);
         }
         let cutoff = self.pairs.cutoff;
-        let volume = conditions.lengths.iter().product();
         let longest_radius = SHRUNK * conditions.lengths.into_iter().fold(f64::INFINITY, f64::min);
         let room = (LONGEST_BUFFER * cutoff).min(longest_radius - cutoff);
-
-        self.model.set_conditions(UNSTEADY_HEATING * conditions.temperature, volume);
         let short = lifetimes(&self.model, room).find(|lifetime| lifetime.steps <= UNSTEADY_LIFETIME);
         let short = short.expect("a list can serve one step");
         let unsteady =
             ListSchedule::without_pruning(ListLifetime { buffer: short.buffer.max(stated_buffer), ..short });
 
         self.model.set_conditions(conditions.temperature, volume);
-        Ok(Choices { unsteady, tuner: self.tuner(candidates(&self.model, cutoff, room, longest_radius))? })
+        self.choices_of(unsteady, candidates(&self.model, cutoff, room, longest_radius))
+    }
+
+    fn choices_of(&self, unsteady: ListSchedule, steady: Vec<ListSchedule>) -> Result<Choices> {
+        let trial_steps = steady.iter().map(|schedule| schedule.search.steps).max().unwrap_or(1);
+        Ok(Choices { unsteady, tuner: self.tuner(steady)?, trial_steps, trial: None })
     }
 
     fn tuner(&self, mut schedules: Vec<ListSchedule>) -> Result<Autotuner<ListSchedule>> {
@@ -177,7 +209,9 @@ impl Estimator {
         let tuner = Autotuner::new("md/lists", schedules, self.device.stopwatch())?.with_samples(3);
         let is_shared = self.device.info().is_shared;
         Ok(match Cache::of_user().filter(|_| !deterministic && !is_shared) {
-            Some(cache) => tuner.with_cache(cache, self.device.info().tuning_key([], &size)),
+            Some(cache) => {
+                tuner.with_cache(cache, self.device.info().tuning_key([PRUNE_AND_SPLIT.ptx], &size))
+            }
             None => tuner.unless_shared(is_shared),
         })
     }
@@ -185,13 +219,13 @@ impl Estimator {
 
 /// The lifetimes whose buffers fit in `room`, longest first.
 fn lifetimes(model: &DriftModel, room: f64) -> impl Iterator<Item = ListLifetime> {
-    let all = LIFETIMES.into_iter().map(|steps| ListLifetime { steps, buffer: model.buffer(steps) });
+    let all = LIFETIMES.into_iter().map(|steps| ListLifetime::new(model, steps, model.buffer(steps)));
     all.filter(move |lifetime| lifetime.buffer <= room || lifetime.steps == 1)
 }
 
 /// The first is the best guess.
 fn candidates(model: &DriftModel, cutoff: f64, room: f64, longest_radius: f64) -> Vec<ListSchedule> {
-    let prunes = PRUNE_INTERVALS.map(|steps| ListLifetime { steps, buffer: model.dual_buffer(steps) });
+    let prunes = PRUNE_INTERVALS.map(|steps| ListLifetime::new(model, steps, model.dual_buffer(steps)));
 
     let mut schedules = Vec::new();
     for search in lifetimes(model, room).take(3) {

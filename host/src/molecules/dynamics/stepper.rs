@@ -192,6 +192,7 @@ impl Graphs {
         let device = stepper.field.device.clone();
         let needs_host = stepper.field.needs_host();
         let is_tuned = stepper.field.is_tuned()?;
+        let carveout = stepper.field.carveout();
         // A watchdog may take a graph for one launch. Steps that long gain nothing from a graph anyway.
         let atom_steps = (stepper.field.nonbonded.points().len() * steps.len()) as u64;
         let is_too_long = device.items_a_launch(ATOM_STEP_COST).is_some_and(|most| atom_steps > most);
@@ -206,7 +207,10 @@ impl Graphs {
             }
             return one_by_one();
         };
-        let replay = known.replay.take().map_or_else(|| Replay::record(&device, one_by_one), Ok)?;
+        let replay = known
+            .replay
+            .take()
+            .map_or_else(|| Replay::record_with_carveout(&device, carveout, one_by_one), Ok)?;
         // SAFETY: only the lists ever move in memory, and have not. Launches take all that changes from memory.
         unsafe { known.replay.insert(replay).launch() }
     }

@@ -2,7 +2,8 @@
 
 use bytemuck::Zeroable;
 use kernels_gpu::molecules::dynamics::{
-    Atoms, CONSTRAINT_TOTALS, MOVE_IN, MoveInArgs, PROJECT, Role, Step, StepSize, THREADS, UPDATE, UpdateArgs,
+    Atoms, CONSTRAINT_TOTALS, MOVE_IN, MoveInArgs, Mover, PROJECT, Role, Step, StepSize, THREADS, UPDATE,
+    UpdateArgs,
 };
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::simt::WARP;
@@ -15,6 +16,7 @@ use super::frozen::{Frozen, shake};
 use super::perturbed::Perturbed;
 use crate::device::{Buffer, DeviceKind, Shape, Span};
 use crate::molecules::forces::ForceField;
+use crate::molecules::forces::nonbonded::ListBuffers;
 use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::topology::Atom;
 use crate::{Device, Result};
@@ -59,6 +61,9 @@ pub struct Updater {
     velocities: Buffer<Point>,
     slot_velocities: Buffer<Point>,
     slot_roles: Buffer<Role>,
+    movers: Buffer<Mover>,
+    /// For packing those, which in water leaves a third of the threads. It is empty if their order must be fixed.
+    packed: Buffer<u32>,
     /// Whether the atoms live in the slots. Otherwise those are stale, and a search must come before an update.
     in_slots: bool,
     /// The constraints' virial and their derivative by lambda, from the last update that measured those.
@@ -87,21 +92,21 @@ impl Updater {
             Method::Dynamics(options) => &options.accelerations[..],
             Method::Minimisation(_) => &[],
         };
+        let constraints =
+            Constraints::new(device, run.system.topology, &inverse_masses, classes, constraints)?;
+        let packs = !field.is_deterministic() && device.info().kind != DeviceKind::Cpu;
+        let movers = if packs { constraints.movers.max(1).next_multiple_of(THREADS as usize) } else { slots };
         let mut updater = Self {
             device: device.clone(),
             velocities: device
                 .upload(&with_fourths(&vec![[0.0; 3]; inverse_masses.len()], &inverse_masses))?,
             slot_velocities: device.buffer(slots)?,
             slot_roles: device.buffer(slots)?,
+            movers: device.upload(&vec![Mover::IDLE; movers])?,
+            packed: device.buffer(packs.into())?,
             in_slots: false,
             virial: device.upload(&[0.0; CONSTRAINT_TOTALS])?,
-            constraints: Constraints::new(
-                device,
-                run.system.topology,
-                &inverse_masses,
-                classes,
-                constraints,
-            )?,
+            constraints,
             frozen,
             perturbed: None,
             acceleration: Acceleration::new(device, accelerations)?,
@@ -131,7 +136,8 @@ impl Updater {
         Ok(())
     }
 
-    fn move_out(&mut self, field: &ForceField) -> Result<()> {
+    /// The first part of a search, which needs no box.
+    pub fn move_out(&mut self, field: &ForceField) -> Result<()> {
         self.unsort(field)?;
         self.in_slots = false;
         Ok(())
@@ -175,30 +181,33 @@ impl Updater {
         if self.in_slots { self.move_in(field, None) } else { Ok(()) }
     }
 
-    /// Sorts the atoms and builds lists with the buffers of a search and of pruning. Returns whether the lists have
+    /// Sorts the atoms and builds lists with these buffers. Returns whether the lists have
     /// moved in memory. `copies` takes each atom's position and velocity, as they were.
     pub fn search(
         &mut self,
         field: &mut ForceField,
-        buffers: [f64; 2],
+        buffers: ListBuffers,
         copies: Option<&mut Buffer<Point>>,
     ) -> Result<bool> {
         self.move_out(field)?;
-        let have_moved = field.search(buffers[0], buffers[1])?;
+        let have_moved = field.search(buffers)?;
         self.in_slots = true;
         self.move_in(field, copies)?;
         Ok(have_moved)
     }
 
     fn move_in(&mut self, field: &mut ForceField, copies: Option<&mut Buffer<Point>>) -> Result<()> {
+        self.packed.zero()?;
         let args = MoveInArgs {
             atoms: self.atoms(field),
             points: field.nonbonded.points().span(),
             velocities: self.velocities.span(),
             roles: self.constraints.roles.span(),
+            movers: self.movers.span(),
+            packed: self.packed.span(),
             copies: copies.map_or(Span::zeroed(), |copies| copies.first(2 * self.velocities.len())),
         };
-        // SAFETY: a thread a slot, and the search has given each atom one of its own.
+        // SAFETY: a thread a slot, and the search has given each atom one of its own. All movers have room.
         unsafe { self.device.launch(&MOVE_IN, self.every_slot(), args) }?;
         self.follow_lambda(field, 0, 0)
     }
@@ -243,7 +252,7 @@ impl Updater {
         } else if !self.is_constrained() && !field.has_constraints() {
             return Ok(());
         }
-        self.search(field, [0.0; 2], None)?;
+        self.search(field, ListBuffers::default(), None)?;
         self.launch(field, UpdateOptions::new(0.0, 1.0, 0.5 * field.cutoff))?;
         field.place_sites()
     }
@@ -270,7 +279,8 @@ impl Updater {
         };
         let lincs = self.constraints.lincs(options.size.kick != 0.0);
         let triangles = self.constraints.triangles.span();
-        let args = UpdateArgs { step, lincs, triangles, tallies: self.tallies.span() };
+        let args =
+            UpdateArgs { step, lincs, movers: self.movers.span(), triangles, tallies: self.tallies.span() };
         let measures = options.measures && self.is_constrained();
         let update = if options.projects {
             &PROJECT
@@ -289,7 +299,7 @@ impl Updater {
     }
 
     fn blocks(&self) -> u32 {
-        self.constraints.blocks() + self.every_slot().blocks[0]
+        self.constraints.blocks() + self.movers.len() as u32 / THREADS
     }
 }
 

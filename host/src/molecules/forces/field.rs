@@ -13,7 +13,7 @@ use kernels_gpu::molecules::virial::VIRIALS;
 
 use super::global_state::Globals;
 use super::listed::{FlexibleExclusions, Sites};
-use super::nonbonded::{Coulomb, Nonbonded, Output, Settings, System, tensor};
+use super::nonbonded::{Coulomb, ListBuffers, Nonbonded, Output, Settings, System, tensor};
 use super::term::{Energies, ForceStep, ForceTerm, Launches, Setup, VirialShare};
 use super::{Potentials, TERMS};
 use crate::device::Buffer;
@@ -31,6 +31,9 @@ const FIXED_SCALES: [f32; 4] = [power_of_two(24), power_of_two(-8), power_of_two
 const fn power_of_two(exponent: i32) -> f32 {
     f32::from_bits(((127 + exponent) as u32) << 23)
 }
+
+/// From so many atoms on, a multiprocessor gets more than two blocks of a mesh's transforms.
+const MANY_ATOMS: usize = 1 << 18;
 
 /// What an evaluation sums besides the forces.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +56,7 @@ pub struct ForceField {
     terms: Vec<(Box<dyn ForceTerm>, Range<usize>)>,
     sites: Sites,
     deterministic: bool,
+    has_mesh: bool,
     cell: Buffer<Point>,
     /// What spreading the sites' forces does to the virial, and then the terms' totals. One copy reads them all.
     totals: Buffer<f64>,
@@ -155,6 +159,7 @@ impl ForceField {
             slab: system.slab.clone(),
             sites: Sites::new(device, system)?,
             deterministic,
+            has_mesh: matches!(settings.coulomb, Coulomb::Ewald { .. }) || settings.dispersion_mesh.is_some(),
             cell: device.upload(&Cell::rounded(cell).rows())?,
             totals: device.upload(&vec![0.0; total_count])?,
             virial_parts: device.upload(&virial.parts)?,
@@ -163,7 +168,8 @@ impl ForceField {
             terms,
         };
         if !field.sites.is_empty() {
-            field.nonbonded.search(0.0, 0.0)?;
+            field.nonbonded.begin_search(ListBuffers::default())?;
+            field.nonbonded.end_search()?;
             field.place_sites()?;
             field.nonbonded.unsort_points()?;
         }
@@ -175,14 +181,15 @@ impl ForceField {
     }
 
     /// Sorts the atoms and builds all lists, with these buffers. Returns whether that outdates recorded launches.
-    pub fn search(&mut self, search_buffer: f64, prune_buffer: f64) -> Result<bool> {
-        let mut is_outdated = self.nonbonded.search(search_buffer, prune_buffer)?;
+    pub fn search(&mut self, buffers: ListBuffers) -> Result<bool> {
+        self.nonbonded.begin_search(buffers)?;
+        let mut is_outdated = false;
         let step = plain_step(&self.globals, &mut self.nonbonded, &self.cell, 0);
         for (term, _) in &mut self.terms {
             // SAFETY: the term was made for this system, and the search has given each atom a slot.
             is_outdated |= unsafe { term.follow_search(&step) }?;
         }
-        Ok(is_outdated)
+        Ok(self.nonbonded.end_search()? || is_outdated)
     }
 
     /// How many times as tall as the box its periodic cell is.
@@ -249,6 +256,11 @@ impl ForceField {
         unsafe { self.sites.set_velocities(self.places(), velocities.span()) }
     }
 
+    /// Whether no bit may depend on the run.
+    pub fn is_deterministic(&self) -> bool {
+        self.deterministic
+    }
+
     /// The most that the forces on one atom may add up to in a run, if they are summed in fixed point.
     pub fn fixed_range(&self) -> Option<f32> {
         self.deterministic.then_some(FIXED_RANGE / FIXED_SCALES[0])
@@ -312,6 +324,12 @@ impl ForceField {
         }
         // SAFETY: the spans are this system's, and this waits for all the terms.
         unsafe { self.sites.spread(self.places(), part(&(0..VIRIALS))) }
+    }
+
+    /// The percentage of shared memory with which a mesh's blocks fit in beside those of the pairs.
+    pub fn carveout(&self) -> Option<u32> {
+        let is_large = self.nonbonded.charges().len() >= MANY_ATOMS;
+        (self.has_mesh && !self.device.info().is_shared).then_some(if is_large { 75 } else { 50 })
     }
 
     /// Whether any term [`needs_host`](ForceTerm::needs_host).

@@ -5,7 +5,7 @@ use kernels_gpu::molecules::alchemy::lambdas::LambdaPath;
 use kernels_gpu::molecules::global_state::{GlobalState, StepContext};
 
 use super::alchemy::PathBuffers;
-use crate::device::Buffer;
+use crate::device::{Buffer, Span};
 use crate::molecules::system::MolecularSystem;
 use crate::molecules::system::alchemy::Lambdas;
 use crate::{Device, Result};
@@ -45,6 +45,11 @@ impl Globals {
     /// Waits for the device.
     pub fn read(&self) -> Result<GlobalState> {
         Ok(bytemuck::cast_slice(&self.words.read(self.words.len())?)[0])
+    }
+
+    /// The state, for a read that waits less.
+    pub fn span(&self) -> Span<f64> {
+        self.words.span()
     }
 
     /// Counts the ages of steps from `step`, with no alarms, and with the other numbers of `state`.

@@ -1,6 +1,7 @@
 //! The forces on atoms. Each is a [`ForceTerm`](term::ForceTerm), with a line in [`TERMS`].
 
 pub mod alchemy;
+mod bins;
 mod dipole;
 mod dispersion;
 mod distance_restraints;

@@ -3,6 +3,7 @@
 use kernels_gpu::molecules::global_state::{Clock, GlobalState, Matrix};
 
 use super::{ForceField, Potentials};
+use crate::molecules::forces::nonbonded::ListBuffers;
 use crate::molecules::system::{MolecularSystem, volume_of};
 use crate::{Device, Error, Result};
 
@@ -13,7 +14,7 @@ pub fn single_point(
     deterministic: bool,
 ) -> Result<(Potentials, Vec<[f64; 3]>)> {
     let mut field = ForceField::new(device, system, deterministic, Vec::new())?;
-    field.search(0.0, 0.0)?;
+    field.search(ListBuffers::default())?;
     field.evaluate(0, volume_of(&system.box_vectors))
 }
 
@@ -35,11 +36,11 @@ impl ForceField {
         let points =
             Vec::from_iter(positions.iter().zip(charges).map(|(&[x, y, z], &charge)| [x, y, z, charge]));
         self.nonbonded.points().write(0, &points)?;
-        self.search(0.0, 0.0)?;
+        self.search(ListBuffers::default())?;
         if places_sites {
             self.place_sites()?;
             self.nonbonded.unsort_points()?;
-            self.search(0.0, 0.0)?;
+            self.search(ListBuffers::default())?;
         }
         self.evaluate(0, volume_of(&box_vectors))
     }

@@ -122,7 +122,8 @@ impl Survey {
             heaviest_class,
             last_row,
         };
-        let scanning = ScanArgs { rows: places, padded_sums: none, len: places.len() - 1 };
+        let scanning =
+            ScanArgs { rows: places, padded_sums: none, len: places.len() as u32 - 1, multiple: 1 };
         let summing_up = SummariseArgs { records, addresses, summaries, record_len, count };
         // SAFETY: the survey of these records found the range of the classes. A thread has its own column of
         // `places`, and after the scan each body has its own place below `count`.

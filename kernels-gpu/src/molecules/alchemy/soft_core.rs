@@ -239,12 +239,12 @@ impl PerturbedPotential {
             #[inline(always)]
             |r| {
                 let r = distance(max_f32(r.squared, NEAREST_SQUARED_FOR_LENNARD_JONES));
-                let energy = ForceSwitch::energy(constants, &r, strength);
+                let energy = <ForceSwitch>::energy(constants, &r, strength);
                 switched(
                     &r,
                     Part {
                         energy,
-                        repulsion: ForceSwitch::add_force(constants, &r, strength, 0.0),
+                        repulsion: <ForceSwitch>::add_force(constants, &r, strength, 0.0),
                         slope: 0.0,
                     },
                 )

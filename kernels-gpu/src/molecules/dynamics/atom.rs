@@ -61,7 +61,7 @@ pub struct StepSize {
     pub virial_factor: f32,
 }
 
-/// What a slot's thread moves.
+/// How an atom is moved.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Role {
@@ -84,6 +84,21 @@ impl Role {
     pub fn new(shape: u32) -> Self {
         Self { shape, hydrogens: [0; 2], class: 0 }
     }
+}
+
+/// What a thread of the update moves.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Mover {
+    /// As [`Role::shape`].
+    pub shape: u32,
+    /// The slot of the atom, and those of a water's hydrogens.
+    pub slots: [u32; 3],
+}
+
+impl Mover {
+    /// Nothing.
+    pub const IDLE: Self = Self { shape: Role::IDLE, slots: [0; 3] };
 }
 
 /// All atoms. Between two searches they live in their slots, where neighbours in space are neighbours in memory.

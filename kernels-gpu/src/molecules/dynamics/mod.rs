@@ -22,7 +22,7 @@ pub mod star;
 pub mod thermostats;
 mod update;
 
-pub use atom::{Atoms, Role, Step, StepSize};
+pub use atom::{Atoms, Mover, Role, Step, StepSize};
 pub use reorder::{MoveInArgs, UnsortArgs};
 pub use rescale::RescaleArgs;
 pub use update::{CONSTRAINT_TOTALS, UpdateArgs};
@@ -83,7 +83,7 @@ pub static MOTION: Kernel<MotionArgs> =
 /// Changes velocities and positions as the couplings have decided.
 pub static RESCALE: Kernel<RescaleArgs> =
     kernel!(md_rescale, max_threads = THREADS, rescale::rescale => RescaleArgs);
-/// Puts velocities and roles into the slots that a search has given the atoms.
+/// Puts velocities and roles into the slots that a search has given the atoms, and lists the movers.
 pub static MOVE_IN: Kernel<MoveInArgs> =
     kernel!(md_move_in, max_threads = THREADS, reorder::move_in => MoveInArgs);
 /// Copies positions or velocities back into the order of the input.

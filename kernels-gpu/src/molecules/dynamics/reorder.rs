@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Atoms, Role};
+use super::{Atoms, Mover, Role};
 use crate::molecules::nonbonded::layout::{NO_ATOM, Point};
 use crate::simt::{self, Span};
 
@@ -16,15 +16,19 @@ pub struct MoveInArgs {
     pub points: Span<Point>,
     /// By atom: the velocity, and one over the mass.
     pub velocities: Span<Point>,
-    /// By atom, with atoms for hydrogens.
+    /// By atom.
     pub roles: Span<Role>,
+    /// Takes the movers.
+    pub movers: Span<Mover>,
+    /// A count from zero, by which they are packed in no fixed order. If it is empty, there is one for each slot.
+    pub packed: Span<u32>,
     /// By atom: takes that position and that velocity, unless it is empty.
     pub copies: Span<Point>,
 }
 
 /// Exactly a thread a slot.
 #[inline(always)]
-pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInArgs) {
+pub fn move_in(MoveInArgs { atoms, points, velocities, roles, movers, packed, copies }: MoveInArgs) {
     let slot = simt::global_index();
     let atom = atoms.atom_of.get(slot);
     let mut velocity = [0.0; 4];
@@ -32,9 +36,6 @@ pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInAr
     if atom != NO_ATOM {
         velocity = velocities.get(atom);
         role = roles.get(atom);
-        if role.shape < Role::UNCONSTRAINED {
-            role.hydrogens = role.hydrogens.map(|hydrogen| atoms.places.slot_of.get(hydrogen));
-        }
         if !copies.is_empty() {
             copies.set(2 * atom, points.get(atom));
             copies.set(2 * atom + 1, velocity);
@@ -42,6 +43,17 @@ pub fn move_in(MoveInArgs { atoms, points, velocities, roles, copies }: MoveInAr
     }
     atoms.velocities.set(slot, velocity);
     atoms.roles.set(slot, role);
+
+    let mut mover = Mover { shape: role.shape, slots: [slot; 3] };
+    if role.shape < Role::UNCONSTRAINED {
+        let [first, second] = role.hydrogens.map(|hydrogen| atoms.places.slot_of.get(hydrogen));
+        mover.slots = [slot, first, second];
+    }
+    if packed.is_empty() {
+        movers.set(slot, mover);
+    } else if role.shape != Role::IDLE {
+        movers.set(packed.fetch_add(0, 1), mover);
+    }
 }
 
 /// The arguments of `unsort`.

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::THREADS;
-use super::atom::{Atom, Mode, NO_REMAINDER, Role, Step};
+use super::atom::{Atom, Mode, Mover, NO_REMAINDER, Role, Step};
 use super::lincs::{Lincs, Solver};
 use super::settle::Triangle;
 use super::star::{StarLane, step_star};
@@ -25,6 +25,8 @@ pub struct UpdateArgs {
     pub step: Step,
     /// The atoms that it moves under LINCS, whose roles are idle.
     pub lincs: Lincs,
+    /// The other atoms.
+    pub movers: Span<Mover>,
     /// The shapes of rigid waters.
     pub triangles: Span<Triangle>,
     /// A row for each of [`CONSTRAINT_TOTALS`], with a number for each warp.
@@ -65,7 +67,7 @@ impl ConstraintVirial for Measured {
     }
 }
 
-/// A block a batch of LINCS, since those take longest. Then the blocks of the stars, and exactly a thread a slot.
+/// A block a batch of LINCS, since those take longest. Then the blocks of the stars, and exactly a thread a mover.
 #[inline(always)]
 pub fn update<M: Mode, const VIRIAL: bool, const LANES: u32>(args: UpdateArgs) {
     if !VIRIAL {
@@ -85,10 +87,9 @@ fn take_part<M: Mode, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Con
     let step = &args.step;
     let block = simt::block_index()[0];
     let batches = args.lincs.batches.len() as u32 - 1;
-    let before_slots = batches + args.lincs.stars.lanes.len() as u32 / THREADS;
-    let slot = simt::global_index().saturating_sub(before_slots * THREADS);
-    let role = step.atoms.roles.get(slot);
-    let has_stars = (batches..before_slots).contains(&block);
+    let before_movers = batches + args.lincs.stars.lanes.len() as u32 / THREADS;
+    let mover = args.movers.get(simt::global_index().saturating_sub(before_movers * THREADS));
+    let has_stars = (batches..before_movers).contains(&block);
     let lane = if has_stars {
         args.lincs.stars.lanes.get(simt::global_index() - batches * THREADS)
     } else {
@@ -101,15 +102,14 @@ fn take_part<M: Mode, const LANES: u32>(args: &UpdateArgs, virial: &mut impl Con
         Solver::<LANES>::step::<M>(&args.lincs, step, block, virial);
     } else if has_stars {
         step_star::<M>(&args.lincs, step, lane, virial);
-    } else if role.shape == Role::UNCONSTRAINED {
-        let [mut atom] = Atom::kicked::<M, 1>(step, [slot]);
+    } else if mover.shape == Role::UNCONSTRAINED {
+        let [mut atom] = Atom::kicked::<M, 1>(step, [mover.slots[0]]);
         if M::LANGEVIN {
             atom.add_friction_and_noise(step);
         }
         atom.finish::<M>(step, NO_REMAINDER);
-    } else if role.shape != Role::IDLE {
-        let slots = [slot, role.hydrogens[0], role.hydrogens[1]];
-        step_water::<M>(step, args.triangles.get(role.shape), slots, virial);
+    } else if mover.shape != Role::IDLE {
+        step_water::<M>(step, args.triangles.get(mover.shape), mover.slots, virial);
     }
 }
 

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::term::Distance;
 use crate::real::{Cuttable, Real};
+use crate::simt::{self, multiply_and_add_f32 as mul_add};
 use crate::unroll;
 
 /// The constants of every form. Each form reads only its own.
@@ -22,12 +23,17 @@ pub struct CoulombConstants {
     pub numerator: [f32; 4],
     /// Its denominator, whose next coefficient is one.
     pub denominator: [f32; 4],
+    /// Ewald's force between far atoms.
+    pub tail: EwaldTail,
 }
 
 /// A form of electrostatics. For an excluded pair `1 / r` is zero, and the rest of the formula remains.
 pub trait Coulomb {
     /// Whether charges count at all.
     const CHARGED: bool = true;
+
+    /// Whether [`EwaldTail`] can stand in for it.
+    const HAS_TAIL: bool = false;
 
     /// The repulsion over the distance.
     fn force<T: Cuttable>(constants: &CoulombConstants, r: &Distance<T>) -> T;
@@ -72,11 +78,52 @@ impl CoulombEnergy for ReactionField {
 pub struct QuickEwald;
 
 impl Coulomb for QuickEwald {
+    const HAS_TAIL: bool = true;
+
     #[inline(always)]
     fn force<T: Cuttable>(constants: &CoulombConstants, r: &Distance<T>) -> T {
         let numerator = polynomial(&constants.numerator, r.squared);
         let denominator = monic_polynomial(&constants.denominator, r.squared);
         numerator.mul_add(denominator.reciprocal(), ReactionField::force(constants, r))
+    }
+}
+
+/// Ewald's repulsion over the distance, where that is not short: a Gaussian times three powers of `1/r^2`.
+///
+/// It is within 8.5e-7 of the unscreened force, and takes six instructions less than [`QuickEwald`].
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct EwaldTail {
+    /// The Gaussian is two to the power of this times `r^2`.
+    exponent: f32,
+    /// In rising powers.
+    amplitudes: [f32; 3],
+}
+
+impl EwaldTail {
+    /// The least `beta r` that it holds for.
+    pub const START: f64 = core::f64::consts::SQRT_2;
+
+    /// For this splitting parameter. The fit minimises the largest error over the unscreened force.
+    pub fn new(beta: f64) -> Self {
+        let amplitudes = [1.140_420_567 * beta, 0.499_414_994 / beta, -0.088_113_933 / (beta * beta * beta)];
+        let exponent = -1.000_728_799 * core::f64::consts::LOG2_E * beta * beta;
+        Self { exponent: exponent as f32, amplitudes: amplitudes.map(|amplitude| amplitude as f32) }
+    }
+
+    /// The tail of one charge.
+    #[inline(always)]
+    pub fn times(self, charge: f32) -> Self {
+        let [first, second, third] = self.amplitudes;
+        Self { amplitudes: [first * charge, second * charge, third * charge], ..self }
+    }
+
+    /// What that does to another `charge`.
+    #[inline(always)]
+    pub fn force(&self, charge: f32, r: &Distance<f32>) -> f32 {
+        let [first, second, third] = self.amplitudes;
+        let powers = mul_add(mul_add(third, r.inverse_squared, second), r.inverse_squared, first);
+        simt::exp2_f32(self.exponent * r.squared) * (powers * (charge * r.inverse_squared))
     }
 }
 

@@ -9,10 +9,10 @@ use crate::simt::{self, fma_if_below};
 use crate::unroll;
 use crate::vector::{Vector, scale_add, vector};
 
-/// Goes through a list's three parts, each with the cheapest loop that will do.
+/// Goes through a list's parts, each with the cheapest loop that will do.
 #[inline(always)]
 pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: bool>(args: ForceArgs) {
-    let lanes = 1 << args.lane_bits;
+    let lanes = args.lanes;
     let args = &args;
     let cluster = simt::global_index() >> args.lane_bits;
     let mut walk = Walk::<M, SM_90>::start(args, cluster, lanes);
@@ -20,27 +20,43 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: b
     let header = walk.header;
 
     macro_rules! walk_until {
-        ($end:expr, masked = $masked:expr, dispersive_members = $dispersive:expr) => {
+        ($end:expr, $range:expr, dispersive_members = $dispersive:expr) => {
             walk.until(
                 args,
                 $end,
-                Needs { masks: $masked, mixing: $dispersive > 0 },
+                Needs { masks: $range == Range::Masked || !T::HOISTED, mixing: $dispersive > 0 },
                 #[inline(always)]
-                |other| T::meet::<C, L, M>(args, &mut members, other, $dispersive),
+                |other| T::meet::<C, L, M>(args, &mut members, other, $range, $dispersive),
             )
         };
     }
-    let dispersive_end = header.masked + header.dispersive;
-    walk_until!(header.masked, masked = true, dispersive_members = MEMBERS);
+    macro_rules! walk_dispersive {
+        (members = $dispersive:expr) => {{
+            if C::HAS_TAIL {
+                walk_until!(header.masked + header.near(), Range::Near, dispersive_members = $dispersive);
+            }
+            walk_until!(header.masked + header.dispersive, Range::Far, dispersive_members = $dispersive);
+        }};
+    }
+    walk_until!(header.masked, Range::Masked, dispersive_members = MEMBERS);
     if !C::CHARGED || simt::any(header.flags & Header::MOSTLY_DISPERSIVE != 0) {
-        walk_until!(dispersive_end, masked = !T::HOISTED, dispersive_members = MEMBERS);
+        walk_dispersive!(members = MEMBERS);
     } else {
-        walk_until!(dispersive_end, masked = !T::HOISTED, dispersive_members = MEMBERS / 2);
+        walk_dispersive!(members = MEMBERS / 2);
     }
     if C::CHARGED {
-        walk_until!(header.total(), masked = !T::HOISTED, dispersive_members = 0);
+        walk_until!(header.total(), Range::Far, dispersive_members = 0);
     }
     members.hand_in::<SM_90>(args, lanes);
+}
+
+/// How close an entry may be to the members. It must be a constant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Range {
+    Masked,
+    Near,
+    /// In the tail of the electrostatics, if those have one.
+    Far,
 }
 
 /// How a pair is tested for cutoff, exclusion and being an atom with itself.
@@ -53,6 +69,7 @@ pub trait PairTest {
         args: &ForceArgs,
         members: &mut Members<M>,
         other: &Neighbour<M>,
+        range: Range,
         dispersive: usize,
     ) -> Vector<f32>;
 }
@@ -68,13 +85,19 @@ impl<const HOISTED: bool> PairTest for BranchFree<HOISTED> {
         args: &ForceArgs,
         members: &mut Members<M>,
         other: &Neighbour<M>,
+        range: Range,
         dispersive: usize,
     ) -> Vector<f32> {
         let cutoff_squared = args.constants.cutoff_squared;
+        let tail = args.constants.coulomb.tail.times(other.charge);
         let mut total = [0.0; 3];
         unroll!(for member in 0..MEMBERS {
             let (separation, pair) = members.pair_for::<L>(args, member, other, member < dispersive);
-            let force = pair.force::<C, L>(&args.constants);
+            let force = if C::HAS_TAIL && range == Range::Far {
+                pair.force_in_tail::<L>(&args.constants, &tail, members.charge(member))
+            } else {
+                pair.force::<C, L>(&args.constants)
+            };
             // The first term starts the total, and for that one select is less than three predicated moves.
             let add_to = |sum: Vector<f32>| match member {
                 0 => scale_add(force.if_below(pair.squared, cutoff_squared, 0.0), separation, sum),
@@ -100,6 +123,7 @@ impl PairTest for Branching {
         args: &ForceArgs,
         members: &mut Members<M>,
         other: &Neighbour<M>,
+        _: Range,
         dispersive: usize,
     ) -> Vector<f32> {
         let mut total = [0.0; 3];

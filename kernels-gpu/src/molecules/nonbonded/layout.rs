@@ -217,11 +217,11 @@ impl Mask {
 pub struct Header {
     /// Entries that have a [`Mask`].
     pub masked: u32,
-    /// Other entries, whose atoms may have Lennard-Jones terms.
+    /// Other entries, whose atoms may have Lennard-Jones terms. In a pruned list the [near](Self::near) ones come first.
     pub dispersive: u32,
     /// The rest.
     pub inert: u32,
-    /// [`Self::CROSSES_EDGE`] and [`Self::MOSTLY_DISPERSIVE`].
+    /// [`Self::CROSSES_EDGE`] and [`Self::MOSTLY_DISPERSIVE`], and above those the count of near entries.
     pub flags: u32,
 }
 
@@ -231,6 +231,20 @@ impl Header {
 
     /// More than half of the members have Lennard-Jones terms. Those that do come first in a cluster.
     pub const MOSTLY_DISPERSIVE: u32 = 2;
+
+    const FLAG_BITS: u32 = 2;
+
+    /// The entries without a mask that may come too near to a member for the tail of Ewald's force.
+    #[inline(always)]
+    pub fn near(&self) -> u32 {
+        self.flags >> Self::FLAG_BITS
+    }
+
+    /// With that count, in place of none.
+    #[inline(always)]
+    pub fn with_near(self, near: u32) -> Self {
+        Self { flags: self.flags | near << Self::FLAG_BITS, ..self }
+    }
 
     /// The length of the whole list.
     #[inline(always)]

@@ -74,10 +74,10 @@ impl LennardJones for Truncated {
 }
 
 /// The force gains a cubic that takes it smoothly to zero. Without the cubic this is [`Truncated`] with a
-/// cutoff of its own.
-pub struct ForceSwitch;
+/// cutoff of its own. If that is the longer one, `OWN_CUTOFF` may be false, which saves its test.
+pub struct ForceSwitch<const OWN_CUTOFF: bool = true>;
 
-impl LennardJones for ForceSwitch {
+impl<const OWN_CUTOFF: bool> LennardJones for ForceSwitch<OWN_CUTOFF> {
     #[inline(always)]
     fn add_force<T: Cuttable>(
         constants: &LennardJonesConstants,
@@ -86,11 +86,13 @@ impl LennardJones for ForceSwitch {
         force: T,
     ) -> T {
         let past = past_start(constants, r);
-        let gain =
-            combined(strength, &constants.cubic).mul_add(past, combined(strength, &constants.quadratic));
+        let slope = |power: usize| {
+            past.mul_add(past.like(constants.cubic[power]), past.like(constants.quadratic[power]))
+        };
+        let gain = strength[1].mul_add(slope(1), strength[0] * slope(0));
         let total =
             (gain * (past * past)).mul_add(r.inverse, Truncated::add_force(constants, r, strength, force));
-        total.if_below(r.squared, past.like(constants.cutoff_squared), force)
+        if OWN_CUTOFF { total.if_below(r.squared, past.like(constants.cutoff_squared), force) } else { total }
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ mod walk;
 
 pub use prune::PruneArgs;
 pub use search::{OMITTED, SearchArgs};
-pub use sort::{Grid, SCAN_THREADS, ScanArgs, SortArgs};
+pub use sort::{Bins, Grid, SCAN_THREADS, ScanArgs, SortArgs};
 pub use team::TEAMS;
 pub use transfer::{CollectArgs, GatherArgs};
 pub use walk::ForceArgs;
@@ -55,14 +55,15 @@ pub static FILL: Kernel<SortArgs> = kernel!(nonbonded_fill, max_threads = THREAD
 /// Builds the lists, with a warp for each.
 pub static SEARCH: Kernel<SearchArgs> = kernel!(nonbonded_search, max_threads = TEAMS * WARP, search::search::<WARP> => SearchArgs, max_registers = 80);
 /// Prunes the lists, with a warp for each.
-pub static PRUNE: Kernel<PruneArgs> =
-    kernel!(nonbonded_prune, max_threads = TEAMS * WARP, prune::prune::<WARP> => PruneArgs);
+pub static PRUNE: Kernel<PruneArgs> = kernel!(nonbonded_prune, max_threads = TEAMS * WARP, prune::prune::<WARP, false> => PruneArgs, max_registers = 64);
+/// Prunes them, and puts the near entries first.
+pub static PRUNE_AND_SPLIT: Kernel<PruneArgs> = kernel!(nonbonded_prune_and_split, max_threads = TEAMS * WARP, prune::prune::<WARP, true> => PruneArgs, max_registers = 64);
 /// Builds the lists, with a thread for each. It is for the `cpu` device, and has no PTX.
 pub static SERIAL_SEARCH: Kernel<SearchArgs> =
     Kernel::new("nonbonded_serial_search", "", TEAMS, search::search::<1>);
 /// Prunes the lists, with a thread for each. It is for the `cpu` device, and has no PTX.
 pub static SERIAL_PRUNE: Kernel<PruneArgs> =
-    Kernel::new("nonbonded_serial_prune", "", TEAMS, prune::prune::<1>);
+    Kernel::new("nonbonded_serial_prune", "", TEAMS, prune::prune::<1, false>);
 /// Takes new positions.
 pub static GATHER: Kernel<GatherArgs> =
     kernel!(nonbonded_gather, max_threads = THREADS, transfer::gather => GatherArgs);
@@ -119,6 +120,10 @@ pub static FORCES: [[ForceKernels; 4]; 3] = [
 /// For Ewald sums of both the charges and the dispersion.
 pub static FORCES_BESIDE_MESHES: ForceKernels =
     force_kernels!(ewald, QuickEwald, mesh, BesideMesh, Tabulated);
+
+/// For Ewald sums beside a force switch that ends at the same cutoff, as CHARMM has them.
+pub static FORCES_WITH_ONE_CUTOFF: ForceKernels =
+    force_kernels!(ewald, QuickEwald, one_cutoff, ForceSwitch<false>, Tabulated);
 
 /// The reaction field's geometric kernel for sm_90 without its optimisations, to measure what they win.
 pub static BASELINES: [(&str, Kernel<ForceArgs>); 2] = [

@@ -18,6 +18,8 @@ pub struct Reach {
     /// `|a|^2`.
     offsets: [f32; MEMBERS],
     radius_squared: f32,
+    /// How far a squared distance may be off.
+    rounding: f32,
     /// The corners of the box around the atoms.
     pub bounds: [Vector<f32>; 2],
 }
@@ -44,12 +46,37 @@ impl Reach {
         });
         // In a gas a cluster is wide, and the squares cancel. Rounding must never lose a pair.
         let rounding = 32.0 * f32::EPSILON * (extent_squared + radius * radius);
-        Self { origin, slopes, offsets, radius_squared: radius * radius + rounding, bounds: [low, high] }
+        Self {
+            origin,
+            slopes,
+            offsets,
+            radius_squared: radius * radius + rounding,
+            rounding,
+            bounds: [low, high],
+        }
+    }
+
+    /// The spheres of a smaller `radius`.
+    #[inline(always)]
+    pub fn within(&self, radius: f32) -> Self {
+        Self { radius_squared: radius * radius + self.rounding, ..*self }
     }
 
     /// Whether `position + offset` is inside.
     #[inline(always)]
     pub fn covers(&self, position: Vector<f32>, offset: Vector<f32>) -> bool {
+        self.includes(self.squared_distance(position, offset))
+    }
+
+    /// Whether a place at such a squared distance is inside.
+    #[inline(always)]
+    pub fn includes(&self, squared_distance: f32) -> bool {
+        squared_distance < self.radius_squared
+    }
+
+    /// From `position + offset` to the nearest atom.
+    #[inline(always)]
+    pub fn squared_distance(&self, position: Vector<f32>, offset: Vector<f32>) -> f32 {
         let p = vector(|axis| position[axis] + (offset[axis] - self.origin[axis]));
         // The first atom's bracket is zero.
         let mut least = 0.0;
@@ -60,7 +87,7 @@ impl Reach {
             });
             least = min_f32(least, bracket);
         });
-        square(p) + least < self.radius_squared
+        square(p) + least
     }
 }
 

@@ -237,7 +237,7 @@ impl<const SIZE: u32> Search<'_, SIZE> {
 
         let [low, high] = self.interval(2, offset, height_squared * height_squared.rsqrt());
         let [start, end] =
-            grid.slots(grid.column(column[0], column[1]), [grid.bin(2, low), grid.bin(2, high)]);
+            grid.bins.places(grid.bins.column(column[0], column[1]), [grid.bin(2, low), grid.bin(2, high)]);
         let is_home = image.code() == 0 && lead == 0.0;
         [
             if is_home { self.cluster * CLUSTER } else { start - start % CLUSTER },

@@ -9,33 +9,21 @@ use super::layout::{CLUSTER, Cell, FAR, NO_ATOM, Point, Slots, position_of};
 use crate::simt::{self, Shared, Span, WARP};
 use crate::vector::Vector;
 
-/// Bins over the box's brick. Those above each other are a column, which starts a new cluster.
+/// Bins in a block. Those above each other are a column, whose places follow each other.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Grid {
+pub struct Bins {
     /// For each column, the atoms below each of its bins, and then all its atoms.
     pub bin_starts: Span<u32>,
-    /// The first slot of each column, and then the end of the last.
+    /// The first place of each column, and then the end of the last.
     pub column_starts: Span<u32>,
-    /// The box.
-    pub cell: Cell,
     /// Bins along each axis.
     pub counts: Vector<u32>,
-    /// Their widths.
-    pub widths: Vector<f32>,
-    /// One over those.
-    pub inverse_widths: Vector<f32>,
     /// Zero.
     pub padding: u32,
 }
 
-impl Grid {
-    /// The bin of a coordinate along an axis, or the nearest one.
-    #[inline(always)]
-    pub fn bin(&self, axis: usize, coordinate: f32) -> u32 {
-        ((coordinate * self.inverse_widths[axis]) as u32).min(self.counts[axis] - 1)
-    }
-
+impl Bins {
     /// The number of a column.
     #[inline(always)]
     pub fn column(&self, x: u32, y: u32) -> u32 {
@@ -44,16 +32,38 @@ impl Grid {
 
     /// A column's part of `bin_starts`.
     #[inline(always)]
-    pub fn bins_of(&self, column: u32) -> Span<u32> {
+    pub fn of_column(&self, column: u32) -> Span<u32> {
         self.bin_starts.skip_rows(column, self.counts[2] + 1)
     }
 
-    /// The slots from the start of one bin of a column to the end of another.
+    /// The places from the start of one bin of a column to the end of another.
     #[inline(always)]
-    pub fn slots(&self, column: u32, [low, high]: [u32; 2]) -> [u32; 2] {
+    pub fn places(&self, column: u32, [low, high]: [u32; 2]) -> [u32; 2] {
         let first = self.column_starts.get(column);
-        let bins = self.bins_of(column);
+        let bins = self.of_column(column);
         [first + bins.get(low), first + bins.get(high + 1)]
+    }
+}
+
+/// Bins over the box's brick, whose places are slots. Each column starts a new cluster.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Grid {
+    /// The bins.
+    pub bins: Bins,
+    /// The box.
+    pub cell: Cell,
+    /// The bins' widths.
+    pub widths: Vector<f32>,
+    /// One over those.
+    pub inverse_widths: Vector<f32>,
+}
+
+impl Grid {
+    /// The bin of a coordinate along an axis, or the nearest one.
+    #[inline(always)]
+    pub fn bin(&self, axis: usize, coordinate: f32) -> u32 {
+        ((coordinate * self.inverse_widths[axis]) as u32).min(self.bins.counts[axis] - 1)
     }
 }
 
@@ -95,7 +105,7 @@ impl Place {
         let atom = simt::global_index();
         (u64::from(atom) < points.len()).then(|| {
             let [x, y, z] = grid.cell.wrap(position_of(points.get(atom)));
-            Self { atom, z, column: grid.column(grid.bin(0, x), grid.bin(1, y)), bin: grid.bin(2, z) }
+            Self { atom, z, column: grid.bins.column(grid.bin(0, x), grid.bin(1, y)), bin: grid.bin(2, z) }
         })
     }
 }
@@ -104,7 +114,7 @@ impl Place {
 #[inline(always)]
 pub fn count(args: SortArgs) {
     let Some(Place { atom, column, bin, .. }) = Place::of_thread(&args) else { return };
-    args.slot_of.set(atom, args.grid.bins_of(column).fetch_add(bin, 1));
+    args.slot_of.set(atom, args.grid.bins.of_column(column).fetch_add(bin, 1));
 }
 
 /// The arguments of `scan`.
@@ -113,10 +123,12 @@ pub fn count(args: SortArgs) {
 pub struct ScanArgs {
     /// Rows of `len` counts and a place for their sum.
     pub rows: Span<u32>,
-    /// Takes each row's sum too, in whole clusters' slots, unless it is empty.
+    /// Takes each row's sum too, rounded up, unless it is empty.
     pub padded_sums: Span<u32>,
     /// Counts in a row.
-    pub len: u64,
+    pub len: u32,
+    /// What those sums are rounded up to a multiple of.
+    pub multiple: u32,
 }
 
 /// The largest block of `scan`.
@@ -124,9 +136,8 @@ pub const SCAN_THREADS: u32 = 1024;
 
 /// A block a row: replaces each count by the sum of those before it.
 #[inline(always)]
-pub fn scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
+pub fn scan(args @ ScanArgs { rows, len, .. }: ScanArgs) {
     let warp_sums = Shared::<u32>::declare::<{ SCAN_THREADS / WARP }>();
-    let len = len as u32;
     let block = simt::block_index()[0];
     let warp = simt::thread_index() / WARP;
     let row = rows.skip_rows(block, len + 1);
@@ -152,13 +163,12 @@ pub fn scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
         first += simt::block_size();
     }
     if simt::thread_index() == 0 {
-        end_row(row, len, padded_sums, total);
+        end_row(args, row, total);
     }
 }
 
 /// A thread a row: replaces each count by the sum of those before it.
-pub fn serial_scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
-    let len = len as u32;
+pub fn serial_scan(args @ ScanArgs { rows, len, .. }: ScanArgs) {
     let row = rows.skip_rows(simt::block_index()[0], len + 1);
     let mut total = 0;
     for index in 0..len {
@@ -166,14 +176,14 @@ pub fn serial_scan(ScanArgs { rows, padded_sums, len }: ScanArgs) {
         row.set(index, total);
         total += count;
     }
-    end_row(row, len, padded_sums, total);
+    end_row(args, row, total);
 }
 
 #[inline(always)]
-fn end_row(row: Span<u32>, len: u32, padded_sums: Span<u32>, total: u32) {
+fn end_row(ScanArgs { padded_sums, len, multiple, .. }: ScanArgs, row: Span<u32>, total: u32) {
     row.set(len, total);
     if !padded_sums.is_empty() {
-        padded_sums.set(simt::block_index()[0], total.next_multiple_of(CLUSTER));
+        padded_sums.set(simt::block_index()[0], total.next_multiple_of(multiple));
     }
 }
 
@@ -193,7 +203,7 @@ fn sums_over_warp(mut sum: u32) -> (u32, u32) {
 #[inline(always)]
 pub fn scatter(args: SortArgs) {
     let Some(Place { atom, z, column, bin }) = Place::of_thread(&args) else { return };
-    let [first, _] = args.grid.slots(column, [bin; 2]);
+    let [first, _] = args.grid.bins.places(column, [bin; 2]);
     args.binned.set(first + args.slot_of.get(atom), [z.to_bits(), atom]);
 }
 
@@ -201,7 +211,7 @@ pub fn scatter(args: SortArgs) {
 #[inline(always)]
 pub fn rank(args: SortArgs) {
     let Some(Place { atom, z, column, bin }) = Place::of_thread(&args) else { return };
-    let [first, end] = args.grid.slots(column, [bin; 2]);
+    let [first, end] = args.grid.bins.places(column, [bin; 2]);
     // As signed integers the bits have an order even if z is NaN, so no two atoms can get one slot.
     let key = |z: u32, atom: u32| i64::from(z as i32) << 32 | i64::from(atom);
     let mut slot = first;

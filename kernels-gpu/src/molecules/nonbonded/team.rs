@@ -50,6 +50,16 @@ impl<const SIZE: u32> Team<SIZE> {
         }
     }
 
+    /// Shares `count` items among the lanes.
+    #[inline(always)]
+    pub fn share_out(count: u32, mut take: impl FnMut(u32)) {
+        let mut item = Self::lane();
+        while item < count {
+            take(item);
+            item += SIZE;
+        }
+    }
+
     /// Gives each lane that is `wanted` a place after `count` others, in order, and counts them in.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::coulomb::{Coulomb, CoulombConstants, CoulombEnergy};
+use super::coulomb::{Coulomb, CoulombConstants, CoulombEnergy, EwaldTail};
 use super::lennard_jones::{LennardJones, LennardJonesConstants, Strength};
 use super::mesh_dispersion;
 use crate::real::Cuttable;
@@ -35,9 +35,8 @@ pub struct Distance<T> {
 
 impl<T: Cuttable> Distance<T> {
     #[inline(always)]
-    fn new<C: Coulomb, L: LennardJones>(squared: T, direct_squared: T) -> Self {
+    fn new(squared: T, direct_squared: T, needs_root: bool) -> Self {
         let inverse = direct_squared.rsqrt();
-        let needs_root = C::CHARGED || L::SWITCHED;
         let inverse_squared = if needs_root { inverse * inverse } else { direct_squared.reciprocal() };
         Self { squared, inverse, inverse_squared }
     }
@@ -98,12 +97,17 @@ impl<T: Cuttable> Pair<T> {
     /// The repulsion over the distance. Beyond the cutoff it means nothing, and need not be finite.
     #[inline(always)]
     pub fn force<C: Coulomb, L: LennardJones>(&self, constants: &Constants) -> T {
-        let r = Distance::new::<C, L>(self.squared, self.direct_squared);
+        let r = Distance::new(self.squared, self.direct_squared, C::CHARGED || L::SWITCHED);
         // Adding minus zero is no instruction.
         let coulomb =
             if C::CHARGED { self.charges * C::force(&constants.coulomb, &r) } else { r.squared.like(-0.0) };
+        self.add_lennard_jones::<L>(constants, &r, coulomb)
+    }
+
+    #[inline(always)]
+    fn add_lennard_jones<L: LennardJones>(&self, constants: &Constants, r: &Distance<T>, coulomb: T) -> T {
         let Some(strength) = self.strength else { return coulomb };
-        let force = L::add_force(&constants.lennard_jones, &r, strength, coulomb);
+        let force = L::add_force(&constants.lennard_jones, r, strength, coulomb);
         if L::HAS_MESH {
             self.mesh_strength.mul_add(mesh_dispersion::force(&constants.lennard_jones, r.squared), force)
         } else {
@@ -134,7 +138,7 @@ impl<T: Cuttable> Pair<T> {
         let guarded =
             like(f32::NAN).if_below(direct_squared, like(constants.overlap_squared), direct_squared);
         self.direct_squared = guarded.if_below(zero, coupling, like(f32::INFINITY));
-        let r = Distance::new::<C, L>(squared, self.direct_squared);
+        let r = Distance::new(squared, self.direct_squared, C::CHARGED || L::SWITCHED);
         let force = self.force::<C, L>(constants).if_below(squared, cutoff, zero);
         let included = one.if_below(direct_squared, cutoff, zero);
 
@@ -165,5 +169,19 @@ impl<T: Cuttable> Pair<T> {
     pub fn new(separation: Vector<T>, charges: T, strength: Option<Strength<T>>) -> Self {
         let squared = dot(separation, separation);
         Self { squared, direct_squared: squared, charges, strength, mesh_strength: squared.like(0.0) }
+    }
+}
+
+impl Pair<f32> {
+    /// As [`force`](Self::force), for a `charge` in the `tail` of the other atom, which it is not excluded from.
+    #[inline(always)]
+    pub fn force_in_tail<L: LennardJones>(
+        &self,
+        constants: &Constants,
+        tail: &EwaldTail,
+        charge: f32,
+    ) -> f32 {
+        let r = Distance::new(self.squared, self.squared, L::SWITCHED && self.strength.is_some());
+        self.add_lennard_jones::<L>(constants, &r, tail.force(charge, &r))
     }
 }

@@ -36,10 +36,14 @@ pub struct ForceArgs {
     pub constants: Constants,
     /// The length of a row of `table`.
     pub type_count: u32,
-    /// The binary logarithm of the lanes that share a cluster.
+    /// The lanes that share a cluster.
+    pub lanes: u32,
+    /// The binary logarithm of that.
     pub lane_bits: u32,
     /// An entry for the slot that is near nothing.
     pub sentinel: u32,
+    /// Zero.
+    pub padding: u32,
 }
 
 /// How a pair's Lennard-Jones strength is found.
@@ -126,7 +130,7 @@ impl Needs {
 pub struct Neighbour<M: Mixing> {
     slot: u32,
     position: Vector<f32>,
-    charge: f32,
+    pub charge: f32,
     mixing: M::Atom,
     mask: Mask,
 }
@@ -177,6 +181,11 @@ impl<M: Mixing> Members<M> {
         Self { first_slot, points, mixing, forces: [[0.0; 3]; MEMBERS] }
     }
 
+    #[inline(always)]
+    pub fn charge(&self, member: usize) -> f32 {
+        self.points[member][3]
+    }
+
     /// The vector from a member to `other`, and the two as a pair under the mask.
     #[inline(always)]
     pub fn pair(
@@ -188,7 +197,7 @@ impl<M: Mixing> Members<M> {
     ) -> (Vector<f32>, Pair<f32>) {
         let separation = difference(other.position, position_of(self.points[member]));
         let strength = if dispersive { Some(M::mix(args, self.mixing[member], other.mixing)) } else { None };
-        let mut pair = Pair::new(separation, self.points[member][3] * other.charge, strength);
+        let mut pair = Pair::new(separation, self.charge(member) * other.charge, strength);
         // Two selects do for cutoff, exclusion and self-pair. Under a plain mask they compile to nothing.
         pair.direct_squared = if other.mask.includes(member) { pair.squared } else { f32::INFINITY };
         pair.squared = if other.mask.pairs(member) { pair.squared } else { f32::INFINITY };

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::sequence::Sequence;
 use super::spline::{Grid, ORDER, Samples, Spline, interpolate, pick};
 use super::spread::point_or_empty;
 use crate::molecules::nonbonded::layout::{Cell, Point};
@@ -20,6 +21,8 @@ pub struct GatherArgs {
     pub cell: Span<Point>,
     /// Positions and charges.
     pub points: Span<Point>,
+    /// Their order, for splines of order 4.
+    pub sequence: Sequence,
     /// The potential at each node.
     pub potential: Span<f32>,
     /// Takes the forces.
@@ -31,7 +34,7 @@ pub struct GatherArgs {
 /// Two threads share out the z of each point's nodes.
 #[inline(always)]
 pub fn gather(args: GatherArgs) {
-    let slot = simt::global_index() / GATHER_LANES;
+    let slot = args.sequence.index_at(simt::global_index() / GATHER_LANES);
     let lane = simt::thread_index() % GATHER_LANES;
     let grid = &args.grid;
     let cell = Cell::load(args.cell);

@@ -2,11 +2,12 @@
 //!
 //! `tile` or `spread` puts the charges on a grid, `fft` transforms it over y and z, `solve` does the rest of
 //! the convolution along x, `fft` goes back, and `gather` takes the forces. `spline` and `influence` are the
-//! physics. Orders other than 4 spread and gather by `any_order`.
+//! physics. Orders other than 4 spread and gather by `any_order`. In a slanted box `sequence` orders the points.
 
 mod any_order;
 mod gather;
 pub mod influence;
+mod sequence;
 mod solve;
 pub mod spline;
 mod spread;
@@ -14,6 +15,7 @@ mod tile;
 
 pub use any_order::{GatherAnyArgs, SpreadAnyArgs};
 pub use gather::{GATHER_LANES, GatherArgs};
+pub use sequence::{Sequence, SequenceArgs};
 pub use solve::{ConvolveArgs, SolveArgs};
 pub use spread::{SpreadArgs, UnfixArgs, WeighArgs};
 pub use tile::TILE_UNITS;
@@ -24,6 +26,12 @@ use crate::{fft, kernel};
 /// The largest block of the kernels that do not transform.
 pub const THREADS: u32 = WARP * spline::ORDER as u32;
 
+/// Counts the points of each bin of a [`Sequence`].
+pub static COUNT: Kernel<SequenceArgs> =
+    kernel!(mesh_count, max_threads = THREADS, sequence::count => SequenceArgs);
+/// Writes the sequence.
+pub static PLACE: Kernel<SequenceArgs> =
+    kernel!(mesh_place, max_threads = THREADS, sequence::place => SequenceArgs);
 /// Adds the charges to a grid in floating point, with a block for each [`WARP`] of points.
 pub static SPREAD: Kernel<SpreadArgs> =
     kernel!(mesh_spread, max_threads = THREADS, tile::spread::<false> => SpreadArgs);

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::sequence::Sequence;
 use super::spline::{Grid, ORDER, pick};
 use super::tile::rounded_product;
 use crate::molecules::nonbonded::layout::{Cell, NO_ATOM, Point};
@@ -16,6 +17,8 @@ pub struct SpreadArgs {
     pub cell: Span<Point>,
     /// Positions and charges.
     pub points: Span<Point>,
+    /// Their order, for splines of order 4.
+    pub sequence: Sequence,
     /// The grid in floating point.
     pub floating: Span<f32>,
     /// The grid in fixed point.
@@ -39,7 +42,8 @@ pub fn point_or_empty(points: Span<Point>, index: u32) -> Point {
 pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
     let mut task = simt::thread_index();
     while task < WARP * ORDER as u32 {
-        let point = point_or_empty(args.points, simt::block_index()[0] * WARP + task / ORDER as u32);
+        let place = simt::block_index()[0] * WARP + task / ORDER as u32;
+        let point = point_or_empty(args.points, args.sequence.index_at(place));
         if point[3] != 0.0 {
             let [x, y, z] = args.grid.splines(cell, point);
             let node = task % ORDER as u32;

@@ -61,7 +61,8 @@ pub fn spread<const FIXED: bool>(args: SpreadArgs) {
     let tile = Shared::<i32>::declare::<TILE_LEN>();
     let grid = &args.grid;
     let cell = Cell::load(args.cell);
-    let point = point_or_empty(args.points, simt::block_index()[0] * WARP + simt::lane());
+    let place = simt::block_index()[0] * WARP + simt::lane();
+    let point = point_or_empty(args.points, args.sequence.index_at(place));
     let charged = point[3] != 0.0;
     let splines = grid.splines(&cell, point);
     let leader = (simt::ballot(charged) | 1).ilog2();

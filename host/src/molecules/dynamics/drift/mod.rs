@@ -26,6 +26,9 @@ const BINS: usize = 400;
 /// The error in the pressure is averaged over this many ages of a list.
 const AGES: u32 = 4;
 
+/// The standard deviations that a pair of the quickest atoms is taken to come closer by.
+const APPROACH: f64 = 3.0;
+
 /// The errors that come from keeping a pair list, for one system.
 pub struct DriftModel {
     motions: Vec<Motion>,
@@ -89,6 +92,12 @@ impl DriftModel {
     /// Lennard-Jones errors of the two add up, since all have one sign.
     pub fn dual_buffer(&self, steps: u32) -> f64 {
         self.least_buffer(steps, 2.0)
+    }
+
+    /// How much closer a pair may come, in nm, over `steps` force evaluations.
+    pub fn approach(&self, steps: u32) -> f64 {
+        let spectrum = self.spectrum(steps.saturating_sub(1).into());
+        spectrum.first().map_or(0.0, |&(widest, _)| APPROACH * widest)
     }
 
     fn least_buffer(&self, steps: u32, lists: f64) -> f64 {

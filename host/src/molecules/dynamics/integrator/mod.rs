@@ -17,8 +17,9 @@ use super::stepper::{Graphs, Step, Stepper};
 use super::thermodynamics::{Found, Thermodynamics, trace};
 use super::updater::{UpdateOptions, Updater, read_vectors};
 use super::{Observation, Start, Term, Wanted, blow_up, inverse_masses};
-use crate::device::DeviceKind;
+use crate::device::{DeviceKind, Readback};
 use crate::molecules::forces::ForceField;
+use crate::molecules::forces::nonbonded::ListBuffers;
 use crate::molecules::system::volume_of;
 use crate::{Device, Result};
 use saving::Snapshot;
@@ -32,6 +33,7 @@ pub struct Dynamics {
     graphs: Graphs,
     thermodynamics: Thermodynamics,
     scheduler: ListScheduler,
+    readback: Readback,
     /// How the present lists were made, and at which step. `None` if a search is due.
     lists: Option<(ListSchedule, i64)>,
     /// The next step to take.
@@ -86,6 +88,7 @@ impl Dynamics {
             stepper,
             graphs: Graphs::default(),
             scheduler: ListScheduler::new(device, system, options.lists, deterministic, conditions)?,
+            readback: Readback::new(device)?,
             lists: None,
             step: system.first_step,
             first_step: inherited.is_none().then_some(system.first_step),
@@ -122,7 +125,7 @@ impl Dynamics {
             updater.constrain_start(field, &run.system, |atom| atom.mass)?;
         }
         updater.set_velocities(field, &velocities)?;
-        updater.search(field, [0.0; 2], None)?;
+        updater.search(field, ListBuffers::default(), None)?;
         if !is_continuation && (updater.is_constrained() || field.has_constraints()) {
             // Leapfrog's velocities are those of the step that led here.
             updater.follow_lambda(field, 0, -1)?;
@@ -162,7 +165,11 @@ impl Dynamics {
 
     /// Waits for the device, and fails if the run cannot go on.
     fn check_alarms(&mut self) -> Result<GlobalState> {
-        let globals = blow_up::check(&self.stepper.field, &self.stepper.updater)?;
+        self.check_state(self.stepper.field.globals.read()?)
+    }
+
+    fn check_state(&mut self, globals: GlobalState) -> Result<GlobalState> {
+        blow_up::check_state(&self.stepper.field, &self.stepper.updater, globals)?;
         if let Some(report) = globals.report(Alarm::BoxOutOfRange) {
             blow_up::set_box(&mut self.stepper.field, globals.step_of(report) + 1, globals.box_vectors)?;
         }
@@ -171,9 +178,21 @@ impl Dynamics {
 
     /// Checks the alarms, and has the next lists sized for the run as it is now.
     fn update_list_conditions(&mut self) -> Result<GlobalState> {
+        self.request_list_conditions()?;
+        self.receive_list_conditions()
+    }
+
+    fn request_list_conditions(&mut self) -> Result<()> {
         self.stepper.measure_motion(HalfStep::Before)?;
-        let tensors = self.stepper.coupling.classes.kinetic_tensors(&[HalfStep::Before])?;
-        let globals = self.check_alarms()?;
+        let Stepper { field, coupling, .. } = &self.stepper;
+        // SAFETY: both are this run's.
+        unsafe { self.readback.request(coupling.classes.all_sums(), field.globals.span()) }
+    }
+
+    fn receive_list_conditions(&mut self) -> Result<GlobalState> {
+        let (sums, states) = self.readback.receive()?;
+        let globals = self.check_state(states[0])?;
+        let tensors = self.stepper.coupling.classes.tensors_of(&sums, &[HalfStep::Before]);
         let temperature = &self.stepper.coupling.temperature;
         let groups = temperature.groups().iter().zip(&tensors);
         let energies: Vec<_> = groups
@@ -203,10 +222,15 @@ impl Dynamics {
     }
 
     fn search(&mut self) -> Result<ListSchedule> {
-        self.scheduler.end();
-        // A run that has just been started, resumed or steered already has its conditions.
-        let globals =
-            if self.lists.take().is_some() { self.update_list_conditions() } else { self.check_alarms() }?;
+        self.scheduler.end(self.step);
+        let globals = if self.lists.take().is_some() {
+            self.request_list_conditions()?;
+            self.stepper.updater.move_out(&self.stepper.field)?;
+            self.receive_list_conditions()?
+        } else {
+            // A run that has just been started, resumed or steered already has its conditions.
+            self.check_alarms()?
+        };
         self.warn_of_rotation(&globals);
         if let Some(snapshot) = &mut self.snapshot {
             snapshot.take(&self.stepper, &globals, self.has_whole_step_velocities)?;
@@ -217,8 +241,9 @@ impl Dynamics {
         // The kernels are tuned first, since that would blur the times of whole steps.
         let schedule = self.scheduler.begin(self.step, field.is_tuned()?);
         let copies = self.snapshot.as_mut().map(|snapshot| &mut snapshot.atoms);
-        if updater.search(field, [schedule.search.buffer, schedule.prune.buffer], copies)? {
+        if updater.search(field, schedule.buffers(), copies)? {
             self.graphs.forget();
+            self.scheduler.abandon();
         }
         self.lists = Some((schedule, self.step));
         Ok(schedule)

@@ -12,6 +12,7 @@ use crate::formats::Sections;
 use crate::molecules::dynamics::state::{check_vectors, restored_globals};
 use crate::molecules::dynamics::stepper::Stepper;
 use crate::molecules::forces::Potentials;
+use crate::molecules::forces::nonbonded::ListBuffers;
 use crate::molecules::system::volume_of;
 
 impl Dynamics {
@@ -95,7 +96,7 @@ impl Dynamics {
 
         self.restart(globals)?;
         let Stepper { field, updater, .. } = &mut self.stepper;
-        if updater.search(field, [0.0; 2], None)? {
+        if updater.search(field, ListBuffers::default(), None)? {
             self.graphs.forget();
         }
         field.place_sites()?;

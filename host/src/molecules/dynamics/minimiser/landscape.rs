@@ -10,6 +10,7 @@ use crate::molecules::dynamics::state::{self, POSITIONS};
 use crate::molecules::dynamics::thermodynamics::Pressure;
 use crate::molecules::dynamics::updater::{UpdateOptions, Updater, read_vectors};
 use crate::molecules::dynamics::{Start, blow_up, inverse_masses};
+use crate::molecules::forces::nonbonded::ListBuffers;
 use crate::molecules::forces::nonbonded::tensor;
 use crate::molecules::forces::{ForceField, Measure, Potentials, Put};
 use crate::molecules::system::volume_of;
@@ -157,7 +158,7 @@ impl Landscape {
     /// Makes the trial of the atoms where they are. Returns whether its forces are finite.
     fn evaluate(&mut self) -> Result<bool> {
         self.field.globals.restart(self.step, self.globals)?;
-        self.updater.search(&mut self.field, [0.0; 2], None)?;
+        self.updater.search(&mut self.field, ListBuffers::default(), None)?;
         self.field.add_forces(0, Measure::Everything)?;
         self.between_slots_and(&TAKE, &self.trial.positions, &self.trial.forces, 0.0)?;
         let mut measures = self.algebra.measure(&self.trial.forces, &self.trial.forces)?;

@@ -106,7 +106,10 @@ impl ForceTerm for PerturbedMesh {
             .steady_lambdas
             .is_some_and(|lambdas| matches!(lambdas[Component::Coulomb as usize], 0.0 | 1.0));
         let is_idle = self.kind == kind::CHANGE && is_at_an_end;
-        Ok(std::mem::replace(&mut self.is_idle, is_idle) != is_idle)
+        let was_idle = std::mem::replace(&mut self.is_idle, is_idle);
+        // SAFETY: the charged points are by slot.
+        let is_outdated = unsafe { self.mesh.follow_slots(step) }?;
+        Ok(is_outdated || was_idle != is_idle)
     }
 
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {

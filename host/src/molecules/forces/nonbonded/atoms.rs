@@ -1,15 +1,13 @@
 //! The atoms on the device: in the caller's order, and sorted into slots.
 
 use kernels_gpu::molecules::nonbonded::layout::{CLUSTER, Cell, Point, Slots};
-use kernels_gpu::molecules::nonbonded::{
-    COUNT, FILL, Grid, OMITTED, RANK, SCAN, SCAN_THREADS, SCATTER, SERIAL_SCAN, ScanArgs, SortArgs, THREADS,
-};
-use kernels_gpu::simt::WARP;
+use kernels_gpu::molecules::nonbonded::{COUNT, FILL, Grid, OMITTED, RANK, SCATTER, SortArgs, THREADS};
 
 use super::System;
 use super::grid::GridShape;
 use super::potential::Potential;
-use crate::device::{Buffer, DeviceKind, Shape};
+use crate::device::{Buffer, Shape};
+use crate::molecules::forces::bins::BinStarts;
 use crate::{Device, Result};
 
 pub struct Atoms {
@@ -33,8 +31,7 @@ pub struct Atoms {
     binned: Buffer<[u32; 2]>,
 
     type_factors: Buffer<[f32; 2]>,
-    bin_starts: Buffer<u32>,
-    column_starts: Buffer<u32>,
+    bins: BinStarts,
 }
 
 impl Atoms {
@@ -48,7 +45,6 @@ impl Atoms {
         points: &[Point],
     ) -> Result<Self> {
         let slots = (shape.clusters * CLUSTER) as usize;
-        let columns = shape.columns() as usize;
         let (exclusion_starts, exclusions) = system.exclusions_by_atom(omitted);
         Ok(Self {
             points: device.upload(points)?,
@@ -64,8 +60,7 @@ impl Atoms {
             slot_factors: device.buffer(slots + 1)?,
             binned: device.buffer(slots)?,
             type_factors: device.upload(&potential.factors)?,
-            bin_starts: device.buffer(columns * (shape.counts[2] as usize + 1))?,
-            column_starts: device.buffer(columns + 1)?,
+            bins: BinStarts::new(device, shape.counts)?,
             device: device.clone(),
             cell,
             shape,
@@ -92,15 +87,7 @@ impl Atoms {
     pub fn grid(&self) -> Grid {
         let counts = self.shape.counts;
         let widths = [0, 1, 2].map(|axis| self.cell.vectors[axis][axis] / counts[axis] as f32);
-        Grid {
-            bin_starts: self.bin_starts.span(),
-            column_starts: self.column_starts.span(),
-            cell: self.cell,
-            counts,
-            widths,
-            inverse_widths: widths.map(f32::recip),
-            padding: 0,
-        }
+        Grid { bins: self.bins.bins(), cell: self.cell, widths, inverse_widths: widths.map(f32::recip) }
     }
 
     /// For each atom, whether it is another than this one, and not excluded from it.
@@ -116,7 +103,7 @@ impl Atoms {
 
     /// Gives every atom a slot, by where it is now.
     pub fn sort(&mut self) -> Result<()> {
-        self.bin_starts.zero()?;
+        self.bins.clear()?;
         self.atom_of.zero()?;
         let args = SortArgs {
             grid: self.grid(),
@@ -130,26 +117,11 @@ impl Atoms {
             slots: self.slots(),
         };
         let every_atom = Shape::covering(self.points.len() as u32, THREADS);
-        let columns = self.shape.columns();
-        let bins = self.shape.counts[2];
-        let within = ScanArgs {
-            rows: self.bin_starts.span(),
-            padded_sums: self.column_starts.span(),
-            len: bins.into(),
-        };
-        let across = ScanArgs {
-            rows: self.column_starts.span(),
-            padded_sums: self.column_starts.first(0),
-            len: columns.into(),
-        };
-        let scan = if self.device.info().kind == DeviceKind::Cpu { &SERIAL_SCAN } else { &SCAN };
-        let block_for = |len: u32, most: u32| len.next_multiple_of(WARP).min(most).min(scan.max_threads);
         // SAFETY: bins are clamped to the grid, types were checked against the table, and there are slots for
         // every atom and the padding of every column. Each atom has its own turn in its bin, and its own rank.
         unsafe {
             self.device.launch(&COUNT, every_atom, args)?;
-            self.device.launch(scan, Shape::row(columns, block_for(bins, THREADS)), within)?;
-            self.device.launch(scan, Shape::row(1, block_for(columns, SCAN_THREADS)), across)?;
+            self.bins.scan(CLUSTER)?;
             self.device.launch(&SCATTER, every_atom, args)?;
             self.device.launch(&RANK, every_atom, args)?;
             self.device.launch(&FILL, self.every_slot(), args)

@@ -85,8 +85,10 @@ impl Forces {
             tallies: self.tallies.span(),
             constants: self.potential.constants,
             type_count: self.potential.type_count as u32,
+            lanes,
             lane_bits: lanes.ilog2(),
             sentinel: Entry::new(atoms.atom_of.len() as u32, 0).0,
+            padding: 0,
         }
     }
 

@@ -42,10 +42,6 @@ impl GridShape {
         Ok(Self { counts, clusters: (slots / CLUSTER).max(1).next_multiple_of(CLUSTER_MULTIPLE), density })
     }
 
-    pub fn columns(&self) -> u32 {
-        self.counts[0] * self.counts[1]
-    }
-
     /// A guess at the longest list: half of a sphere around a cluster, and some more.
     pub fn longest_list(&self, radius: f64) -> u32 {
         let reach = radius + 0.6 * (f64::from(CLUSTER) / self.density).cbrt();

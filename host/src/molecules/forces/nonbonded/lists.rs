@@ -2,7 +2,8 @@
 
 use kernels_gpu::molecules::nonbonded::layout::{Header, Lists, Point, READ_AHEAD, status};
 use kernels_gpu::molecules::nonbonded::{
-    GATHER, GatherArgs, PRUNE, PruneArgs, SEARCH, SERIAL_PRUNE, SERIAL_SEARCH, SearchArgs, TEAMS,
+    GATHER, GatherArgs, PRUNE, PRUNE_AND_SPLIT, PruneArgs, SEARCH, SERIAL_PRUNE, SERIAL_SEARCH, SearchArgs,
+    TEAMS,
 };
 use kernels_gpu::simt::WARP;
 
@@ -17,6 +18,25 @@ use crate::error::require;
 /// The longest list. Only atoms that have all been put in one place come near it.
 const MAX_ENTRIES: u32 = 1 << 20;
 
+/// What lists must allow for while atoms move, in nm.
+#[derive(Clone, Copy, Default)]
+pub struct ListBuffers {
+    /// How far past the cutoff a search looks.
+    pub search: f64,
+    /// How far past it pruned lists reach.
+    pub prune: f64,
+    /// How much closer any pair may come before the next pruning. The buffer of that may be less, since it need only
+    /// hold enough of the weak pairs at the cutoff.
+    pub approach: f64,
+}
+
+impl ListBuffers {
+    /// For lists that are renewed before any pair can cross a buffer.
+    pub fn of(settings: &Settings) -> Self {
+        Self { search: settings.search_buffer, prune: settings.prune_buffer, approach: settings.prune_buffer }
+    }
+}
+
 /// How far lists reach, and how far an atom may move before they miss a pair.
 struct Margin {
     radius: f32,
@@ -25,11 +45,11 @@ struct Margin {
 
 impl Margin {
     /// The margins of the search and of pruning.
-    fn both(settings: &Settings, lattice: &Lattice) -> [Self; 2] {
+    fn both(cutoff: f64, buffers: ListBuffers, lattice: &Lattice) -> [Self; 2] {
         // Past the box's length a list would need more images than entries can name.
-        let search_buffer = settings.search_buffer.min(lattice.thinnest() - settings.cutoff).max(0.0);
-        [search_buffer, settings.prune_buffer.min(search_buffer)].map(|buffer| Self {
-            radius: (settings.cutoff + buffer + lattice.rounding()) as f32,
+        let search_buffer = buffers.search.min(lattice.thinnest() - cutoff).max(0.0);
+        [search_buffer, buffers.prune.min(search_buffer)].map(|buffer| Self {
+            radius: (cutoff + buffer + lattice.rounding()) as f32,
             slack_squared: (0.5 * buffer).powi(2) as f32,
         })
     }
@@ -46,8 +66,13 @@ pub struct PairLists {
     search: Margin,
     prune: Margin,
     sets_inert_apart: bool,
+    /// Where the tail of the electrostatics starts, if the force loop takes that for far entries.
+    tail_start: Option<f64>,
+    approach: f64,
     /// Whether the lists belong to the slots as they are.
     whole: bool,
+    /// Whether they have moved in memory since this was last cleared.
+    pub have_moved: bool,
     /// How many searches and prunings there have been.
     pub builds: [u64; 2],
 }
@@ -63,11 +88,13 @@ impl PairLists {
         settings: &Settings,
         lattice: &Lattice,
         sets_inert_apart: bool,
+        tail_start: Option<f64>,
     ) -> Result<Self> {
         let device = &atoms.device;
         let rows =
             || Ok(Rows { headers: device.buffer(atoms.clusters() as usize)?, entries: device.buffer(0)? });
-        let [search, prune] = Margin::both(settings, lattice);
+        let buffers = ListBuffers::of(settings);
+        let [search, prune] = Margin::both(settings.cutoff, buffers, lattice);
         let guess = atoms.shape.longest_list(search.radius.into()).min(atoms.points.len() as u32);
         Ok(Self {
             searched: rows()?,
@@ -79,14 +106,18 @@ impl PairLists {
             search,
             prune,
             sets_inert_apart,
+            tail_start,
+            approach: buffers.approach,
             whole: false,
+            have_moved: false,
             builds: [0; 2],
         })
     }
 
     /// Takes other buffers, from the next search on.
-    pub fn set_margins(&mut self, settings: &Settings, lattice: &Lattice) {
-        [self.search, self.prune] = Margin::both(settings, lattice);
+    pub fn set_margins(&mut self, cutoff: f64, buffers: ListBuffers, lattice: &Lattice) {
+        [self.search, self.prune] = Margin::both(cutoff, buffers, lattice);
+        self.approach = buffers.approach;
         self.whole = false;
     }
 
@@ -145,15 +176,24 @@ impl PairLists {
         unsafe { atoms.device.launch(&GATHER, atoms.every_slot(), args) }
     }
 
-    /// Sorts, searches and prunes. If a list was full, the rows grow and the search is done again.
+    /// Sorts, searches and prunes.
     pub fn rebuild(&mut self, atoms: &mut Atoms, status: &mut Status) -> Result<()> {
+        self.begin_rebuild(atoms, status)?;
+        self.end_rebuild(atoms, status)
+    }
+
+    /// Queues all that. Work that needs only the slots may follow at once.
+    pub fn begin_rebuild(&mut self, atoms: &mut Atoms, status: &mut Status) -> Result<()> {
         self.whole = false;
         self.builds[0] += 1;
         atoms.sort()?;
+        self.search_and_prune(atoms, status)
+    }
+
+    /// Waits for the search alone. If a list was full, the rows grow and the search is done again.
+    pub fn end_rebuild(&mut self, atoms: &Atoms, status: &mut Status) -> Result<()> {
         loop {
-            self.search(atoms, status)?;
-            self.prune(atoms)?;
-            let words = status.take()?;
+            let words = status.receive()?;
             let needed = [status::MASKED_NEEDED, status::PLAIN_NEEDED].map(|word| words[word as usize]);
             if needed == [0; 2] {
                 self.whole = true;
@@ -168,14 +208,21 @@ impl PairLists {
             for (room, needed) in self.room.iter_mut().zip(needed).filter(|(room, needed)| needed > room) {
                 *room = (needed + needed / 8).next_multiple_of(WARP);
             }
+            self.search_and_prune(atoms, status)?;
         }
+    }
+
+    fn search_and_prune(&mut self, atoms: &Atoms, status: &mut Status) -> Result<()> {
+        self.search(atoms, status)?;
+        status.request()?;
+        self.prune(atoms)
     }
 
     fn search(&mut self, atoms: &Atoms, status: &Status) -> Result<()> {
         let clusters = atoms.clusters() as usize;
         let [masked_room, plain_room] = self.room.map(|room| room as usize);
         let room = masked_room + plain_room;
-        self.searched.entries.reserve(clusters * room)?;
+        self.have_moved |= self.searched.entries.reserve(clusters * room)?;
         self.pruned.entries.reserve(clusters * room + READ_AHEAD as usize)?;
         // Masks are read, and not used, as far along a row as entries are.
         self.masks.reserve(clusters * masked_room + room + READ_AHEAD as usize)?;
@@ -205,9 +252,13 @@ impl PairLists {
             pruned_at: self.pruned_at.span(),
             offsets: self.offsets.span(),
             radius: self.prune.radius,
-            padding: 0,
+            near_radius: self
+                .tail_start
+                .map_or(0.0, |start| (start + self.approach) as f32)
+                .min(self.prune.radius),
         };
-        let (kernel, shape) = for_teams(atoms, &PRUNE, &SERIAL_PRUNE);
+        let by_warps = if self.tail_start.is_some() { &PRUNE_AND_SPLIT } else { &PRUNE };
+        let (kernel, shape) = for_teams(atoms, by_warps, &SERIAL_PRUNE);
         // SAFETY: a team a cluster, after a search. A list is whole or empty, and fits a row of the same length.
         unsafe { atoms.device.launch(kernel, shape, args) }
     }

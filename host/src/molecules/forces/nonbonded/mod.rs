@@ -34,6 +34,7 @@ use atoms::Atoms;
 use forces::Forces;
 use grid::GridShape;
 use lattice::Lattice;
+pub use lists::ListBuffers;
 use lists::PairLists;
 pub(crate) use plan::{Output, Plan};
 pub(crate) use potential::pair_constants;
@@ -102,7 +103,7 @@ impl Nonbonded {
             == (CoulombForm::ReactionField, LennardJonesForm::Geometric);
         let gains_from_parts = !is_cheapest || device.info().kind == DeviceKind::Cpu;
         Ok(Self {
-            lists: PairLists::new(&atoms, &settings, &lattice, gains_from_parts)?,
+            lists: PairLists::new(&atoms, &settings, &lattice, gains_from_parts, potential.tail_start())?,
             forces: Forces::new(&atoms, potential, settings.deterministic)?,
             status: Status::new(device)?,
             lattice,

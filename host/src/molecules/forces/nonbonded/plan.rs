@@ -3,11 +3,13 @@
 use std::fmt;
 
 use kernels_gpu::molecules::nonbonded::layout::{CLUSTER, MAX_LANES};
-use kernels_gpu::molecules::nonbonded::{BASELINES, FORCES, FORCES_BESIDE_MESHES, ForceArgs, OBSERVERS};
+use kernels_gpu::molecules::nonbonded::{
+    BASELINES, FORCES, FORCES_BESIDE_MESHES, FORCES_WITH_ONE_CUTOFF, ForceArgs, OBSERVERS,
+};
 use kernels_gpu::simt::WARP;
 
 use super::atoms::Atoms;
-use super::potential::{LennardJonesForm, Potential};
+use super::potential::{CoulombForm, LennardJonesForm, Potential};
 use crate::Result;
 use crate::device::{DeviceKind, Kernel};
 use crate::tune::{Autotuner, Cache, size_bucket};
@@ -82,9 +84,14 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
     let (kernel, mut all_lanes) = match output {
         Output::Everything => (observer(potential), vec![WARP]),
         Output::Forces => {
-            let kernels = match potential.lennard_jones {
-                LennardJonesForm::BesideMesh => &FORCES_BESIDE_MESHES,
-                form => &FORCES[potential.coulomb as usize][form as usize],
+            let constants = &potential.constants;
+            let has_one_cutoff = constants.lennard_jones.cutoff_squared == constants.cutoff_squared;
+            let kernels = match (potential.coulomb, potential.lennard_jones) {
+                (_, LennardJonesForm::BesideMesh) => &FORCES_BESIDE_MESHES,
+                (CoulombForm::Ewald, LennardJonesForm::ForceSwitch) if has_one_cutoff => {
+                    &FORCES_WITH_ONE_CUTOFF
+                }
+                (coulomb, form) => &FORCES[coulomb as usize][form as usize],
             };
             let kernel = if info.runs_sm_90 && !deterministic { &kernels.hopper } else { &kernels.baseline };
             (kernel, (CLUSTER.ilog2()..=MAX_LANES.ilog2()).map(|bits| 1 << bits).collect())

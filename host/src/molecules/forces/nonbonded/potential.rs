@@ -4,7 +4,7 @@ use std::array;
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 use bytemuck::Zeroable;
-use kernels_gpu::molecules::nonbonded::coulomb::{CoulombConstants, QUICK_FITS};
+use kernels_gpu::molecules::nonbonded::coulomb::{CoulombConstants, EwaldTail, QUICK_FITS};
 use kernels_gpu::molecules::nonbonded::lennard_jones::{LennardJonesConstants, Strength};
 use kernels_gpu::molecules::nonbonded::term::Constants;
 
@@ -140,6 +140,12 @@ impl Potential {
         }
     }
 
+    /// The distance from which on the kernel for forces alone can take the tail of Ewald's force, if it does.
+    pub fn tail_start(&self) -> Option<f64> {
+        (self.coulomb == CoulombForm::Ewald)
+            .then(|| EwaldTail::START / f64::from(self.constants.coulomb.beta))
+    }
+
     /// The forms' names, for the autotuner.
     pub fn name(&self) -> String {
         let coulomb = ["uncharged", "reaction-field", "ewald", "far-ewald"][self.coulomb as usize];
@@ -190,6 +196,7 @@ fn electrostatics(settings: &Settings) -> (CoulombForm, CoulombConstants, f64) {
                 let limit = fit.numerator[4];
                 let scale = |power: usize| beta.powi(2 * power as i32 - 8);
                 let remainder = |power: usize| fit.numerator[power] - limit * fit.denominator[power];
+                constants.tail = EwaldTail::new(beta);
                 constants.offset = (-beta.powi(3) * limit) as f32;
                 constants.numerator =
                     array::from_fn(|power| (-beta.powi(3) * remainder(power) * scale(power)) as f32);

@@ -9,7 +9,7 @@ use kernels_gpu::molecules::nonbonded::term::tally;
 use kernels_gpu::molecules::places::Places;
 
 use super::lattice::Lattice;
-use super::{Nonbonded, Output};
+use super::{ListBuffers, Nonbonded, Output};
 use crate::Result;
 use crate::device::{Buffer, Shape, Span};
 
@@ -97,15 +97,18 @@ impl Nonbonded {
         self.lists.offsets.write(0, &self.lattice.offsets())
     }
 
-    /// Builds lists with these buffers. Returns whether they have moved in memory, which outdates recorded launches.
-    pub(crate) fn search(&mut self, search_buffer: f64, prune_buffer: f64) -> Result<bool> {
-        self.settings.search_buffer = search_buffer;
-        self.settings.prune_buffer = prune_buffer;
-        self.lists.set_margins(&self.settings, &self.lattice);
-        let before = self.lists.for_forces();
-        self.rebuild()?;
+    /// Gives the atoms their slots, and queues the building of lists with these buffers.
+    pub(crate) fn begin_search(&mut self, buffers: ListBuffers) -> Result<()> {
+        self.lists.set_margins(self.settings.cutoff, buffers, &self.lattice);
+        self.moved = true;
+        self.lists.begin_rebuild(&mut self.atoms, &mut self.status)
+    }
+
+    /// Makes those lists whole. Returns whether they have moved in memory, which outdates recorded launches.
+    pub(crate) fn end_search(&mut self) -> Result<bool> {
+        self.lists.end_rebuild(&self.atoms, &mut self.status)?;
         self.moved = false;
-        Ok(bytemuck::bytes_of(&before) != bytemuck::bytes_of(&self.lists.for_forces()))
+        Ok(std::mem::take(&mut self.lists.have_moved))
     }
 
     /// How far the last search has looked.

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use kernels_gpu::fft::complex::Complex;
 use kernels_gpu::molecules::nonbonded::layout::{Cell, Point, position_of};
 use kernels_gpu::molecules::nonbonded::sums::Sums;
 use kernels_gpu::molecules::pme::influence::{Influence, Pair, TOTALS, opposite};
 use kernels_gpu::molecules::pme::spline::{Grid, NodeShare, ORDER, Samples, Spline, interpolate};
-use kernels_gpu::molecules::pme::{GatherAnyArgs, GatherArgs};
+use kernels_gpu::molecules::pme::{GatherAnyArgs, GatherArgs, Sequence};
 use kernels_gpu::simt;
 use kernels_gpu::vector::vector;
 use rayon::prelude::*;
@@ -82,7 +83,14 @@ impl Loops {
             self.transform_back();
 
             let potential = self.values.span().cast();
-            let gather = GatherArgs { cell: rows, points, potential, sums, grid: self.tables.grid };
+            let gather = GatherArgs {
+                cell: rows,
+                points,
+                sequence: Sequence::zeroed(),
+                potential,
+                sums,
+                grid: self.tables.grid,
+            };
             let args = GatherAnyArgs { gather, order: self.tables.order.into() };
             let shape = Shape::row(all_points.len().div_ceil(POINTS_IN_A_BLOCK) as u32, 1);
             // SAFETY: the caller's promise, and the sums are atomic.
@@ -235,7 +243,7 @@ fn for_each_node(
 }
 
 fn gather(
-    GatherAnyArgs { gather: GatherArgs { cell, points, potential, sums, grid }, order }: GatherAnyArgs,
+    GatherAnyArgs { gather: GatherArgs { cell, points, potential, sums, grid, .. }, order }: GatherAnyArgs,
 ) {
     // SAFETY: the launch vouches for the spans, and writes to neither.
     let (points, potential) = unsafe { (points.as_slice(), potential.as_slice()) };

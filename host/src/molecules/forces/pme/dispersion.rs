@@ -95,6 +95,15 @@ impl ForceTerm for DispersionMeshes {
         VirialShare::Repeated { start: 1, stride: TOTALS }
     }
 
+    unsafe fn follow_search(&mut self, step: &ForceStep) -> Result<bool> {
+        let mut is_outdated = false;
+        for (mesh, _) in &mut self.meshes {
+            // SAFETY: the weighted points are by slot.
+            is_outdated |= unsafe { mesh.follow_slots(step) }?;
+        }
+        Ok(is_outdated)
+    }
+
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
         let places = step.places();
         let weighted = self.weighted.span();

@@ -1,20 +1,23 @@
 //! The launches of one evaluation, on a GPU or the emulator.
 
+use bytemuck::Zeroable;
 use kernels_gpu::fft::complex::Complex;
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::nonbonded::sums::Sums;
 use kernels_gpu::molecules::pme::spline::{Grid, MAX_ORDER, ORDER};
 use kernels_gpu::molecules::pme::{
-    GATHER, GATHER_ANY, GATHER_LANES, GatherAnyArgs, GatherArgs, SPREAD, SPREAD_ANY, SPREAD_FIXED,
+    GATHER, GATHER_ANY, GATHER_LANES, GatherAnyArgs, GatherArgs, SPREAD, SPREAD_ANY, SPREAD_FIXED, Sequence,
     SpreadAnyArgs, SpreadArgs, THREADS, TILE_UNITS, UNFIX, UnfixArgs,
 };
 use kernels_gpu::simt::WARP;
 
 use super::chain::Chain;
+use super::sequencer::Sequencer;
 use super::solver::Solver;
 use super::tables::Tables;
 use crate::Result;
 use crate::device::{Buffer, Device, Shape, Span};
+use crate::molecules::forces::term::ForceStep;
 
 // These shapes were measured on an H100, on water with grids from 52 to 192 nodes an axis.
 
@@ -22,6 +25,7 @@ use crate::device::{Buffer, Device, Shape, Span};
 const MANY_POINTS: u32 = 1 << 17;
 
 pub struct Kernels {
+    device: Device,
     chain: Chain,
     grid: Grid,
     order: u32,
@@ -33,6 +37,7 @@ pub struct Kernels {
     /// What is transformed, and in the end the potential.
     values: Buffer<Complex>,
     solver: Solver,
+    sequencer: Option<Sequencer>,
 }
 
 impl Kernels {
@@ -40,6 +45,7 @@ impl Kernels {
         let counts = tables.grid.complex_counts();
         let len = counts.iter().product::<u32>() as usize;
         let mut kernels = Self {
+            device: device.clone(),
             chain: Chain::new(device, counts),
             grid: tables.grid,
             order: tables.order,
@@ -53,10 +59,28 @@ impl Kernels {
             },
             values: device.buffer(len)?,
             solver: Solver::new(device, tables)?,
+            sequencer: None,
         };
         kernels.floating.zero()?;
         kernels.fixed.zero()?;
         Ok(kernels)
+    }
+
+    /// # Safety
+    /// As for [`Mesh::follow_slots`](super::Mesh::follow_slots).
+    pub unsafe fn follow_slots(&mut self, step: &ForceStep) -> Result<bool> {
+        let places = step.places();
+        let is_new = self.sequencer.is_none()
+            && self.order == ORDER as u32
+            && Sequencer::suits(&step.nonbonded.box_vectors());
+        if is_new {
+            self.sequencer = Some(Sequencer::new(&self.device, self.grid, places.points.len() as u32)?);
+        }
+        if let Some(sequencer) = &mut self.sequencer {
+            // SAFETY: the caller's promise.
+            unsafe { sequencer.sort(places) }?;
+        }
+        Ok(is_new)
     }
 
     /// # Safety
@@ -71,7 +95,8 @@ impl Kernels {
         let chain = &self.chain;
         let grid = self.grid;
         let scale = self.scale;
-        let count = points.len() as u32;
+        let sequence = self.sequencer.as_ref().map_or(Sequence::zeroed(), Sequencer::sequence);
+        let count = if sequence.0.is_empty() { points.len() } else { sequence.0.len() } as u32;
         let values = self.values.span();
         let floating = self.floating.span();
         let fixed = self.fixed.span();
@@ -80,6 +105,7 @@ impl Kernels {
         let spread = SpreadArgs {
             cell,
             points,
+            sequence,
             floating: floating.cast(),
             fixed: fixed.cast(),
             grid,
@@ -105,7 +131,7 @@ impl Kernels {
             }
             self.solver.solve(cell, fixed.is_empty().then_some(floating), values, totals)?;
             let Some(sums) = sums else { return Ok(()) };
-            let gather = GatherArgs { cell, points, potential: values.cast(), sums, grid };
+            let gather = GatherArgs { cell, points, sequence, potential: values.cast(), sums, grid };
             match other_order {
                 Some(order) => chain.launch(&GATHER_ANY, by_nodes, GatherAnyArgs { gather, order }),
                 None => chain.launch(&GATHER, Shape::covering(count * GATHER_LANES, THREADS), gather),

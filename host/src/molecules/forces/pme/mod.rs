@@ -5,6 +5,7 @@ mod cpu;
 mod dispersion;
 pub mod fft;
 mod kernels;
+mod sequencer;
 mod solver;
 mod tables;
 mod term;
@@ -19,6 +20,7 @@ use kernels_gpu::molecules::pme::spline::MAX_ORDER;
 use crate::Result;
 use crate::device::{Device, DeviceKind, Span};
 use crate::error::require;
+use crate::molecules::forces::term::ForceStep;
 use crate::molecules::system::MolecularSystem;
 pub(crate) use dispersion::TERM as DISPERSION_TERM;
 use tables::{Interaction, Tables};
@@ -104,6 +106,18 @@ impl Mesh {
             DeviceKind::Cpu => Engine::Cpu(Box::new(cpu::Loops::new(device, tables)?)),
             _ => Engine::Kernels(Box::new(kernels::Kernels::new(device, &tables, deterministic)?)),
         }))
+    }
+
+    /// Learns where the slots are after a search. Returns whether that outdates recorded launches.
+    ///
+    /// # Safety
+    /// From then on the points must be by slot, and this must follow every search.
+    pub(crate) unsafe fn follow_slots(&mut self, step: &ForceStep) -> Result<bool> {
+        match &mut self.0 {
+            // SAFETY: the caller's promise.
+            Engine::Kernels(kernels) => unsafe { kernels.follow_slots(step) },
+            Engine::Cpu(_) => Ok(false),
+        }
     }
 
     /// Adds the force on each of `points` to `sums`, at the same index. The points' charges must be those that the

@@ -49,6 +49,11 @@ impl ForceTerm for Mesh {
         VirialShare::Summed { start: 1, factor: 1.0 }
     }
 
+    unsafe fn follow_search(&mut self, step: &ForceStep) -> Result<bool> {
+        // SAFETY: the points are the slots'.
+        unsafe { self.follow_slots(step) }
+    }
+
     unsafe fn add_forces(&mut self, step: &mut ForceStep) -> Result<()> {
         let places = step.places();
         // SAFETY: the caller's promise. The other terms only add to the sums, atomically.
