@@ -156,8 +156,9 @@ fn tuner_of(
     };
 
     let cutoff = f64::from(potential.constants.cutoff_squared).sqrt();
-    let [count, entries] =
-        [atoms.points.len() as u64, atoms.shape.longest_list(cutoff).into()].map(size_bucket);
+    // Half an octave, since the best number of lanes changes with the rounds that it takes to fill a card.
+    let count = size_bucket((atoms.points.len() as u64).pow(2)).isqrt();
+    let entries = size_bucket(atoms.shape.longest_list(cutoff).into());
 
     Ok(tuner.with_cache(cache, info.tuning_key([code], &format!("{count} x {entries}"))))
 }
