@@ -62,7 +62,7 @@ pub struct Updater {
     slot_velocities: Buffer<Point>,
     slot_roles: Buffer<Role>,
     movers: Buffer<Mover>,
-    /// For packing those, which in water leaves a third of the threads. It is empty if their order must be fixed.
+    /// For packing those, which in water leaves a third of the threads. It is empty if they stay in their slots.
     packed: Buffer<u32>,
     /// Whether the atoms live in the slots. Otherwise those are stale, and a search must come before an update.
     in_slots: bool,
@@ -94,7 +94,9 @@ impl Updater {
         };
         let constraints =
             Constraints::new(device, run.system.topology, &inverse_masses, classes, constraints)?;
-        let packs = !field.is_deterministic() && device.info().kind != DeviceKind::Cpu;
+        // Packing leaves them in no fixed order, and no longer in that of memory.
+        let are_sparse = 2 * constraints.movers < slots;
+        let packs = are_sparse && !field.is_deterministic() && device.info().kind != DeviceKind::Cpu;
         let movers = if packs { constraints.movers.max(1).next_multiple_of(THREADS as usize) } else { slots };
         let mut updater = Self {
             device: device.clone(),

@@ -18,6 +18,9 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: b
     let mut walk = Walk::<M, SM_90>::start(args, cluster, lanes);
     let mut members = Members::<M>::load(args, cluster);
     let header = walk.header;
+    // Without vector atomics those are the limit, and lists that are split for a tail would scatter them.
+    let has_tail = C::HAS_TAIL && SM_90;
+    let far = if has_tail { Range::Tail } else { Range::Any };
 
     macro_rules! walk_until {
         ($end:expr, $range:expr, dispersive_members = $dispersive:expr) => {
@@ -32,10 +35,10 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: b
     }
     macro_rules! walk_dispersive {
         (members = $dispersive:expr) => {{
-            if C::HAS_TAIL {
-                walk_until!(header.masked + header.near(), Range::Near, dispersive_members = $dispersive);
+            if has_tail {
+                walk_until!(header.masked + header.near(), Range::Any, dispersive_members = $dispersive);
             }
-            walk_until!(header.masked + header.dispersive, Range::Far, dispersive_members = $dispersive);
+            walk_until!(header.masked + header.dispersive, far, dispersive_members = $dispersive);
         }};
     }
     walk_until!(header.masked, Range::Masked, dispersive_members = MEMBERS);
@@ -45,7 +48,7 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: b
         walk_dispersive!(members = MEMBERS / 2);
     }
     if C::CHARGED {
-        walk_until!(header.total(), Range::Far, dispersive_members = 0);
+        walk_until!(header.total(), far, dispersive_members = 0);
     }
     members.hand_in::<SM_90>(args, lanes);
 }
@@ -54,9 +57,9 @@ pub fn force<C: Coulomb, L: LennardJones, M: Mixing, T: PairTest, const SM_90: b
 #[derive(Clone, Copy, PartialEq)]
 pub enum Range {
     Masked,
-    Near,
-    /// In the tail of the electrostatics, if those have one.
-    Far,
+    Any,
+    /// In the tail of the electrostatics.
+    Tail,
 }
 
 /// How a pair is tested for cutoff, exclusion and being an atom with itself.
@@ -93,7 +96,7 @@ impl<const HOISTED: bool> PairTest for BranchFree<HOISTED> {
         let mut total = [0.0; 3];
         unroll!(for member in 0..MEMBERS {
             let (separation, pair) = members.pair_for::<L>(args, member, other, member < dispersive);
-            let force = if C::HAS_TAIL && range == Range::Far {
+            let force = if range == Range::Tail {
                 pair.force_in_tail::<L>(&args.constants, &tail, members.charge(member))
             } else {
                 pair.force::<C, L>(&args.constants)

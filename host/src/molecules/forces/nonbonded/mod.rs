@@ -102,8 +102,10 @@ impl Nonbonded {
         let is_cheapest = (potential.coulomb, potential.lennard_jones)
             == (CoulombForm::ReactionField, LennardJonesForm::Geometric);
         let gains_from_parts = !is_cheapest || device.info().kind == DeviceKind::Cpu;
+        let tail_start =
+            potential.tail_start().filter(|_| plan::takes_hopper_kernels(device, settings.deterministic));
         Ok(Self {
-            lists: PairLists::new(&atoms, &settings, &lattice, gains_from_parts, potential.tail_start())?,
+            lists: PairLists::new(&atoms, &settings, &lattice, gains_from_parts, tail_start)?,
             forces: Forces::new(&atoms, potential, settings.deterministic)?,
             status: Status::new(device)?,
             lattice,

@@ -10,9 +10,9 @@ use kernels_gpu::simt::WARP;
 
 use super::atoms::Atoms;
 use super::potential::{CoulombForm, LennardJonesForm, Potential};
-use crate::Result;
 use crate::device::{DeviceKind, Kernel};
 use crate::tune::{Autotuner, Cache, size_bucket};
+use crate::{Device, Result};
 
 /// What an evaluation gives.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +74,11 @@ const THREADS_TO_FILL: u32 = 1 << 18;
 /// With more clusters, a second warp for each does not repay loading the members again.
 const FEW_CLUSTERS: u32 = 2048;
 
+/// Whether forces alone come from the kernels for sm_90, which need lists that are split for any tail.
+pub fn takes_hopper_kernels(device: &Device, deterministic: bool) -> bool {
+    device.info().runs_sm_90 && !deterministic
+}
+
 /// The first is the best guess. In deterministic mode all add up each atom's terms in the same groups.
 fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministic: bool) -> Vec<Plan> {
     let info = atoms.device.info();
@@ -93,7 +98,11 @@ fn candidates(atoms: &Atoms, potential: &Potential, output: Output, deterministi
                 }
                 (coulomb, form) => &FORCES[coulomb as usize][form as usize],
             };
-            let kernel = if info.runs_sm_90 && !deterministic { &kernels.hopper } else { &kernels.baseline };
+            let kernel = if takes_hopper_kernels(&atoms.device, deterministic) {
+                &kernels.hopper
+            } else {
+                &kernels.baseline
+            };
             (kernel, (CLUSTER.ilog2()..=MAX_LANES.ilog2()).map(|bits| 1 << bits).collect())
         }
     };

@@ -140,7 +140,7 @@ impl Potential {
         }
     }
 
-    /// The distance from which on the kernel for forces alone can take the tail of Ewald's force, if it does.
+    /// The distance from which on a kernel for forces alone can take the tail of Ewald's force, if there is one.
     pub fn tail_start(&self) -> Option<f64> {
         (self.coulomb == CoulombForm::Ewald)
             .then(|| EwaldTail::START / f64::from(self.constants.coulomb.beta))
