@@ -1,9 +1,11 @@
-/* A stand-in for libcuda with two cards. It runs no kernel, and prints each call that bears on order or on copies. */
+/* A stand-in for libcuda with two cards. It runs no kernel but the one that copies words to the host, and prints each call
+ * that bears on order or on copies. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { STREAM = 0x5000 };
+enum { ANY_KERNEL = 1, SENDING_KERNEL };
 static __thread size_t current;
 
 void note(const char *what, size_t number) { printf("%s %zu\n", what, number); fflush(stdout); }
@@ -30,6 +32,9 @@ int cuStreamDestroy_v2(size_t stream) { return 0; }
 
 int cuMemAlloc_v2(void **address, size_t bytes) { *address = calloc(bytes, 1); return 0; }
 int cuMemFree_v2(void *address) { free(address); return 0; }
+int cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) { *memory = calloc(bytes, 1); return 0; }
+int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) { *address = memory; return 0; }
+int cuMemFreeHost(void *memory) { free(memory); return 0; }
 int cuMemsetD8Async(void *to, unsigned char byte, size_t bytes, size_t stream) { memset(to, byte, bytes); return 0; }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, size_t stream) {
     note("copy", bytes);
@@ -47,13 +52,25 @@ int cuEventElapsedTime(float *milliseconds, size_t start, size_t end) { *millise
 int cuEventDestroy_v2(size_t event) { return 0; }
 
 int cuModuleLoadDataEx(size_t *module, const void *ptx, unsigned count, int *options, void **values) { *module = 1; return 0; }
-int cuModuleGetFunction(size_t *function, size_t module, const char *name) { *function = 1; return 0; }
+int cuModuleGetFunction(size_t *function, size_t module, const char *name) {
+    *function = strcmp(name, "readback_send") == 0 ? SENDING_KERNEL : ANY_KERNEL;
+    return 0;
+}
 int cuModuleUnload(size_t module) { return 0; }
 
 #ifndef CANNOT_LAUNCH
+struct Span { void *address; size_t len; };
+
+static void send(const struct Span *spans) {
+    size_t *to = spans[2].address;
+    for (int part = 0; part < 2; part++)
+        for (size_t i = 0; i < spans[part].len; i++) *to++ = ((unsigned *)spans[part].address)[i];
+}
+
 int cuLaunchKernel(size_t function, unsigned x, unsigned y, unsigned z, unsigned width, unsigned height, unsigned depth,
                    unsigned shared, size_t stream, void **arguments, void **extra) {
     note("launch", stream);
+    if (function == SENDING_KERNEL) send(arguments[0]);
     return 0;
 }
 #endif
