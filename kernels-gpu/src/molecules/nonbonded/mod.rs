@@ -53,7 +53,7 @@ pub static RANK: Kernel<SortArgs> = kernel!(nonbonded_rank, max_threads = THREAD
 /// Writes the slots.
 pub static FILL: Kernel<SortArgs> = kernel!(nonbonded_fill, max_threads = THREADS, sort::fill => SortArgs);
 /// Builds the lists, with a warp for each.
-pub static SEARCH: Kernel<SearchArgs> = kernel!(nonbonded_search, max_threads = TEAMS * WARP, search::search::<WARP> => SearchArgs, max_registers = 80);
+pub static SEARCH: Kernel<SearchArgs> = kernel!(nonbonded_search, max_threads = TEAMS * WARP, search::search::<WARP> => SearchArgs, max_registers = 64);
 /// Prunes the lists, with a warp for each.
 pub static PRUNE: Kernel<PruneArgs> = kernel!(nonbonded_prune, max_threads = TEAMS * WARP, prune::prune::<WARP, false> => PruneArgs, max_registers = 64);
 /// Prunes them, and puts the near entries first.

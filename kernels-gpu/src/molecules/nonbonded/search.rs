@@ -1,5 +1,7 @@
 //! Builds each cluster's list from the columns around it.
 
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::layout::{CLUSTER, Entry, FAR, Header, Image, Lists, Mask, NO_ATOM, Point, position_of, status};
@@ -8,7 +10,6 @@ use super::sort::Grid;
 use super::team::{TEAMS, Team};
 use crate::real::Real;
 use crate::simt::{Shared, Span, max_f32};
-use crate::unroll;
 use crate::vector::Vector;
 
 /// Marks an exclusion whose pair gets nothing at all from the pair loops, not even what an excluded pair gets.
@@ -104,6 +105,9 @@ impl Filter {
     }
 }
 
+/// The clusters that a team can have lined up for their atoms to be tested.
+const QUEUE_LEN: u32 = 128;
+
 /// One list in the making.
 struct Search<'a, const SIZE: u32> {
     args: &'a SearchArgs,
@@ -112,6 +116,9 @@ struct Search<'a, const SIZE: u32> {
     home: [u32; 2],
     reach: Reach,
     filter: Filter,
+    /// The first slots of the clusters that are lined up, with a row for each team.
+    queues: Shared<u32>,
+    entries: Span<u32>,
     header: Header,
 }
 
@@ -119,6 +126,7 @@ struct Search<'a, const SIZE: u32> {
 #[inline(always)]
 pub fn search<const SIZE: u32>(args: SearchArgs) {
     let words = Shared::<u32>::declare::<{ TEAMS * FILTER_WORDS }>();
+    let queues = Shared::<u32>::declare::<{ TEAMS * QUEUE_LEN }>();
     let cluster = Team::<SIZE>::index();
     let members = args.anchors.skip(cluster * CLUSTER);
     let first = members.get(0);
@@ -130,6 +138,8 @@ pub fn search<const SIZE: u32>(args: SearchArgs) {
             home: [args.grid.bin(0, first[0]), args.grid.bin(1, first[1])],
             reach: Reach::new(members, args.radius),
             filter: Filter::new::<SIZE>(&args, words, cluster),
+            queues,
+            entries: args.lists.entries_of(cluster),
             header,
         };
         if members.get(CLUSTER / 2)[3] != 0.0 {
@@ -149,20 +159,10 @@ pub fn search<const SIZE: u32>(args: SearchArgs) {
 impl<const SIZE: u32> Search<'_, SIZE> {
     #[inline(always)]
     fn visit_images(&mut self) {
-        let cell = &self.args.grid.cell;
-        let [along_a, along_b, along_c] = Image::REACH;
-        for c in -along_c..along_c + 1 {
-            if !self.touches(2, Image([0, 0, c]).offset(cell)) {
-                continue;
-            }
-            for b in -along_b..along_b + 1 {
-                if !self.touches(1, Image([0, b, c]).offset(cell)) {
-                    continue;
-                }
-                for a in -along_a..along_a + 1 {
-                    if self.touches(0, Image([a, b, c]).offset(cell)) {
-                        self.visit_columns(Image([a, b, c]));
-                    }
+        for c in self.in_reach(2, Image([0; 3])) {
+            for b in self.in_reach(1, Image([0, 0, c])) {
+                for a in self.in_reach(0, Image([0, b, c])) {
+                    self.visit_columns(Image([a, b, c]));
                 }
             }
         }
@@ -175,14 +175,26 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         [low[axis] - offset[axis] - radius, high[axis] - offset[axis] + radius]
     }
 
-    /// Whether, along one axis, the brick at `offset` is in reach.
+    /// The counts of the box's vector `axis` with which the brick of `image` is in reach along that axis.
     #[inline(always)]
-    fn touches(&self, axis: usize, offset: Vector<f32>) -> bool {
-        let [low, high] = self.interval(axis, offset, self.args.radius);
-        Team::<SIZE>::ballot(high >= 0.0 && low <= self.args.grid.cell.vectors[axis][axis]) != 0
+    fn in_reach(&self, axis: usize, image: Image) -> Range<i32> {
+        let cell = &self.args.grid.cell;
+        let furthest = Image::REACH[axis];
+        let touching = Team::<SIZE>::select(
+            2 * furthest as u32 + 1,
+            #[inline(always)]
+            |item| {
+                let mut image = image;
+                image.0[axis] = item as i32 - furthest;
+                let [low, high] = self.interval(axis, image.offset(cell), self.args.radius);
+                (high >= 0.0) & (low <= cell.vectors[axis][axis])
+            },
+        );
+        let first = touching.trailing_zeros() as i32 - furthest;
+        first..first + touching.count_ones() as i32
     }
 
-    /// Each lane finds the slots of one column, and then all go through each column together.
+    /// Each lane finds the slots of one column, and then all go through those of all their columns together.
     #[inline(always)]
     fn visit_columns(&mut self, image: Image) {
         let grid = &self.args.grid;
@@ -197,14 +209,8 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         let mut index = Team::<SIZE>::lane();
         while Team::<SIZE>::ballot(index < columns) != 0 {
             let column = [first_x + index / rows, first_y + index % rows];
-            let [start, end] = if index < columns { self.candidates(column, image, offset) } else { [0; 2] };
-            let mut pending = Team::<SIZE>::ballot(start < end);
-            while pending != 0 {
-                let lane = pending.trailing_zeros();
-                let slots = [Team::<SIZE>::share(start, lane), Team::<SIZE>::share(end, lane)];
-                self.visit_slots(slots, image.code(), offset);
-                pending &= pending - 1;
-            }
+            let slots = if index < columns { self.candidates(column, image, offset) } else { [0; 2] };
+            self.visit_clusters(slots, image.code(), offset);
             index += SIZE;
         }
     }
@@ -245,24 +251,45 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         ]
     }
 
-    /// Most columns take two turns, whose loads wait for memory together.
+    /// Lines up the clusters of every lane's slots, so that the end of a column leaves no lane idle.
     #[inline(always)]
-    fn visit_slots(&mut self, [mut first, end]: [u32; 2], image: u32, offset: Vector<f32>) {
+    fn visit_clusters(&mut self, [mut slot, end]: [u32; 2], image: u32, offset: Vector<f32>) {
+        let queue = self.queue();
+        let (mut place, mut left) = Team::<SIZE>::sums(end.saturating_sub(slot) / CLUSTER);
+        while Team::<SIZE>::ballot(left != 0) != 0 {
+            while (slot < end) & (place < QUEUE_LEN) {
+                self.queues.set(queue + place, slot);
+                slot += CLUSTER;
+                place += 1;
+            }
+            Team::<SIZE>::barrier();
+            let queued = left.min(QUEUE_LEN);
+            self.visit_queue(queued * CLUSTER, image, offset);
+            Team::<SIZE>::barrier();
+            left -= queued;
+            place = place.wrapping_sub(QUEUE_LEN);
+        }
+    }
+
+    /// Where this team's row of `queues` starts.
+    #[inline(always)]
+    fn queue(&self) -> u32 {
+        self.cluster % TEAMS * QUEUE_LEN
+    }
+
+    /// Tests the first `count` slots of the queue's clusters.
+    #[inline(always)]
+    fn visit_queue(&mut self, count: u32, image: u32, offset: Vector<f32>) {
         self.header.flags |= if image != 0 { Header::CROSSES_EDGE } else { 0 };
-        while Team::<SIZE>::ballot(first < end) != 0 {
-            let slots = [first + Team::<SIZE>::lane(), first + SIZE + Team::<SIZE>::lane()];
-            let anchors = slots.map(|slot| self.args.anchors.at(slot.min(end - 1)).get(0));
-            unroll!(for turn in 0..2 {
-                if turn == 0 || Team::<SIZE>::ballot(slots[turn] < end) != 0 {
-                    let near = (slots[turn] < end) & self.reach.covers(position_of(anchors[turn]), offset);
-                    self.append(
-                        near,
-                        Entry::new(slots[turn], image),
-                        anchors[turn][3] >= self.args.inert_below,
-                    );
-                }
-            });
-            first += 2 * SIZE;
+        let first = self.queue() * CLUSTER;
+        let end = first + count;
+        let mut index = first + Team::<SIZE>::lane();
+        while Team::<SIZE>::ballot(index < end) != 0 {
+            let slot = self.queues.get(index.min(end - 1) / CLUSTER) + index % CLUSTER;
+            let anchor = self.args.anchors.at(slot).get(0);
+            let near = (index < end) & self.reach.covers(position_of(anchor), offset);
+            self.append(near, Entry::new(slot, image), anchor[3] >= self.args.inert_below);
+            index += SIZE;
         }
     }
 
@@ -279,7 +306,7 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         let place = if masked { masked_place } else { plain_place };
         // If parts run into each other, the list is thrown away.
         if near & (place < room) {
-            self.args.lists.entries_of(self.cluster).set(place, entry.0);
+            self.entries.at(place).set(0, entry.0);
         }
     }
 
@@ -303,7 +330,7 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         let first_slot = self.cluster * CLUSTER;
         let mut place = Team::<SIZE>::lane();
         while place < self.header.masked {
-            let entry = Entry(lists.entries_of(self.cluster).get(place));
+            let entry = Entry(self.entries.get(place));
             let bit_of =
                 |slot: u32| if slot / CLUSTER == self.cluster { 1 << (slot - first_slot) } else { 0_u32 };
             let mut excluded = 0;

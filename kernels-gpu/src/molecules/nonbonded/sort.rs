@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::layout::{CLUSTER, Cell, FAR, NO_ATOM, Point, Slots, position_of};
+use super::team::Team;
 use crate::simt::{self, Shared, Span, WARP};
 use crate::vector::Vector;
 
@@ -145,7 +146,7 @@ pub fn scan(args @ ScanArgs { rows, len, .. }: ScanArgs) {
     let mut total = 0;
     while first < len {
         let index = first + simt::thread_index();
-        let (mut before, sum) = sums_over_warp(if index < len { row.get(index) } else { 0 });
+        let (mut before, sum) = Team::<WARP>::sums(if index < len { row.get(index) } else { 0 });
         if simt::lane() == 0 {
             warp_sums.set(warp, sum);
         }
@@ -185,18 +186,6 @@ fn end_row(ScanArgs { padded_sums, len, multiple, .. }: ScanArgs, row: Span<u32>
     if !padded_sums.is_empty() {
         padded_sums.set(simt::block_index()[0], total.next_multiple_of(multiple));
     }
-}
-
-/// The sum over the lanes before this one, and over all.
-#[inline(always)]
-fn sums_over_warp(mut sum: u32) -> (u32, u32) {
-    let mut before = 0;
-    crate::unroll!(for bit in 0..5 {
-        let other = simt::shuffle_xor(sum, 1 << bit);
-        before += if simt::lane() >> bit & 1 != 0 { other } else { 0 };
-        sum += other;
-    });
-    (before, sum)
 }
 
 /// A thread an atom: puts it among the atoms of its bin.

@@ -41,6 +41,28 @@ impl<const SIZE: u32> Team<SIZE> {
         if Self::ALONE { value } else { simt::shuffle(value, source) }
     }
 
+    /// A bit for each of `count` items, at most 32, that passes a test. The lanes share the tests.
+    #[inline(always)]
+    pub fn select(count: u32, passes: impl Fn(u32) -> bool) -> u32 {
+        if Self::ALONE {
+            (0..count).map(|item| u32::from(passes(item)) << item).sum()
+        } else {
+            simt::ballot((Self::lane() < count) & passes(Self::lane()))
+        }
+    }
+
+    /// The sum over the lanes before this one, and over all.
+    #[inline(always)]
+    pub fn sums(mut sum: u32) -> (u32, u32) {
+        let mut before = 0;
+        crate::unroll!(for bit in 0..(SIZE.ilog2() as usize) {
+            let other = simt::shuffle_xor(sum, 1 << bit);
+            before += if Self::lane() >> bit & 1 != 0 { other } else { 0 };
+            sum += other;
+        });
+        (before, sum)
+    }
+
     /// Makes the lanes' writes visible to each other.
     #[inline(always)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
