@@ -96,6 +96,17 @@ fn the_tuner_drops_block_sizes_that_the_device_refuses() {
 }
 
 #[test]
+fn more_shared_memory_than_a_block_can_have_is_refused() {
+    for device in devices() {
+        let out = device.upload(&[1_u32]).unwrap();
+        let shape = Shape::row(1, 1).with_shared::<u8>(1 << 20);
+        // SAFETY: the canary writes one element a thread.
+        let result = unsafe { device.launch(&BARRIER_CANARY, shape, out.span()) };
+        assert_mentions(&message(result), &["barrier_canary", "1048576 bytes of shared memory"]);
+    }
+}
+
+#[test]
 fn a_stopwatch_gives_each_lap_once() {
     for device in fresh_devices() {
         run_canary(&device, &BARRIER_CANARY, 32).unwrap();

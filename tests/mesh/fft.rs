@@ -1,6 +1,7 @@
-//! The FFT kernel against rustfft.
+//! The FFT kernel against rustfft, which the `cpu` device uses itself.
 
 use kernels_gpu::fft::complex::Complex;
+use mote::Device;
 use mote::pme::fft::{MAX_LEN, Planes};
 use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex32;
@@ -20,21 +21,22 @@ fn by_rustfft(values: &[Complex], [_, rows, columns]: [usize; 3]) -> Vec<f64> {
     values.iter().flat_map(|value| [value.re.into(), value.im.into()]).collect()
 }
 
-fn assert_matches_rustfft(counts: [u32; 3]) {
+/// Returns the launches that it took.
+fn assert_matches_rustfft(device: &Device, counts: [u32; 3]) -> u64 {
     let len = counts.iter().product::<u32>() as usize;
     let mut uniform = uniform();
     let input: Vec<_> = (0..len).map(|_| Complex { re: uniform() - 0.5, im: uniform() - 0.5 }).collect();
     let truth = by_rustfft(&input, counts.map(|count| count as usize));
-    // The `cpu` device uses rustfft itself.
-    let device = &kernel_device();
     let source = device.upload(&input).unwrap();
     let target = device.buffer(len).unwrap();
+    let launches_before = device.launches();
     // SAFETY: whole grids of this device.
     unsafe { Planes::new(device, counts).unwrap().transform(Some(source.span()), target.span()) }.unwrap();
     let found: Vec<f64> = target.read(len).unwrap().iter().flat_map(|x| [x.re.into(), x.im.into()]).collect();
     let error = relative_error(&found, &truth);
     assert!(error < 5e-7, "{counts:?}: {error:e}");
     assert!(source.read(len).unwrap().iter().all(|value| value.power() == 0.0));
+    device.launches() - launches_before
 }
 
 #[test]
@@ -46,8 +48,8 @@ fn every_length_along_either_axis() {
         len
     };
     for len in (2..=MAX_LEN).filter(|&len| [2, 3, 5, 7, 11, 13].into_iter().fold(len, without) == 1) {
-        assert_matches_rustfft([1, len, 2]);
-        assert_matches_rustfft([1, 3, len]);
+        assert_matches_rustfft(&kernel_device(), [1, len, 2]);
+        assert_matches_rustfft(&kernel_device(), [1, 3, len]);
     }
 }
 
@@ -56,6 +58,16 @@ fn whole_planes_and_windows_that_do_not_divide_them() {
     for counts in
         [[3, 52, 26], [2, 84, 42], [2, 192, 96], [2, 125, 77], [1, 600, 21], [1, 1536, 7], [1, 7, 1536]]
     {
-        assert_matches_rustfft(counts);
+        assert_matches_rustfft(&kernel_device(), counts);
     }
+}
+
+#[test]
+fn a_plane_takes_one_pass_if_the_card_has_the_shared_memory() {
+    // These planes take 51 and 68 KB, and the least card has 64.
+    let least = Device::open_as(kernel_device().info().choice, "baseline").unwrap();
+    assert_eq!(assert_matches_rustfft(&least, [64, 112, 56]), 1);
+    assert_eq!(assert_matches_rustfft(&least, [64, 128, 64]), 2);
+    let whole = Device::open_as(kernel_device().info().choice, "").unwrap();
+    assert_matches_rustfft(&whole, [64, 128, 64]);
 }

@@ -15,7 +15,9 @@ use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUjit_option, CUlaunchAttribute, CUlaunchConfig, CUresult};
 
 use super::status::{check, failed_to, name_of};
-use super::{DeviceChoice, DeviceInfo, DeviceKind, Kernel, Shape, Traffic, early_start, graph};
+use super::{
+    DeviceChoice, DeviceInfo, DeviceKind, Kernel, PLAIN_SHARED_BYTES, Shape, Traffic, early_start, graph,
+};
 use crate::{Error, Result};
 
 /// The version of the driver API that the bindings were generated from.
@@ -86,7 +88,23 @@ impl Entry {
 /// A module and its entry. The handle is kept as a number, which may cross threads.
 struct Loaded {
     function: usize,
+    /// The shared memory that its launches may ask for so far.
+    shared_bytes: u32,
     _module: Module,
+}
+
+impl Loaded {
+    fn allow_shared_bytes(&mut self, bytes: u32) -> Result<()> {
+        if bytes > self.shared_bytes {
+            let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function stays loaded.
+            check("give a kernel shared memory", unsafe {
+                sys::cuFuncSetAttribute(self.function as sys::CUfunction, attribute, bytes as i32)
+            })?;
+            self.shared_bytes = bytes;
+        }
+        Ok(())
+    }
 }
 
 /// Loads and starts the driver, and returns its CUDA version.
@@ -105,6 +123,15 @@ fn start_driver() -> Result<(i32, i32)> {
 
 fn dotted((major, minor): (i32, i32)) -> String {
     format!("{major}.{minor}")
+}
+
+/// `cust` does not know this attribute.
+fn max_shared_bytes(card: cust::device::Device) -> Result<u32> {
+    let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+    let mut bytes = 0;
+    // SAFETY: it writes one number.
+    check("describe the GPU", unsafe { sys::cuDeviceGetAttribute(&mut bytes, attribute, card.as_raw()) })?;
+    Ok(PLAIN_SHARED_BYTES.max(bytes as u32))
 }
 
 pub fn count() -> Result<u32> {
@@ -138,6 +165,7 @@ impl Gpu {
             processors: attribute(DeviceAttribute::MultiprocessorCount)? as u32,
             max_threads: attribute(DeviceAttribute::MaxThreadsPerBlock)? as u32,
             memory: Some(card.total_memory().map_err(&describe)? as u64),
+            max_shared_bytes: max_shared_bytes(card)?,
             choice: DeviceChoice::Gpu(number),
             runs_sm_90: major >= 9 && driver >= OLDEST_CUDA_FOR_SM_90,
             fp64_ratio: attribute(DeviceAttribute::SingleToDoublePrecisionPerfRatio)? as u32,
@@ -289,7 +317,8 @@ impl Gpu {
         self.enter()?;
         let mut modules = self.modules();
         let loaded = load_once(&mut modules, kernel)?;
-        let [columns, rows] = shape.blocks;
+        let Shape { blocks: [columns, rows], threads, shared_bytes, .. } = shape;
+        loaded.allow_shared_bytes(shared_bytes)?;
         let function = loaded.function as sys::CUfunction;
         let mut parameters = [arguments.as_ptr().cast_mut().cast::<c_void>()];
         let args = parameters.as_mut_ptr();
@@ -302,8 +331,8 @@ impl Gpu {
         let attributes = Vec::from_iter(asked.into_iter().flatten());
         let configuration = CUlaunchConfig {
             grid: [columns, rows, 1],
-            block: [shape.threads, 1, 1],
-            shared_bytes: 0,
+            block: [threads, 1, 1],
+            shared_bytes,
             stream,
             attributes: attributes.as_ptr(),
             attribute_count: attributes.len() as u32,
@@ -311,7 +340,19 @@ impl Gpu {
         // SAFETY: the caller's promise. The driver only reads the arguments, and has copied them when it returns.
         let status = unsafe {
             if attributes.is_empty() {
-                sys::cuLaunchKernel(function, columns, rows, 1, shape.threads, 1, 1, 0, stream, args, none)
+                sys::cuLaunchKernel(
+                    function,
+                    columns,
+                    rows,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    shared_bytes,
+                    stream,
+                    args,
+                    none,
+                )
             } else {
                 sys::cuLaunchKernelEx(&configuration, function, args, none)
             }
@@ -364,7 +405,7 @@ impl Drop for Gpu {
     }
 }
 
-fn load_once(modules: &mut HashMap<ModuleKey, Loaded>, kernel: Entry) -> Result<&Loaded> {
+fn load_once(modules: &mut HashMap<ModuleKey, Loaded>, kernel: Entry) -> Result<&mut Loaded> {
     Ok(match modules.entry((kernel.ptx.as_ptr() as usize, kernel.name, kernel.starts_early)) {
         hash_map::Entry::Occupied(loaded) => loaded.into_mut(),
         hash_map::Entry::Vacant(place) => place.insert(load(kernel)?),
@@ -374,7 +415,7 @@ fn load_once(modules: &mut HashMap<ModuleKey, Loaded>, kernel: Entry) -> Result<
 fn load(kernel: Entry) -> Result<Loaded> {
     let module = compile(kernel)?;
     let function = module.get_function(kernel.name).map_err(failed_to("find a kernel"))?.to_raw() as usize;
-    Ok(Loaded { function, _module: module })
+    Ok(Loaded { function, shared_bytes: PLAIN_SHARED_BYTES, _module: module })
 }
 
 fn compile(kernel: Entry) -> Result<Module> {

@@ -50,6 +50,12 @@ use emulation::{Allocations, Launch};
 /// The most blocks along each axis of a grid, on every device.
 pub(crate) const MAX_BLOCKS: [u32; 2] = [i32::MAX as u32, u16::MAX as u32];
 
+/// The bytes of shared memory that every card gives a block without being asked for more.
+pub(crate) const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+
+/// The most that Hopper gives, and so the emulator.
+const HOPPER_SHARED_BYTES: u32 = 227 << 10;
+
 /// Cards for computing have a ratio of 2, and the others 32 or 64.
 const SLOW_FP64_RATIO: u32 = 16;
 
@@ -80,6 +86,8 @@ pub struct DeviceInfo {
     pub max_threads: u32,
     /// A GPU's memory in bytes.
     pub memory: Option<u64>,
+    /// The most shared memory of a block.
+    pub(crate) max_shared_bytes: u32,
     /// Whether it runs the modules for sm_90.
     pub(crate) runs_sm_90: bool,
     /// How many times slower `f64` is than `f32`.
@@ -267,6 +275,10 @@ impl Device {
                 format!("{columns} by {rows} blocks of {} threads are past its limits", shape.threads);
             return Err(Error::LaunchRefused { kernel: entry.name, reason });
         }
+        if shape.shared_bytes > self.info().max_shared_bytes {
+            let reason = format!("{} bytes of shared memory are past its limits", shape.shared_bytes);
+            return Err(Error::LaunchRefused { kernel: entry.name, reason });
+        }
         // A device that only acts as an older card would run it all the same.
         if !self.info().runs_sm_90 && entry.name.ends_with("_sm90") {
             return Err(Error::LaunchRefused { kernel: entry.name, reason: "it needs sm_90".into() });
@@ -311,6 +323,7 @@ fn host_info(choice: DeviceChoice, kind: DeviceKind, name: String) -> DeviceInfo
         processors,
         max_threads: 1024,
         memory: None,
+        max_shared_bytes: HOPPER_SHARED_BYTES,
         runs_sm_90: true,
         fp64_ratio: 2,
         has_watchdog: false,

@@ -16,9 +16,6 @@ pub const RADICES: [u32; 8] = [13, 11, 8, 7, 5, 4, 3, 2];
 /// The bits of one radix in a list of them.
 pub const RADIX_BITS: u32 = 4;
 
-/// The numbers that a block can hold, tables included: all the 48 KB that can be declared.
-pub const SHARED_LEN: u32 = 6144;
-
 /// Global loads that a thread has under way at once.
 pub const BATCH: usize = 8;
 

@@ -10,7 +10,7 @@ pub(crate) mod lines;
 mod planes;
 
 pub use direct::DirectArgs;
-pub use lines::{Axis, RADICES, RADIX_BITS, SHARED_LEN};
+pub use lines::{Axis, RADICES, RADIX_BITS};
 pub use planes::PlaneArgs;
 
 use crate::kernel;

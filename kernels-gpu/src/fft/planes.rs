@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::complex::Complex;
 use super::divisor::Divisor;
-use super::lines::{Axis, BATCH, Fetch, Lines, SHARED_LEN};
+use super::lines::{Axis, BATCH, Fetch, Lines};
 use crate::simt::{self, Shared, Span};
 use crate::unroll;
 
@@ -22,7 +22,7 @@ pub struct PlaneArgs {
     pub axes: [Axis; 2],
     /// The size of a plane.
     pub plane: [u32; 2],
-    /// The size of a window. With its rows padded to an odd length, it and the roots fit in [`SHARED_LEN`].
+    /// The size of a window. With its rows padded to an odd length, it and the roots fit in the block's shared memory.
     pub window: [u32; 2],
     /// From a block's window to the next one's.
     pub step: [u32; 2],
@@ -34,7 +34,7 @@ pub struct PlaneArgs {
 #[inline(always)]
 pub fn planes(args: PlaneArgs) {
     let args = &args;
-    let shared = Shared::<Complex>::declare::<SHARED_LEN>();
+    let shared = Shared::<Complex>::of_launch();
     let [window, plane] = simt::block_index();
     let threads = simt::block_size();
     let top = window * args.step[0];

@@ -38,12 +38,15 @@ pub struct Shape {
     pub blocks: [u32; 2],
     /// Threads in a block.
     pub threads: u32,
+    /// The size of a block's [`Shared::of_launch`](super::Shared::of_launch).
+    #[doc(hidden)]
+    pub shared_bytes: u32,
 }
 
 impl Shape {
     /// One row of `blocks`.
     pub fn row(blocks: u32, threads: u32) -> Self {
-        Self { blocks: [blocks, 1], threads }
+        Self { blocks: [blocks, 1], threads, shared_bytes: 0 }
     }
 
     /// One row of blocks, with a thread for each of `items`.
@@ -54,6 +57,12 @@ impl Shape {
     /// This row of blocks, `rows` times over.
     pub fn with_rows(self, rows: u32) -> Self {
         Self { blocks: [self.blocks[0], rows], ..self }
+    }
+
+    /// These blocks, each with `len` elements for [`Shared::of_launch`](super::Shared::of_launch).
+    #[doc(hidden)]
+    pub fn with_shared<T>(self, len: u32) -> Self {
+        Self { shared_bytes: len * size_of::<T>() as u32, ..self }
     }
 }
 

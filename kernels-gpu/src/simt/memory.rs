@@ -203,6 +203,14 @@ impl<T: Pod> Shared<T> {
         Self { address, len: LEN, element: PhantomData }
     }
 
+    /// Like [`declare`](Self::declare), with the length that the launch's [`Shape`](super::Shape) gives. A kernel has one.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn of_launch() -> Self {
+        let (address, bytes) = machine::declare_shared_of_launch();
+        Self { address, len: bytes / size_of::<T>() as u32, element: PhantomData }
+    }
+
     /// This memory as elements of another type, which is no larger.
     #[inline(always)]
     pub fn cast<U: Pod>(self) -> Shared<U> {

@@ -170,6 +170,20 @@ pub fn declare_shared<T, const LEN: u32>() -> SharedAddress {
     address
 }
 
+/// Its address and its bytes. `build-ptx` turns the comment into a variable of the module.
+#[inline(always)]
+pub fn declare_shared_of_launch() -> (SharedAddress, u32) {
+    let address;
+    let bytes;
+    // SAFETY: declares a variable, and takes its address and its size.
+    unsafe {
+        asm!("// variable .extern .shared .align 16 .b8 array_of_launch[];", options(nomem, nostack));
+        asm!("mov.u32 {}, array_of_launch;", out(reg32) address, options(pure, nomem, nostack));
+        asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack));
+    }
+    (address, bytes)
+}
+
 /// Defines the load and the store of one address space. The register width follows the type's alignment.
 macro_rules! accessors {
     ($load:ident, $store:ident, $space:literal, $address:ty, $register:ident) => {

@@ -329,7 +329,7 @@ impl ForceField {
     /// The percentage of shared memory with which a mesh's blocks fit in beside those of the pairs.
     pub fn carveout(&self) -> Option<u32> {
         let is_large = self.nonbonded.charges().len() >= MANY_ATOMS;
-        (self.has_mesh && !self.device.info().is_shared).then_some(if is_large { 75 } else { 50 })
+        (self.has_mesh && !self.device.info().is_shared).then_some(if is_large { 70 } else { 50 })
     }
 
     /// Whether any term [`needs_host`](ForceTerm::needs_host).

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable, cast};
 use super::influence::{Ewald, Influence, Pair, TOTALS, Wave, opposite};
 use super::spline::Grid;
 use crate::fft::complex::Complex;
-use crate::fft::lines::{Axis, BATCH, Fetch, Lines, SHARED_LEN};
+use crate::fft::lines::{Axis, BATCH, Fetch, Lines};
 use crate::molecules::nonbonded::layout::{Cell, Point};
 use crate::simt::{self, Shared, Span, WARP};
 use crate::unroll;
@@ -44,7 +44,7 @@ pub struct SolveArgs {
 #[inline(always)]
 pub fn solve<const OBSERVE: bool>(args: SolveArgs) {
     let args = &args;
-    let shared = Shared::<Complex>::declare::<SHARED_LEN>();
+    let shared = Shared::<Complex>::of_launch();
     let thread = simt::thread_index();
     let block = simt::block_index()[0];
     let pairs = 1 << args.pair_bits;

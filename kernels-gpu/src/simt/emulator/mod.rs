@@ -158,6 +158,13 @@ pub fn declare_shared<T, const LEN: u32>() -> SharedAddress {
     with_thread(|thread| thread.next_shared_array(LEN as usize * size_of::<T>()))
 }
 
+pub fn declare_shared_of_launch() -> (SharedAddress, u32) {
+    with_thread(|thread| {
+        let bytes = thread.block.shape.shared_bytes;
+        (thread.next_shared_array(bytes as usize), bytes)
+    })
+}
+
 #[inline]
 pub fn load_global<T: Pod>(address: u64) -> T {
     // SAFETY: `check_index` passed, and the launch vouches that the array is alive and free of races.

@@ -4,12 +4,15 @@ use std::f64::consts::TAU;
 
 use bytemuck::Zeroable;
 use kernels_gpu::fft::complex::Complex;
-use kernels_gpu::fft::{Axis, MAX_THREADS, PLANES, PlaneArgs, RADICES, RADIX_BITS, SHARED_LEN};
+use kernels_gpu::fft::{Axis, MAX_THREADS, PLANES, PlaneArgs, RADICES, RADIX_BITS};
 
 use super::chain::Chain;
 use crate::Result;
-use crate::device::{Buffer, Device, Shape, Span};
+use crate::device::{Buffer, Device, PLAIN_SHARED_BYTES, Shape, Span};
 use crate::error::require;
+
+/// The numbers that a block can hold on any card, tables included.
+pub(super) const SHARED_LEN: u32 = PLAIN_SHARED_BYTES / size_of::<Complex>() as u32;
 
 /// The longest axis. Two lines along x and their two tables fill a block's shared memory.
 pub const MAX_LEN: u32 = SHARED_LEN / 4;
@@ -17,8 +20,11 @@ pub const MAX_LEN: u32 = SHARED_LEN / 4;
 /// The numbers in a window that is only part of a plane. The other half is room for padding and the roots.
 const WINDOW_LEN: u32 = SHARED_LEN / 2;
 
-/// Its block.
-const WINDOW_THREADS: u32 = 256;
+/// The block for up to [`SHARED_LEN`] numbers. A larger one waits longer for the pairs' blocks to make room.
+const THREADS: u32 = 256;
+
+/// With fewer, large planes would leave most of a card idle, and are cut into windows even if they fit.
+const MANY_PLANES: u32 = 64;
 
 /// The numbers in a sector of memory.
 const SECTOR: u32 = 4;
@@ -94,24 +100,35 @@ struct Window {
     size: [u32; 2],
     /// Whether each axis is transformed. The window spans those that are.
     transforms: [bool; 2],
-    threads: u32,
+}
+
+impl Window {
+    /// Its rows, padded to an odd length, and the roots.
+    fn shared_len(&self) -> u32 {
+        let [height, width] = self.size;
+        let roots = self.size.into_iter().zip(self.transforms).filter(|&(_, transforms)| transforms);
+        height * (width | 1) + roots.map(|(len, _)| len).sum::<u32>()
+    }
 }
 
 impl Planes {
     /// For `counts[0]` planes of `counts[1]` rows.
     pub fn new(device: &Device, counts: [u32; 3]) -> Result<Self> {
-        let [_, rows, columns] = counts;
+        let [planes, rows, columns] = counts;
         let stages = [Stages::new(device, rows)?, Stages::new(device, columns)?];
-        let windows = if rows * (columns | 1) + rows + columns <= SHARED_LEN {
-            vec![Window { size: [rows, columns], transforms: [true; 2], threads: MAX_THREADS }]
+        let whole = Window { size: [rows, columns], transforms: [true; 2] };
+        let most = device.info().max_shared_bytes / size_of::<Complex>() as u32;
+        let room = if planes >= MANY_PLANES { most } else { SHARED_LEN };
+        let windows = if whole.shared_len() <= room {
+            vec![whole]
         } else {
             let evenly = |count: u32, most: u32| count.div_ceil(count.div_ceil(most));
             let height = evenly(rows, WINDOW_LEN / columns);
             let width = evenly(columns, WINDOW_LEN / rows);
             let width = if width > SECTOR { width.next_multiple_of(SECTOR) } else { width };
             vec![
-                Window { size: [height, columns], transforms: [false, true], threads: WINDOW_THREADS },
-                Window { size: [rows, width], transforms: [true, false], threads: WINDOW_THREADS },
+                Window { size: [height, columns], transforms: [false, true] },
+                Window { size: [rows, width], transforms: [true, false] },
             ]
         };
         let roots = device.upload(&roots(rows).chain(roots(columns)).collect::<Vec<_>>())?;
@@ -124,7 +141,7 @@ impl Planes {
     /// The spans must be whole grids in this device's memory, which nothing else is using.
     pub unsafe fn transform(&self, mut source: Option<Span<Complex>>, values: Span<Complex>) -> Result<()> {
         let [planes, rows, columns] = self.counts;
-        for &Window { size, transforms, threads } in &self.windows {
+        for window @ &Window { size, transforms } in &self.windows {
             let first = if transforms[0] { 0 } else { rows };
             let last = if transforms[1] { columns } else { 0 };
             let args = PlaneArgs {
@@ -138,8 +155,10 @@ impl Planes {
                 window: size,
                 step: [0, 1].map(|index| if transforms[index] { 0 } else { size[index] }),
             };
-            let shape =
-                Shape::row(rows.div_ceil(size[0]) * columns.div_ceil(size[1]), threads).with_rows(planes);
+            let windows = rows.div_ceil(size[0]) * columns.div_ceil(size[1]);
+            let len = window.shared_len();
+            let threads = if len <= SHARED_LEN { THREADS } else { MAX_THREADS };
+            let shape = Shape::row(windows, threads).with_rows(planes).with_shared::<Complex>(len);
             // SAFETY: the windows tile the grids, and each fits in shared memory with its roots.
             unsafe { self.chain.launch(&PLANES, shape, args) }?;
         }

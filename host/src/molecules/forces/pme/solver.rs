@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use kernels_gpu::fft::complex::Complex;
-use kernels_gpu::fft::{Axis, DIRECT, DirectArgs, SHARED_LEN};
+use kernels_gpu::fft::{Axis, DIRECT, DirectArgs};
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::pme::influence::{Ewald, Pair, TOTALS, Wave};
 use kernels_gpu::molecules::pme::spline::Grid;
@@ -10,7 +10,7 @@ use kernels_gpu::molecules::pme::{CONVOLVE, ConvolveArgs, OBSERVE, SOLVE, SolveA
 use kernels_gpu::simt::WARP;
 
 use super::chain::Chain;
-use super::fft::{Planes, Stages, has_stages, roots};
+use super::fft::{Planes, SHARED_LEN, Stages, has_stages, roots};
 use super::tables::Tables;
 use crate::Result;
 use crate::device::{Buffer, Device, Shape, Span};
@@ -61,7 +61,10 @@ impl Solver {
                 along_x: Stages::new(device, len)?,
                 pair_bits,
             };
-            (fast, Shape::row(candidates.div_ceil(1 << pair_bits), SOLVE_THREADS))
+            let pairs = 1 << pair_bits;
+            let shape = Shape::row(candidates.div_ceil(pairs), SOLVE_THREADS);
+            // Two tables, and two lines for each pair.
+            (fast, shape.with_shared::<Complex>(2 * len + 2 * pairs * len))
         } else {
             let [x, y, z] = counts.map(|len| device.upload(&Vec::from_iter(roots(len))));
             let spare = device.buffer(counts.iter().product::<u32>() as usize)?;
