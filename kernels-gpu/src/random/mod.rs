@@ -132,12 +132,12 @@ macro_rules! fast {
     };
 }
 
-/// The last number is the quads in a pass of the loop. Only `f64` normals have enough constants to gain by more.
+/// The last number is the quads in a pass of the loop. Only normals have enough constants to gain by more than one.
 pub static FAST: FastFills = FastFills {
     bits: fast!(random_fast_bits, BITS_32, 1),
     uniform_f32: fast!(random_fast_uniform_f32, UNIFORM_F32, 1),
     uniform_f64: fast!(random_fast_uniform_f64, UNIFORM_F64, 1),
-    normal_f32: fast!(random_fast_normal_f32, NORMAL_F32, 1),
+    normal_f32: fast!(random_fast_normal_f32, NORMAL_F32, 4),
     normal_f64: fast!(random_fast_normal_f64, NORMAL_F64, 4),
 };
 

@@ -51,7 +51,7 @@ pub fn doublings(x: f32, bits: u32) -> u32 {
 }
 
 macro_rules! float {
-    ($float:ty, $word:ty, $signed:ty, $root:ident, $logarithm:expr, $sine:expr, $cosine:expr) => {
+    ($float:ty, $word:ty, $signed:ty, $shift:path, $root:ident, $logarithm:expr, $sine:expr, $cosine:expr) => {
         impl Float for $float {
             type Word = $word;
 
@@ -64,7 +64,7 @@ macro_rules! float {
                 let halvings = doublings((word | 1) as f32, <$word>::BITS);
                 // Read as signed, a fraction just below 1 is what it lacks, and one above has lost its 1.
                 // The shift wraps only for the least fraction, where an excess of one bit is lost in rounding.
-                let excess = (word | 1).wrapping_shl(halvings) as $signed;
+                let excess = $shift(word | 1, halvings) as $signed;
                 Reduced { excess: excess as Self * (1.0 / <$word>::MAX as Self), halvings: halvings as Self }
             }
 
@@ -92,6 +92,7 @@ float!(
     f32,
     u32,
     i32,
+    maths::wrapping_shl_u32,
     ordinary_sqrt_f32,
     [-2.0, 0.9999998, -0.66667914, 0.5000358, -0.3992374, 0.33139506, -0.29838315, 0.2862503, -0.1747504],
     [core::f32::consts::FRAC_PI_2, -0.6459654, 0.07969675, -0.0046413676],
@@ -103,6 +104,7 @@ float!(
     f64,
     u64,
     i64,
+    u64::wrapping_shl,
     ordinary_sqrt_f64,
     [
         -2.0,

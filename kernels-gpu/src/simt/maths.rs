@@ -95,7 +95,7 @@ mod instructions {
         sum
     }
 
-    /// The high word of a pair that is shifted left by less than a word.
+    /// The high word of a pair that is shifted left, by a count that wraps at 32.
     #[inline(always)]
     fn funnel_left([low, high]: [u32; 2], bits: u32) -> u32 {
         let shifted;
@@ -105,6 +105,12 @@ mod instructions {
                 in(reg32) bits, options(pure, nomem, nostack));
         }
         shifted
+    }
+
+    /// As `wrapping_shl`, without an instruction to mask the count.
+    #[inline(always)]
+    pub fn wrapping_shl_u32(value: u32, bits: u32) -> u32 {
+        funnel_left([0, value], bits)
     }
 
     /// A rotation by a constant below 64, in two instructions at most.
@@ -169,6 +175,12 @@ mod instructions {
     #[inline(always)]
     pub fn sum_by_multiplier_u32(a: u32, b: u32) -> u32 {
         a.wrapping_add(b)
+    }
+
+    /// As `wrapping_shl`.
+    #[inline(always)]
+    pub fn wrapping_shl_u32(value: u32, bits: u32) -> u32 {
+        value.wrapping_shl(bits)
     }
 
     /// A rotation by a constant below 64.
