@@ -254,6 +254,11 @@ impl<const SIZE: u32> Search<'_, SIZE> {
     /// Lines up the clusters of every lane's slots, so that the end of a column leaves no lane idle.
     #[inline(always)]
     fn visit_clusters(&mut self, [mut slot, end]: [u32; 2], image: u32, offset: Vector<f32>) {
+        if SIZE == 1 {
+            // A lone thread is never idle.
+            self.header.flags |= if image != 0 && slot < end { Header::CROSSES_EDGE } else { 0 };
+            return (slot..end).for_each(|slot| self.visit_slot(slot, true, image, offset));
+        }
         let queue = self.queue();
         let (mut place, mut left) = Team::<SIZE>::sums(end.saturating_sub(slot) / CLUSTER);
         while Team::<SIZE>::ballot(left != 0) != 0 {
@@ -286,11 +291,17 @@ impl<const SIZE: u32> Search<'_, SIZE> {
         let mut index = first + Team::<SIZE>::lane();
         while Team::<SIZE>::ballot(index < end) != 0 {
             let slot = self.queues.get(index.min(end - 1) / CLUSTER) + index % CLUSTER;
-            let anchor = self.args.anchors.at(slot).get(0);
-            let near = (index < end) & self.reach.covers(position_of(anchor), offset);
-            self.append(near, Entry::new(slot, image), anchor[3] >= self.args.inert_below);
+            self.visit_slot(slot, index < end, image, offset);
             index += SIZE;
         }
+    }
+
+    /// Lists each lane's slot, if it `counts` and is in reach.
+    #[inline(always)]
+    fn visit_slot(&mut self, slot: u32, counts: bool, image: u32, offset: Vector<f32>) {
+        let anchor = self.args.anchors.at(slot).get(0);
+        let near = counts & self.reach.covers(position_of(anchor), offset);
+        self.append(near, Entry::new(slot, image), anchor[3] >= self.args.inert_below);
     }
 
     /// Puts the entries of the lanes that are `near` into their parts of the list.

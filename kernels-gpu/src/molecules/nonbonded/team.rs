@@ -24,7 +24,7 @@ impl<const SIZE: u32> Team<SIZE> {
     /// This thread's place in it.
     #[inline(always)]
     pub fn lane() -> u32 {
-        simt::thread_index() % SIZE
+        if Self::ALONE { 0 } else { simt::thread_index() % SIZE }
     }
 
     /// A bit for each lane in which `vote` holds.
