@@ -1,8 +1,9 @@
 //! The FFT kernel against rustfft, which the `cpu` device uses itself.
 
+use kernels_gpu::fft::FixedGrid;
 use kernels_gpu::fft::complex::Complex;
 use mote::Device;
-use mote::pme::fft::{MAX_LEN, Planes};
+use mote::pme::fft::{MAX_LEN, Planes, Source};
 use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex32;
 
@@ -30,8 +31,9 @@ fn assert_matches_rustfft(device: &Device, counts: [u32; 3]) -> u64 {
     let source = device.upload(&input).unwrap();
     let target = device.buffer(len).unwrap();
     let launches_before = device.launches();
+    let planes = Planes::new(device, counts).unwrap();
     // SAFETY: whole grids of this device.
-    unsafe { Planes::new(device, counts).unwrap().transform(Some(source.span()), target.span()) }.unwrap();
+    unsafe { planes.transform(Some(Source::Floating(source.span())), target.span()) }.unwrap();
     let found: Vec<f64> = target.read(len).unwrap().iter().flat_map(|x| [x.re.into(), x.im.into()]).collect();
     let error = relative_error(&found, &truth);
     assert!(error < 5e-7, "{counts:?}: {error:e}");
@@ -70,4 +72,31 @@ fn a_plane_takes_one_pass_if_the_card_has_the_shared_memory() {
     assert_eq!(assert_matches_rustfft(&least, [64, 128, 64]), 2);
     let whole = Device::open_as(kernel_device().info().choice, "").unwrap();
     assert_matches_rustfft(&whole, [64, 128, 64]);
+}
+
+#[test]
+fn planes_in_fixed_point_give_the_bits_of_their_values() {
+    // Most words then need more than 32 bits.
+    const SCALE: f32 = (1_u64 << 40) as f32;
+    let device = kernel_device();
+    let mut uniform = uniform();
+    for counts in [[3, 52, 26], [2, 125, 77], [1, 7, 1536]] {
+        let len = counts.iter().product::<u32>() as usize;
+        let words: Vec<_> = (0..len).map(|_| [(); 2].map(|()| ((uniform() - 0.5) * SCALE) as i64)).collect();
+        let values: Vec<_> =
+            words.iter().map(|&[re, im]| Complex { re: re as f32 / SCALE, im: im as f32 / SCALE }).collect();
+        let words = device.upload(&words).unwrap();
+        let fixed = FixedGrid { words: words.span(), inverse_scale: SCALE.recip(), padding: 0 };
+        let expected = device.upload(&values).unwrap();
+        let found = device.buffer(len).unwrap();
+        let planes = Planes::new(&device, counts).unwrap();
+        // SAFETY: whole grids of this device.
+        unsafe {
+            planes.transform(None, expected.span()).unwrap();
+            planes.transform(Some(Source::Fixed(fixed)), found.span()).unwrap();
+        }
+        let bits = |grid: Vec<Complex>| bytemuck::cast_slice::<_, u32>(&grid).to_vec();
+        assert!(bits(found.read(len).unwrap()) == bits(expected.read(len).unwrap()), "{counts:?}");
+        assert!(words.read(len).unwrap().iter().all(|&element| element == [0; 2]), "{counts:?}");
+    }
 }

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::complex::Complex;
 use super::divisor::Divisor;
+use super::fixed::FixedGrid;
 use super::lines::{Axis, BATCH, Fetch, Lines};
 use crate::simt::{self, Shared, Span};
 use crate::unroll;
@@ -30,10 +31,30 @@ pub struct PlaneArgs {
     pub clears: u64,
 }
 
+/// The arguments of [`FIXED_PLANES`](super::FIXED_PLANES).
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct FixedPlaneArgs {
+    /// All but the source.
+    pub planes: PlaneArgs,
+    /// The planes, each row by row.
+    pub source: FixedGrid,
+}
+
 /// A row of blocks for each plane.
 #[inline(always)]
 pub fn planes(args: PlaneArgs) {
-    let args = &args;
+    transform(&args, args.source, |value| value);
+}
+
+/// As [`planes`], from fixed point.
+#[inline(always)]
+pub fn fixed_planes(FixedPlaneArgs { planes, source }: FixedPlaneArgs) {
+    transform(&planes, source.words, |words| source.value_of(words));
+}
+
+#[inline(always)]
+fn transform<T: Pod>(args: &PlaneArgs, source: Span<T>, value_of: impl Fn(T) -> Complex) {
     let shared = Shared::<Complex>::of_launch();
     let [window, plane] = simt::block_index();
     let threads = simt::block_size();
@@ -54,19 +75,19 @@ pub fn planes(args: PlaneArgs) {
 
     let mut column = first_column;
     while column < width {
-        let source = args.source.at(corner + column);
+        let elements = source.at(corner + column);
         let line = start + args.axes[1].place(column);
         let mut next = first_row;
         while next < height {
             // Rows past the end repeat the last, since a branch would make each load wait for the one before.
-            let mut batch = [(Complex::ZERO, 0); BATCH];
+            let mut batch = [(T::zeroed(), 0); BATCH];
             unroll!(for item in 0..BATCH {
                 let row = (next + item as u32 * step).min(height - 1);
-                batch[item] = (source.skip_rows(row, args.plane[1]).get(0), args.axes[0].place(row));
+                batch[item] = (elements.skip_rows(row, args.plane[1]).get(0), args.axes[0].place(row));
             });
             unroll!(for item in 0..BATCH {
                 if next + item as u32 * step < height {
-                    shared.set(line + batch[item].1 * pitch, batch[item].0);
+                    shared.set(line + batch[item].1 * pitch, value_of(batch[item].0));
                 }
             });
             next += BATCH as u32 * step;
@@ -94,7 +115,7 @@ pub fn planes(args: PlaneArgs) {
             let index = corner + row * args.plane[1] + column;
             args.target.set(index, shared.get(start + row * pitch + column));
             if args.clears != 0 {
-                args.source.set(index, Complex::ZERO);
+                source.set(index, T::zeroed());
             }
             row += step;
         }

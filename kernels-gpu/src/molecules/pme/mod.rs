@@ -38,7 +38,7 @@ pub static SPREAD: Kernel<SpreadArgs> =
 /// Adds the charges to a grid in fixed point.
 pub static SPREAD_FIXED: Kernel<SpreadArgs> =
     kernel!(mesh_spread_fixed, max_threads = THREADS, tile::spread::<true> => SpreadArgs);
-/// Turns that grid into floating point, and clears it.
+/// Turns that grid into floating point and clears it, for a transform that cannot read it.
 pub static UNFIX: Kernel<UnfixArgs> = kernel!(mesh_unfix, max_threads = THREADS, spread::unfix => UnfixArgs);
 /// Transforms along x, applies the influence function, and transforms back.
 pub static SOLVE: Kernel<SolveArgs> = kernel!(mesh_solve, max_threads = fft::MAX_THREADS, solve::solve::<false> => SolveArgs, max_registers = 64);

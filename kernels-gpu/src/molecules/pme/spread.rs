@@ -5,6 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::sequence::Sequence;
 use super::spline::{Grid, ORDER, pick};
 use super::tile::rounded_product;
+use crate::fft::FixedGrid;
+use crate::fft::complex::Complex;
 use crate::molecules::nonbonded::layout::{Cell, NO_ATOM, Point};
 use crate::simt::{self, Span, WARP};
 use crate::unroll;
@@ -75,24 +77,19 @@ pub fn spread_directly<const FIXED: bool>(args: &SpreadArgs, cell: &Cell) {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct UnfixArgs {
-    /// The grid in fixed point, two numbers at a time.
-    pub fixed: Span<[i64; 2]>,
+    /// The grid in fixed point.
+    pub fixed: FixedGrid,
     /// Takes it in floating point.
-    pub floating: Span<[f32; 2]>,
-    /// The charge that is one in fixed point.
-    pub inverse_scale: f32,
-    /// Zero.
-    pub padding: u32,
+    pub floating: Span<Complex>,
 }
 
-/// A thread for two numbers.
+/// A thread for each complex number.
 #[inline(always)]
-pub fn unfix(UnfixArgs { fixed, floating, inverse_scale, .. }: UnfixArgs) {
+pub fn unfix(UnfixArgs { fixed, floating }: UnfixArgs) {
     let index = simt::global_index();
-    if u64::from(index) < fixed.len() {
-        let [even, odd] = fixed.get(index);
-        fixed.set(index, [0; 2]);
-        floating.set(index, [even as f32 * inverse_scale, odd as f32 * inverse_scale]);
+    if u64::from(index) < fixed.words.len() {
+        floating.set(index, fixed.value_of(fixed.words.get(index)));
+        fixed.words.set(index, [0; 2]);
     }
 }
 

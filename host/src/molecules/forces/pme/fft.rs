@@ -4,7 +4,9 @@ use std::f64::consts::TAU;
 
 use bytemuck::Zeroable;
 use kernels_gpu::fft::complex::Complex;
-use kernels_gpu::fft::{Axis, MAX_THREADS, PLANES, PlaneArgs, RADICES, RADIX_BITS};
+use kernels_gpu::fft::{
+    Axis, FIXED_PLANES, FixedGrid, FixedPlaneArgs, MAX_THREADS, PLANES, PlaneArgs, RADICES, RADIX_BITS,
+};
 
 use super::chain::Chain;
 use crate::Result;
@@ -85,6 +87,15 @@ impl Stages {
     }
 }
 
+/// A grid that a transform reads, and leaves as zeros.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// In floating point.
+    Floating(Span<Complex>),
+    /// In fixed point.
+    Fixed(FixedGrid),
+}
+
 /// The forward transform of each plane of a complex grid.
 pub struct Planes {
     chain: Chain,
@@ -135,18 +146,18 @@ impl Planes {
         Ok(Self { chain: Chain::new(device, counts), counts, stages, roots, windows })
     }
 
-    /// Queues the transform of `values`. With a `source` that is transformed into them instead, and left as zeros.
+    /// Queues the transform of `values`. With a `source` that is transformed into them instead.
     ///
     /// # Safety
     /// The spans must be whole grids in this device's memory, which nothing else is using.
-    pub unsafe fn transform(&self, mut source: Option<Span<Complex>>, values: Span<Complex>) -> Result<()> {
+    pub unsafe fn transform(&self, mut source: Option<Source>, values: Span<Complex>) -> Result<()> {
         let [planes, rows, columns] = self.counts;
         for window @ &Window { size, transforms } in &self.windows {
             let first = if transforms[0] { 0 } else { rows };
             let last = if transforms[1] { columns } else { 0 };
             let args = PlaneArgs {
                 clears: source.is_some().into(),
-                source: source.take().unwrap_or(values),
+                source: values,
                 target: values,
                 roots: self.roots.first((rows + last) as usize).skip(first),
                 axes: [0, 1]
@@ -160,7 +171,17 @@ impl Planes {
             let threads = if len <= SHARED_LEN { THREADS } else { MAX_THREADS };
             let shape = Shape::row(windows, threads).with_rows(planes).with_shared::<Complex>(len);
             // SAFETY: the windows tile the grids, and each fits in shared memory with its roots.
-            unsafe { self.chain.launch(&PLANES, shape, args) }?;
+            unsafe {
+                match source.take() {
+                    None => self.chain.launch(&PLANES, shape, args),
+                    Some(Source::Floating(source)) => {
+                        self.chain.launch(&PLANES, shape, PlaneArgs { source, ..args })
+                    }
+                    Some(Source::Fixed(source)) => {
+                        self.chain.launch(&FIXED_PLANES, shape, FixedPlaneArgs { planes: args, source })
+                    }
+                }
+            }?;
         }
         Ok(())
     }

@@ -1,17 +1,19 @@
 //! The launches of one evaluation, on a GPU or the emulator.
 
 use bytemuck::Zeroable;
+use kernels_gpu::fft::FixedGrid;
 use kernels_gpu::fft::complex::Complex;
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::nonbonded::sums::Sums;
 use kernels_gpu::molecules::pme::spline::{Grid, MAX_ORDER, ORDER};
 use kernels_gpu::molecules::pme::{
     GATHER, GATHER_ANY, GATHER_LANES, GatherAnyArgs, GatherArgs, SPREAD, SPREAD_ANY, SPREAD_FIXED, Sequence,
-    SpreadAnyArgs, SpreadArgs, THREADS, TILE_UNITS, UNFIX, UnfixArgs,
+    SpreadAnyArgs, SpreadArgs, THREADS, TILE_UNITS,
 };
 use kernels_gpu::simt::WARP;
 
 use super::chain::Chain;
+use super::fft::Source;
 use super::sequencer::Sequencer;
 use super::solver::Solver;
 use super::tables::Tables;
@@ -112,6 +114,11 @@ impl Kernels {
             scale,
             inverse_scale,
         };
+        let charges = if fixed.is_empty() {
+            Source::Floating(floating)
+        } else {
+            Source::Fixed(FixedGrid { words: fixed, inverse_scale, padding: 0 })
+        };
         let other_order = Some(self.order.into()).filter(|_| self.order != ORDER as u32);
         let by_nodes = Shape::covering(count * MAX_ORDER, THREADS);
         // SAFETY: the caller's promise, and the grids are whole. Splines stay in the grid wherever a point is,
@@ -125,11 +132,7 @@ impl Kernels {
                     chain.launch(kernel, Shape::row(blocks, threads), spread)
                 }
             }?;
-            if !fixed.is_empty() {
-                let unfix = UnfixArgs { fixed, floating: values.cast(), inverse_scale, padding: 0 };
-                chain.launch(&UNFIX, Shape::covering(fixed.len() as u32, THREADS), unfix)?;
-            }
-            self.solver.solve(cell, fixed.is_empty().then_some(floating), values, totals)?;
+            self.solver.solve(cell, charges, values, totals)?;
             let Some(sums) = sums else { return Ok(()) };
             let gather = GatherArgs { cell, points, sequence, potential: values.cast(), sums, grid };
             match other_order {

@@ -6,11 +6,13 @@ use kernels_gpu::fft::{Axis, DIRECT, DirectArgs};
 use kernels_gpu::molecules::nonbonded::layout::Point;
 use kernels_gpu::molecules::pme::influence::{Ewald, Pair, TOTALS, Wave};
 use kernels_gpu::molecules::pme::spline::Grid;
-use kernels_gpu::molecules::pme::{CONVOLVE, ConvolveArgs, OBSERVE, SOLVE, SolveArgs, THREADS};
+use kernels_gpu::molecules::pme::{
+    CONVOLVE, ConvolveArgs, OBSERVE, SOLVE, SolveArgs, THREADS, UNFIX, UnfixArgs,
+};
 use kernels_gpu::simt::WARP;
 
 use super::chain::Chain;
-use super::fft::{Planes, SHARED_LEN, Stages, has_stages, roots};
+use super::fft::{Planes, SHARED_LEN, Source, Stages, has_stages, roots};
 use super::tables::Tables;
 use crate::Result;
 use crate::device::{Buffer, Device, Shape, Span};
@@ -87,14 +89,14 @@ impl Solver {
         })
     }
 
-    /// Leaves the potential in `values`. The charges are in those, or else in a `source`, which is left as zeros.
+    /// Leaves the potential of the `charges` in `values`.
     ///
     /// # Safety
     /// What it reads and what it writes must be whole grids, and the other spans as for [`Mesh::add_forces`](super::Mesh::add_forces).
     pub unsafe fn solve(
         &self,
         cell: Span<Point>,
-        source: Option<Span<Complex>>,
+        charges: Source,
         values: Span<Complex>,
         totals: Option<Span<f64>>,
     ) -> Result<()> {
@@ -118,7 +120,7 @@ impl Solver {
                 let kernel = if totals.is_some() || self.ewald.dispersion != 0.0 { &OBSERVE } else { &SOLVE };
                 // SAFETY: each line is one block's, a block's lines fit in shared memory, and each warp has its tallies.
                 unsafe {
-                    planes.transform(source, values)?;
+                    planes.transform(Some(charges), values)?;
                     self.chain.launch(
                         kernel,
                         self.shape,
@@ -129,7 +131,7 @@ impl Solver {
             }
             Transforms::Direct { roots, spare } => {
                 // SAFETY: the caller's promise.
-                unsafe { self.solve_directly(args, source, roots, spare.span()) }?
+                unsafe { self.solve_directly(args, charges, roots, spare.span()) }?
             }
         }
         // SAFETY: the caller's promise.
@@ -141,7 +143,7 @@ impl Solver {
     unsafe fn solve_directly(
         &self,
         args: SolveArgs,
-        source: Option<Span<Complex>>,
+        charges: Source,
         roots: &[Buffer<Complex>; 3],
         spare: Span<Complex>,
     ) -> Result<()> {
@@ -158,6 +160,15 @@ impl Solver {
             };
             // SAFETY: a thread writes its own element, of grids that none reads.
             unsafe { self.device.launch(&DIRECT, Shape::covering(values.len() as u32, THREADS), args) }
+        };
+        let source = match charges {
+            Source::Floating(source) => Some(source),
+            Source::Fixed(fixed) => {
+                let shape = Shape::covering(values.len() as u32, THREADS);
+                // SAFETY: a thread has its own element of both grids.
+                unsafe { self.device.launch(&UNFIX, shape, UnfixArgs { fixed, floating: values }) }?;
+                None
+            }
         };
         transform(2, source.unwrap_or(values), spare, None)?;
         transform(1, spare, values, source)?;
